@@ -1,0 +1,17 @@
+add_subdirectory(runtime)
+
+kp_add_shared_code(kp_profile profile/call_times.cpp profile/call_tree.cpp profile/path_times.cpp
+  profile/profile.cpp profile/read_profile.cpp profile/write_profile.cpp)
+target_link_libraries(kp_profile PRIVATE kp::json)
+
+kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
+
+kp_add_shared_code(kp_mpi mpi/world.cpp)
+target_compile_definitions(kp_mpi PRIVATE KP_HAS_MPI=$<BOOL:${KokkosTools_ENABLE_MPI}>)
+if(KokkosTools_ENABLE_MPI)
+  target_link_libraries(kp_mpi PRIVATE MPI::MPI_CXX)
+  set_property(GLOBAL APPEND PROPERTY KP_EXTERNAL_LIBRARIES ${MPI_CXX_LIBRARIES})
+endif()
+
+add_subdirectory(chain)
+add_subdirectory(sampler)

@@ -1,0 +1,2 @@
+# A head with no tool of its own.
+kp_add_tool(kp_chain)

@@ -1,0 +1,46 @@
+// Checked reads and writes that cannot end the program.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kp {
+
+/// While it lives, a closed pipe or the file size limit makes this thread's writes fail instead of
+/// killing the process.
+class WriteSignalsHeld {
+ public:
+  WriteSignalsHeld();
+  ~WriteSignalsHeld();
+  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
+  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
+
+ private:
+  sigset_t held_{};
+};
+
+/// Writes all of `bytes`; returns 0 or the `errno` value. Async-signal-safe.
+int write_fully(int descriptor, std::string_view bytes);
+
+/// Writes and flushes; returns 0 or the `errno` value.
+int write_to(std::FILE* stream, std::string_view bytes);
+
+/// Readers see the old file or the new one, never a part. Returns 0 or the `errno` value.
+int replace_file(const std::string& path, std::string_view content);
+
+struct FileContent {
+  std::string bytes;
+  std::string error;  ///< Why it could not be read; empty on success.
+};
+
+/// Refuses a file longer than `limit` bytes.
+FileContent read_file(const std::string& path, std::size_t limit);
+
+/// How much this library has read through `read_file`, which is no part of the program's I/O.
+std::uint64_t bytes_read_from_files();
+
+}  // namespace kp

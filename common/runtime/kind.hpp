@@ -1,0 +1,96 @@
+// The kinds of event that Kokkos sends, and the devices it names.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kp {
+
+enum class Kind : std::uint8_t {
+  parallel_for,
+  parallel_reduce,
+  parallel_scan,
+  single,
+  region,
+  copy,
+  fence,
+  mark,
+  dual_view_sync,
+  dual_view_modify,
+  allocation,
+  section,
+  root,
+};
+
+constexpr std::size_t index_of(Kind kind) { return static_cast<std::size_t>(kind); }
+inline constexpr std::size_t kKindCount = index_of(Kind::root) + 1;
+
+using KindSet = std::uint32_t;
+constexpr KindSet bit(Kind kind) { return KindSet{1} << index_of(kind); }
+constexpr bool contains(KindSet set, Kind kind) { return (set & bit(kind)) != 0; }
+
+inline constexpr KindSet kKernels = bit(Kind::parallel_for) | bit(Kind::parallel_reduce) |
+                                    bit(Kind::parallel_scan) | bit(Kind::single);
+inline constexpr KindSet kRegions = bit(Kind::region);
+inline constexpr KindSet kCopies = bit(Kind::copy);
+inline constexpr KindSet kFences = bit(Kind::fence);
+inline constexpr KindSet kMarks = bit(Kind::mark);
+inline constexpr KindSet kDualViews = bit(Kind::dual_view_sync) | bit(Kind::dual_view_modify);
+inline constexpr KindSet kMemory = bit(Kind::allocation);
+inline constexpr KindSet kSections = bit(Kind::section);
+inline constexpr KindSet kEverything = bit(Kind::root) - 1;
+
+constexpr bool is_kernel(Kind kind) { return contains(kKernels, kind); }
+
+/// The word for a kind in reports and files.
+constexpr std::string_view name_of(Kind kind) {
+  constexpr std::array<std::string_view, kKindCount> names{
+      "for",        "reduce",  "scan", "single",         "region",
+      "copy",       "fence",   "mark", "dual-view-sync", "dual-view-modify",
+      "allocation", "section", "root"};
+  return names[index_of(kind)];
+}
+
+constexpr std::optional<Kind> kind_named(std::string_view name) {
+  for (std::size_t i = 0; i < kKindCount; ++i) {
+    if (name_of(static_cast<Kind>(i)) == name) return static_cast<Kind>(i);
+  }
+  return std::nullopt;
+}
+
+/// Kokkos's packed device id: back end in bits 31-24, device in 23-17, instance in 16-0.
+struct DeviceId {
+  std::uint32_t bits = 0;
+
+  constexpr std::uint32_t back_end() const { return bits >> 24U; }
+  constexpr std::uint32_t number() const { return (bits >> 17U) & 0x7fU; }
+  constexpr std::uint32_t instance() const { return bits & 0x1ffffU; }
+  constexpr bool is_deep_copy_resource() const { return (bits & 0xffffffU) == 0xffffffU; }
+  constexpr DeviceId without_instance() const {
+    return {bits & (is_deep_copy_resource() ? 0xff000000U : 0xfffe0000U)};
+  }
+
+  /// Serial, OpenMP and Threads finish a kernel before its launch returns.
+  constexpr bool is_asynchronous() const { return back_end() > 1 && back_end() != 6; }
+
+  /// Empty for a back end that we do not know.
+  constexpr std::string_view back_end_name() const {
+    constexpr std::array<std::string_view, 10> names{
+        "Serial", "OpenMP",  "Cuda", "HIP",     "OpenMPTarget",
+        "HPX",    "Threads", "SYCL", "OpenACC", "NextSilicon"};
+    return back_end() < names.size() ? names[back_end()] : std::string_view{};
+  }
+
+  /// Such as `Cuda:1`; an unknown back end shows its number.
+  std::string name() const {
+    const std::string_view known = back_end_name();
+    return (known.empty() ? std::to_string(back_end()) : std::string(known)) + ':' +
+           std::to_string(number());
+  }
+};
+
+}  // namespace kp

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/digits.hpp"
+#include "runtime/output.hpp"
+
+namespace kp {
+
+/// A file that grows through the run. After a failed write it
+/// keeps its whole records and takes no more.
+class LogFile {
+ public:
+  /// `trailer` follows every write and is overwritten by the next, so the file is always complete.
+  LogFile(const Output& output, std::string name, std::string_view trailer = {});
+  ~LogFile();
+  LogFile(const LogFile&) = delete;
+  LogFile& operator=(const LogFile&) = delete;
+
+  /// Thread-safe.
+  void write(std::string_view records);
+  /// Whether everything so far is in the file.
+  bool is_whole() const { return descriptor_ >= 0 && !failed_; }
+  const std::string& path() const { return path_; }
+
+  /// For a crash handler: appends without lock or bookkeeping, so that a program that recovers
+  /// writes the same records again in the same place. `offset` counts earlier salvaged bytes.
+  void salvage(std::string_view records, std::size_t& offset) const;
+
+ private:
+  const Output& output_;
+  std::string path_;
+  std::string trailer_;
+  std::mutex mutex_;
+  int descriptor_ = -1;
+  std::size_t size_ = 0;
+  bool failed_;
+};
+
+/// A bounded buffer of whole records in front of a LogFile, for one writer at a time.
+class LogBuffer {
+ public:
+  static constexpr std::size_t kCapacity = 1U << 16U;
+
+  explicit LogBuffer(LogFile& file) : file_(&file), bytes_(kCapacity) {}
+
+  /// Room for a record of at most `size` bytes; `commit` then says where it ended.
+  Cursor reserve(std::size_t size) {
+    if (used_ + size > bytes_.size()) make_room(size);
+    return Cursor(bytes_.data() + used_);
+  }
+  void commit(const Cursor& end) {
+    std::atomic_signal_fence(std::memory_order_release);  // A crash handler sees whole records.
+    used_ = static_cast<std::size_t>(end.at() - bytes_.data());
+  }
+  void add(std::string_view record) { commit(reserve(record.size()).put(record)); }
+
+  std::string_view pending() const { return {bytes_.data(), used_}; }
+  void flush();
+  void salvage(std::size_t& offset) const { file_->salvage(pending(), offset); }
+
+ private:
+  void make_room(std::size_t size);
+
+  LogFile* file_;
+  std::vector<char> bytes_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace kp

@@ -1,0 +1,29 @@
+// What labels and space names mean.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kp {
+
+/// Demangles the `Functor` or `Functor/Tag` that Kokkos up to 4.4 gives an unlabelled kernel.
+/// Other labels come back unchanged. A label like `2Dx` is also a mangled global type, so it is
+/// demangled only if `kokkos_mangles`.
+std::string readable_name(std::string_view label, bool kokkos_mangles = true);
+
+/// Whether a release, as in the `Kokkos Version` metadata, mangles type names; so may an unknown.
+bool mangles_type_names(std::string_view kokkos_version);
+
+/// Whether an allocation is a back end's own working memory, which Kokkos frees out of our sight.
+bool is_kokkos_scratch(std::string_view label);
+
+/// Whether a fence was made for a tool rather than by the program.
+bool is_tool_fence(std::string_view label);
+
+/// The back end that a memory space belongs to (`Cuda` for `CudaUVM`); empty if none.
+std::string_view family_of_space(std::string_view space);
+
+/// `host`, `device`, `pinned`, `managed` or `other`.
+std::string_view category_of_space(std::string_view space);
+
+}  // namespace kp
