@@ -1,0 +1,2 @@
+kp_add_tool(kp_kokkos_sampler SOURCES sampler.cpp ALIASES kp_sampler.so libkp_sampler.so
+  FOLDER common/kokkos-sampler)

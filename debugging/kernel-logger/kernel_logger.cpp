@@ -1,0 +1,198 @@
+#include <atomic>
+#include <optional>
+
+#include "runtime/digits.hpp"
+#include "runtime/log_file.hpp"
+#include "runtime/per_thread.hpp"
+#include "runtime/tool.hpp"
+
+namespace kp {
+namespace {
+
+using Type = Setting::Type;
+constexpr Setting kSuppressCounts{"KOKKOS_TOOLS_LOGGER_SUPPRESS_COUNTS", Type::flag, "off",
+                                  "Prints every identifier as 0, so that logs can be compared."};
+constexpr Setting kLogFile{"KOKKOS_TOOLS_LOGGER_FILE", Type::text, "",
+                           "Logs to this file instead of stdout; %p stands for <host>-<pid>."};
+constexpr Setting kFlush{"KOKKOS_TOOLS_LOGGER_FLUSH", Type::flag, "off",
+                         "Writes each event at once, so that a crash loses none."};
+constexpr Setting kAllEvents{"KOKKOS_TOOLS_LOGGER_ALL_EVENTS", Type::flag, "off",
+                             "Also logs sections, marks, DualView events and metadata."};
+
+constexpr std::string_view kPrefix = "KokkosP: ";
+
+std::string device_text(DeviceId device) {
+  const std::string_view name = device.back_end_name().empty() ? "Unknown" : device.back_end_name();
+  if (device.is_deep_copy_resource()) return formatted("({} DeepCopyResource)", name);
+  if (device.instance() == 0) return formatted("({} All Instances)", name);
+  return formatted("({} Instance {})", name, device.instance());
+}
+
+std::string pointer_text(const void* pointer) {
+  return pointer != nullptr ? formatted("{}", pointer) : "(nil)";
+}
+
+void append_indented(std::string& out, std::size_t blanks, std::string_view label) {
+  constexpr std::size_t kDeepestIndent = 260;  // Or deep regions would take quadratic space.
+  out.append(kPrefix).append(std::min(blanks, kDeepestIndent), ' ');
+  append_printable(out, label);
+  out += '\n';
+}
+
+void append_number(std::string& out, std::uint64_t number) {
+  std::array<char, Cursor::kNumberRoom> digits{};
+  out.append(digits.data(), Cursor(digits.data()).number(number).at());
+}
+
+struct ThreadLog {
+  std::string event;
+  std::string regions;                   // The context lines of the open regions.
+  std::vector<std::size_t> region_ends;  // Where `regions` ended before each of them.
+  std::vector<std::uint64_t> open_ids;
+  std::string launch;  // The words before the id, which rarely change.
+  std::optional<std::pair<Kind, std::uint32_t>> launch_key;
+};
+
+class KernelLogger final : public Tool {
+ public:
+  static ToolSpec spec() {
+    return {"kernel-logger",
+            "Prints each kernel, fence, region, allocation and copy as it happens",
+            {&kSuppressCounts, &kLogFile, &kFlush, &kAllEvents}};
+  }
+
+  explicit KernelLogger(const Context& context) : Tool(context), threads_(run()) {
+    wants.events = logs_all_ ? kEverything : kKernels | kFences | kRegions | kCopies | kMemory;
+    wants.fenced = kKernels;  // Or "completed" would only mean "queued".
+    if (std::string name = settings().text(kLogFile); !name.empty()) {
+      if (const std::size_t at = name.find("%p"); at != std::string::npos) {
+        name.replace(at, 2, output().file_name(""));
+      } else if (run().process.is_one_of_many()) {
+        append(name, ".{}", run().process.rank.value_or(0));
+      }
+      if (file_.emplace(output(), name).is_whole()) buffer_.emplace(*file_);
+    }
+    line("Kernel Logger Library Initialized {}", sequence_note());
+  }
+
+  void begin(const Frame& frame) override {
+    ThreadLog& log = threads_.of(*frame.thread);
+    if (frame.kind() == Kind::region) {
+      log.region_ends.push_back(log.regions.size());
+      append_indented(log.regions, 2 * (log.region_ends.size() - 1), frame.label());
+      line("Entering profiling region: {}", printable(frame.label()));
+    } else if (const CopyRoute* copy = frame.path->copy) {
+      line("DeepCopy<{},{}> DST(name: {} pointer: {}) SRC(name: {} pointer {}) Size: {}",
+           printable(copy->to_space), printable(copy->from_space), printable(copy->to_label),
+           pointer_text(frame.to), printable(copy->from_label), pointer_text(frame.from),
+           frame.bytes);
+    } else {
+      begin_launch(frame, log);
+    }
+  }
+
+  void end(const Frame& frame) override {
+    ThreadLog& log = threads_.of(*frame.thread);
+    if (frame.kind() == Kind::region) {
+      log.regions.resize(log.region_ends.back());
+      log.region_ends.pop_back();
+      line("Exiting profiling region: {}{}", printable(frame.label()),
+           frame.unfinished ? " (unfinished)" : "");
+    } else if (frame.kind() != Kind::copy) {
+      log.event.assign(frame.kind() == Kind::fence ? "KokkosP: Execution of fence "
+                                                   : "KokkosP: Execution of kernel ");
+      append_number(log.event, log.open_ids.back());
+      log.open_ids.pop_back();
+      write(log.event.append(frame.unfinished ? " was not completed.\n" : " is completed.\n"));
+    }
+  }
+
+  void memory(const MemoryEvent& event) override {
+    line("{}<{}> name: {} pointer: {} size: {}", event.is_free ? "Deallocate" : "Allocate",
+         printable(event.space->name), printable(event.label), event.pointer, event.bytes);
+  }
+
+  void instant(const Frame& frame) override {
+    if (frame.kind() == Kind::mark) return line("Event: {}", printable(frame.label()));
+    line("DualView{}<{}> name: {} pointer: {}",
+         frame.kind() == Kind::dual_view_sync ? "Sync" : "Modify",
+         frame.path->detail != 0 ? "device" : "host", printable(frame.label()),
+         pointer_text(frame.to));
+  }
+
+  void section(const Section& section, SectionStep step) override {
+    constexpr std::array<const char*, 4> verbs{"Creating", "Starting", "Stopping", "Destroying"};
+    line("{} profiling section: {}", verbs.at(static_cast<std::size_t>(step)),
+         printable(section.label));
+  }
+
+  void metadata(const std::string& key, const std::string& value) override {
+    if (logs_all_) line("Metadata: {} = {}", printable(key), printable(value));
+  }
+
+  void checkpoint(const Report& /*report*/) override {
+    if (buffer_) return buffer_->flush();
+    output().print("", true);
+  }
+
+  void report(const Report& report) override {
+    if (report.occasion == Occasion::finalize) line("Kokkos library finalization called.");
+    if (report.is_partial()) line("{}", kPartialNotice);
+    checkpoint(report);
+  }
+
+  void salvage() const override {
+    std::size_t offset = 0;
+    if (buffer_) buffer_->salvage(offset);
+  }
+
+ private:
+  void begin_launch(const Frame& frame, ThreadLog& log) {
+    const Kind kind = frame.kind();
+    if (const std::pair key{kind, frame.device.bits}; log.launch_key != key) {
+      log.launch_key = key;
+      const std::string what = kind == Kind::fence ? "fence"
+                               : kind == Kind::single
+                                   ? "single kernel"
+                                   : formatted("parallel-{} kernel", name_of(kind));
+      log.launch = formatted("{}Executing {} on device {} with unique execution identifier ",
+                             kPrefix, what, device_text(frame.device));
+    }
+    log.open_ids.push_back(suppresses_counts_ ? 0
+                                              : next_id_.fetch_add(1, std::memory_order_relaxed));
+    log.event.assign(log.launch);
+    append_number(log.event, log.open_ids.back());
+    log.event.append(1, '\n').append(log.regions);
+    append_indented(log.event, 2 * log.region_ends.size() + 4, frame.label());
+    write(log.event);
+  }
+
+  template <class... Args>
+  void line(fmt::format_string<const Args&...> pattern, const Args&... args) {
+    std::string text(kPrefix);
+    append(text, pattern, args...);
+    write(text += '\n');
+  }
+
+  // One call for all the lines of an event keeps those of other threads out of them.
+  void write(std::string_view event) {
+    if (!buffer_) return output().print(event, flushes_);
+    const std::lock_guard lock(buffer_lock_);
+    buffer_->add(event);
+    if (flushes_) buffer_->flush();
+  }
+
+  const bool suppresses_counts_ = settings().flag(kSuppressCounts);
+  const bool logs_all_ = settings().flag(kAllEvents);
+  const bool flushes_ = settings().flag(kFlush);
+  PerThread<ThreadLog> threads_;
+  std::optional<LogFile> file_;
+  std::optional<LogBuffer> buffer_;
+  SpinLock buffer_lock_;
+  std::atomic<std::uint64_t> next_id_{0};
+};
+
+}  // namespace
+}  // namespace kp
+
+KP_DEFINE_TOOL(kp::KernelLogger)

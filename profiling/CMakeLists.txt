@@ -1,0 +1,2 @@
+add_subdirectory(memory-usage)
+add_subdirectory(space-time-stack)
