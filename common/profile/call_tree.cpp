@@ -1,0 +1,173 @@
+#include "profile/call_tree.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "runtime/clock.hpp"
+#include "runtime/names.hpp"
+#include "runtime/text.hpp"
+
+namespace kp {
+
+double CallStatistics::deviation() const {
+  return std::sqrt(ratio(squared_deviations, static_cast<double>(count)));
+}
+
+void CallStatistics::merge(const CallStatistics& other) {
+  if (other.count == 0) return;
+  min = count == 0 ? other.min : std::min(min, other.min);
+  max = std::max(max, other.max);
+  const double share = static_cast<double>(other.count) / static_cast<double>(count + other.count);
+  const double shift = other.mean - mean;
+  squared_deviations +=
+      other.squared_deviations + shift * shift * share * static_cast<double>(count);
+  mean += shift * share;
+  count += other.count;
+}
+
+bool Spread::merge(const Spread& other) {
+  if (other.ranks == 0) return false;
+  const bool other_leads =
+      ranks == 0 || other.max > max || (other.max == max && other.max_rank < max_rank);
+  if (other_leads) {
+    max = other.max;
+    max_rank = other.max_rank;
+  }
+  min = ranks == 0 ? other.min : std::min(min, other.min);
+  sum += other.sum;
+  ranks += other.ranks;
+  return other_leads;
+}
+
+std::string kilobyte_spread_line(const Spread& kilobytes) {
+  return formatted("  Max: {:.0f}, Min: {:.0f}, Ave: {:.0f} kB\n", kilobytes.max, kilobytes.min,
+                   std::floor(ratio(kilobytes.sum, kilobytes.ranks)));
+}
+
+void DeviceUse::merge(const DeviceUse& other) {
+  operations += other.operations;
+  time += other.time;
+  transfer_time += other.transfer_time;
+  bytes += other.bytes;
+}
+
+void Totals::merge(const Totals& other) {
+  calls += other.calls;
+  unfinished += other.unfinished;
+  bytes += other.bytes;
+  time += other.time;
+  timed.merge(other.timed);
+  estimated = estimated || other.estimated;
+  margin =
+      margin && other.margin ? std::optional(std::hypot(*margin, *other.margin)) : std::nullopt;
+  device.merge(other.device);
+  for (const std::string& name : other.devices) {
+    const auto place = std::lower_bound(devices.begin(), devices.end(), name);
+    if (place == devices.end() || *place != name) devices.insert(place, name);
+  }
+  for (const auto& [name, value] : other.metrics) metrics[name] += value;
+}
+
+NodeId CallTree::child(NodeId parent, Kind kind, std::string_view name, const CopyRoute* copy) {
+  std::string key = std::to_string(parent);
+  key.append(name_of(kind)).append(1, '\0').append(name);
+  if (copy != nullptr) {
+    key.append(1, '\0').append(copy->to_space).append(1, '\0').append(copy->from_space);
+    key.push_back(static_cast<char>(copy->type));
+  }
+  const auto [entry, is_new] = ids_.try_emplace(std::move(key), size());
+  if (is_new) {
+    Node& node = nodes_.emplace_back();
+    node.parent = parent;
+    node.kind = kind;
+    node.name = name;
+    if (copy != nullptr) node.copy = *copy;
+  }
+  return entry->second;
+}
+
+void CallTree::assign_to_rank(int rank) {
+  for (Node& node : nodes_) {
+    node.rank_time = Spread::of(node.time, rank);
+    node.first_rank = rank;
+    node.first_rank_calls = node.calls;
+  }
+}
+
+std::vector<NodeId> CallTree::merge(const CallTree& other) {
+  std::vector<NodeId> moved(other.size(), kRoot);
+  for (NodeId id = kRoot; id < other.size(); ++id) {
+    const Node& theirs = other[id];
+    if (id != kRoot) moved[id] = child_like(moved[theirs.parent], theirs);
+    Node& ours = nodes_[moved[id]];
+    if (ours.rank_time.ranks == 0 || theirs.first_rank < ours.first_rank) {
+      ours.first_rank = theirs.first_rank;
+      ours.first_rank_calls = theirs.first_rank_calls;
+    }
+    ours.merge(theirs);
+    ours.rank_time.merge(theirs.rank_time);
+  }
+  return moved;
+}
+
+std::vector<std::vector<NodeId>> CallTree::children() const {
+  std::vector<std::vector<NodeId>> below(size());
+  for (NodeId id = 1; id < size(); ++id) below[nodes_[id].parent].push_back(id);
+  for (std::vector<NodeId>& siblings : below) {
+    std::sort(siblings.begin(), siblings.end(), [&](NodeId a, NodeId b) {
+      return std::tie(nodes_[b].time, nodes_[a].name, nodes_[a].kind, a) <
+             std::tie(nodes_[a].time, nodes_[b].name, nodes_[b].kind, b);
+    });
+  }
+  return below;
+}
+
+std::vector<double> CallTree::self_times() const {
+  std::vector<double> self(size());
+  for (NodeId id = kRoot; id < size(); ++id) {
+    self[id] = nodes_[id].time;
+    if (id != kRoot) self[nodes_[id].parent] -= nodes_[id].time;
+  }
+  for (double& time : self) time = std::max(time, 0.0);
+  return self;
+}
+
+std::vector<double> CallTree::inclusive_device_times() const {
+  std::vector<double> times(size());
+  for (NodeId id = size(); id-- > 0;) {
+    times[id] += nodes_[id].device.time;
+    if (id != kRoot) times[nodes_[id].parent] += times[id];
+  }
+  return times;
+}
+
+double CallTree::whole_time() const {
+  double top_level = 0;
+  for (NodeId id = 1; id < size(); ++id) {
+    if (nodes_[id].parent == kRoot) top_level += nodes_[id].time;
+  }
+  return std::max(top_level, nodes_[kRoot].time);
+}
+
+std::vector<std::string> CallTree::path_to(NodeId id) const {
+  std::vector<std::string> names;
+  for (; id != kRoot; id = nodes_[id].parent) names.push_back(nodes_[id].name);
+  std::reverse(names.begin(), names.end());
+  return names;
+}
+
+std::string heading_of_space(std::string_view space) {
+  const std::string_view family = family_of_space(space);
+  if (space == "Host") return "HOST";
+  if (family == "Cuda") return "CUDA";
+  const bool has_heading = family == "HIP" || family == "SYCL" || family == "OpenMPTarget";
+  return std::string(has_heading ? family : space);
+}
+
+std::string name_of_copy(const CopyRoute& route) {
+  return formatted(R"("{}"="{}" ({}->{}))", route.to_label, route.from_label,
+                   heading_of_space(route.to_space), heading_of_space(route.from_space));
+}
+
+}  // namespace kp

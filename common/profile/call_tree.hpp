@@ -1,0 +1,145 @@
+// The call tree: a model that knows nothing of collecting or printing.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/path.hpp"
+
+namespace kp {
+
+using NodeId = std::uint32_t;
+inline constexpr NodeId kRoot = 0;
+
+/// The seconds that single calls took.
+struct CallStatistics {
+  std::uint64_t count = 0;
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+  double squared_deviations = 0;
+
+  double deviation() const;
+  void merge(const CallStatistics& other);
+};
+
+/// How a figure differs between the ranks that have it.
+struct Spread {
+  std::uint32_t ranks = 0;
+  double sum = 0;
+  double min = 0;
+  double max = 0;
+  int max_rank = 0;  ///< The lowest rank on ties.
+
+  static Spread of(double value, int rank) { return {1, value, value, value, rank}; }
+  /// A rank without the figure counts as zero.
+  double min_over(std::size_t all_ranks) const { return ranks < all_ranks ? 0 : min; }
+  /// Returns whether `other` now holds the maximum.
+  bool merge(const Spread& other);
+};
+
+/// `  Max: 3, Min: 1, Ave: 2 kB`, as the reports on process memory print it.
+std::string kilobyte_spread_line(const Spread& kilobytes);
+
+/// What a device did for a node itself, without its children.
+struct DeviceUse {
+  std::uint64_t operations = 0;
+  double time = 0;
+  double transfer_time = 0;  ///< The part of `time` in copies and fills.
+  std::uint64_t bytes = 0;
+
+  void merge(const DeviceUse& other);
+};
+
+/// Figures that add up over calls, threads and ranks.
+struct Totals {
+  std::uint64_t calls = 0;
+  std::uint64_t unfinished = 0;
+  std::uint64_t bytes = 0;
+  double time = 0;  ///< Seconds on the host, children included.
+  CallStatistics timed;
+  bool estimated = false;
+  /// Half the width of the 95% interval of `time`; absent where the samples are too few to tell.
+  std::optional<double> margin = 0.0;
+  DeviceUse device;
+  std::vector<std::string> devices;
+  std::map<std::string, double> metrics;
+
+  bool never_sampled() const { return estimated && timed.count == 0; }
+  void merge(const Totals& other);
+};
+
+struct Node : Totals {
+  NodeId parent = kRoot;
+  Kind kind = Kind::root;
+  std::string name;
+  std::optional<CopyRoute> copy;
+  Spread rank_time;
+  int first_rank = 0;  ///< The lowest rank that has the node, and its calls there.
+  std::uint64_t first_rank_calls = 0;
+};
+
+/// A node is a (parent, kind, name). Parents come before their children, so a loop over the nodes
+/// does what recursion would, at any depth.
+class CallTree {
+ public:
+  CallTree() : nodes_(1) {}
+
+  /// Finds or adds a node. Copies with one name but different routes stay apart.
+  NodeId child(NodeId parent, Kind kind, std::string_view name, const CopyRoute* copy = nullptr);
+  NodeId child_like(NodeId parent, const Node& model) {
+    return child(parent, model.kind, model.name, model.copy ? &*model.copy : nullptr);
+  }
+
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  Node& operator[](NodeId id) { return nodes_[id]; }
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+
+  /// Declares all figures to be those of one rank.
+  void assign_to_rank(int rank);
+  /// Adds another rank's tree; returns where each of its nodes went.
+  std::vector<NodeId> merge(const CallTree& other);
+
+  /// Each node's children, longest first, then by name.
+  std::vector<std::vector<NodeId>> children() const;
+  /// Each node's time less its children's; never negative, though estimates may overshoot.
+  std::vector<double> self_times() const;
+  /// Each node's device time with that of all below it.
+  std::vector<double> inclusive_device_times() const;
+  /// What shares are taken of: the root's time, or more where threads ran side by side.
+  double whole_time() const;
+  /// The names from the top down to `id`.
+  std::vector<std::string> path_to(NodeId id) const;
+
+  /// Visits each node as `enter(id)` before its children and `leave(id)` after them, in the order
+  /// of `children()`. `enter` returns false to skip the children and `leave`.
+  template <class Enter, class Leave>
+  void walk(Enter enter, Leave leave) const {
+    const std::vector<std::vector<NodeId>> below = children();
+    std::vector<std::pair<NodeId, std::size_t>> open{{kRoot, 0}};
+    while (!open.empty()) {
+      auto& [id, next] = open.back();
+      if (next == below[id].size()) {
+        if (id != kRoot) leave(id);
+        open.pop_back();
+      } else if (const NodeId node = below[id][next++]; enter(node)) {
+        open.emplace_back(node, 0);
+      }
+    }
+  }
+
+ private:
+  std::vector<Node> nodes_;
+  std::unordered_map<std::string, NodeId> ids_;
+};
+
+/// `"b"="a" (CUDA->HOST)`: the destination comes first, despite the arrow.
+std::string name_of_copy(const CopyRoute& route);
+/// `HOST` for `Host`, `CUDA` for `CudaUVM`, and so on; an unknown space keeps its name.
+std::string heading_of_space(std::string_view space);
+
+}  // namespace kp

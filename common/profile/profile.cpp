@@ -1,0 +1,97 @@
+#include "profile/profile.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace kp {
+namespace {
+
+void add_moved(std::vector<ViewGroup>& ours, const std::vector<ViewGroup>& theirs,
+               const std::vector<NodeId>& moved) {
+  for (const ViewGroup& group : theirs) ours.emplace_back(group).node = moved[group.node];
+}
+
+void merge_space(SpaceProfile& ours, const SpaceProfile& theirs, const std::vector<NodeId>& moved) {
+  if (ours.rank_peak.merge(theirs.rank_peak)) {
+    ours.peak = theirs.peak;
+    ours.peak.node = moved[theirs.peak.node];
+    for (ViewGroup& view : ours.peak.views) view.node = moved[view.node];
+  }
+  add_moved(ours.allocations, theirs.allocations, moved);
+  combine(ours.allocations);
+  add_moved(ours.unfreed, theirs.unfreed, moved);
+  combine(ours.unfreed);
+  ours.unknown_frees += theirs.unknown_frees;
+}
+
+void adopt_description(Profile& ours, const Profile& theirs) {
+  ours.command = theirs.command;
+  ours.chain = theirs.chain;
+  ours.metadata = theirs.metadata;
+  ours.pid = theirs.pid;
+  ours.started = theirs.started;
+  ours.timing = theirs.timing;
+}
+
+}  // namespace
+
+void combine(std::vector<ViewGroup>& groups) {
+  const auto place = [](const ViewGroup& group) { return std::tie(group.node, group.label); };
+  std::sort(groups.begin(), groups.end(),
+            [&](const ViewGroup& a, const ViewGroup& b) { return place(a) < place(b); });
+  std::vector<ViewGroup> distinct;
+  for (ViewGroup& group : groups) {
+    if (!distinct.empty() && place(distinct.back()) == place(group)) {
+      distinct.back().count += group.count;
+      distinct.back().bytes += group.bytes;
+    } else {
+      distinct.push_back(std::move(group));
+    }
+  }
+  std::stable_sort(distinct.begin(), distinct.end(),
+                   [](const ViewGroup& a, const ViewGroup& b) { return a.bytes > b.bytes; });
+  groups = std::move(distinct);
+}
+
+void Profile::merge(const Profile& other) {
+  if (ranks.empty()) adopt_description(*this, other);
+  // The least trustworthy rank speaks for all.
+  if (other.timing == "unfenced") timing = other.timing;
+  if (other.ending != "finalize" && !is_partial()) ending = other.ending;
+  sampled = sampled || other.sampled;
+  rank_count = std::max(rank_count, other.rank_count);
+  ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());
+
+  constexpr std::size_t kMostWarnings = 100;  // Their texts may differ on every rank.
+  for (const auto& [text, count] : other.warnings) {
+    if (warnings.size() < kMostWarnings || warnings.count(text) != 0) warnings[text] += count;
+  }
+  for (const auto& [name, totals] : other.sections) sections[name].merge(totals);
+  for (const auto& [name, theirs] : other.devices) {
+    DeviceProfile& ours = devices[name];
+    ours.busy += theirs.busy;
+    ours.span += theirs.span;
+    ours.unattributed += theirs.unattributed;
+    ours.dropped += theirs.dropped;
+  }
+
+  const std::vector<NodeId> moved = tree.merge(other.tree);
+  for (const SpaceProfile& theirs : other.spaces) {
+    auto ours = std::find_if(spaces.begin(), spaces.end(),
+                             [&](const SpaceProfile& space) { return space.name == theirs.name; });
+    if (ours == spaces.end()) ours = spaces.emplace(spaces.end());
+    ours->name = theirs.name;
+    merge_space(*ours, theirs, moved);
+  }
+}
+
+std::vector<double> times_in(const CallTree& tree, KindSet kinds) {
+  std::vector<double> times(tree.size());
+  for (NodeId id = tree.size() - 1; id > kRoot; --id) {
+    if (contains(kinds, tree[id].kind)) times[id] = tree[id].time;
+    times[tree[id].parent] += times[id];
+  }
+  return times;
+}
+
+}  // namespace kp

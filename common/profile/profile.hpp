@@ -1,0 +1,89 @@
+// Everything known about a run, or about several ranks of one. See docs/file-formats.md.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/call_tree.hpp"
+
+namespace kp {
+
+/// Allocations that share a label and a call path.
+struct ViewGroup {
+  std::string label;
+  NodeId node = kRoot;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Adds up groups with the same label and node, and puts the largest first.
+void combine(std::vector<ViewGroup>& groups);
+
+struct MemoryPoint {
+  double time;
+  std::uint64_t bytes;
+};
+
+struct SpaceProfile {
+  /// Of the rank with the highest peak.
+  struct Peak {
+    std::uint64_t bytes = 0;
+    double time = 0;
+    NodeId node = kRoot;
+    std::vector<ViewGroup> views;
+    std::vector<MemoryPoint> timeline;
+  };
+
+  std::string name;
+  Peak peak;
+  Spread rank_peak;
+  std::vector<ViewGroup> allocations;
+  std::vector<ViewGroup> unfreed;
+  std::uint64_t unknown_frees = 0;
+};
+
+struct RankProfile {
+  int rank = 0;
+  std::string host;
+  double time = 0;
+  double kernel_time = 0;
+  std::uint64_t process_peak_bytes = 0;
+};
+
+/// From the first operation's start to the last one's end, the device was busy or idle.
+struct DeviceProfile {
+  double busy = 0;
+  double span = 0;
+  std::uint64_t unattributed = 0;
+  std::uint64_t dropped = 0;
+};
+
+struct Profile {
+  std::vector<std::string> command;
+  std::vector<std::string> chain;
+  std::map<std::string, std::string> metadata;
+  std::map<std::string, std::uint64_t> warnings;  ///< Each text, and how often it applied.
+  int pid = 0;
+  int rank_count = 1;  ///< Of the job; `ranks` may hold fewer.
+  double started = 0;  ///< Unix time.
+  std::string timing = "synchronous";
+  bool sampled = false;
+  std::string ending = "finalize";
+
+  std::vector<RankProfile> ranks;
+  CallTree tree;
+  std::map<std::string, Totals> sections;
+  std::vector<SpaceProfile> spaces;
+  std::map<std::string, DeviceProfile> devices;
+
+  bool is_partial() const { return ending == "signal" || ending == "checkpoint"; }
+  /// Adds other ranks. What describes the run as a whole stays that of the first merged.
+  void merge(const Profile& other);
+};
+
+/// The time in nodes of `kinds` at or below each node, nested ones counted once.
+std::vector<double> times_in(const CallTree& tree, KindSet kinds);
+
+}  // namespace kp

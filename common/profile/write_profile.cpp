@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <numeric>
+
+#include "profile/json_writer.hpp"
+#include "profile/profile_json.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/names.hpp"
+
+namespace kp {
+namespace {
+
+class ProfileWriter {
+ public:
+  explicit ProfileWriter(const Profile& profile) : profile_(profile) {}
+
+  std::string write() {
+    json_.object([&] {
+      json_.field("format", kProfileFormat).field("version", kProfileVersion);
+      json_.key("run").object([&] { run(); });
+      json_.key("ranks").objects(profile_.ranks, [&](const RankProfile& it) { rank(it); });
+      nodes();
+      json_.key("sections").objects(profile_.sections, [&](const auto& section) {
+        json_.field("name", section.first);
+        totals(section.second);
+      });
+      json_.key("spaces").objects(profile_.spaces, [&](const SpaceProfile& it) { space(it); });
+      json_.key("devices").objects(profile_.devices, [&](const auto& entry) {
+        const DeviceProfile& device = entry.second;
+        json_.field("name", entry.first).field("busy", device.busy).field("span", device.span);
+        json_.field("unattributed", device.unattributed).field("dropped", device.dropped);
+      });
+    });
+    return json_.take();
+  }
+
+ private:
+  void run() {
+    json_.key("command").array(profile_.command).key("chain").array(profile_.chain);
+    json_.field("pid", profile_.pid).field("rank_count", profile_.rank_count);
+    json_.field("started", profile_.started).field("timing", profile_.timing);
+    json_.field("sampled", profile_.sampled).field("ending", profile_.ending);
+    json_.field("partial", profile_.is_partial()).key("metadata").map(profile_.metadata);
+    json_.key("warnings").objects(profile_.warnings, [&](const auto& warning) {
+      json_.field("text", warning.first).field("count", warning.second);
+    });
+  }
+
+  void rank(const RankProfile& rank) {
+    json_.field("rank", rank.rank).field("host", rank.host).field("time", rank.time);
+    json_.field("kernel_time", rank.kernel_time);
+    json_.field("process_peak_bytes", rank.process_peak_bytes);
+  }
+
+  bool is_merged() const { return profile_.ranks.size() > 1; }
+
+  void spread(const Spread& spread, std::string_view leader) {
+    const std::size_t all = profile_.ranks.size();
+    json_.field("count", spread.ranks).field("min", spread.min_over(all));
+    json_.field("mean", ratio(spread.sum, static_cast<double>(all)));
+    json_.field("max", spread.max).field(leader, spread.max_rank);
+  }
+
+  void totals(const Totals& totals) {
+    json_.field("calls", totals.calls).field("time", totals.time);
+    const CallStatistics& timed = totals.timed;
+    json_.field("timed_calls", timed.count);
+    if (timed.count > 0) {
+      json_.field("min", timed.min).field("max", timed.max).field("mean", timed.mean);
+      json_.field("deviation", timed.deviation());
+    }
+    if (totals.unfinished > 0) json_.field("unfinished", totals.unfinished);
+    if (totals.estimated) estimate(totals);
+    if (!totals.devices.empty()) json_.key("devices").array(totals.devices);
+    if (!totals.metrics.empty()) json_.key("metrics").map(totals.metrics);
+    if (const DeviceUse& use = totals.device; use.operations > 0) {
+      json_.key("on_device").object([&] {
+        json_.field("operations", use.operations).field("time", use.time);
+        json_.field("transfer_time", use.transfer_time).field("bytes", use.bytes);
+      });
+    }
+  }
+
+  void estimate(const Totals& totals) {
+    json_.field("estimated", true).key("interval");
+    if (!totals.margin) {
+      json_.null();
+      return;
+    }
+    const double measured = totals.timed.mean * static_cast<double>(totals.timed.count);
+    json_.array(std::array{std::max(totals.time - *totals.margin, std::min(measured, totals.time)),
+                           totals.time + *totals.margin});
+  }
+
+  void nodes() {
+    const CallTree& tree = profile_.tree;
+    const std::vector<double> self = tree.self_times();
+    std::vector<NodeId> ids(tree.size());
+    std::iota(ids.begin(), ids.end(), kRoot);
+    json_.key("nodes").objects(ids, [&](NodeId id) {
+      const Node& node = tree[id];
+      if (id != kRoot) json_.field("parent", node.parent);
+      json_.field("kind", name_of(node.kind)).field("name", node.name);
+      totals(node);
+      json_.field("self", self[id]);
+      if (node.copy) copy(*node.copy, node.bytes);
+      if (!is_merged()) return;
+      json_.key("ranks").object([&] {
+        spread(node.rank_time, "slowest");
+        json_.field("first", node.first_rank).field("first_calls", node.first_rank_calls);
+      });
+    });
+  }
+
+  void copy(const CopyRoute& route, std::uint64_t bytes) {
+    json_.key("copy").object([&] {
+      json_.field("to", route.to_label).field("to_space", route.to_space);
+      json_.field("from", route.from_label).field("from_space", route.from_space);
+      json_.field("type", kCopyTypeNames.at(static_cast<std::size_t>(route.type)));
+      json_.field("bytes", bytes);
+    });
+  }
+
+  void views(std::string_view name, const std::vector<ViewGroup>& groups) {
+    json_.key(name).objects(groups, [&](const ViewGroup& group) {
+      json_.field("label", group.label).field("node", group.node);
+      json_.field("count", group.count).field("bytes", group.bytes);
+      if (is_kokkos_scratch(group.label)) json_.field("scratch", true);
+    });
+  }
+
+  void space(const SpaceProfile& space) {
+    json_.field("name", space.name).field("category", category_of_space(space.name));
+    json_.key("peak").object([&] {
+      json_.field("bytes", space.peak.bytes).field("time", space.peak.time);
+      json_.field("node", space.peak.node);
+      views("views", space.peak.views);
+    });
+    if (is_merged()) json_.key("ranks").object([&] { spread(space.rank_peak, "highest"); });
+    json_.key("timeline").array(space.peak.timeline, [&](const MemoryPoint& point) {
+      json_.array(std::array{point.time, static_cast<double>(point.bytes)});
+    });
+    views("allocations", space.allocations);
+    views("unfreed", space.unfreed);
+    json_.field("unknown_frees", space.unknown_frees);
+  }
+
+  const Profile& profile_;
+  JsonWriter json_;
+};
+
+}  // namespace
+
+std::string to_json(const Profile& profile) { return ProfileWriter(profile).write(); }
+
+}  // namespace kp

@@ -1,0 +1,56 @@
+// Readings besides time that are taken at both ends of each frame.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/per_thread.hpp"
+#include "runtime/tool.hpp"
+
+namespace kp {
+
+/// A group of running totals. Each thread has its own reader.
+class MetricReader {
+ public:
+  virtual ~MetricReader() = default;
+  /// Appends one value for each of the source's names.
+  virtual void read(std::vector<double>& values) = 0;
+};
+
+struct MetricSource {
+  std::vector<std::string> names;
+  std::function<std::unique_ptr<MetricReader>()> make_reader;
+};
+
+bool is_metric_list(std::string_view text);
+
+inline constexpr Setting kMetrics =
+    Setting{"KOKKOS_TOOLS_METRICS", Setting::Type::text, "",
+            "Further readings for each node of the profile, which this turns on."}
+        .checked_by(is_metric_list, "any of cpu, rss, faults, switches and io, between commas");
+
+class Metrics {
+ public:
+  Metrics(Run& run, const std::string& list);
+
+  bool any() const { return !names_.empty(); }
+  void begin(const Frame& frame);
+  void end(const Frame& frame);
+  /// Needs a pause.
+  std::map<std::string, double> totals(const Thread& thread, const Path& path) const;
+
+ private:
+  struct ThreadReadings {
+    std::vector<std::unique_ptr<MetricReader>> readers;
+    std::vector<double> at_begin;  // A row for each open frame.
+    PathVector<std::vector<double>> totals;
+  };
+  std::unique_ptr<ThreadReadings> make_readings() const;
+
+  std::vector<MetricSource> sources_;
+  std::vector<std::string> names_;
+  PerThread<ThreadReadings> threads_;
+};
+
+}  // namespace kp

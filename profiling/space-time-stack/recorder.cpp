@@ -1,0 +1,113 @@
+#include "recorder.hpp"
+
+namespace kp {
+namespace {
+
+std::string_view ending_of(Occasion occasion) {
+  constexpr std::array<std::string_view, 5> names{"finalize", "exit", "signal", "signal",
+                                                  "checkpoint"};
+  return names.at(static_cast<std::size_t>(occasion));
+}
+
+ViewGroup group_of(const Block& block, const MergedPaths& paths) {
+  const Path& site = *block.site.path;
+  return {std::string(site.label()), paths.node_of(*block.site.thread, site), 1, block.bytes};
+}
+
+}  // namespace
+
+void Recorder::add(const MemoryEvent& event) {
+  const std::lock_guard lock(timelines_lock_);
+  timelines_[event.space].add(event.time - run_.start, event.space->usage.live);
+}
+
+void Recorder::add(const Section& section) {
+  PathTimes& totals = sections_[section.label];
+  totals.add(section.stop - section.start, totals.count + 1);
+  if (section.unfinished) ++totals.unfinished;
+}
+
+std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
+  std::map<std::string, PathTimes> with_running = sections_;
+  for (const auto& [id, section] : run_.sections) {
+    PathTimes& totals = with_running[section.label];
+    if (section.running) totals.add(time - section.start, totals.count + 1);
+  }
+  std::map<std::string, Totals> named;
+  for (const auto& [label, totals] : with_running) named[label] = totals.totals(totals.count);
+  return named;
+}
+
+Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool) const {
+  const Process& process = run_.process;
+  Profile profile;
+  profile.pid = process.id;
+  profile.rank_count = process.rank_count.value_or(1);
+  profile.started = seconds(run_.start + run_.unix_offset);
+  profile.timing = name_of(run_.timing_for(tool));
+  profile.sampled = times.is_sampled();
+  profile.ending = ending_of(report.occasion);
+  profile.ranks.push_back({process.rank.value_or(0), process.host, tree[kRoot].time,
+                           times_in(tree, kKernels)[kRoot], peak_resident_bytes()});
+  profile.tree = std::move(tree);
+  profile.tree.assign_to_rank(profile.ranks[0].rank);
+  return profile;
+}
+
+void Recorder::add_metrics(MergedPaths& paths) const {
+  run_.threads.for_each([&](const Thread& thread) {
+    for (const Path& path : thread.paths.all()) {
+      for (const auto& [name, value] : metrics.totals(thread, path)) {
+        paths.tree[paths.node_of(thread, path)].metrics[name] += value;
+      }
+    }
+  });
+}
+
+SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths& paths) const {
+  SpaceProfile profile;
+  profile.name = space.name;
+  profile.unknown_frees = space.unknown_frees;
+  const Usage& usage = space.usage;
+  profile.rank_peak = Spread::of(static_cast<double>(usage.peak), run_.process.rank.value_or(0));
+  if (usage.peak > 0) {
+    profile.peak = {usage.peak,
+                    seconds(usage.peak_time - run_.start),
+                    group_of(usage.peak_block, paths).node,
+                    {},
+                    timelines_.at(&space).points()};
+  }
+  for (const Block& block : MemoryLedger::blocks_at_peak(space)) {
+    profile.peak.views.push_back(group_of(block, paths));
+  }
+  space.blocks.for_each([&](const Block& it) { profile.unfreed.push_back(group_of(it, paths)); });
+  run_.threads.for_each([&](const Thread& thread) {
+    for (const Path& path : thread.paths.all()) {
+      if (path.kind != Kind::allocation || path.detail != space.index) continue;
+      profile.allocations.push_back(
+          {std::string(path.label()), paths.node_of(thread, path), path.calls, path.bytes});
+    }
+  });
+  for (auto* groups : {&profile.peak.views, &profile.unfreed, &profile.allocations}) {
+    combine(*groups);
+  }
+  return profile;
+}
+
+Profile Recorder::profile(const Report& report, const Tool& tool) const {
+  MergedPaths paths = times.merge(kProfileKinds, report.time);
+  if (metrics.any()) add_metrics(paths);
+  Profile profile = describe(std::move(paths.tree), report, tool);
+  profile.command = run_.process.command;
+  profile.chain = run_.chain.names();
+  profile.metadata = run_.metadata;
+  for (const Warnings::Entry& entry : run_.warnings.entries()) {
+    profile.warnings[entry.text] = entry.count;
+  }
+  profile.sections = section_totals(report.time);
+  run_.memory.for_each(
+      [&](const MemorySpace& space) { profile.spaces.push_back(space_profile(space, paths)); });
+  return profile;
+}
+
+}  // namespace kp

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+
+#include "memory_timeline.hpp"
+#include "metrics.hpp"
+#include "profile/call_times.hpp"
+#include "profile/profile.hpp"
+
+namespace kp {
+
+/// Collects what space-time-stack knows, and turns it into models. Those calls need a pause.
+class Recorder {
+ public:
+  /// The frames of the text report; the profile has the other kinds too.
+  static constexpr KindSet kReportKinds = kKernels | kRegions | kCopies;
+  static constexpr KindSet kProfileKinds = kReportKinds | kFences | kMarks | kDualViews;
+
+  Recorder(const Context& context, const std::string& metric_list)
+      : times(context), metrics(context.run, metric_list), run_(context.run) {}
+
+  void add(const MemoryEvent& event);
+  void add(const Section& section);
+
+  /// The description of the run and its one rank, round `tree`.
+  Profile describe(CallTree tree, const Report& report, const Tool& tool) const;
+  Profile profile(const Report& report, const Tool& tool) const;
+
+  CallTimes times;
+  Metrics metrics;
+
+ private:
+  void add_metrics(MergedPaths& paths) const;
+  SpaceProfile space_profile(const MemorySpace& space, const MergedPaths& paths) const;
+  std::map<std::string, Totals> section_totals(Nanoseconds time) const;
+
+  Run& run_;
+  SpinLock timelines_lock_;
+  std::map<const MemorySpace*, MemoryTimeline> timelines_;
+  std::map<std::string, PathTimes> sections_;
+};
+
+}  // namespace kp

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "profile/call_times.hpp"
+
+namespace kp {
+
+/// Lets the program ask for the state through kp_snapshot.h. `times` must outlive the run.
+void offer_snapshots(Run& run, const CallTimes& times);
+
+}  // namespace kp

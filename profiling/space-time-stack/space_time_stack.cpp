@@ -1,0 +1,134 @@
+#include <cstdio>
+
+#include "mpi/world.hpp"
+#include "profile/profile_json.hpp"
+#include "recorder.hpp"
+#include "report_model.hpp"
+#include "snapshot_service.hpp"
+#include "text_report.hpp"
+
+namespace kp {
+namespace {
+
+constexpr Setting kThreshold =
+    Setting{"KOKKOS_TOOLS_STACK_THRESHOLD", Setting::Type::percent, "0.1",
+            "Nodes with a smaller share of the run are left out of the report."}
+        .as_bare_word();
+constexpr Setting kStackReport{"KOKKOS_TOOLS_STACK_REPORT", Setting::Type::flag, "on",
+                               "Prints the text report."};
+constexpr Setting kExportJson{"KOKKOS_PROFILE_EXPORT_JSON", Setting::Type::presence, "",
+                              "Writes the top-down tree to noname.json instead of the report."};
+constexpr Setting kProfile{"KOKKOS_TOOLS_PROFILE", Setting::Type::flag, "off",
+                           "Also writes the complete profile, <host>-<pid>.kp.json."};
+
+/// Returns true on the rank that now holds every rank's figures.
+bool merge_over_world(Profile& profile, bool is_muted) {
+  // Other ranks' labels arrive as UTF-8, so ours must be made to match.
+  profile = profile_from_json(to_json(profile));
+  return reduce_over_world(
+      is_muted, [&] { return to_json(profile); },
+      [&](const std::string& theirs) { profile.merge(profile_from_json(theirs)); });
+}
+
+class SpaceTimeStack final : public Tool {
+ public:
+  static ToolSpec spec() {
+    return {"space-time-stack",
+            "Time by call path, memory peaks and copies",
+            {&kThreshold, &kStackReport, &kExportJson, &kProfile, &kMetrics, &kMpiCollective}};
+  }
+
+  explicit SpaceTimeStack(const Context& context)
+      : Tool(context), recorder_(context, settings().text(kMetrics)) {
+    wants.events = Recorder::kReportKinds | kMemory;
+    wants.timed = Recorder::kReportKinds;
+    wants.fenced = kKernels | kRegions;
+    wants.device_times_replace_fences = true;
+    wants.allocation_sites = true;
+    if (writes_profile_) {
+      wants.events = kEverything;
+      wants.timed |= kFences | kMemory;
+    }
+    offer_snapshots(run(), recorder_.times);
+  }
+
+  void begin(const Frame& frame) override {
+    if (has_metrics_) recorder_.metrics.begin(frame);
+  }
+
+  void end(const Frame& frame) override {
+    recorder_.times.add(frame);
+    if (has_metrics_) recorder_.metrics.end(frame);
+  }
+
+  void memory(const MemoryEvent& event) override {
+    if (writes_profile_) recorder_.add(event);
+  }
+
+  void section(const Section& section, SectionStep step) override {
+    if (step == SectionStep::stop) recorder_.add(section);
+  }
+
+  void checkpoint(const Report& report) override {
+    write_profile(recorder_.profile(report, *this));
+  }
+
+  void report(const Report& report) override {
+    // After a signal or an `exit`, the other ranks cannot be counted on to join in.
+    const auto place = report.occasion == Occasion::finalize ? place_in_world() : std::nullopt;
+    if (place) run().set_rank(place->rank, place->size);
+    const bool is_collective = place && collective_;
+    if (writes_profile_) report_profile(report, is_collective);
+    if (prints_report_ || exports_json_) report_trees(report, is_collective);
+  }
+
+ private:
+  std::string profile_name() const { return output().file_name(kProfileSuffix); }
+
+  void write_profile(const Profile& profile) const {
+    output().write_file(profile_name(), to_json(profile), "");
+  }
+
+  void report_profile(const Report& report, bool is_collective) const {
+    Profile profile = recorder_.profile(report, *this);
+    if (!is_collective || merge_over_world(profile, output().is_muted())) {
+      const std::string json = to_json(profile);
+      // With the text report off, this is the only summary there is.
+      output().write_file(profile_name(), json, prints_report_ ? "" : json);
+    } else if (!output().is_muted()) {
+      std::remove(output().path_of(profile_name()).c_str());  // A checkpoint, now merged.
+    }
+  }
+
+  void report_trees(const Report& report, bool is_collective) const {
+    const MergedPaths paths = recorder_.times.merge(Recorder::kReportKinds, report.time);
+    Profile down = recorder_.describe(top_down(paths.tree), report, *this);
+    down.spaces = memory_headings(run(), paths);
+    // What is too small to show on this rank may still add to a node that another rank shows.
+    const double least_time = down.tree.whole_time() * threshold_ / (is_collective ? 1e5 : 100);
+    Profile up = recorder_.describe(bottom_up(down.tree, least_time), report, *this);
+    if (is_collective) {
+      merge_over_world(up, output().is_muted());
+      if (!merge_over_world(down, output().is_muted())) return;
+    }
+    const std::string text = text_report(down, up, threshold_, is_collective);
+    if (exports_json_) {
+      output().write_file("noname.json", exported_json(down, threshold_), text);
+    } else {
+      output().print_to_cout(text);
+    }
+  }
+
+  Recorder recorder_;
+  const bool has_metrics_ = recorder_.metrics.any();
+  const bool writes_profile_ = settings().flag(kProfile) || has_metrics_;
+  const bool prints_report_ = settings().flag(kStackReport);
+  const bool exports_json_ = settings().flag(kExportJson);
+  const bool collective_ = settings().flag(kMpiCollective);
+  const double threshold_ = settings().number(kThreshold).value_or(0);
+};
+
+}  // namespace
+}  // namespace kp
+
+KP_DEFINE_TOOL(kp::SpaceTimeStack)

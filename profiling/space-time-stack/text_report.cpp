@@ -1,0 +1,104 @@
+#include "text_report.hpp"
+
+#include <algorithm>
+
+#include "columns.hpp"
+#include "profile/call_times.hpp"
+#include "report_model.hpp"
+
+namespace kp {
+namespace {
+
+void append_node(std::string& out, const Node& node, const Columns::Row& row) {
+  append(out, "|-> {:.2e} sec {:.1f}% {:.1f}% {:.1f}% ", row.average_time, row.percent,
+         row.percent_in_kokkos, row.imbalance);
+  if (node.kind == Kind::region) {
+    append(out, "{:.1f}% {:.2e}", row.remainder, row.kernels_per_second);
+  } else {
+    out += "------";
+  }
+  append(out, " {} {} [{}]", node.first_rank_calls, printable(node.name), name_of(node.kind));
+  if (node.never_sampled()) {
+    out += " (never sampled)";
+  } else if (node.estimated) {
+    append(out, " (estimated from {} timed)", node.timed.count);
+  }
+  out += node.unfinished > 0 ? " (unfinished)\n" : "\n";
+}
+
+/// `append_line(id)` writes what follows the indentation.
+template <class IsShown, class AppendLine>
+void append_tree(std::string& out, const CallTree& tree, IsShown is_shown, AppendLine append_line) {
+  constexpr std::size_t kStep = 4;
+  const std::vector<std::vector<NodeId>> children = tree.children();
+  std::string indent;
+  tree.walk(
+      [&](NodeId id) {
+        if (!is_shown(id)) return false;
+        out += indent;
+        if (indent.size() / kStep == kDeepestPrintedLevel) {
+          out += "|-> (deeper levels are left out)\n";
+          return false;
+        }
+        append_line(id);
+        indent += children[tree[id].parent].back() == id ? "    " : "|   ";
+        return true;
+      },
+      [&](NodeId) { indent.resize(indent.size() - kStep); });
+  out += '\n';
+}
+
+void append_time_tree(std::string& out, const Profile& profile, Columns::Direction direction,
+                      double threshold_percent) {
+  const Columns columns(profile, direction, threshold_percent);
+  append_tree(
+      out, profile.tree, [&](NodeId id) { return columns.is_shown(id); },
+      [&](NodeId id) { append_node(out, profile.tree[id], columns.row(id)); });
+}
+
+void append_space(std::string& out, const SpaceProfile& space, std::string_view rule,
+                  bool is_collective) {
+  const auto peak = static_cast<double>(space.peak.bytes);
+  append(out, "KOKKOS {} SPACE:\n{}MAX MEMORY ALLOCATED: {:.1f} kB\n", printable(space.name), rule,
+         peak / 1024);
+  if (is_collective) append(out, "MPI RANK WITH MAX MEMORY: {}\n", space.rank_peak.max_rank);
+  out += "ALLOCATIONS AT TIME OF HIGH WATER MARK:\n";
+  for (const ViewGroup& view : space.peak.views) {
+    append(out, "  {:.1f}% {}\n", 100 * ratio(static_cast<double>(view.bytes), peak),
+           printable(view.label));
+  }
+  out += '\n';
+}
+
+void append_process_memory(std::string& out, const Profile& profile, bool is_collective) {
+  Spread kilobytes;
+  for (const RankProfile& rank : profile.ranks) {
+    kilobytes.merge(Spread::of(static_cast<double>(rank.process_peak_bytes >> 10U), rank.rank));
+  }
+  append(out, "Host process high water mark memory consumption: {:.0f} kB\n", kilobytes.max);
+  if (is_collective) out += kilobyte_spread_line(kilobytes);
+}
+
+}  // namespace
+
+std::string text_report(const Profile& top_down, const Profile& bottom_up, double threshold_percent,
+                        bool is_collective) {
+  const std::string_view rule = is_collective ? "=================== \n" : "===================\n";
+  constexpr std::string_view kFirstColumns =
+      "<average time> <percent of total time> <percent time in Kokkos> <percent MPI imbalance>";
+  constexpr std::string_view kLastColumns = "<number of calls> <name> [type]";
+
+  std::string out = formatted("\nBEGIN KOKKOS PROFILING REPORT:\nTOTAL TIME: {:g} seconds\n",
+                              top_down.tree[kRoot].rank_time.max);
+  out += caveats(top_down.timing, top_down.sampled, top_down.is_partial());
+  append(out, "TOP-DOWN TIME TREE:\n{} <remainder> <kernels per second> {}\n{}", kFirstColumns,
+         kLastColumns, rule);
+  append_time_tree(out, top_down, Columns::Direction::top_down, threshold_percent);
+  append(out, "BOTTOM-UP TIME TREE:\n{} {}\n{}", kFirstColumns, kLastColumns, rule);
+  append_time_tree(out, bottom_up, Columns::Direction::bottom_up, threshold_percent);
+  for (const SpaceProfile& space : top_down.spaces) append_space(out, space, rule, is_collective);
+  append_process_memory(out, top_down, is_collective);
+  return out + "\nEND KOKKOS PROFILING REPORT.\n";
+}
+
+}  // namespace kp
