@@ -1,0 +1,57 @@
+if(NOT KokkosTools_ENABLE_SINGLE)
+  message(FATAL_ERROR "The tests cover the single library too: set KokkosTools_ENABLE_SINGLE=ON.")
+endif()
+find_package(GTest CONFIG REQUIRED)
+find_program(KP_JSONSCHEMA jsonschema REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(benchmarks)
+
+# Test code stands in for other people's programs, and gains nothing from the optimiser.
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_compile_options(-O0)
+add_subdirectory(support)
+
+add_executable(tool_tests
+  kernel-logger/kernel_logger_test.cpp
+  memory-usage/memory_usage_test.cpp
+  runtime/chain_test.cpp
+  runtime/fence_test.cpp
+  runtime/repair_test.cpp
+  runtime/settings_test.cpp
+  sampler/sampler_test.cpp
+  single/single_test.cpp
+  space-time-stack/profile_test.cpp
+  space-time-stack/report_test.cpp
+  space-time-stack/snapshot_test.cpp)
+target_link_libraries(tool_tests PRIVATE
+  test_support test_clock kp_profile space_time_stack_query GTest::gmock_main)
+target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}")
+target_precompile_headers(tool_tests PRIVATE support/testing.hpp)
+gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(KokkosTools_ENABLE_MPI)
+  add_subdirectory(mpi)
+  target_sources(tool_tests PRIVATE mpi/mpi_test.cpp)
+endif()
+
+kp_add_kokkos_program(query_tests space-time-stack/query_test.cpp)
+target_link_libraries(query_tests PRIVATE space_time_stack_query GTest::gtest)
+add_test(NAME Query.InARealProgram COMMAND query_tests)
+set_tests_properties(Query.InARealProgram PROPERTIES
+  ENVIRONMENT KOKKOS_PROFILE_LIBRARY=$<TARGET_FILE:kp_space_time_stack>)
+
+add_library(linked_program OBJECT single/linked_program.cpp)
+target_link_libraries(linked_program PUBLIC Kokkos::kokkos space_time_stack_query PRIVATE kokkostools_static)
+add_executable(linked_shared $<TARGET_OBJECTS:linked_program>)
+target_link_libraries(linked_shared PRIVATE kokkostools Kokkos::kokkos)
+add_executable(linked_static $<TARGET_OBJECTS:linked_program>)
+target_link_libraries(linked_static PRIVATE kokkostools_static Kokkos::kokkos)
+
+if(NOT KP_SANITIZER)
+  add_test(NAME Package.AMovedInstallServesAnotherProject COMMAND "${CMAKE_COMMAND}"
+    "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DKokkos_DIR=${Kokkos_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")
+endif()

@@ -1,0 +1,172 @@
+// Prints what the tools cost, as ratios from one run. docs/performance.md explains the rows.
+//
+//   tool_costs [--ours=DIR] [--other=DIR] [--library=PATH]... [--program='COMMAND']...
+//
+// DIR holds libkp_*.so. Google Benchmark's own flags, such as --benchmark_filter, work too.
+#include <benchmark/benchmark.h>
+
+#include <filesystem>
+#include <iostream>
+#include <thread>
+
+#include "runtime/text.hpp"
+#include "workloads.hpp"
+
+namespace kp::test {
+namespace {
+
+using Event = Workload::Event;
+
+struct Figure {
+  double nanoseconds;
+  double ratio;
+};
+
+/// A row of the table: measures the tools in a folder.
+struct Row {
+  std::string name;
+  std::function<Figure(const std::string& folder)> measure;
+  bool other_can = true;
+};
+
+Job job_for(const std::string& folder, const std::string& tools) {
+  std::vector<std::string> paths = split(tools, ";");
+  for (std::string& path : paths)
+    path = contains(path, "/") ? path : formatted("{}/libkp_{}.so", folder, path);
+  return Job(joined(paths, ";")).set("KOKKOS_TOOLS_SAMPLER_PROB", "1");
+}
+
+Row pair_row(const std::string& name, const std::string& tools, Workload workload = {},
+             bool other_can = true) {
+  return {name,
+          [=](const std::string& folder) {
+            const double time = pair_nanoseconds(job_for(folder, tools), workload);
+            return Figure{time, time / two_clock_reads()};
+          },
+          other_can};
+}
+
+Row scaling_row(const std::string& name, const std::string& tools, Workload larger,
+                bool other_can) {
+  return {name,
+          [=](const std::string& folder) {
+            const double time = pair_nanoseconds(job_for(folder, tools), larger);
+            return Figure{time, time / pair_nanoseconds(job_for(folder, tools), {})};
+          },
+          other_can};
+}
+
+/// The time added to a run with no tool, and the slowdown.
+Row slowdown_row(const std::string& name, const std::function<double(const Job&)>& time_of) {
+  return {name, [=](const std::string& folder) {
+            const double alone = time_of(Job());
+            const double profiled = time_of(job_for(folder, "space_time_stack"));
+            return Figure{profiled - alone, profiled / alone};
+          }};
+}
+
+std::vector<Row> standard_rows() {
+  const std::string three = "space_time_stack;kernel_timer;memory_usage";
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  std::vector<Row> rows{
+      pair_row("space-time-stack: kernel", "space_time_stack"),
+      pair_row("space-time-stack: kernel, random order", "space_time_stack",
+               {Event::kernel, 64, 1, true}),
+      pair_row("space-time-stack: region", "space_time_stack", {Event::region}),
+      pair_row("space-time-stack: allocate and free", "space_time_stack", {Event::allocation}),
+      pair_row("kernel timer: kernel", "kernel_timer"),
+      pair_row("chrome-tracing: kernel", "chrome_tracing"),
+      pair_row("kernel-logger: kernel", "kernel_logger"),
+      pair_row("memory-usage: allocate and free", "memory_usage", {Event::allocation}),
+      pair_row("memory-usage: kernel", "memory_usage"),
+      pair_row("sampler at 1%, then timer: kernel", "kokkos_sampler;kernel_timer"),
+      pair_row("stack + timer + memory-usage: kernel", three, {}, false)};
+  for (const std::string tool : {"space_time_stack", "kernel_timer"}) {
+    rows.push_back(scaling_row(formatted("{}: {} threads / 1", tool, cores), tool,
+                               {Event::kernel, 64, cores}, false));
+    rows.push_back(scaling_row(tool + ": 10000 labels / 64", tool, {Event::kernel, 10000}, true));
+  }
+  rows.push_back(
+      slowdown_row("real Kokkos, empty kernel: added, slowdown", kokkos_kernel_nanoseconds));
+  rows.push_back({"start-up of a chain of three: time, in ms",
+                  [=](const std::string& folder) {
+                    const double time = start_up_nanoseconds(job_for(folder, three));
+                    return Figure{time, time / 1e6};
+                  },
+                  false});
+  return rows;
+}
+
+void add_benchmark(const Row& row, const std::string& side, const std::string& folder) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
+  benchmark::RegisterBenchmark(formatted("{} [{}]", row.name, side).c_str(),
+                               [=](benchmark::State& state) {
+                                 for ([[maybe_unused]] auto iteration : state) {
+                                   const Figure figure = row.measure(folder);
+                                   state.counters["ns"] = figure.nanoseconds;
+                                   state.counters["ratio"] = figure.ratio;
+                                 }
+                               })
+      ->Iterations(1)
+      ->Repetitions(9);
+}
+
+class MedianTable final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override {
+    std::cout << formatted(
+        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<60}{:>14}{:>8}\n",
+        two_clock_reads(), "", "ns", "ratio");
+    return true;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.aggregate_name != "median") continue;
+      std::cout << formatted("{:<60}{:>14.1f}{:>8.2f}", run.run_name.function_name,
+                             run.counters.at("ns").value, run.counters.at("ratio").value)
+                << std::endl;
+    }
+  }
+};
+
+int run_benchmarks(const std::vector<std::string>& words) {
+  std::string ours = library("");
+  std::string other;
+  std::vector<Row> rows = standard_rows();
+  for (const std::string& word : words) {
+    const std::string value = word.substr(word.find('=') + 1);
+    const std::string path = std::filesystem::absolute(value);
+    if (starts_with(word, "--ours=")) {
+      ours = path;
+    } else if (starts_with(word, "--other=")) {
+      other = path;
+    } else if (starts_with(word, "--library=")) {
+      rows.push_back(pair_row(value + ": kernel", path, {}, false));
+    } else if (starts_with(word, "--program=")) {
+      rows.push_back(slowdown_row(
+          value, [=](const Job& job) { return program_nanoseconds(job, split(value, " ")); }));
+    } else {
+      std::cerr << "unknown argument " << word << '\n';
+      return 2;
+    }
+  }
+  for (const Row& row : rows) {
+    add_benchmark(row, "ours", ours);
+    if (row.other_can && !other.empty()) add_benchmark(row, "other", other);
+  }
+  MedianTable table;
+  benchmark::RunSpecifiedBenchmarks(&table);
+  return 0;
+}
+
+}  // namespace
+}  // namespace kp::test
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  return kp::test::run_benchmarks({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

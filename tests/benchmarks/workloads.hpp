@@ -1,0 +1,31 @@
+// Each measurement runs in a fresh process, with the tools' output going to files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/job.hpp"
+
+namespace kp::test {
+
+struct Workload {
+  enum class Event : std::uint8_t { kernel, region, allocation };
+
+  Event event = Event::kernel;
+  std::size_t labels = 64;
+  int threads = 1;
+  bool shuffled = false;  ///< The labels come in random order, not as a loop gives them.
+};
+
+/// Nanoseconds for a begin/end pair on each thread, three regions deep, finalize included.
+double pair_nanoseconds(const Job& job, const Workload& workload);
+/// Nanoseconds for two reads of the steady clock.
+double two_clock_reads();
+/// Nanoseconds to load and start the job's tools.
+double start_up_nanoseconds(const Job& job);
+/// Nanoseconds for an empty kernel through the real Kokkos.
+double kokkos_kernel_nanoseconds(const Job& job);
+/// Nanoseconds for a whole program.
+double program_nanoseconds(const Job& job, const std::vector<std::string>& command);
+
+}  // namespace kp::test

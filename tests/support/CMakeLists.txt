@@ -1,0 +1,20 @@
+add_library(test_support STATIC job.cpp stand_in.cpp test_clock.cpp testing.cpp)
+target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(test_support PUBLIC kp_runtime kp::json GTest::gmock)
+target_compile_definitions(test_support PRIVATE
+  KP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KP_KOKKOS_VERSION="${Kokkos_VERSION}")
+
+add_library(test_clock OBJECT replace_steady_clock.cpp)
+target_include_directories(test_clock PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+
+kp_add_kokkos_program(kokkos_scenarios kokkos_scenarios.cpp)
+
+function(kp_add_test_library name source)
+  add_library(${name} MODULE ${source})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/common")
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+endfunction()
+kp_add_test_library(third_party_a third_party_tool.cpp NAME="a" FIRST_ID=1000)
+kp_add_test_library(third_party_b third_party_tool.cpp NAME="b" FIRST_ID=2000)
+kp_add_test_library(wrapping_tool wrapping_tool.cpp)

@@ -1,0 +1,259 @@
+#include "support/job.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <regex>
+#include <sstream>
+#include <thread>
+
+#include "runtime/text.hpp"
+
+// Present under a sanitizer, whose allocator mallinfo2 knows nothing of.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
+
+namespace kp::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Done>
+bool within(std::chrono::seconds limit, Done done) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  while (!done()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
+
+void forget_kokkos_variables() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (starts_with(*entry, "KOKKOS")) names.push_back(split(*entry, "=")[0]);
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
+}  // namespace
+
+Folder::Folder() {
+  std::string name = (fs::temp_directory_path() / "kp-test-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+  path_.reset(new std::string(name), [](const std::string* path) {
+    std::error_code ignored;
+    fs::remove_all(*path, ignored);
+    delete path;
+  });
+}
+
+std::string Folder::write(const std::string& name, const std::string& content) const {
+  fs::create_directories(fs::path(path(name)).parent_path());
+  std::ofstream(path(name), std::ios::binary) << content;
+  return path(name);
+}
+
+std::vector<std::string> Folder::files(const std::string& suffix) const {
+  std::vector<std::string> found;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(*path_)) {
+    if (entry.is_regular_file() && ends_with(entry.path().string(), suffix))
+      found.push_back(entry.path());
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+std::string Folder::file(const std::string& suffix) const {
+  const std::vector<std::string> found = files(suffix);
+  if (found.size() != 1) {
+    throw std::runtime_error("expected one *" + suffix + " among: " + joined(files(), " "));
+  }
+  return read(found[0]);
+}
+
+std::vector<std::string> Outcome::warnings() const { return lines_with(err, "KokkosP: warning:"); }
+
+RunningJob::RunningJob(const Folder& folder, const std::function<void()>& child) : folder_(folder) {
+  std::fflush(nullptr);
+  pid_ = fork();
+  if (pid_ != 0) return;
+  setpgid(0, 0);
+  const rlimit no_core_files{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_files);
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  dup2(open(streams_.path("out").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), STDOUT_FILENO);
+  dup2(open(streams_.path("err").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), STDERR_FILENO);
+  fs::current_path(folder.path());
+  try {
+    child();
+  } catch (const std::exception& error) {
+    require(false, error.what());
+  }
+  std::exit(0);
+}
+
+void RunningJob::wait_for_output(const std::string& text) const {
+  if (within(std::chrono::seconds(60), [&] { return contains(read(streams_.path("out")), text); }))
+    return;
+  kill(-pid_, SIGKILL);
+  throw std::runtime_error("the job never printed " + text + '\n' + read(streams_.path("err")));
+}
+
+Outcome RunningJob::finish() const {
+  int status = 0;
+  if (!within(std::chrono::seconds(300), [&] { return waitpid(pid_, &status, WNOHANG) != 0; })) {
+    kill(-pid_, SIGKILL);
+    throw std::runtime_error("the job hung\n" + read(streams_.path("err")));
+  }
+  return {folder_, WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+          read(streams_.path("out")), read(streams_.path("err"))};
+}
+
+Job::Job(const std::string& libraries) : list_(libraries) {
+  if (list_.empty()) return;
+  if (!contains(split(list_, ";")[0], "/")) list_ = library(list_);
+  // Kokkos 3.4 reads only the second; later releases accept both if they agree.
+  set("KOKKOS_TOOLS_LIBS", list_).set("KOKKOS_PROFILE_LIBRARY", list_);
+}
+
+Job& Job::set(const std::string& variable, const std::string& value) {
+  variables_[variable] = value;
+  return *this;
+}
+
+Job& Job::with_arguments(std::vector<std::string> words) {
+  options_.arguments = std::move(words);
+  return *this;
+}
+
+Job& Job::with_options(StandIn::Options options) {
+  options_ = std::move(options);
+  return *this;
+}
+
+Job& Job::with_real_clock() {
+  real_clock_ = true;
+  return *this;
+}
+
+Job& Job::prepared_by(std::function<void()> prepare) {
+  prepare_ = std::move(prepare);
+  return *this;
+}
+
+Job& Job::in(const Folder& folder) {
+  folder_ = std::make_shared<Folder>(folder);
+  return *this;
+}
+
+RunningJob Job::spawn(const std::function<void()>& child) const {
+  return {folder_ ? *folder_ : Folder(), [&] {
+            forget_kokkos_variables();
+            setenv("KOKKOS_DISABLE_WARNINGS", "1", 1);
+            setenv("OMP_NUM_THREADS", "1", 1);
+            setenv("OMP_PROC_BIND", "false", 1);
+            for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);
+            if (prepare_) prepare_();
+            child();
+          }};
+}
+
+RunningJob Job::start(const Scenario& scenario) const {
+  return spawn([&] {
+    if (!real_clock_) stop_the_clock();
+    StandIn kokkos(list_, options_);
+    scenario(kokkos);
+    if (!kokkos.finalized) kokkos.finalize();
+  });
+}
+
+RunningJob Job::start(std::vector<std::string> command) const {
+  return spawn([&] {
+    std::vector<char*> argv(command.size() + 1);
+    for (std::size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
+    execvp(argv[0], argv.data());
+    require(false, "cannot run " + command[0]);
+  });
+}
+
+Outcome Job::run_kokkos(const std::string& scenario, std::vector<std::string> flags) const {
+  flags.insert(flags.begin(), {test_file("kokkos_scenarios"), scenario});
+  return run(std::move(flags));
+}
+
+// Found from this program's own place, so that a build can be carried to another machine.
+std::string test_file(const std::string& name) {
+  return (fs::read_symlink("/proc/self/exe").parent_path() / name).lexically_normal().string();
+}
+std::string library(const std::string& name) { return test_file("../lib/") + name; }
+std::string program(const std::string& name) { return test_file("../bin/") + name; }
+std::string source_file(const std::string& name) { return KP_SOURCE_DIR "/" + name; }
+
+std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& command) {
+  std::vector<std::string> words = split(
+      "mpirun --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
+      "--mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo -n",
+      " ");
+  words.push_back(std::to_string(ranks));
+  if (geteuid() == 0) words.emplace_back("--allow-run-as-root");
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+std::string read(const std::string& path) {
+  std::ostringstream content;
+  content << std::ifstream(path, std::ios::binary).rdbuf();
+  return content.str();
+}
+
+std::vector<std::string> lines(const std::string& text) { return lines_with(text, ""); }
+
+std::vector<std::string> lines_with(const std::string& text, const std::string& part) {
+  std::vector<std::string> found;
+  std::istringstream in(text);
+  for (std::string line; std::getline(in, line);) {
+    if (contains(line, part)) found.push_back(line);
+  }
+  return found;
+}
+
+std::string replaced(const std::string& text, const std::string& pattern, const std::string& by) {
+  return std::regex_replace(text, std::regex(pattern), by);
+}
+
+void on_threads(int count, const std::function<void(int)>& work) {
+  std::atomic<int> ready{0};
+  std::vector<std::thread> threads(static_cast<std::size_t>(count));
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      const int index = ready++;
+      while (ready < count) std::this_thread::yield();
+      work(index);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+void require(bool holds, const std::string& what) {
+  if (holds) return;
+  std::cerr << "scenario failed: " << what << '\n';
+  _exit(99);
+}
+
+std::size_t heap_bytes() {
+  if (__sanitizer_get_current_allocated_bytes != nullptr)
+    return __sanitizer_get_current_allocated_bytes();
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+}  // namespace kp::test

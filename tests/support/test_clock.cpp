@@ -1,0 +1,21 @@
+#include "support/test_clock.hpp"
+
+#include <atomic>
+#include <cmath>
+
+namespace kp::test {
+namespace {
+
+std::atomic<std::int64_t> g_stopped_at{0};
+
+}  // namespace
+
+void stop_the_clock() { g_stopped_at = 1'000'000'000'000; }
+
+void pass(double milliseconds) {
+  if (g_stopped_at != 0) g_stopped_at += std::llround(milliseconds * 1e6);
+}
+
+std::int64_t stopped_time() { return g_stopped_at; }
+
+}  // namespace kp::test
