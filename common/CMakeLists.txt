@@ -5,6 +5,7 @@ kp_add_shared_code(kp_profile profile/call_times.cpp profile/call_tree.cpp profi
 target_link_libraries(kp_profile PRIVATE kp::json)
 
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
+kp_add_shared_code(kp_timeline timeline/timeline.cpp)
 
 kp_add_shared_code(kp_mpi mpi/world.cpp)
 target_compile_definitions(kp_mpi PRIVATE KP_HAS_MPI=$<BOOL:${KokkosTools_ENABLE_MPI}>)
@@ -15,3 +16,4 @@ endif()
 
 add_subdirectory(chain)
 add_subdirectory(sampler)
+add_subdirectory(kernel-filter)

@@ -1,2 +1,8 @@
+add_subdirectory(chrome-tracing)
+add_subdirectory(memory-events)
+add_subdirectory(memory-hwm)
+add_subdirectory(memory-hwm-mpi)
 add_subdirectory(memory-usage)
+add_subdirectory(perfetto-connector)
+add_subdirectory(simple-kernel-timer)
 add_subdirectory(space-time-stack)

@@ -7,7 +7,9 @@ namespace kp {
 Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
                             Nanoseconds time) const {
   PathTimes times = times_.value(thread, path);
-  if (open != nullptr && open->reach > position_) times.add(time - open->start, path.calls);
+  if (open != nullptr && open->reach > position_) {
+    times.add(std::max(time, thread.clock.latest()) - open->start, path.calls);
+  }
 
   const bool counts_every_launch = is_kernel(path.kind) && is_sampled();
   Totals totals = times.totals(counts_every_launch ? path.calls : times.count);
@@ -17,9 +19,9 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
   return totals;
 }
 
-MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time) const {
+MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const {
   MergedPaths merged;
-  const bool mangled = run_.kokkos_mangles();
+  const bool mangled = run_.has_mangled_names;
   run_.threads.for_each([&](const Thread& thread) {
     std::vector<NodeId>& nodes = merged.nodes.emplace_back(thread.paths.all().size(), kRoot);
     auto next_open = thread.stack.begin();  // Outer frames have the lower path index.
@@ -33,9 +35,10 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time) const {
 
       const Totals totals = totals_of(thread, path, open, time);
       if (totals.calls == 0) continue;
-      const std::string name = path.copy != nullptr   ? name_of_copy(*path.copy)
-                               : is_kernel(path.kind) ? readable_name(path.label(), mangled)
-                                                      : std::string(path.label());
+      const std::string name = path.copy != nullptr ? name_of_copy(*path.copy)
+                               : is_kernel(path.kind) && names == Names::readable
+                                   ? readable_name(path.label(), mangled)
+                                   : std::string(path.label());
       id = merged.tree.child(id, path.kind, name, path.copy);
       merged.tree[id].merge(totals);
     }

@@ -21,6 +21,8 @@ struct MergedPaths {
 /// Times frames by call path, for the tools that report totals.
 class CallTimes {
  public:
+  enum class Names : std::uint8_t { readable, raw };
+
   explicit CallTimes(const Context& context)
       : run_(context.run), position_(context.position), times_(run_), copied_(run_) {}
 
@@ -35,7 +37,7 @@ class CallTimes {
   }
 
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
-  MergedPaths merge(KindSet kinds, Nanoseconds time) const;
+  MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 
   bool is_sampled() const { return run_.chain.is_behind_sampler(position_); }
 

@@ -150,6 +150,16 @@ double CallTree::whole_time() const {
   return std::max(top_level, nodes_[kRoot].time);
 }
 
+std::vector<NodeId> CallTree::label_numbers() const {
+  std::unordered_map<std::string, NodeId> known;
+  std::vector<NodeId> numbers(size());
+  for (NodeId id = 1; id < size(); ++id) {
+    const std::string key = static_cast<char>(nodes_[id].kind) + nodes_[id].name;
+    numbers[id] = known.try_emplace(key, id).first->second;
+  }
+  return numbers;
+}
+
 std::vector<std::string> CallTree::path_to(NodeId id) const {
   std::vector<std::string> names;
   for (; id != kRoot; id = nodes_[id].parent) names.push_back(nodes_[id].name);

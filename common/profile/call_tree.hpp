@@ -112,6 +112,8 @@ class CallTree {
   std::vector<double> inclusive_device_times() const;
   /// What shares are taken of: the root's time, or more where threads ran side by side.
   double whole_time() const;
+  /// A number for each node, below `size()`, that is the same where kind and name are.
+  std::vector<NodeId> label_numbers() const;
   /// The names from the top down to `id`.
   std::vector<std::string> path_to(NodeId id) const;
 

@@ -10,10 +10,10 @@ string(SHA256 identity "${identity}")
 file(CONFIGURE OUTPUT build_id.cpp CONTENT
   "namespace kp { extern const char* const kBuildId = \"${identity}\"; }\n")
 
-add_library(kp_runtime STATIC allocations.cpp chain.cpp file.cpp foreign_tool.cpp frames.cpp
+add_library(kp_runtime STATIC allocations.cpp chain.cpp crash_report.cpp file.cpp foreign_tool.cpp frames.cpp
   json_string.cpp library.cpp loader.cpp log_file.cpp memory.cpp names.cpp output.cpp path.cpp
-  process.cpp run.cpp sections.cpp session.cpp setting.cpp settings.cpp text.cpp threads.cpp
-  warnings.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+  process.cpp run.cpp sections.cpp session.cpp setting.cpp settings.cpp text.cpp thread_clock.cpp threads.cpp
+  warnings.cpp watcher.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
 

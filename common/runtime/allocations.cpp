@@ -4,8 +4,10 @@
 
 namespace kp {
 
-Nanoseconds Allocations::time_if_wanted() const {
-  return run_.chain.route(Kind::allocation).first_timed != Route::kNobody ? now() : 0;
+// The clocks of two threads may disagree by nanoseconds, but a space's events have one order.
+Nanoseconds Allocations::time_if_wanted(Thread& thread, MemorySpace& space) const {
+  if (run_.chain.route(Kind::allocation).first_timed == Route::kNobody) return 0;
+  return space.latest_time = std::max(space.latest_time, thread.clock.read());
 }
 
 void Allocations::tell(const MemoryEvent& event) const {
@@ -16,7 +18,8 @@ void Allocations::tell(const MemoryEvent& event) const {
 bool Allocations::release(Thread& thread, MemorySpace& space, const char* label,
                           const void* pointer) {
   const std::optional<Block> block = space.remove(pointer);
-  if (block) tell({&thread, &space, label, pointer, block->bytes, time_if_wanted(), true});
+  if (block)
+    tell({&thread, &space, label, pointer, block->bytes, time_if_wanted(thread, space), true});
   return block.has_value();
 }
 
@@ -40,7 +43,7 @@ void Allocations::allocate(Thread& thread, const SpaceHandle& handle, const char
                        "counts as freed.",
                        in_quotes(label), printable(space.name));
   }
-  Nanoseconds time = time_if_wanted();
+  Nanoseconds time = time_if_wanted(thread, space);
   space.add(pointer, bytes, site, time);
   tell({&thread, &space, label, pointer, bytes, time, false});
 }

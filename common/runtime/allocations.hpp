@@ -15,7 +15,7 @@ class Allocations {
                   const void* pointer);
 
  private:
-  Nanoseconds time_if_wanted() const;
+  Nanoseconds time_if_wanted(Thread& thread, MemorySpace& space) const;
   void tell(const MemoryEvent& event) const;
   bool release(Thread& thread, MemorySpace& space, const char* label, const void* pointer);
 

@@ -32,6 +32,10 @@ std::vector<std::string> Chain::names() const {
   return names;
 }
 
+bool Chain::is_cut_short() const {
+  return !members_.empty() && members_.back().tool->wanted().to_end_the_chain;
+}
+
 bool Chain::has(std::string_view name) const {
   return std::any_of(members_.begin(), members_.end(),
                      [&](const Member& member) { return member.name == name; });
@@ -63,12 +67,16 @@ void Chain::add_to_route(Kind kind, Listener listener, bool has_device_times) {
   const Wants& wants = listener.tool->wanted();
   Route& route = routes_[index_of(kind)];
   route.all.push_back(listener);
-  if (member.handles_begin) {
+  if (member.handles_begin && wants.begin) {
+    route.has_begin_handlers = true;
     (wants.start_time_in_begin ? route.begin_after_clock : route.begin_before_clock)
         .push_back(listener);
   }
   if (member.handles_end) route.end.push_back(listener);
-  if (wants.to_wrap_frames) route.wrappers.push_back(listener);
+  if (wants.to_wrap_frames) {
+    route.has_begin_handlers = true;
+    route.wrappers.push_back(listener);
+  }
   if (contains(wants.timed, kind))
     route.first_timed = std::min(route.first_timed, listener.position);
 

@@ -27,6 +27,7 @@ struct Route {
 
   Reach first_timed = kNobody;
   Reach first_fenced = kNobody;
+  bool has_begin_handlers = false;
   Listeners begin_before_clock;
   Listeners begin_after_clock;
   Listeners end;
@@ -57,6 +58,8 @@ class Chain {
 
   Reach size() const { return size_; }
   std::vector<std::string> names() const;
+  /// Whether the latest tool wants none after it.
+  bool is_cut_short() const;
   bool has(std::string_view name) const;
   KindSet events() const { return events_; }
   const Route& route(Kind kind) const { return routes_[index_of(kind)]; }

@@ -55,6 +55,7 @@ Path& Frames::find_path(Thread& thread, Kind kind, std::uint32_t detail, std::st
 }
 
 std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device) {
+  if (thread.fencing) return 0;
   Path& fence = path(thread, Kind::fence, device.without_instance().bits, label);
   if (fence.reach == 0) return 0;
   ++fence.calls;
@@ -68,7 +69,7 @@ std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId de
                                      [](const Frame& frame) { return is_kernel(frame.kind()); });
     if (kernel != nearby) reach = kernel->reach;
   }
-  return open(thread, fence, reach, device);
+  return open(thread, fence, Kind::fence, reach, device);
 }
 
 void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes) {
@@ -91,7 +92,7 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
     copy.copy = thread.paths.keep({to.label, to_space.name, from.label, from_space.name, type});
   }
   ++copy.calls;
-  open(thread, copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
+  open(thread, copy, Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
 }
 
 void Frames::instant(Thread& thread, Kind kind, const char* label, const void* pointer,
@@ -103,7 +104,7 @@ void Frames::instant(Thread& thread, Kind kind, const char* label, const void* p
   frame.reach = chain_.size();
   frame.to = pointer;
   ++frame.path->calls;
-  if (route.first_timed < frame.reach) frame.start = frame.stop = now();
+  if (route.first_timed < frame.reach) frame.start = frame.stop = thread.clock.read();
   chain_.tell(route.all, frame.reach, [&](Tool& tool) { tool.instant(frame); });
 }
 
@@ -121,6 +122,14 @@ bool Frames::fence(Thread& thread, DeviceId device) {
   return run_.threads.enter() != nullptr;
 }
 
+void Frames::begin_with_handlers(const Route& route, Frame& frame) {
+  const auto begin = [&](Tool& tool) { tool.begin(frame); };
+  chain_.tell(route.begin_before_clock, frame.reach, begin);
+  if (route.first_timed < frame.reach) frame.start = frame.thread->clock.read();
+  chain_.tell(route.begin_after_clock, frame.reach, begin);
+  if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::begin);
+}
+
 void Frames::tell_wrappers(const Frame& frame, Tool::Step step) {
   chain_.tell(chain_.route(frame.kind()).wrappers, frame.reach,
               [&](Tool& tool) { tool.after_successors(step, &frame); });
@@ -135,7 +144,7 @@ void Frames::abandon_innermost(Thread& thread, std::string_view when) {
   }
   frame.unfinished = true;
   frame.fenced = false;  // The back ends may be gone.
-  close(thread);
+  close(thread, thread.stack.back().kind());
 }
 
 void Frames::abandon_all(Thread& thread, std::string_view when) {
@@ -149,7 +158,7 @@ void Frames::end_at_depth(Thread& thread, std::size_t depth) {
     if (thread.stack.back().kind() == Kind::region) regions.push_back(thread.stack.back().path);
     abandon_innermost(thread, when);
   }
-  close(thread);
+  close(thread, thread.stack.back().kind());
   // The program still counts these as open, and its pops must not take the regions round them.
   for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
     push_region(thread, (*region)->text);

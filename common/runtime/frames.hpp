@@ -15,7 +15,8 @@ class Frames {
  public:
   explicit Frames(Run& run) : run_(run), chain_(run.chain) {}
 
-  Path& path(Thread& thread, Kind kind, std::uint32_t detail, const char* label) {
+  [[gnu::always_inline]] Path& path(Thread& thread, Kind kind, std::uint32_t detail,
+                                    const char* label) {
     Path* guessed = thread.paths.guess(thread.position(), kind, detail, label);
     return guessed != nullptr ? *guessed : find_path(thread, kind, detail, label);
   }
@@ -31,28 +32,29 @@ class Frames {
         reach = sampler.position + 1;
       }
     }
-    return open(thread, kernel, reach, device);
+    return open(thread, kernel, kind, reach, device);
   }
 
-  [[gnu::always_inline]] void end_by_id(Thread& thread, std::uint64_t id) {
-    if (!thread.stack.empty() && thread.stack.back().id == id) {
-      close(thread);
+  [[gnu::always_inline]] void end_by_id(Thread& thread, Kind kind, std::uint64_t id) {
+    if (!thread.stack.empty() && thread.stack.back().id == id &&
+        thread.stack.back().kind() == kind) {
+      close(thread, kind);
     } else if (id != 0) {
       end_out_of_order(thread, id);
     }
   }
 
-  void push_region(Thread& thread, const char* label) {
+  [[gnu::always_inline]] void push_region(Thread& thread, const char* label) {
     Path& region = path(thread, Kind::region, 0, label);
     ++region.calls;
-    open(thread, region, region.reach, {});
+    open(thread, region, Kind::region, region.reach, {});
   }
 
   /// Regions and copies end without an id: the innermost one does.
   [[gnu::always_inline]] void end_innermost(Thread& thread, Kind kind) {
     if (!thread.stack.empty() && thread.stack.back().kind() == kind) {
       if (kind == Kind::region) thread.latest_region = thread.stack.back().path;
-      close(thread);
+      close(thread, kind);
     } else {
       end_innermost_out_of_order(thread, kind);
     }
@@ -72,16 +74,18 @@ class Frames {
     const void* from;
   };
 
-  [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Reach reach,
+  // `kind` repeats the path's, as a constant that picks the route at compile time.
+  [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
                                             DeviceId device, Transfer transfer = {}) {
-    const Route& route = chain_.route(path.kind);
-    const bool fenced = route.first_fenced < reach && needs_fences();
+    const Route& route = chain_.route(kind);
+    const bool fenced = needs_fences() && route.first_fenced < reach;
     if (fenced && !fence(thread, device)) return 0;
 
+    const std::uint64_t id = ++thread.latest_id;
     Frame& frame = thread.stack.emplace_back();
     frame.path = &path;
     frame.thread = &thread;
-    frame.id = ++thread.latest_id;
+    frame.id = id;
     frame.device = device;
     frame.reach = reach;
     frame.fenced = fenced;
@@ -90,20 +94,21 @@ class Frames {
     frame.from = transfer.from;
     thread.move_to(&path);
 
-    const auto begin = [&](Tool& tool) { tool.begin(frame); };
-    chain_.tell(route.begin_before_clock, reach, begin);
-    if (route.first_timed < reach) frame.start = now();
-    chain_.tell(route.begin_after_clock, reach, begin);
-    if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::begin);
-    return frame.id;
+    if (route.has_begin_handlers) {
+      begin_with_handlers(route, frame);
+    } else if (route.first_timed < reach) {
+      frame.start = thread.clock.read();
+    }
+    return id;
   }
 
-  [[gnu::always_inline]] void close(Thread& thread) {
+  [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
     Frame& frame = thread.stack.back();
     if (frame.fenced && !fence(thread, frame.device)) return;
-    const Route& route = chain_.route(frame.kind());
-    if (route.first_timed < frame.reach) frame.stop = now();
-    chain_.tell(route.end, frame.reach, [&](Tool& tool) { tool.end(frame); });
+    const Route& route = chain_.route(kind);
+    const Reach reach = frame.reach;
+    if (route.first_timed < reach) frame.stop = thread.clock.read();
+    chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
     if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::end);
     thread.move_to(frame.path->parent);
     thread.stack.pop_back();
@@ -113,6 +118,7 @@ class Frames {
     return (run_.is_asynchronous() || chain_.forced_fences()) &&
            run_.fence.load(std::memory_order_relaxed) != nullptr;
   }
+  void begin_with_handlers(const Route& route, Frame& frame);
   /// False if the run ended meanwhile; the thread must then touch nothing.
   bool fence(Thread& thread, DeviceId device);
 

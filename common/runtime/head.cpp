@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "runtime/file.hpp"
+#include "runtime/watcher.hpp"
 
 namespace kp {
 namespace {
@@ -31,182 +32,227 @@ void with_session(Action action) {
   if (Session* session = g_session) guarded([&] { action(*session); });
 }
 
-[[gnu::noinline]] Thread* enter_slowly() {
+Thread* enter_slowly(KindSet kinds) {
   Thread* thread = nullptr;
   with_session([&](Session& session) {
     if (!session.start()) return;
     g_wanted = session.run.chain.events() | kWhileRunning;
-    thread = session.run.threads.enter();
+    // The first event may be one that the tools, made just now, do not want.
+    if ((g_wanted & kinds) != 0) thread = session.run.threads.enter();
     if (thread != nullptr) t_caller.thread = thread;
   });
   return thread;
 }
 
-[[gnu::noinline]] void warn_of_lost_event(Session& session) {
-  session.run.warnings.warn("lost event", "an event was lost ({}).", describe_exception());
+void start_now() {
+  if (Thread* thread = enter_slowly(kWhileRunning)) thread->leave();
 }
 
-template <class Handle>
-[[gnu::always_inline]] inline void deliver(KindSet kinds, Handle handle) {
-  if ((g_wanted.load(std::memory_order_relaxed) & kinds) == 0) return;
-  Thread* thread = t_caller.thread;
-  if (thread != nullptr && thread->fencing) return;
-  if (thread == nullptr || !thread->try_enter()) {
-    thread = enter_slowly();
-    if (thread == nullptr) return;
-    // The first event may be one that the tools, made just now, do not want.
-    if ((g_wanted & kinds) == 0) return thread->leave();
-  }
-  Session& session = *g_session.load(std::memory_order_relaxed);
-  const int saved = *thread->error_number;
-  try {
-    handle(session, *thread);
-  } catch (...) {
-    warn_of_lost_event(session);
-  }
-  *thread->error_number = saved;
-  thread->leave();
+/// Gives a call that a foreign tool made to its own export back to it.
+template <auto Member, class... Args>
+bool hand_back(Args... args) {
+  const Callbacks* tool = t_caller.foreign_tool;
+  if (tool != nullptr && tool->*Member != nullptr) (tool->*Member)(args...);
+  return tool != nullptr;
 }
+
+[[gnu::noinline]] void warn_of_lost_event() {
+  g_session.load()->run.warnings.warn("lost event", "an event was lost ({}).",
+                                      describe_exception());
+}
+
+/// A callback that is an event: `Handle` runs inside the tools, if any wants one of `Kinds`.
+template <KindSet Kinds, auto Handle>
+struct Event {
+  template <auto Member, class... Args>
+  [[gnu::always_inline]] static void call(Args... args) {
+    if ((g_wanted.load(std::memory_order_relaxed) & Kinds) != 0) enter<Member>(args...);
+  }
+
+ private:
+  template <auto Member, class... Args>
+  [[gnu::noinline]] static void enter(Args... args) {
+    Thread* thread = t_caller.thread;
+    if (thread == nullptr || !thread->try_enter()) return enter_with_care<Member>(args...);
+    handle(*thread, args...);
+  }
+
+  template <auto Member, class... Args>
+  [[gnu::noinline, gnu::cold]] static void enter_with_care(Args... args) {
+    if (hand_back<Member>(args...)) return;
+    if (Thread* thread = enter_slowly(Kinds)) handle(*thread, args...);
+  }
+
+  template <class... Args>
+  [[gnu::always_inline]] static void handle(Thread& thread, const Args&... args) {
+    int& error_number = *thread.error_number;
+    const int saved = error_number;
+    try {
+      Handle(*g_session.load(std::memory_order_relaxed), thread, args...);
+    } catch (...) {
+      warn_of_lost_event();
+    }
+    error_number = saved;
+    thread.leave();
+  }
+};
+
+/// A callback about the life cycle, which runs outside the tools.
+template <auto Handle>
+struct Step {
+  template <auto Member, class... Args>
+  static void call(Args... args) {
+    if (!hand_back<Member>(args...)) Handle(args...);
+  }
+};
 
 const char* text(const char* label) { return label != nullptr ? label : ""; }
-
-template <Kind K>
-[[gnu::always_inline]] inline void begin_kernel(const char* label, std::uint32_t device,
-                                                std::uint64_t* id) {
-  *id = 0;
-  deliver(bit(K), [&](Session& session, Thread& thread) {
-    *id = session.frames.begin_kernel(thread, K, text(label), {device});
-  });
-}
-
-template <Kind K>
-[[gnu::always_inline]] inline void end_by_id(std::uint64_t id) {
-  deliver(bit(K), [&](Session& session, Thread& thread) { session.frames.end_by_id(thread, id); });
-}
-
-template <Kind K>
-[[gnu::always_inline]] inline void end_innermost() {
-  deliver(bit(K),
-          [](Session& session, Thread& thread) { session.frames.end_innermost(thread, K); });
-}
-
-template <SectionStep Step>
-void step_section(std::uint32_t id) {
-  deliver(kSections, [&](Session& session, Thread&) { session.sections.take_step(id, Step); });
-}
-
-template <Kind K>
-void instant(const char* label, const void* pointer, bool on_device) {
-  deliver(bit(K), [&](Session& session, Thread& thread) {
-    session.frames.instant(thread, K, text(label), pointer, on_device);
-  });
-}
 
 void silence_forked_child() {
   g_wanted = 0;
   g_session = nullptr;
+  stop_holding_signals();
+}
+
+// A signal that came first, or comes meanwhile, must still decide how the program ends.
+void write_last_reports(Occasion occasion) {
+  with_session([&](Session& session) {
+    wait_for_held_signal();
+    session.report(occasion);
+    wait_for_held_signal();
+  });
 }
 
 // Runs after the program's own exit handlers and destructors, which may still finalize Kokkos.
-[[gnu::destructor]] void report_at_exit() {
-  with_session([](Session& session) { session.report(Occasion::exit); });
-}
+[[gnu::destructor]] void report_at_exit() { write_last_reports(Occasion::exit); }
 
-/// A handler for each callback, under its name.
-namespace on {
-
-void init_library(int sequence, std::uint64_t version, std::uint32_t /*count*/, void* /*devices*/) {
+void init(int sequence, std::uint64_t version, std::uint32_t /*count*/, void* /*devices*/) {
   begin_session(sequence, version, std::nullopt);
 }
 
-void finalize_library() {
-  with_session([](Session& session) { session.report(Occasion::finalize); });
+void finalize() {
+  write_last_reports(Occasion::finalize);
   g_wanted = 0;
 }
 
-void parse_args(int argc, char** argv) {
+void take_arguments(int argc, char** argv) {
   with_session([&](Session& session) { session.take_arguments({argv, argv + argc}); });
-  deliver(kWhileRunning, [](Session&, Thread&) {});
+  start_now();
 }
 
-void print_help(const char* program) {
+void help(const char* program) {
   with_session([&](Session& session) { session.print_help(text(program)); });
 }
 
-void request_tool_settings(std::uint32_t /*count*/, ToolSettings* settings) {
+void decline_fences(std::uint32_t /*count*/, ToolSettings* settings) {
   settings->requires_global_fencing = false;
 }
 
-void provide_tool_programming_interface(std::uint32_t /*count*/,
-                                        const ToolProgrammingInterface& actions) {
+void keep_fence(std::uint32_t /*count*/, const ToolProgrammingInterface& actions) {
   with_session([&](Session& session) { session.run.fence = actions.fence; });
 }
 
-void declare_metadata(const char* key, const char* value) {
-  deliver(kWhileRunning,
-          [&](Session& session, Thread&) { session.declare_metadata(text(key), text(value)); });
+void metadata(Session& session, Thread& /*thread*/, const char* key, const char* value) {
+  session.declare_metadata(text(key), text(value));
 }
 
-constexpr auto begin_parallel_for = begin_kernel<Kind::parallel_for>;
-constexpr auto begin_parallel_reduce = begin_kernel<Kind::parallel_reduce>;
-constexpr auto begin_parallel_scan = begin_kernel<Kind::parallel_scan>;
-constexpr auto begin_single = begin_kernel<Kind::single>;
-constexpr auto end_parallel_for = end_by_id<Kind::parallel_for>;
-constexpr auto end_parallel_reduce = end_by_id<Kind::parallel_reduce>;
-constexpr auto end_parallel_scan = end_by_id<Kind::parallel_scan>;
-constexpr auto end_single = end_by_id<Kind::single>;
-constexpr auto end_fence = end_by_id<Kind::fence>;
-constexpr auto pop_profile_region = end_innermost<Kind::region>;
-constexpr auto end_deep_copy = end_innermost<Kind::copy>;
-constexpr auto start_profile_section = step_section<SectionStep::start>;
-constexpr auto stop_profile_section = step_section<SectionStep::stop>;
-constexpr auto destroy_profile_section = step_section<SectionStep::destroy>;
-constexpr auto dual_view_sync = instant<Kind::dual_view_sync>;
-constexpr auto dual_view_modify = instant<Kind::dual_view_modify>;
-
-void profile_event(const char* label) { instant<Kind::mark>(label, nullptr, false); }
-
-void begin_fence(const char* label, std::uint32_t device, std::uint64_t* id) {
-  *id = 0;
-  deliver(kFences, [&](Session& session, Thread& thread) {
-    *id = session.frames.begin_fence(thread, text(label), {device});
-  });
+template <Kind K>
+[[gnu::always_inline]] inline void begin_by_id(Session& session, Thread& thread, const char* label,
+                                               std::uint32_t device, std::uint64_t* id) {
+  *id = K == Kind::fence ? session.frames.begin_fence(thread, text(label), {device})
+                         : session.frames.begin_kernel(thread, K, text(label), {device});
 }
 
-void push_profile_region(const char* label) {
-  deliver(kRegions, [&](Session& session, Thread& thread) {
-    session.frames.push_region(thread, text(label));
-  });
+template <Kind K>
+[[gnu::always_inline]] inline void end_by_id(Session& session, Thread& thread, std::uint64_t id) {
+  session.frames.end_by_id(thread, K, id);
 }
 
-void allocate_data(const SpaceHandle& space, const char* label, const void* pointer,
-                   std::uint64_t bytes) {
-  deliver(kMemory, [&](Session& session, Thread& thread) {
-    session.allocations.allocate(thread, space, text(label), pointer, bytes);
-  });
+[[gnu::always_inline]] inline void push(Session& session, Thread& thread, const char* label) {
+  session.frames.push_region(thread, text(label));
 }
 
-void deallocate_data(const SpaceHandle& space, const char* label, const void* pointer,
-                     std::uint64_t /*bytes*/) {
-  deliver(kMemory, [&](Session& session, Thread& thread) {
-    session.allocations.deallocate(thread, space, text(label), pointer);
-  });
+template <Kind K>
+[[gnu::always_inline]] inline void end_innermost(Session& session, Thread& thread) {
+  session.frames.end_innermost(thread, K);
 }
 
-void begin_deep_copy(const SpaceHandle& to_space, const char* to_label, const void* to,
-                     const SpaceHandle& from_space, const char* from_label, const void* from,
-                     std::uint64_t bytes) {
-  deliver(kCopies, [&](Session& session, Thread& thread) {
-    session.frames.begin_copy(thread, {to_space, text(to_label), to},
-                              {from_space, text(from_label), from}, bytes);
-  });
+void allocate(Session& session, Thread& thread, const SpaceHandle& space, const char* label,
+              const void* pointer, std::uint64_t bytes) {
+  session.allocations.allocate(thread, space, text(label), pointer, bytes);
 }
 
-void create_profile_section(const char* label, std::uint32_t* id) {
-  *id = 0;
-  deliver(kSections,
-          [&](Session& session, Thread&) { *id = session.sections.create(text(label)); });
+void deallocate(Session& session, Thread& thread, const SpaceHandle& space, const char* label,
+                const void* pointer, std::uint64_t /*bytes*/) {
+  session.allocations.deallocate(thread, space, text(label), pointer);
 }
+
+void copy(Session& session, Thread& thread, const SpaceHandle& to_space, const char* to_label,
+          const void* to, const SpaceHandle& from_space, const char* from_label, const void* from,
+          std::uint64_t bytes) {
+  session.frames.begin_copy(thread, {to_space, text(to_label), to},
+                            {from_space, text(from_label), from}, bytes);
+}
+
+void create_section(Session& session, Thread& /*thread*/, const char* label, std::uint32_t* id) {
+  *id = session.sections.create(text(label));
+}
+
+template <SectionStep S>
+void step_section(Session& session, Thread& /*thread*/, std::uint32_t id) {
+  session.sections.take_step(id, S);
+}
+
+void mark(Session& session, Thread& thread, const char* label) {
+  session.frames.instant(thread, Kind::mark, text(label), nullptr, false);
+}
+
+template <Kind K>
+void dual_view(Session& session, Thread& thread, const char* label, const void* pointer,
+               bool device) {
+  session.frames.instant(thread, K, text(label), pointer, device);
+}
+
+template <Kind K>
+using Begin = Event<bit(K), begin_by_id<K>>;
+template <Kind K>
+using End = Event<bit(K), end_by_id<K>>;
+
+/// What each callback does, under its name.
+namespace on {
+
+// NOLINTBEGIN(readability-identifier-naming)
+using init_library = Step<init>;
+using finalize_library = Step<finalize>;
+using parse_args = Step<take_arguments>;
+using print_help = Step<help>;
+using request_tool_settings = Step<decline_fences>;
+using provide_tool_programming_interface = Step<keep_fence>;
+using declare_metadata = Event<kWhileRunning, metadata>;
+using begin_parallel_for = Begin<Kind::parallel_for>;
+using end_parallel_for = End<Kind::parallel_for>;
+using begin_parallel_reduce = Begin<Kind::parallel_reduce>;
+using end_parallel_reduce = End<Kind::parallel_reduce>;
+using begin_parallel_scan = Begin<Kind::parallel_scan>;
+using end_parallel_scan = End<Kind::parallel_scan>;
+using begin_single = Begin<Kind::single>;
+using end_single = End<Kind::single>;
+using begin_fence = Begin<Kind::fence>;
+using end_fence = End<Kind::fence>;
+using push_profile_region = Event<kRegions, push>;
+using pop_profile_region = Event<kRegions, end_innermost<Kind::region>>;
+using allocate_data = Event<kMemory, allocate>;
+using deallocate_data = Event<kMemory, deallocate>;
+using begin_deep_copy = Event<kCopies, copy>;
+using end_deep_copy = Event<kCopies, end_innermost<Kind::copy>>;
+using create_profile_section = Event<kSections, create_section>;
+using start_profile_section = Event<kSections, step_section<SectionStep::start>>;
+using stop_profile_section = Event<kSections, step_section<SectionStep::stop>>;
+using destroy_profile_section = Event<kSections, step_section<SectionStep::destroy>>;
+using profile_event = Event<kMarks, mark>;
+using dual_view_sync = Event<kDualViews, dual_view<Kind::dual_view_sync>>;
+using dual_view_modify = Event<kDualViews, dual_view<Kind::dual_view_modify>>;
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace on
 }  // namespace
@@ -222,16 +268,14 @@ void begin_session(int sequence, std::uint64_t version, std::optional<Selection>
     g_wanted = kEverything | kWhileRunning;
   });
   // A tool that opens us sends no arguments, and its own parent must see what we load.
-  if (sequence > 0) deliver(kWhileRunning, [](Session&, Thread&) {});
+  if (sequence > 0) start_now();
 }
 
 }  // namespace kp
 
 #define KP_EXPORT(name, field, parameters, arguments)                        \
   extern "C" [[gnu::visibility("default")]] void kokkosp_##name parameters { \
-    const kp::Callbacks* reentering = kp::t_caller.foreign_tool;             \
-    if (reentering == nullptr) return kp::on::name arguments;                \
-    if (reentering->name != nullptr) reentering->name arguments;             \
+    kp::on::name::call<&kp::Callbacks::name> arguments;                      \
   }
 KP_CALLBACKS(KP_EXPORT)
 

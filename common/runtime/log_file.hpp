@@ -15,8 +15,16 @@ namespace kp {
 /// keeps its whole records and takes no more.
 class LogFile {
  public:
-  /// `trailer` follows every write and is overwritten by the next, so the file is always complete.
-  LogFile(const Output& output, std::string name, std::string_view trailer = {});
+  /// For a format whose readers reject a file that stops anywhere else than after a record.
+  struct Framing {
+    /// Follows every write and is overwritten by the next, so the file is always complete.
+    std::string_view trailer;
+    /// If set, blanks before this text keep records off page boundaries: that is where SIGKILL
+    /// cuts a write short.
+    std::string_view record_start;
+  };
+
+  LogFile(const Output& output, std::string name, Framing framing = {});
   ~LogFile();
   LogFile(const LogFile&) = delete;
   LogFile& operator=(const LogFile&) = delete;
@@ -32,9 +40,12 @@ class LogFile {
   void salvage(std::string_view records, std::size_t& offset) const;
 
  private:
+  std::string_view padded_to_pages(std::string_view records);
+
   const Output& output_;
   std::string path_;
-  std::string trailer_;
+  Framing framing_;
+  std::string padded_;
   std::mutex mutex_;
   int descriptor_ = -1;
   std::size_t size_ = 0;

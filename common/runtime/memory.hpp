@@ -107,6 +107,7 @@ class MemorySpace {
   Usage usage;
   BlockTable blocks;
   std::uint64_t unknown_frees = 0;
+  Nanoseconds latest_time = 0;
 };
 
 class MemoryLedger {

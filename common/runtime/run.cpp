@@ -1,6 +1,5 @@
 #include "runtime/run.hpp"
 
-#include "runtime/names.hpp"
 #include "runtime/tool.hpp"
 
 namespace kp {
@@ -17,11 +16,6 @@ Timing Run::timing_for(const Tool& tool) const {
   if (has_device_times && tool.wanted().device_times_replace_fences) return Timing::device;
   if (!is_asynchronous()) return Timing::synchronous;
   return forced == false || fence == nullptr ? Timing::unfenced : Timing::fenced;
-}
-
-bool Run::kokkos_mangles() const {
-  const auto version = metadata.find("Kokkos Version");
-  return version == metadata.end() || mangles_type_names(version->second);
 }
 
 void Run::publish(const Counter& counter) {

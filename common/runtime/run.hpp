@@ -53,6 +53,8 @@ struct Run {
 
   std::atomic<FenceFunction> fence{nullptr};
   std::atomic<bool> has_asynchronous_back_end{false};
+  /// Whether labels may be mangled type names, going by Kokkos's version.
+  std::atomic<bool> has_mangled_names{true};
   /// Set, in its constructor, by a tool that will publish device activity.
   bool has_device_times = false;
 
@@ -66,8 +68,6 @@ struct Run {
   /// For a tool that learns the rank from MPI itself. Needs a pause.
   void set_rank(int rank, int rank_count);
   Timing timing_for(const Tool& tool) const;
-  /// Whether labels may be mangled type names, going by Kokkos's version.
-  bool kokkos_mangles() const;
 
   // Hand data to every tool. For a tool's own threads and `prepare_report`, not event handlers.
   void publish(const Counter& counter);

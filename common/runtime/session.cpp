@@ -2,6 +2,9 @@
 
 #include <cfenv>
 
+#include "runtime/names.hpp"
+#include "runtime/watcher.hpp"
+
 namespace kp {
 namespace {
 
@@ -72,6 +75,8 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
   }
   run.settings.set_arguments(std::move(words));
   run.output.configure(run.settings, run.process);
+  run.threads.use_cycle_counter =
+      run.settings.flag(kCycleCounter) && ThreadClock::cycle_counter_is_reliable();
 
   Loader loader(run, take);
   if (selection_) {
@@ -84,6 +89,7 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
 void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
   const Context context{run, run.chain.size(), listed.sequence, listed.next_entry};
   const ToolDefinition* definition = listed.definition;
+  if (run.chain.is_cut_short()) return;
   if (definition == nullptr) {
     auto tool = std::make_unique<ForeignTool>(context, listed.callbacks);
     if (!raw_arguments_.empty()) tool->pass_arguments(raw_arguments_);
@@ -128,6 +134,7 @@ bool Session::start() {
     after_successors(Tool::Step::start);
   }
   state_ = State::running;
+  start_watching(run, [this](Occasion occasion) { report(occasion); });
   return true;
 }
 
@@ -158,6 +165,7 @@ void Session::print_help(const std::string& program) {
 
 void Session::declare_metadata(const std::string& key, const std::string& value) {
   if (shows_asynchronous_back_end(key, value)) run.has_asynchronous_back_end = true;
+  if (key == "Kokkos Version") run.has_mangled_names = mangles_type_names(value);
   const std::lock_guard lock(run.rare_events);
   run.metadata[key] = value;
   run.chain.tell_all([&](Tool& tool) { tool.metadata(key, value); });

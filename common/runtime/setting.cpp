@@ -36,6 +36,8 @@ std::string Setting::accepted() const {
       return "1/0, on/off, true/false or yes/no";
     case Type::presence:
       return "any value";
+    case Type::character:
+      return "one character";
     case Type::percent:
       return "a percentage from 0 to 100, such as 0.5";
     case Type::text:
@@ -71,7 +73,7 @@ std::optional<double> Setting::read(std::string_view value) const {
 }
 
 bool Setting::accepts(std::string_view value) const {
-  if (type == Type::presence) return true;
+  if (type == Type::presence || type == Type::character) return true;
   if (type == Type::text) return check == nullptr || check(value);
   const std::optional<double> number = read(value);
   return number && *number >= least && *number <= most;
@@ -80,7 +82,7 @@ bool Setting::accepts(std::string_view value) const {
 std::optional<std::string> Setting::from_environment() const {
   const char* raw = std::getenv(variable);
   if (raw == nullptr) return std::nullopt;
-  std::string_view value = trimmed(raw);
+  std::string_view value = type == Type::character ? raw : trimmed(raw);
   if (value.size() >= 2 && value.front() == value.back() && contains("\"'", value.substr(0, 1))) {
     value = value.substr(1, value.size() - 2);
   }

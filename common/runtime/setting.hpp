@@ -11,7 +11,7 @@
 namespace kp {
 
 struct Setting {
-  enum class Type : std::uint8_t { flag, presence, integer, number, percent, text };
+  enum class Type : std::uint8_t { flag, presence, integer, number, percent, text, character };
   using Check = bool (*)(std::string_view);
   static constexpr double kNoLimit = 9007199254740992.0;  // Larger doubles skip integers.
 

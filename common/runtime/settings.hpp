@@ -49,6 +49,24 @@ inline constexpr Setting kRanks =
 inline constexpr Setting kSelect{"KOKKOS_TOOLS_SELECT", Setting::Type::text, "",
                                  "The tools that libkokkostools.so runs, between semicolons."};
 
-inline SettingList common_settings() { return {&kOutputDir, &kGlobalFences, &kRanks, &kSelect}; }
+inline constexpr Setting kCycleCounter{"KOKKOS_TOOLS_CYCLE_COUNTER", Setting::Type::flag, "on",
+                                       "Lets the cycle counter stand in for the steady clock "
+                                       "between events that come close together."};
+inline constexpr Setting kSignals{
+    "KOKKOS_TOOLS_SIGNALS", Setting::Type::flag, "off",
+    "Writes partial reports on SIGTERM, SIGINT and SIGXCPU, and says where a crash happened."};
+inline constexpr Setting kSignalDeadline =
+    Setting{"KOKKOS_TOOLS_SIGNAL_DEADLINE", Setting::Type::number, "5",
+            "The seconds that those reports may hold a signal back."}
+        .between(0.01, 3600);
+inline constexpr Setting kCheckpoint =
+    Setting{"KOKKOS_TOOLS_CHECKPOINT", Setting::Type::number, "",
+            "Rewrites the profile, and flushes logs, at this interval in seconds."}
+        .between(0.01, 1e6);
+
+inline SettingList common_settings() {
+  return {&kOutputDir,    &kGlobalFences, &kRanks,          &kSelect,
+          &kCycleCounter, &kSignals,      &kSignalDeadline, &kCheckpoint};
+}
 
 }  // namespace kp

@@ -50,6 +50,7 @@ Thread& Threads::attach() {
   if (unused == nullptr) {
     auto added = std::make_unique<Thread>();
     added->owner_ = this;
+    added->clock.use_cycle_counter(use_cycle_counter);
     added->index = count_++;
     added->latest_id = std::uint64_t{added->index} << 44U;  // Ids differ between threads.
     unused = &all_.add(std::move(added));

@@ -12,6 +12,7 @@
 
 #include "runtime/events.hpp"
 #include "runtime/growing_list.hpp"
+#include "runtime/thread_clock.hpp"
 
 namespace kp {
 
@@ -38,6 +39,7 @@ class alignas(128) Thread {
   /// False while the runtime ends this thread's frames from another thread.
   bool is_caller() const { return pthread_equal(handle_, pthread_self()) != 0; }
 
+  ThreadClock clock;
   std::vector<Frame> stack;
   PathTable paths;
   std::vector<void*> tool_data;  ///< See PerThread.
@@ -67,12 +69,17 @@ class Threads {
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
 
+  /// Set before any thread enters.
+  bool use_cycle_counter = false;
+
   /// The caller's state, or null if it has none.
   Thread* caller() const { return static_cast<Thread*>(pthread_getspecific(key_)); }
 
   /// Enters as the calling thread, waiting out a pause. Null if the run is over or the thread is
   /// inside already.
   Thread* enter();
+
+  bool is_closed() const { return closed_; }
 
   /// Safe in signal handlers.
   template <class Visit>
@@ -92,7 +99,6 @@ class Threads {
     explicit operator bool() const { return complete_; }
     /// Ends the run: threads stay out for good.
     void close() { threads_.closed_ = true; }
-    bool is_closed() const { return threads_.closed_; }
 
    private:
     Threads& threads_;
@@ -110,7 +116,7 @@ class Threads {
   std::atomic<int> waiting_{0};
   GrowingList<Thread> all_;
   std::uint32_t count_ = 0;
-  bool closed_ = false;
+  std::atomic<bool> closed_{false};
 };
 
 /// Enters the tools' code for a scope, from a thread that is not in a Kokkos callback.

@@ -22,10 +22,12 @@ struct Wants {
   KindSet events = 0;
   KindSet timed = 0;   ///< The events that need the clock.
   KindSet fenced = 0;  ///< The frames that need an idle device at both ends.
+  bool begin = true;   ///< False spares the calls of a `begin` that has nothing to do in this run.
   bool device_times_replace_fences = false;
   /// `begin` then runs after the clock is read, so its cost counts towards the frame.
   bool start_time_in_begin = false;
   bool allocation_sites = false;
+  bool to_end_the_chain = false;
   bool to_filter = false;       ///< `selects` decides which kernels the later tools see.
   bool to_sample = false;       ///< So does `samples`.
   bool to_wrap_frames = false;  ///< `after_successors` is called for frames too.

@@ -72,6 +72,8 @@ class KernelLogger final : public Tool {
       }
       if (file_.emplace(output(), name).is_whole()) buffer_.emplace(*file_);
     }
+    // A crash handler may not flush stdout.
+    if (!buffer_ && settings().flag(kSignals)) flushes_ = true;
     line("Kernel Logger Library Initialized {}", sequence_note());
   }
 
@@ -184,7 +186,7 @@ class KernelLogger final : public Tool {
 
   const bool suppresses_counts_ = settings().flag(kSuppressCounts);
   const bool logs_all_ = settings().flag(kAllEvents);
-  const bool flushes_ = settings().flag(kFlush);
+  bool flushes_ = settings().flag(kFlush);
   PerThread<ThreadLog> threads_;
   std::optional<LogFile> file_;
   std::optional<LogBuffer> buffer_;

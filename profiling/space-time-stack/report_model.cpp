@@ -20,14 +20,6 @@ struct Expansion {
   std::vector<Credit> credits;
 };
 
-/// A number for each node that is the same where kind and name are.
-std::vector<NodeId> label_numbers(const CallTree& tree) {
-  CallTree distinct;
-  std::vector<NodeId> numbers(tree.size());
-  for (NodeId id = 1; id < tree.size(); ++id) numbers[id] = distinct.child_like(kRoot, tree[id]);
-  return numbers;
-}
-
 void set_peak(SpaceProfile& heading, const Usage& usage, std::vector<Block> blocks,
               const MergedPaths& paths) {
   heading.peak.bytes = usage.peak;
@@ -65,7 +57,7 @@ CallTree top_down(const CallTree& tree) {
 
 CallTree bottom_up(const CallTree& tree, double least_time) {
   const std::vector<double> self = tree.self_times();
-  const std::vector<NodeId> labels = label_numbers(tree);
+  const std::vector<NodeId> labels = tree.label_numbers();
   CallTree inverted;
   inverted[kRoot].time = tree.whole_time();
 

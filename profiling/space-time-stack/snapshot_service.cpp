@@ -72,7 +72,7 @@ class Snapshot {
 void offer_snapshots(Run& run, const CallTimes& times) {
   run.services[KP_SNAPSHOT_SERVICE_V1] = [&](void* request) {
     std::optional<Snapshot> snapshot;
-    if (const Threads::Pause pause(run.threads); pause && !pause.is_closed()) {
+    if (const Threads::Pause pause(run.threads); pause && !run.threads.is_closed()) {
       snapshot.emplace(run, times);
     }
     if (snapshot) snapshot->send(*static_cast<const kp_snapshot_request_v1*>(request));

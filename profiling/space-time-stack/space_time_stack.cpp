@@ -44,6 +44,7 @@ class SpaceTimeStack final : public Tool {
     wants.timed = Recorder::kReportKinds;
     wants.fenced = kKernels | kRegions;
     wants.device_times_replace_fences = true;
+    wants.begin = has_metrics_;
     wants.allocation_sites = true;
     if (writes_profile_) {
       wants.events = kEverything;
@@ -52,9 +53,7 @@ class SpaceTimeStack final : public Tool {
     offer_snapshots(run(), recorder_.times);
   }
 
-  void begin(const Frame& frame) override {
-    if (has_metrics_) recorder_.metrics.begin(frame);
-  }
+  void begin(const Frame& frame) override { recorder_.metrics.begin(frame); }
 
   void end(const Frame& frame) override {
     recorder_.times.add(frame);
@@ -121,7 +120,8 @@ class SpaceTimeStack final : public Tool {
 
   Recorder recorder_;
   const bool has_metrics_ = recorder_.metrics.any();
-  const bool writes_profile_ = settings().flag(kProfile) || has_metrics_;
+  const bool writes_profile_ =
+      settings().flag(kProfile) || has_metrics_ || settings().number(kCheckpoint);
   const bool prints_report_ = settings().flag(kStackReport);
   const bool exports_json_ = settings().flag(kExportJson);
   const bool collective_ = settings().flag(kMpiCollective);

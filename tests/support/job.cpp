@@ -169,7 +169,10 @@ RunningJob Job::spawn(const std::function<void()>& child) const {
 
 RunningJob Job::start(const Scenario& scenario) const {
   return spawn([&] {
-    if (!real_clock_) stop_the_clock();
+    if (!real_clock_) {
+      setenv("KOKKOS_TOOLS_CYCLE_COUNTER", "off", 1);
+      stop_the_clock();
+    }
     StandIn kokkos(list_, options_);
     scenario(kokkos);
     if (!kokkos.finalized) kokkos.finalize();

@@ -1,0 +1,1 @@
+kp_add_tool(kp_kernel_filter SOURCES kernel_filter.cpp pattern.cpp)

@@ -1,0 +1,112 @@
+#include "timeline/timeline.hpp"
+
+#include <algorithm>
+
+#include "runtime/names.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::uint32_t kFirstOtherTrack = 100000;  // Above any thread's index.
+
+std::string_view category_of(DeviceActivity::Type type) {
+  constexpr std::array<std::string_view, 3> names{"device_kernel", "device_copy", "device_fill"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+}  // namespace
+
+std::string display_name(const Path& path, bool kokkos_mangles) {
+  if (path.copy != nullptr) return path.copy->to_label + "->" + path.copy->from_label;
+  return is_kernel(path.kind) ? readable_name(path.label(), kokkos_mangles)
+                              : std::string(path.label());
+}
+
+std::string process_title(const Process& process) {
+  return formatted("rank {} ({}, pid {})", process.rank.value_or(0), process.host, process.id);
+}
+
+TimelineTool::TimelineTool(const Context& context)
+    : Tool(context), writers_(run(), [this](const Thread& thread) {
+        std::unique_ptr<TraceWriter> made = make_writer(&thread);
+        made->declare(
+            {Track::Type::thread, thread.index, formatted("thread {}", thread.index), {}});
+        return made;
+      }) {
+  wants.events = wants.timed = kEverything;
+  wants.fenced = kKernels | kRegions;
+  wants.device_times_replace_fences = true;
+  wants.start_time_in_begin = true;
+}
+
+TraceWriter& TimelineTool::shared_writer() {
+  if (!shared_writer_) shared_writer_ = make_writer(nullptr);
+  return *shared_writer_;
+}
+
+const Track& TimelineTool::track(Track::Type type, const std::string& name, std::string_view unit) {
+  const auto known = tracks_.find(name);
+  if (known != tracks_.end()) return known->second;
+  const auto number = kFirstOtherTrack + static_cast<std::uint32_t>(tracks_.size());
+  const Track& added = tracks_[name] = {type, number, name, std::string(unit)};
+  shared_writer().declare(added);
+  return added;
+}
+
+void TimelineTool::memory(const MemoryEvent& event) {
+  writer(*event.thread).memory(event);
+  counter(*event.thread, {event.space->name + " memory", "bytes", event.time,
+                          static_cast<double>(event.space->usage.live)});
+}
+
+void TimelineTool::counter(Thread& /*caller*/, const Counter& counter) {
+  const std::lock_guard lock(shared_lock_);
+  shared_writer().counter(track(Track::Type::counter, std::string(counter.name), counter.unit),
+                          counter.time, counter.value);
+}
+
+// Slices on one track must nest, so sections that overlap go in different lanes.
+void TimelineTool::section(const Section& section, SectionStep step) {
+  if (step != SectionStep::start && step != SectionStep::stop) return;
+  const std::lock_guard lock(shared_lock_);
+  const std::uint32_t sought = step == SectionStep::start ? 0 : section.id;
+  auto lane = std::find(section_lanes_.begin(), section_lanes_.end(), sought);
+  if (lane == section_lanes_.end()) lane = section_lanes_.insert(lane, 0);
+  *lane = step == SectionStep::start ? section.id : 0;
+  if (step == SectionStep::start) return;
+  shared_writer().slice(
+      track(Track::Type::lane, formatted("sections {}", lane - section_lanes_.begin())),
+      {section.label, "section", section.start, section.stop, 0});
+}
+
+void TimelineTool::device_activity(Thread& /*caller*/, const DeviceActivity& activity) {
+  const Path* path = activity.path;
+  const bool has_label = path != nullptr && contains(kKernels | kCopies, path->kind);
+  const std::string name =
+      has_label ? display_name(*path, run().has_mangled_names) : std::string(activity.name);
+  const std::lock_guard lock(shared_lock_);
+  shared_writer().slice(
+      track(Track::Type::lane, formatted("GPU {} stream {}", activity.device, activity.stream)),
+      {name, category_of(activity.type), activity.start, activity.stop, activity.bytes});
+}
+
+void TimelineTool::checkpoint(const Report& /*report*/) {
+  writers_.for_each([](TraceWriter& writer) { writer.buffer.flush(); });
+  if (shared_writer_) shared_writer_->buffer.flush();
+}
+
+void TimelineTool::report(const Report& report) {
+  if (report.is_partial()) shared_writer().notice(kPartialNotice, report.time);
+  if (run().timing_for(*this) == Timing::unfenced) {
+    shared_writer().notice("UNFENCED: kernels show their launch times only", report.time);
+  }
+  checkpoint(report);
+}
+
+void TimelineTool::salvage() const {
+  std::size_t offset = 0;
+  writers_.for_each([&](const TraceWriter& writer) { writer.buffer.salvage(offset); });
+  if (shared_writer_) shared_writer_->buffer.salvage(offset);
+}
+
+}  // namespace kp

@@ -1,0 +1,137 @@
+#include "runtime/names.hpp"
+#include "timeline/timeline.hpp"
+
+namespace kp {
+namespace {
+
+// Each event is on a line of its own, with a line for the comma between.
+constexpr std::string_view kEventStart = "\n,\n{";
+constexpr std::string_view kNoArguments = R"("dummy": 1)";
+
+char side_of(const std::string& space) {
+  const std::string_view category = category_of_space(space);
+  return category == "host" || category == "pinned" ? 'H' : 'D';
+}
+
+class ChromeWriter final : public TraceWriter {
+ public:
+  ChromeWriter(LogFile& file, const Run& run, std::uint32_t thread)
+      : TraceWriter(file),
+        run_(run),
+        // Ranks share Unix time; a lone process counts from its start.
+        origin_(run.process.is_one_of_many() ? -run.unix_offset : run.start),
+        thread_(thread),
+        plain_ending_(ending(thread, kNoArguments)) {}
+
+  void declare(const Track& track) override {
+    if (track.type == Track::Type::counter) return;
+    event(opening("thread_name", "[metadata]", "M"), origin_, {},
+          ending(track.number, R"("name": )" + json_string(track.name)));
+  }
+
+  void end(const Frame& frame) override {
+    if (frame.path->copy != nullptr || frame.unfinished) return end_with_arguments(frame);
+    std::string& known = openings_[*frame.path];
+    if (known.empty()) known = opening_of(frame, "X");
+    event(known, frame.start, frame.duration(), plain_ending_);
+  }
+
+  void instant(const Frame& frame) override {
+    event(opening_of(frame, "i"), frame.start, {}, plain_ending_);
+  }
+
+  void slice(const Track& track, const Slice& slice) override {
+    event(opening(slice.name, formatted("[{}]", slice.category), "X"), slice.start,
+          slice.stop - slice.start,
+          ending(track.number,
+                 slice.bytes > 0 ? formatted(R"("bytes": {})", slice.bytes) : kNoArguments));
+  }
+
+  void counter(const Track& track, Nanoseconds time, double value) override {
+    auto& [start, key] = counters_[track.number];
+    if (start.empty()) {
+      start = opening(track.name, "[counter]", "C");
+      key = json_string(track.unit);
+    }
+    event(start, time, {}, ending(thread_, formatted("{}: {}", key, value)));
+  }
+
+  void notice(std::string_view text, Nanoseconds time) override {
+    event(opening(text, "[notice]", "i"), time, {}, R"(, "s": "p")" + plain_ending_);
+  }
+
+ private:
+  static std::string opening(std::string_view name, std::string_view category,
+                             std::string_view phase) {
+    return formatted(R"({}"name": {}, "cat": "{}", "ph": "{}", "ts": )", kEventStart,
+                     json_string(name), category, phase);
+  }
+
+  std::string opening_of(const Frame& frame, std::string_view phase) const {
+    const CopyRoute* copy = frame.path->copy;
+    const std::string name =
+        copy == nullptr ? display_name(*frame.path, run_.has_mangled_names)
+                        : formatted("{} SPACE {} COPYFROM {} SPACE {} LENGTH {} ", copy->to_label,
+                                    side_of(copy->to_space), copy->from_label,
+                                    side_of(copy->from_space), frame.bytes);
+    return opening(name, formatted("[{}]", name_of(frame.kind())), phase);
+  }
+
+  std::string ending(std::uint32_t track, std::string_view arguments) const {
+    return formatted(R"(, "pid": "{}", "tid": "{}", "args": {{{}}}}})",
+                     run_.process.rank.value_or(0), track, arguments);
+  }
+
+  void end_with_arguments(const Frame& frame) {
+    std::string arguments(kNoArguments);
+    if (frame.path->copy != nullptr) append(arguments, R"(, "bytes": {})", frame.bytes);
+    if (frame.unfinished) arguments += R"(, "unfinished": true)";
+    event(opening_of(frame, "X"), frame.start, frame.duration(), ending(thread_, arguments));
+  }
+
+  void event(std::string_view start, Nanoseconds time, std::optional<Nanoseconds> duration,
+             std::string_view finish) {
+    Cursor out = buffer.reserve(start.size() + finish.size() + 3 * Cursor::kNumberRoom);
+    out.put(start).decimal<1000>(
+        static_cast<std::uint64_t>(std::max<Nanoseconds>(time - origin_, 0)));
+    if (duration) out.put(R"(, "dur": )").decimal<1000>(static_cast<std::uint64_t>(*duration));
+    buffer.commit(out.put(finish));
+  }
+
+  const Run& run_;
+  Nanoseconds origin_;
+  std::uint32_t thread_;
+  std::string plain_ending_;
+  PathVector<std::string> openings_;
+  std::map<std::uint32_t, std::pair<std::string, std::string>> counters_;
+};
+
+class ChromeTracing final : public TimelineTool {
+ public:
+  static ToolSpec spec() { return {"chrome-tracing", "A timeline in the Chrome trace format"}; }
+
+  explicit ChromeTracing(const Context& context)
+      : TimelineTool(context),
+        file_(output(), output().file_name(formatted("-{}.json", rank())), {"\n]\n", kEventStart}) {
+    wants.begin = false;
+    file_.write(
+        formatted("[\n"
+                  R"({{"name": "process_name", "cat": "[metadata]", "ph": "M", "ts": 0, )"
+                  R"("pid": "{}", "tid": "0", "args": {{"name": {}}}}})",
+                  rank(), json_string(process_title(run().process))));
+  }
+
+ private:
+  int rank() const { return run().process.rank.value_or(0); }
+
+  std::unique_ptr<TraceWriter> make_writer(const Thread* thread) override {
+    return std::make_unique<ChromeWriter>(file_, run(), thread != nullptr ? thread->index : 0);
+  }
+
+  LogFile file_;
+};
+
+}  // namespace
+}  // namespace kp
+
+KP_DEFINE_TOOL(kp::ChromeTracing)

@@ -1,0 +1,5 @@
+if(KokkosTools_ENABLE_MPI)
+  kp_add_tool(kp_hwm_mpi SOURCES hwm_mpi.cpp LINK kp_mpi kp_profile)
+else()
+  kp_note_tool(kp_hwm_mpi "skipped: KokkosTools_ENABLE_MPI is off")
+endif()

@@ -1,0 +1,1 @@
+kp_add_tool(kp_hwm SOURCES hwm.cpp)

@@ -1,0 +1,8 @@
+find_path(KP_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp)
+if(NOT KP_PROTOZERO_INCLUDE_DIR)
+  kp_note_tool(kp_perfetto_connector "skipped: no protozero headers (Debian: libprotozero-dev)")
+  return()
+endif()
+kp_add_tool(kp_perfetto_connector SOURCES perfetto_connector.cpp perfetto_writer.cpp
+  LINK kp_timeline ALIASES libperfetto-connector.so)
+target_include_directories(kp_perfetto_connector_objects SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")

@@ -1,0 +1,84 @@
+#include "profile/call_times.hpp"
+#include "profile/profile.hpp"
+#include "timer_data.hpp"
+
+namespace kp {
+namespace {
+
+constexpr Setting kBinary{"KOKKOS_TOOLS_TIMER_BINARY", Setting::Type::flag, "off",
+                          "Writes <host>-<pid>.dat, for kp_reader, instead of the table."};
+constexpr Setting kJson{"KOKKOS_TOOLS_TIMER_JSON", Setting::Type::flag, "off",
+                        "Writes <host>-<pid>.json instead of the table."};
+constexpr Setting kDelimiter{"KOKKOSP_OUTPUT_DELIM", Setting::Type::character, "",
+                             "Separates the table's columns; a space if unset."};
+
+/// Totals by label. Time in a frame that lies within another of its label is counted once.
+TimerData by_label(const CallTree& tree) {
+  TimerData data{tree[kRoot].time, times_in(tree, kKernels)[kRoot], {}};
+  const std::vector<NodeId> labels = tree.label_numbers();
+  std::vector<std::size_t> open(tree.size());
+  tree.walk(
+      [&](NodeId id) {
+        const Node& node = tree[id];
+        const bool is_outermost = open[labels[id]]++ == 0;
+        const CallStatistics& timed = node.timed;
+        const double mean_square = timed.deviation() * timed.deviation() + timed.mean * timed.mean;
+        data.entries.push_back({node.name, node.kind, node.calls, is_outermost ? node.time : 0,
+                                mean_square * static_cast<double>(node.calls), node.estimated});
+        return true;
+      },
+      [&](NodeId id) { --open[labels[id]]; });
+  data.combine();
+  return data;
+}
+
+class KernelTimer final : public Tool {
+ public:
+  static ToolSpec spec() {
+    return {"kernel-timer",
+            "Total time and calls for each kernel and region",
+            {&kBinary, &kJson, &kDelimiter}};
+  }
+
+  explicit KernelTimer(const Context& context) : Tool(context), times_(context) {
+    wants.events = wants.timed = wants.fenced = kKernels | kRegions;
+    wants.device_times_replace_fences = true;
+    output().print(
+        formatted("KokkosP: Simple Kernel Timer Library Initialized {}\n", sequence_note()));
+  }
+
+  void end(const Frame& frame) override { times_.add(frame); }
+
+  void report(const Report& report) override {
+    const CallTree tree = times_.merge(wants.events, report.time, CallTimes::Names::raw).tree;
+    const TimerData data = by_label(tree);
+    const std::string notes =
+        caveats(name_of(run().timing_for(*this)), times_.is_sampled(), report.is_partial());
+    const auto table = [&] {
+      return notes + to_table(data, {delimiter_.empty() ? ' ' : delimiter_[0], false, true});
+    };
+    if (!writes_binary_ && !writes_json_) return output().print(table(), true);
+
+    output().print(notes);
+    if (writes_binary_) write(".dat", to_dat(data), table());
+    if (writes_json_) write(".json", to_json(data, notes), table());
+  }
+
+ private:
+  void write(std::string_view extension, std::string_view content, std::string_view summary) const {
+    const std::string name = output().file_name(extension);
+    if (!output().write_file(name, content, summary)) return;
+    output().print(formatted("KokkosP: Kernel timing written to {} \n", output().path_of(name)),
+                   true);
+  }
+
+  CallTimes times_;
+  const bool writes_binary_ = settings().flag(kBinary);
+  const bool writes_json_ = settings().flag(kJson);
+  const std::string delimiter_ = settings().text(kDelimiter);
+};
+
+}  // namespace
+}  // namespace kp
+
+KP_DEFINE_TOOL(kp::KernelTimer)

@@ -1,0 +1,27 @@
+// Arguments are read by hand: scripts rely on unknown options being skipped.
+#include "runtime/file.hpp"
+#include "runtime/text.hpp"
+#include "timer_data.hpp"
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  kp::TableStyle style;
+  auto word = words.begin();
+  for (; word != words.end() && kp::starts_with(*word, "-"); ++word) {
+    const bool has_value = word + 1 != words.end() && !word[1].empty();
+    if (*word == "--delimiter" && has_value) {
+      style.delimiter = (++word)->front();
+    } else if (*word == "--fixed-width" && has_value) {
+      style.fixed_width = kp::parse_number(*++word).value_or(0) != 0;
+    }
+  }
+  if (word == words.end()) {
+    kp::write_to(
+        stderr,
+        "No .dat file was given; KOKKOS_TOOLS_TIMER_BINARY=1 makes the kernel timer write one.\n"
+        "Usage: kp_reader [--delimiter C] [--fixed-width N] FILE.dat...\n");
+    return 255;
+  }
+  const kp::MergedFiles files = kp::read_dat_files({word, words.end()});
+  return kp::finish_reader(files, files.data ? kp::to_table(*files.data, style) : "");
+}

@@ -1,0 +1,67 @@
+#include "runtime/clock.hpp"
+#include "runtime/text.hpp"
+#include "timer_data.hpp"
+
+namespace kp {
+namespace {
+
+std::string_view tag_of(Kind kind, const TableStyle& style) {
+  constexpr std::array<std::string_view, 4> kernels{" (ParFor)  ", " (ParRed)  ", " (ParScan) ",
+                                                    " (Single)  "};
+  if (is_kernel(kind)) return kernels.at(index_of(kind));
+  return style.fixed_width || style.from_running_tool ? " (Region)  " : " (REGION)  ";
+}
+
+void append_rows(std::string& out, const TimerData& data, KindSet kinds, const TableStyle& style) {
+  for (const TimerEntry* entry : data.of_kinds(kinds)) {
+    const std::string label = printable(entry->label);
+    const double per_call = ratio(entry->time, static_cast<double>(entry->calls));
+    const double of_kernels = 100 * ratio(entry->time, data.kernel_time);
+    const double of_run = 100 * ratio(entry->time, data.run_time);
+    if (style.fixed_width) {
+      const std::string padding(100 - std::min<std::size_t>(label.size(), 100), ' ');
+      append(out, "- {7}{0}\n{1}{2}{3:15.5f}{2}{4:12}{2}{5:15.5f}{2}{6:7.3f}", label,
+             tag_of(entry->kind, style), style.delimiter, entry->time, entry->calls, per_call,
+             of_kernels, padding);
+      append(out, "{}{:7.3f}", style.delimiter, of_run);
+    } else {
+      append(out, "- {0}\n{1}{2}{3:f}{2}{4}{2}{5:f}{2}{6:f}{2}{7:f}", label,
+             tag_of(entry->kind, style), style.delimiter, entry->time, entry->calls, per_call,
+             of_kernels, of_run);
+    }
+    if (entry->estimated)
+      append(out, "{}{}", style.delimiter, entry->time > 0 ? "(estimated)" : "(never sampled)");
+    out += '\n';
+  }
+}
+
+}  // namespace
+
+std::string to_table(const TimerData& data, const TableStyle& style) {
+  const std::string rule = std::string(73, '-') + '\n';
+  std::string out = style.from_running_tool ? "\n" : "";
+  out +=
+      " (Type)   Total Time, Call Count, Avg. Time per Call, %Total Time in Kernels, %Total "
+      "Program Time\n";
+  out += rule + "\nRegions: \n\n";
+  append_rows(out, data, kRegions, style);
+  out += '\n' + rule + "Kernels: \n\n";
+  append_rows(out, data, kKernels, style);
+  out += '\n' + rule + "Summary:\n\n";
+
+  std::uint64_t calls = 0;
+  for (const TimerEntry& entry : data.entries) calls += is_kernel(entry.kind) ? entry.calls : 0;
+  const auto seconds_line = [&](std::string_view what, double time) {
+    append(out, "{:<55}{:20.5f} seconds\n", what, time);
+  };
+  seconds_line("Total Execution Time (incl. Kokkos + non-Kokkos):", data.run_time);
+  seconds_line("Total Time in Kokkos kernels:", data.kernel_time);
+  seconds_line("   -> Time outside Kokkos kernels:",
+               std::max(data.run_time - data.kernel_time, 0.0));
+  append(out, "{:<55}{:20.2f} %\n",
+         "   -> Percentage in Kokkos kernels:", 100 * ratio(data.kernel_time, data.run_time));
+  append(out, "{:<55}{:20}\n", "Total Calls to Kokkos Kernels:", calls);
+  return out + (style.from_running_tool ? rule + '\n' : '\n' + rule);
+}
+
+}  // namespace kp

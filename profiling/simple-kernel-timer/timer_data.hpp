@@ -1,0 +1,59 @@
+// The kernel timer's results, and their three forms. See docs/file-formats.md.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/kind.hpp"
+
+namespace kp {
+
+struct TimerEntry {
+  std::string label;
+  Kind kind = Kind::parallel_for;
+  std::uint64_t calls = 0;
+  double time = 0;
+  double squared_times = 0;
+  bool estimated = false;
+};
+
+struct TimerData {
+  double run_time = 0;
+  double kernel_time = 0;
+  std::vector<TimerEntry> entries;
+
+  /// Adds up the entries that share a label and a kind, and sorts by those.
+  void combine();
+  /// Longest first.
+  std::vector<const TimerEntry*> of_kinds(KindSet kinds) const;
+};
+
+std::string to_dat(const TimerData& data);
+/// Throws std::runtime_error with the cause.
+TimerData from_dat(std::string_view bytes);
+
+struct TableStyle {
+  char delimiter = ' ';
+  bool fixed_width = false;
+  bool from_running_tool =
+      false;  ///< The tool's own table differs in two details from kp_reader's.
+};
+std::string to_table(const TimerData& data, const TableStyle& style);
+
+/// `caveats` holds lines that say how far to trust the figures.
+std::string to_json(const TimerData& data, std::string_view caveats = {});
+
+struct MergedFiles {
+  std::optional<TimerData> data;  ///< Absent if no file could be read.
+  bool all_read = true;
+};
+/// Merges `.dat` files by readable label. Each bad file gets a message on stderr.
+MergedFiles read_dat_files(const std::vector<std::string>& paths);
+
+/// Prints the output of a reader program, and returns its exit status.
+int finish_reader(const MergedFiles& files, std::string_view output);
+
+}  // namespace kp
