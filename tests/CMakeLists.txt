@@ -15,7 +15,10 @@ add_compile_options(-O0)
 add_subdirectory(support)
 
 add_executable(tool_tests
+  kernel-filter/kernel_filter_test.cpp
   kernel-logger/kernel_logger_test.cpp
+  kernel-timer/kernel_timer_test.cpp
+  memory-events/memory_events_test.cpp
   memory-usage/memory_usage_test.cpp
   runtime/chain_test.cpp
   runtime/fence_test.cpp
@@ -25,9 +28,10 @@ add_executable(tool_tests
   single/single_test.cpp
   space-time-stack/profile_test.cpp
   space-time-stack/report_test.cpp
-  space-time-stack/snapshot_test.cpp)
+  space-time-stack/snapshot_test.cpp
+  timelines/timeline_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_profile space_time_stack_query GTest::gmock_main)
+  test_support test_clock kp_kernel_shared kp_profile space_time_stack_query GTest::gmock_main)
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}")
 target_precompile_headers(tool_tests PRIVATE support/testing.hpp)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

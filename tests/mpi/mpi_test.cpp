@@ -89,6 +89,20 @@ TEST(Mpi, MutedRanksStillCountInTheCollective) {
   EXPECT_EQ(node_at(profile_of(run), {"work", "lonely"})["calls"], 7);
 }
 
+TEST(Mpi, TheHighWaterMarkOfAllRanksIsPrintedOnce) {
+  const Outcome run = known_answers(Job("kp_hwm_mpi.so"), 4);
+  EXPECT_THAT(lines_with(run.out, "Initialized"), SizeIs(1));
+  const std::vector<std::string> words = split(joined(lines_with(run.out, " kB"), " "), " ,");
+  ASSERT_THAT(words, SizeIs(15));
+  EXPECT_EQ(words[6], words[9]);
+  EXPECT_GT(std::stol(words[9]), std::stol(words[13]));
+  EXPECT_GT(std::stol(words[13]), std::stol(words[11]));
+
+  const Outcome alone = Job("kp_hwm_mpi.so").run({test_file("known_answers"), "no-mpi"});
+  EXPECT_TRUE(warns_once(alone, {"MPI is not running"}));
+  EXPECT_THAT(alone.out, HasSubstr("High water mark memory consumption"));
+}
+
 class Tpetra : public ::testing::TestWithParam<int> {};
 
 TEST_P(Tpetra, CallCountsAgreeWithTheSolversIterations) {
