@@ -26,6 +26,8 @@ target_compile_definitions(kp::fmt INTERFACE FMT_HEADER_ONLY=1)
 kp_header_library(json nlohmann_json 3.10 nlohmann_json::nlohmann_json
   https://github.com/nlohmann/json.git v3.11.3)
 
+kp_header_library(cli CLI11 2.1 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.4.2)
+
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 

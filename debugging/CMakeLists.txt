@@ -1,1 +1,2 @@
+add_subdirectory(flight-recorder)
 add_subdirectory(kernel-logger)

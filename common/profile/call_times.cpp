@@ -41,6 +41,8 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
                                    : std::string(path.label());
       id = merged.tree.child(id, path.kind, name, path.copy);
       merged.tree[id].merge(totals);
+      if (is_kernel(path.kind))
+        merged.tree[id].unlabelled = name != path.label() || looks_like_type_name(name);
     }
   });
   PathTimes whole_run;

@@ -59,6 +59,7 @@ void Totals::merge(const Totals& other) {
   time += other.time;
   timed.merge(other.timed);
   estimated = estimated || other.estimated;
+  unlabelled = unlabelled || other.unlabelled;
   margin =
       margin && other.margin ? std::optional(std::hypot(*margin, *other.margin)) : std::nullopt;
   device.merge(other.device);
@@ -162,7 +163,9 @@ std::vector<NodeId> CallTree::label_numbers() const {
 
 std::vector<std::string> CallTree::path_to(NodeId id) const {
   std::vector<std::string> names;
-  for (; id != kRoot; id = nodes_[id].parent) names.push_back(nodes_[id].name);
+  for (; id != kRoot && names.size() < 128; id = nodes_[id].parent)
+    names.push_back(nodes_[id].name);
+  if (id != kRoot) names.emplace_back("...");
   std::reverse(names.begin(), names.end());
   return names;
 }

@@ -63,6 +63,7 @@ struct Totals {
   double time = 0;  ///< Seconds on the host, children included.
   CallStatistics timed;
   bool estimated = false;
+  bool unlabelled = false;  ///< A kernel whose name is that of its functor's type.
   /// Half the width of the 95% interval of `time`; absent where the samples are too few to tell.
   std::optional<double> margin = 0.0;
   DeviceUse device;
@@ -114,7 +115,8 @@ class CallTree {
   double whole_time() const;
   /// A number for each node, below `size()`, that is the same where kind and name are.
   std::vector<NodeId> label_numbers() const;
-  /// The names from the top down to `id`.
+  /// The names from the top down to `id`. So that listing paths stays linear in a tree of any
+  /// depth, `...` stands for all but the last 128.
   std::vector<std::string> path_to(NodeId id) const;
 
   /// Visits each node as `enter(id)` before its children and `leave(id)` after them, in the order

@@ -30,6 +30,8 @@ class JsonWriter {
       return raw(json_string(item));
     }
   }
+  /// For text that is JSON already.
+  JsonWriter& document(std::string_view json) { return raw(json); }
   JsonWriter& null() { return raw("null"); }
 
   template <class T>

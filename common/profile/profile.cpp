@@ -85,6 +85,28 @@ void Profile::merge(const Profile& other) {
   }
 }
 
+CallTree by_label(const CallTree& tree) {
+  const std::vector<NodeId> labels = tree.label_numbers();
+  const std::vector<double> on_device = tree.inclusive_device_times();
+  std::vector<std::size_t> open(tree.size());
+  CallTree flat;
+  flat[kRoot] = tree[kRoot];
+  tree.walk(
+      [&](NodeId id) {
+        const bool is_outermost = open[labels[id]]++ == 0;
+        Totals totals = tree[id];
+        totals.device.time = on_device[id];
+        if (!is_outermost) {
+          totals.time = totals.device.time = 0;
+          totals.metrics.clear();
+        }
+        flat[flat.child_like(kRoot, tree[id])].merge(totals);
+        return true;
+      },
+      [&](NodeId id) { --open[labels[id]]; });
+  return flat;
+}
+
 std::vector<double> times_in(const CallTree& tree, KindSet kinds) {
   std::vector<double> times(tree.size());
   for (NodeId id = tree.size() - 1; id > kRoot; --id) {

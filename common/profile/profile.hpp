@@ -83,6 +83,10 @@ struct Profile {
   void merge(const Profile& other);
 };
 
+/// A node for each kind and name, all under the root. Time in a frame that lies within another of
+/// its label counts once. Device times include those of the children.
+CallTree by_label(const CallTree& tree);
+
 /// The time in nodes of `kinds` at or below each node, nested ones counted once.
 std::vector<double> times_in(const CallTree& tree, KindSet kinds);
 

@@ -127,6 +127,7 @@ Totals read_totals(const Field& json) {
   }
   if (const auto unfinished = json.find("unfinished")) totals.unfinished = unfinished->count();
   if (const auto estimated = json.find("estimated")) totals.estimated = estimated->flag();
+  if (const auto unlabelled = json.find("unlabelled")) totals.unlabelled = unlabelled->flag();
   if (totals.estimated) totals.margin.reset();
   if (const auto interval = json.find("interval")) {
     totals.margin = std::max(interval->pair().second - totals.time, 0.0);

@@ -69,6 +69,7 @@ class ProfileWriter {
       json_.field("deviation", timed.deviation());
     }
     if (totals.unfinished > 0) json_.field("unfinished", totals.unfinished);
+    if (totals.unlabelled) json_.field("unlabelled", true);
     if (totals.estimated) estimate(totals);
     if (!totals.devices.empty()) json_.key("devices").array(totals.devices);
     if (!totals.metrics.empty()) json_.key("metrics").map(totals.metrics);

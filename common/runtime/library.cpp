@@ -7,6 +7,19 @@
 #include "runtime/tool.hpp"
 
 namespace kp {
+namespace {
+
+std::string plain_tool_name(std::string_view name) {
+  for (const std::string_view prefix : {"lib", "kp_"}) {
+    if (starts_with(name, prefix)) name.remove_prefix(prefix.size());
+  }
+  if (ends_with(name, ".so")) name.remove_suffix(3);
+  std::string plain = lower_case(name);
+  std::replace(plain.begin(), plain.end(), '_', '-');
+  return plain;
+}
+
+}  // namespace
 
 bool Library::is_from_this_build() const { return std::string_view(build_id) == kBuildId; }
 
@@ -17,22 +30,15 @@ std::vector<const ToolDefinition*> Library::definitions() const {
 }
 
 const ToolDefinition* Library::find(std::string_view name) const {
-  const std::string wanted = plain_tool_name(name);
   for (const ToolDefinition* definition : definitions()) {
-    const ToolSpec& spec = definition->spec;
-    if (spec.name == wanted || plain_tool_name(definition->library) == wanted) return definition;
+    if (answers_to(*definition, name)) return definition;
   }
   return nullptr;
 }
 
-std::string plain_tool_name(std::string_view name) {
-  for (const std::string_view prefix : {"lib", "kp_"}) {
-    if (starts_with(name, prefix)) name.remove_prefix(prefix.size());
-  }
-  if (ends_with(name, ".so")) name.remove_suffix(3);
-  std::string plain = lower_case(name);
-  std::replace(plain.begin(), plain.end(), '_', '-');
-  return plain;
+bool answers_to(const ToolDefinition& tool, std::string_view name) {
+  const std::string wanted = plain_tool_name(name);
+  return tool.spec.name == wanted || plain_tool_name(tool.library) == wanted;
 }
 
 const Library* library_in(void* handle) {

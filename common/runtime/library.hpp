@@ -18,15 +18,15 @@ struct Library {
 
   bool is_from_this_build() const;
   std::vector<const ToolDefinition*> definitions() const;
-  /// By its name, or that of its library: `space-time-stack` or `kp_space_time_stack.so`.
   const ToolDefinition* find(std::string_view name) const;
 };
 
 /// A digest of the runtime's sources and the compiler: libraries that share it share C++ objects.
 extern const char* const kBuildId;
 
-/// `space-time-stack` for `libkp_space_time_stack.so`, `Space_Time_Stack` and the like.
-std::string plain_tool_name(std::string_view name);
+/// Whether `name` is the tool's or its library's, however spelt: `Space_Time_Stack` or
+/// `libkp_space_time_stack.so`.
+bool answers_to(const ToolDefinition& tool, std::string_view name);
 
 // Written for each library by kp_add_tool().
 extern const DefineTool* const kToolsOfThisLibrary;

@@ -38,6 +38,12 @@ std::string readable_name(std::string_view label, bool kokkos_mangles) {
   return *functor + '/' + demangled(tag, true).value_or(std::string(tag));
 }
 
+bool looks_like_type_name(std::string_view name) {
+  const bool is_template = contains(name, "::") && (ends_with(name, ">") || contains(name, ">/"));
+  return name.empty() || is_template || contains(name, "<lambda") || contains(name, "(lambda at") ||
+         contains(name, "__nv_hdl_wrapper_t") || contains(name, "__nv_dl_wrapper_t");
+}
+
 bool mangles_type_names(std::string_view kokkos_version) {
   const std::vector<std::string> parts = split(kokkos_version, ".");
   if (parts.size() < 2) return true;

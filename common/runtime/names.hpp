@@ -11,6 +11,9 @@ namespace kp {
 /// demangled only if `kokkos_mangles`.
 std::string readable_name(std::string_view label, bool kokkos_mangles = true);
 
+/// Whether a kernel's readable name is plainly no label: a lambda, a template, or nothing.
+bool looks_like_type_name(std::string_view name);
+
 /// Whether a release, as in the `Kokkos Version` metadata, mangles type names; so may an unknown.
 bool mangles_type_names(std::string_view kokkos_version);
 

@@ -41,12 +41,6 @@ class FloatingPointHeld {
   std::fenv_t before_{};
 };
 
-std::string help_for(std::string_view heading, const SettingList& settings) {
-  std::string text = formatted("\n{}\n", heading);
-  for (const Setting* setting : settings) text += setting->help_entry();
-  return text;
-}
-
 }  // namespace
 
 Session::Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection)

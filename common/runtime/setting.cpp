@@ -90,6 +90,12 @@ std::optional<std::string> Setting::from_environment() const {
   return std::string(value);
 }
 
+std::string help_for(std::string_view heading, const SettingList& settings) {
+  std::string text = formatted("\n{}\n", heading);
+  for (const Setting* setting : settings) text += setting->help_entry();
+  return text;
+}
+
 std::optional<std::vector<std::pair<int, int>>> parse_rank_list(std::string_view text) {
   std::vector<std::pair<int, int>> ranges;
   for (const std::string& piece : split(text, ",;")) {

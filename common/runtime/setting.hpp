@@ -67,6 +67,9 @@ struct Setting {
 
 using SettingList = std::vector<const Setting*>;
 
+/// A blank line, `heading`, and each setting's help.
+std::string help_for(std::string_view heading, const SettingList& settings);
+
 /// `0-3,17` as pairs of first and last; nothing if it is malformed.
 std::optional<std::vector<std::pair<int, int>>> parse_rank_list(std::string_view text);
 

@@ -12,22 +12,16 @@ constexpr Setting kJson{"KOKKOS_TOOLS_TIMER_JSON", Setting::Type::flag, "off",
 constexpr Setting kDelimiter{"KOKKOSP_OUTPUT_DELIM", Setting::Type::character, "",
                              "Separates the table's columns; a space if unset."};
 
-/// Totals by label. Time in a frame that lies within another of its label is counted once.
-TimerData by_label(const CallTree& tree) {
+TimerData timer_data(const CallTree& tree) {
   TimerData data{tree[kRoot].time, times_in(tree, kKernels)[kRoot], {}};
-  const std::vector<NodeId> labels = tree.label_numbers();
-  std::vector<std::size_t> open(tree.size());
-  tree.walk(
-      [&](NodeId id) {
-        const Node& node = tree[id];
-        const bool is_outermost = open[labels[id]]++ == 0;
-        const CallStatistics& timed = node.timed;
-        const double mean_square = timed.deviation() * timed.deviation() + timed.mean * timed.mean;
-        data.entries.push_back({node.name, node.kind, node.calls, is_outermost ? node.time : 0,
-                                mean_square * static_cast<double>(node.calls), node.estimated});
-        return true;
-      },
-      [&](NodeId id) { --open[labels[id]]; });
+  const CallTree labels = by_label(tree);
+  for (NodeId id = 1; id < labels.size(); ++id) {
+    const Node& node = labels[id];
+    const CallStatistics& timed = node.timed;
+    const double mean_square = timed.deviation() * timed.deviation() + timed.mean * timed.mean;
+    data.entries.push_back({node.name, node.kind, node.calls, node.time,
+                            mean_square * static_cast<double>(node.calls), node.estimated});
+  }
   data.combine();
   return data;
 }
@@ -51,7 +45,7 @@ class KernelTimer final : public Tool {
 
   void report(const Report& report) override {
     const CallTree tree = times_.merge(wants.events, report.time, CallTimes::Names::raw).tree;
-    const TimerData data = by_label(tree);
+    const TimerData data = timer_data(tree);
     const std::string notes =
         caveats(name_of(run().timing_for(*this)), times_.is_sampled(), report.is_partial());
     const auto table = [&] {

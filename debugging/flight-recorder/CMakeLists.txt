@@ -1,0 +1,1 @@
+kp_add_tool(kp_flight_recorder SOURCES flight_recorder.cpp)

@@ -1,0 +1,44 @@
+// The subcommands of `kp`. Each returns the exit status, or throws std::runtime_error for bad use.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kp {
+
+inline constexpr int kRegression = 1;
+inline constexpr int kBadUse = 2;
+inline constexpr const char* kDefaultFolder = "kp-results";
+
+struct RunOptions {
+  std::vector<std::string> command;
+  std::string tools;
+  std::string folder;
+  std::uint64_t sample = 0;
+  bool trace = false;
+};
+int run_command(const RunOptions& options);
+
+struct ReportOptions {
+  std::vector<std::string> paths{kDefaultFolder};
+  std::string format = "text";
+  std::string html;
+  std::size_t rows = 10;
+};
+int report_command(const ReportOptions& options);
+
+struct DiffOptions {
+  std::string before;
+  std::string after;
+  std::string tolerance = "10%";
+  std::size_t rows = 25;
+};
+int diff_command(const DiffOptions& options);
+
+int list_command();
+
+/// A line on stderr that starts with `kp: `.
+void complain(const std::string& text);
+
+}  // namespace kp

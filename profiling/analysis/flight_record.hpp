@@ -1,0 +1,47 @@
+// What a `.kp_flight` file says, once its half-written parts are dropped.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "flight/flight_file.hpp"
+#include "profile/profile.hpp"
+
+namespace kp {
+
+struct FlightRecord {
+  struct Event {
+    std::size_t thread;
+    std::uint64_t stamp;
+    double time;
+    flight::Action action;
+    Kind kind;
+    std::string label;
+    std::uint64_t bytes;
+  };
+  struct ThreadState {
+    std::size_t index;
+    std::uint64_t depth;
+    std::vector<Event> open;  ///< Outermost first; of a deep stack, some are missing.
+  };
+  struct Space {
+    std::string name;
+    std::uint64_t live;
+    std::uint64_t peak;
+    std::vector<ViewGroup> views;  ///< Largest first.
+  };
+
+  std::string host;
+  int pid = 0;
+  int rank = 0;
+  flight::State state = flight::State::running;
+  std::vector<ThreadState> threads;
+  std::vector<Event> events;  ///< Of all threads, oldest first.
+  std::vector<Space> spaces;
+};
+
+/// Throws std::runtime_error with the cause.
+FlightRecord read_flight_record(std::string_view bytes);
+
+}  // namespace kp
