@@ -12,6 +12,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(BuildSettings)
 include(Dependencies)
 include(AddTool)
+include(Vendors)
 
 add_subdirectory(common)
 add_subdirectory(debugging)

@@ -1,16 +1,17 @@
 # kp_add_tool(<library> SOURCES <file>... [LINK <target>...] [ALIASES <file name>...]
-#             [FOLDER <path>] [UNLISTED])
+#             [VENDOR_INCLUDE <folder>...] [FOLDER <path>] [UNLISTED])
 #
 # Builds lib<library>.so from sources of which one has KP_DEFINE_TOOL, links <library>.so and the
 # ALIASES to it, installs them all, and adds the tool to the single library. FOLDER is where in the
 # build tree scripts also look for it. An UNLISTED tool is only built.
 function(kp_add_tool library)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "UNLISTED" "FOLDER" "SOURCES;LINK;ALIASES")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "UNLISTED" "FOLDER" "SOURCES;LINK;ALIASES;VENDOR_INCLUDE")
   set(tools "")
   if(ARG_SOURCES)
     set(tools ${library})
     add_library(${library}_objects OBJECT ${ARG_SOURCES})
     target_link_libraries(${library}_objects PUBLIC kp_runtime ${ARG_LINK})
+    target_include_directories(${library}_objects SYSTEM PRIVATE ${ARG_VENDOR_INCLUDE})
     target_compile_definitions(${library}_objects PRIVATE
       KP_TOOL_FUNCTION=define_${library} KP_TOOL_LIBRARY="${library}")
   endif()

@@ -21,3 +21,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(KokkosTools_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
+
+set(KP_SANITIZER "" CACHE STRING "The value for -fsanitize=, if any")
+if(KP_SANITIZER)
+  add_compile_options(-fsanitize=${KP_SANITIZER} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${KP_SANITIZER})
+endif()

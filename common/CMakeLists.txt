@@ -1,6 +1,7 @@
 add_subdirectory(runtime)
 
-kp_add_shared_code(kp_profile profile/call_times.cpp profile/call_tree.cpp profile/path_times.cpp
+kp_add_shared_code(kp_profile profile/call_times.cpp profile/call_tree.cpp profile/device_times.cpp
+  profile/path_times.cpp
   profile/profile.cpp profile/read_profile.cpp profile/write_profile.cpp)
 target_link_libraries(kp_profile PRIVATE kp::json)
 

@@ -14,12 +14,23 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_compile_options(-O0)
 add_subdirectory(support)
 
+add_subdirectory(gpu)
+
 add_executable(tool_tests
+  analysis/diff_test.cpp
+  analysis/findings_test.cpp
+  analysis/report_test.cpp
+  analysis/run_test.cpp
+  connectors/connector_test.cpp
+  flight-recorder/flight_recorder_test.cpp
+  gpu/device_times_test.cpp
+  gpu/gpu_test.cpp
   kernel-filter/kernel_filter_test.cpp
   kernel-logger/kernel_logger_test.cpp
   kernel-timer/kernel_timer_test.cpp
   memory-events/memory_events_test.cpp
   memory-usage/memory_usage_test.cpp
+  resource-monitor/resource_monitor_test.cpp
   runtime/chain_test.cpp
   runtime/fence_test.cpp
   runtime/repair_test.cpp
@@ -31,9 +42,10 @@ add_executable(tool_tests
   space-time-stack/snapshot_test.cpp
   timelines/timeline_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_kernel_shared kp_profile space_time_stack_query GTest::gmock_main)
+  test_support test_clock kp_analysis kp_kernel_shared space_time_stack_query GTest::gmock_main)
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}")
-target_precompile_headers(tool_tests PRIVATE support/testing.hpp)
+# Parsing GoogleTest and the JSON library is most of the cost, so files share that.
+set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(KokkosTools_ENABLE_MPI)

@@ -18,7 +18,7 @@ struct Caller {
 extern __thread Caller t_caller;
 
 /// Drives a library that is not from this build through its `kokkosp_*` symbols, as Kokkos would.
-class ForeignTool final : public Tool {
+class ForeignTool : public Tool {
  public:
   /// Initialises the library.
   ForeignTool(const Context& context, const Callbacks& callbacks);

@@ -70,6 +70,7 @@ namespace kp {
 
 /// One library's callbacks; those it lacks are null.
 struct Callbacks {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): these are a declarator and a parameter list.
 #define KP_MEMBER(name, field, parameters, arguments) std::add_pointer_t<void parameters> name{};
   KP_CALLBACKS(KP_MEMBER)
 #undef KP_MEMBER

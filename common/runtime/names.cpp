@@ -14,20 +14,29 @@ bool is_one_of(char letter, std::string_view letters) { return contains(letters,
 
 // Only class types can be functors; the demangler would also turn `f` into `float`.
 bool may_be_class_type(std::string_view text, bool kokkos_mangles) {
-  constexpr std::size_t kLongest = 16384;  // The demangler's stack grows with the name.
-  if (text.size() < 2 || text.size() > kLongest) return false;
+  if (text.size() < 2) return false;
   if (is_one_of(text[0], "NZ")) return is_one_of(text[1], "123456789NSLZ");
   return kokkos_mangles && is_one_of(text[0], "123456789");
 }
 
-std::optional<std::string> demangled(std::string_view text, bool kokkos_mangles) {
-  if (!may_be_class_type(text, kokkos_mangles)) return std::nullopt;
+std::optional<std::string> demangled(std::string_view text) {
+  constexpr std::size_t kLongest = 16384;  // The demangler's stack grows with the name.
+  if (text.size() > kLongest) return std::nullopt;
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(std::string(text).c_str(), nullptr, nullptr, nullptr), std::free);
   return name ? std::optional<std::string>(name.get()) : std::nullopt;
 }
 
+std::optional<std::string> demangled(std::string_view text, bool kokkos_mangles) {
+  return may_be_class_type(text, kokkos_mangles) ? demangled(text) : std::nullopt;
+}
+
 }  // namespace
+
+std::string readable_symbol(std::string_view symbol) {
+  return (starts_with(symbol, "_Z") ? demangled(symbol) : std::nullopt)
+      .value_or(std::string(symbol));
+}
 
 std::string readable_name(std::string_view label, bool kokkos_mangles) {
   const std::size_t slash = label.find('/');

@@ -11,6 +11,9 @@ namespace kp {
 /// demangled only if `kokkos_mangles`.
 std::string readable_name(std::string_view label, bool kokkos_mangles = true);
 
+/// Demangles a function's symbol; other text comes back unchanged.
+std::string readable_symbol(std::string_view symbol);
+
 /// Whether a kernel's readable name is plainly no label: a lambda, a template, or nothing.
 bool looks_like_type_name(std::string_view name);
 

@@ -57,6 +57,10 @@ struct Run {
   std::atomic<bool> has_mangled_names{true};
   /// Set, in its constructor, by a tool that will publish device activity.
   bool has_device_times = false;
+  std::atomic<std::uint64_t> dropped_device_records{0};
+  /// Tools that measure something for call paths add it here, for the profile. Each needs a pause.
+  std::vector<std::function<void(const Thread&, const Path&, std::map<std::string, double>&)>>
+      path_metrics;
 
   /// Named services, which tools add in their constructors. Programs reach them through
   /// `kp_service_v1`. A service returns 0 on success.

@@ -103,6 +103,9 @@ void provide_signal_stack() {
 
 void report_then_release(Run& run, int signal, const WriteReports& write_reports, double deadline) {
   const bool is_fatal = !has_own_handler(signal);
+  const bool has_other_ranks = run.process.is_one_of_many();
+  const auto others_are_done =
+      std::chrono::steady_clock::now() + std::chrono::duration<double>(std::min(deadline, 0.7));
   // On a thread of its own, so that a report that hangs cannot keep the signal back.
   const auto written = std::make_shared<std::promise<void>>();
   const std::future<void> done = written->get_future();
@@ -115,6 +118,8 @@ void report_then_release(Run& run, int signal, const WriteReports& write_reports
   } catch (const std::system_error&) {
     // No thread could be had; the signal matters more than the reports.
   }
+  // As soon as one rank dies, a launcher kills the others; Open MPI waits a second at most.
+  if (is_fatal && has_other_ranks) std::this_thread::sleep_until(others_are_done);
   if (is_fatal) sigaction(signal, &g_earlier_actions[signal], nullptr);
   g_stops[signal].released = true;
   g_stops[signal].held = false;

@@ -83,7 +83,7 @@ void TimelineTool::device_activity(Thread& /*caller*/, const DeviceActivity& act
   const Path* path = activity.path;
   const bool has_label = path != nullptr && contains(kKernels | kCopies, path->kind);
   const std::string name =
-      has_label ? display_name(*path, run().has_mangled_names) : std::string(activity.name);
+      has_label ? display_name(*path, run().has_mangled_names) : readable_symbol(activity.name);
   const std::lock_guard lock(shared_lock_);
   shared_writer().slice(
       track(Track::Type::lane, formatted("GPU {} stream {}", activity.device, activity.stream)),

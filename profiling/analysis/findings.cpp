@@ -17,6 +17,10 @@ constexpr double kMiB = 1U << 20U;
 
 std::string named(std::string_view name) { return '"' + shortened(name, 48) + '"'; }
 
+std::string views_named(const ViewGroup& views) {
+  return has_label(views) ? named(views.label) : "A block with no label";
+}
+
 /// The places where one rule applies; the worst is the evidence.
 class Cases {
  public:
@@ -110,9 +114,9 @@ std::optional<Finding> allocation_in_loops(const Overview& overview) {
           (bytes < 64 * kMiB && count < 10000))
         continue;
       cases.add(bytes, overview.per_rank(initialisation[{views.node, views.label}]), bytes,
-                formatted("{} is allocated {} times {}, {} of {} in all",
-                          named(overview.name_of_views(views)), count_text(count),
-                          place(overview, views.node), bytes_text(bytes), printable(space.name)));
+                formatted("{} is allocated {} times {}, {} of {} in all", views_named(views),
+                          count_text(count), place(overview, views.node), bytes_text(bytes),
+                          printable(space.name)));
     }
   }
   return cases.finding(
@@ -213,9 +217,8 @@ std::optional<Finding> leaks(const Overview& overview) {
   for (const auto& [space, views] : overview.leaks) {
     const double bytes = overview.per_rank(views->bytes);
     cases.add(bytes, 0, bytes,
-              formatted("{} ({} of {}), allocated {}, is never freed",
-                        named(overview.name_of_views(*views)), bytes_text(bytes),
-                        printable(space->name), place(overview, views->node)));
+              formatted("{} ({} of {}), allocated {}, is never freed", views_named(*views),
+                        bytes_text(bytes), printable(space->name), place(overview, views->node)));
   }
   std::optional<Finding> found = cases.finding("leak", "Memory never freed",
                                                "Pair each kokkos_malloc with kokkos_free; let "
@@ -223,7 +226,8 @@ std::optional<Finding> leaks(const Overview& overview) {
   double peaks = 0;
   for (const SpaceProfile& space : overview.profile.spaces)
     peaks += overview.per_rank(space.rank_peak.sum);
-  if (found) found->share = std::min(ratio(found->bytes, peaks), 1.0);
+  // A small program's whole memory is still a small leak.
+  if (found) found->share = std::min(found->bytes / std::max(peaks, 1024 * kMiB), 1.0);
   return found;
 }
 

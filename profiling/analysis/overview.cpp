@@ -58,6 +58,10 @@ std::vector<std::string> notes_on(const Profile& profile) {
 
 }  // namespace
 
+bool has_label(const ViewGroup& views) {
+  return !views.label.empty() && views.label != "no-label" && views.label != "[unlabeled]";
+}
+
 Overview::Overview(const Profile& of_profile)
     : profile(of_profile),
       tree(profile.tree),
@@ -97,9 +101,8 @@ std::string Overview::path_of(NodeId id, std::string_view separator) const {
 }
 
 std::string Overview::name_of_views(const ViewGroup& views) const {
-  const bool has_label =
-      !views.label.empty() && views.label != "no-label" && views.label != "[unlabeled]";
-  return has_label ? views.label : formatted("(no label, in {})", path_of(views.node));
+  if (has_label(views)) return views.label;
+  return views.node == kRoot ? "(no label)" : formatted("(no label, in {})", path_of(views.node));
 }
 
 }  // namespace kp

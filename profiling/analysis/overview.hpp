@@ -20,6 +20,9 @@ struct Leak {
   const ViewGroup* views;
 };
 
+/// False for the words that Kokkos puts in place of a label.
+bool has_label(const ViewGroup& views);
+
 /// What every view derives from a profile, which must outlive it. Figures are sums over ranks.
 struct Overview {
   explicit Overview(const Profile& of_profile);

@@ -4,5 +4,4 @@ if(NOT KP_PROTOZERO_INCLUDE_DIR)
   return()
 endif()
 kp_add_tool(kp_perfetto_connector SOURCES perfetto_connector.cpp perfetto_writer.cpp
-  LINK kp_timeline ALIASES libperfetto-connector.so)
-target_include_directories(kp_perfetto_connector_objects SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
+  LINK kp_timeline ALIASES libperfetto-connector.so VENDOR_INCLUDE "${KP_PROTOZERO_INCLUDE_DIR}")

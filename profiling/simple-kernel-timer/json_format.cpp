@@ -10,6 +10,9 @@ std::string entries_of(const TimerData& data, KindSet kinds) {
                                                   "PARALLEL_SCAN", "SINGLE", "REGION"};
   std::string out;
   for (const TimerEntry* entry : data.of_kinds(kinds)) {
+    std::string extras = entry->estimated ? ",\n      \"estimated\": true" : "";
+    if (entry->device_time > 0)
+      append(extras, ",\n      \"device-time\": {:g}", entry->device_time);
     append(out, R"({}
     {{
       "{}-name": {},
@@ -21,7 +24,7 @@ std::string entries_of(const TimerData& data, KindSet kinds) {
            out.empty() ? "" : ",", is_kernel(entry->kind) ? "kernel" : "region",
            json_string(entry->label), entry->calls, entry->time,
            ratio(entry->time, static_cast<double>(entry->calls)), types.at(index_of(entry->kind)),
-           entry->estimated ? ",\n      \"estimated\": true" : "");
+           extras);
   }
   return out;
 }

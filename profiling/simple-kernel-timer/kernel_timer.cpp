@@ -1,4 +1,4 @@
-#include "profile/call_times.hpp"
+#include "profile/device_times.hpp"
 #include "profile/profile.hpp"
 #include "timer_data.hpp"
 
@@ -20,7 +20,8 @@ TimerData timer_data(const CallTree& tree) {
     const CallStatistics& timed = node.timed;
     const double mean_square = timed.deviation() * timed.deviation() + timed.mean * timed.mean;
     data.entries.push_back({node.name, node.kind, node.calls, node.time,
-                            mean_square * static_cast<double>(node.calls), node.estimated});
+                            mean_square * static_cast<double>(node.calls), node.estimated,
+                            node.device.time});
   }
   data.combine();
   return data;
@@ -43,17 +44,25 @@ class KernelTimer final : public Tool {
 
   void end(const Frame& frame) override { times_.add(frame); }
 
+  void device_activity(Thread& /*caller*/, const DeviceActivity& activity) override {
+    device_times_.add(activity);
+  }
+
   void report(const Report& report) override {
-    const CallTree tree = times_.merge(wants.events, report.time, CallTimes::Names::raw).tree;
-    const TimerData data = timer_data(tree);
+    MergedPaths paths = times_.merge(wants.events, report.time, CallTimes::Names::raw);
+    device_times_.add_to(paths);
+    const TimerData data = timer_data(paths.tree);
+    const TableStyle style{delimiter_.empty() ? ' ' : delimiter_[0], false, true};
     const std::string notes =
         caveats(name_of(run().timing_for(*this)), times_.is_sampled(), report.is_partial());
-    const auto table = [&] {
-      return notes + to_table(data, {delimiter_.empty() ? ' ' : delimiter_[0], false, true});
-    };
+    const std::string devices = device_lines(device_times_.devices(run()), 1);
+    const std::string on_device =
+        devices.empty() ? ""
+                        : "DEVICE TIME:\n" + devices + '\n' + to_device_rows(data, style) + '\n';
+    const auto table = [&] { return notes + to_table(data, style) + on_device; };
     if (!writes_binary_ && !writes_json_) return output().print(table(), true);
 
-    output().print(notes);
+    output().print(notes + on_device);
     if (writes_binary_) write(".dat", to_dat(data), table());
     if (writes_json_) write(".json", to_json(data, notes), table());
   }
@@ -67,6 +76,7 @@ class KernelTimer final : public Tool {
   }
 
   CallTimes times_;
+  DeviceTimes device_times_;
   const bool writes_binary_ = settings().flag(kBinary);
   const bool writes_json_ = settings().flag(kJson);
   const std::string delimiter_ = settings().text(kDelimiter);

@@ -37,6 +37,18 @@ void append_rows(std::string& out, const TimerData& data, KindSet kinds, const T
 
 }  // namespace
 
+std::string to_device_rows(const TimerData& data, const TableStyle& style) {
+  TimerData device{data.run_time, 0, {}};
+  for (const TimerEntry& entry : data.entries) {
+    if (entry.device_time > 0)
+      device.entries.push_back({entry.label, entry.kind, entry.calls, entry.device_time});
+    if (is_kernel(entry.kind)) device.kernel_time += entry.device_time;
+  }
+  std::string out;
+  append_rows(out, device, kKernels | kRegions, style);
+  return out;
+}
+
 std::string to_table(const TimerData& data, const TableStyle& style) {
   const std::string rule = std::string(73, '-') + '\n';
   std::string out = style.from_running_tool ? "\n" : "";

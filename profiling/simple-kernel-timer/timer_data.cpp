@@ -22,6 +22,7 @@ void TimerData::combine() {
     TimerEntry& sum = distinct.back();
     sum.calls += entry.calls;
     sum.time += entry.time;
+    sum.device_time += entry.device_time;
     sum.squared_times += entry.squared_times;
     sum.estimated = sum.estimated || entry.estimated;
   }

@@ -18,6 +18,7 @@ struct TimerEntry {
   double time = 0;
   double squared_times = 0;
   bool estimated = false;
+  double device_time = 0;  ///< A `.dat` file has no room for this or for `estimated`.
 };
 
 struct TimerData {
@@ -42,6 +43,9 @@ struct TableStyle {
       false;  ///< The tool's own table differs in two details from kp_reader's.
 };
 std::string to_table(const TimerData& data, const TableStyle& style);
+
+/// The rows of the entries that have device times, in the table's form.
+std::string to_device_rows(const TimerData& data, const TableStyle& style);
 
 /// `caveats` holds lines that say how far to trust the figures.
 std::string to_json(const TimerData& data, std::string_view caveats = {});

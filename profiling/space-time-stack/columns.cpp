@@ -27,6 +27,7 @@ Columns::Columns(const Profile& profile, Direction direction, double threshold_p
     launches_[node.parent] += launches_[id];
     // A kernel that was never sampled has no time to be judged by.
     shown_[id] = shown_[id] || node.never_sampled() ||
+                 percent(node.device.time, whole_) > threshold_percent ||
                  percent(node.rank_time.max, slowest_whole) >= threshold_percent;
     if (shown_[id]) shown_[node.parent] = true;
   }

@@ -26,6 +26,8 @@ std::string entry_for(const CallTree& tree, NodeId id, const Columns::Row& row) 
                                 is_region ? formatted("{:.2e}", row.kernels_per_second) : absent,
                                 node.first_rank_calls, json_string(node.name), node.parent + 1,
                                 id + 1, name_of(node.kind));
+  if (node.device.time > 0)
+    append(entry, ",\n\"device-time\" : {:.2e}", node.device.time / node.rank_time.ranks);
   if (node.estimated) entry += ",\n\"estimated\" : true";
   if (node.unfinished > 0) entry += ",\n\"unfinished\" : true";
   return entry + "\n}";
@@ -44,7 +46,7 @@ std::string exported_json(const Profile& top_down, double threshold_percent) {
       [](NodeId) {});
   std::string out = "{\n";
   if (top_down.is_partial()) out += "\"partial\" : true,\n";
-  if (top_down.timing == "unfenced") out += "\"unfenced\" : true,\n";
+  if (top_down.timing == "unfenced" || top_down.timing == "device") out += "\"unfenced\" : true,\n";
   return out + "\"space-time-stack-data\" : [\n" + joined(entries, ",\n") + "\n]\n}\n";
 }
 

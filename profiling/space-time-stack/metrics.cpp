@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <ctime>
+#include <cmath>
 
 #include "runtime/file.hpp"
 
@@ -73,24 +73,33 @@ std::optional<MetricSource> source_named(std::string_view word) {
   return std::nullopt;
 }
 
+bool is_papi_event(std::string_view word) { return contains(word, "_") || contains(word, ":"); }
+
 constexpr std::string_view kSeparators = ",; ";
 
 }  // namespace
 
 bool is_metric_list(std::string_view text) {
   const std::vector<std::string> words = split(text, kSeparators);
-  return std::all_of(words.begin(), words.end(),
-                     [](const std::string& word) { return source_named(word).has_value(); });
+  return std::all_of(words.begin(), words.end(), [](const std::string& word) {
+    return source_named(word) || is_papi_event(word);
+  });
 }
 
 Metrics::Metrics(Run& run, const std::string& list)
     : threads_(run, [this](Thread&) { return make_readings(); }) {
+  std::vector<std::string> papi_events;
   for (const std::string& word : split(list, kSeparators)) {
-    if (lower_case(word) == "io" && io_words().empty()) {
+    if (is_papi_event(word)) {
+      papi_events.push_back(word);
+    } else if (lower_case(word) == "io" && io_words().empty()) {
       run.warnings.warn("io metric", "cannot read /proc/self/io; leaving out the io metric.");
     } else if (std::optional<MetricSource> found = source_named(word)) {
       sources_.push_back(std::move(*found));
     }
+  }
+  if (auto papi = papi_events.empty() ? std::nullopt : papi_source(papi_events, run.warnings)) {
+    sources_.push_back(std::move(*papi));
   }
   for (const MetricSource& it : sources_)
     names_.insert(names_.end(), it.names.begin(), it.names.end());
@@ -111,6 +120,7 @@ void Metrics::end(const Frame& frame) {
   ThreadReadings& thread = threads_.of(*frame.thread);
   std::vector<double>& rows = thread.at_begin;
   const std::size_t first = rows.size() - names_.size();
+  if (!frame.thread->is_caller()) return rows.resize(first);  // Its counters are out of reach.
   for (const auto& reader : thread.readers) reader->read(rows);
   std::vector<double>& totals = thread.totals[*frame.path];
   totals.resize(names_.size());
@@ -125,7 +135,7 @@ std::map<std::string, double> Metrics::totals(const Thread& thread, const Path& 
   const std::vector<double>* values = readings != nullptr ? readings->totals.find(path) : nullptr;
   std::map<std::string, double> named;
   for (std::size_t i = 0; values != nullptr && i < values->size(); ++i) {
-    named[names_[i]] = (*values)[i];
+    if (!std::isnan((*values)[i])) named[names_[i]] = (*values)[i];
   }
   return named;
 }

@@ -23,12 +23,19 @@ struct MetricSource {
   std::function<std::unique_ptr<MetricReader>()> make_reader;
 };
 
+/// For a counter that could not be read. It spreads to the totals, which are then left out.
+inline constexpr double kNoReading = std::numeric_limits<double>::quiet_NaN();
+
+/// Warns of each event that cannot be counted.
+std::optional<MetricSource> papi_source(const std::vector<std::string>& events, Warnings& warnings);
+
 bool is_metric_list(std::string_view text);
 
 inline constexpr Setting kMetrics =
     Setting{"KOKKOS_TOOLS_METRICS", Setting::Type::text, "",
             "Further readings for each node of the profile, which this turns on."}
-        .checked_by(is_metric_list, "any of cpu, rss, faults, switches and io, between commas");
+        .checked_by(is_metric_list,
+                    "any of cpu, rss, faults, switches, io and PAPI's event names, between commas");
 
 class Metrics {
  public:

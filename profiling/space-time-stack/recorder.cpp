@@ -45,6 +45,7 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   profile.rank_count = process.rank_count.value_or(1);
   profile.started = seconds(run_.start + run_.unix_offset);
   profile.timing = name_of(run_.timing_for(tool));
+  profile.devices = device_times.devices(run_);
   profile.sampled = times.is_sampled();
   profile.ending = ending_of(report.occasion);
   profile.ranks.push_back({process.rank.value_or(0), process.host, tree[kRoot].time,
@@ -57,7 +58,9 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
 void Recorder::add_metrics(MergedPaths& paths) const {
   run_.threads.for_each([&](const Thread& thread) {
     for (const Path& path : thread.paths.all()) {
-      for (const auto& [name, value] : metrics.totals(thread, path)) {
+      std::map<std::string, double> values = metrics.totals(thread, path);
+      for (const auto& add_others : run_.path_metrics) add_others(thread, path, values);
+      for (const auto& [name, value] : values) {
         paths.tree[paths.node_of(thread, path)].metrics[name] += value;
       }
     }
@@ -96,7 +99,8 @@ SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths
 
 Profile Recorder::profile(const Report& report, const Tool& tool) const {
   MergedPaths paths = times.merge(kProfileKinds, report.time);
-  if (metrics.any()) add_metrics(paths);
+  add_metrics(paths);
+  device_times.add_to(paths);
   Profile profile = describe(std::move(paths.tree), report, tool);
   profile.command = run_.process.command;
   profile.chain = run_.chain.names();

@@ -5,6 +5,7 @@
 #include "memory_timeline.hpp"
 #include "metrics.hpp"
 #include "profile/call_times.hpp"
+#include "profile/device_times.hpp"
 #include "profile/profile.hpp"
 
 namespace kp {
@@ -27,6 +28,7 @@ class Recorder {
   Profile profile(const Report& report, const Tool& tool) const;
 
   CallTimes times;
+  DeviceTimes device_times;
   Metrics metrics;
 
  private:

@@ -68,6 +68,10 @@ class SpaceTimeStack final : public Tool {
     if (step == SectionStep::stop) recorder_.add(section);
   }
 
+  void device_activity(Thread& /*caller*/, const DeviceActivity& activity) override {
+    recorder_.device_times.add(activity);
+  }
+
   void checkpoint(const Report& report) override {
     write_profile(recorder_.profile(report, *this));
   }
@@ -100,7 +104,8 @@ class SpaceTimeStack final : public Tool {
   }
 
   void report_trees(const Report& report, bool is_collective) const {
-    const MergedPaths paths = recorder_.times.merge(Recorder::kReportKinds, report.time);
+    MergedPaths paths = recorder_.times.merge(Recorder::kReportKinds, report.time);
+    recorder_.device_times.add_to(paths);
     Profile down = recorder_.describe(top_down(paths.tree), report, *this);
     down.spaces = memory_headings(run(), paths);
     // What is too small to show on this rank may still add to a node that another rank shows.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "columns.hpp"
-#include "profile/call_times.hpp"
+#include "profile/device_times.hpp"
 #include "report_model.hpp"
 
 namespace kp {
@@ -56,6 +56,28 @@ void append_time_tree(std::string& out, const Profile& profile, Columns::Directi
       [&](NodeId id) { append_node(out, profile.tree[id], columns.row(id)); });
 }
 
+void append_device_tree(std::string& out, const Profile& profile, double threshold_percent) {
+  // The same tree with the device's times in place of the host's, so that it sorts by those.
+  CallTree tree = profile.tree;
+  const std::vector<double> times = tree.inclusive_device_times();
+  for (NodeId id = kRoot; id < tree.size(); ++id) tree[id].time = times[id];
+  const auto percent = [&](NodeId id) { return 100 * ratio(times[id], times[kRoot]); };
+  const auto is_shown = [&](NodeId id) {
+    return times[id] > 0 && percent(id) >= threshold_percent;
+  };
+  append_tree(out, tree, is_shown, [&](NodeId id) {
+    const Node& node = tree[id];
+    append(out, "|-> {:.2e} sec {:.1f}% {} {} [{}]",
+           times[id] / static_cast<double>(profile.ranks.size()), percent(id),
+           node.first_rank_calls, printable(node.name), name_of(node.kind));
+    const auto bytes = static_cast<double>(node.device.bytes);
+    if (bytes > 0)
+      append(out, " ({} bytes at {:.1f} GB/s)", node.device.bytes,
+             ratio(bytes, node.device.transfer_time) / 1e9);
+    out += '\n';
+  });
+}
+
 void append_space(std::string& out, const SpaceProfile& space, std::string_view rule,
                   bool is_collective) {
   const auto peak = static_cast<double>(space.peak.bytes);
@@ -96,6 +118,11 @@ std::string text_report(const Profile& top_down, const Profile& bottom_up, doubl
   append_time_tree(out, top_down, Columns::Direction::top_down, threshold_percent);
   append(out, "BOTTOM-UP TIME TREE:\n{} {}\n{}", kFirstColumns, kLastColumns, rule);
   append_time_tree(out, bottom_up, Columns::Direction::bottom_up, threshold_percent);
+  if (!top_down.devices.empty()) {
+    append(out, "DEVICE TIME TREE:\n{}<average time> <percent of device time> {}\n{}",
+           device_lines(top_down.devices, top_down.ranks.size()), kLastColumns, rule);
+    append_device_tree(out, top_down, threshold_percent);
+  }
   for (const SpaceProfile& space : top_down.spaces) append_space(out, space, rule, is_collective);
   append_process_memory(out, top_down, is_collective);
   return out + "\nEND KOKKOS PROFILING REPORT.\n";

@@ -57,12 +57,15 @@ Row scaling_row(const std::string& name, const std::string& tools, Workload larg
 }
 
 /// The time added to a run with no tool, and the slowdown.
-Row slowdown_row(const std::string& name, const std::function<double(const Job&)>& time_of) {
-  return {name, [=](const std::string& folder) {
+Row slowdown_row(const std::string& name, const std::function<double(const Job&)>& time_of,
+                 const std::string& tools = "space_time_stack", bool other_can = true) {
+  return {name,
+          [=](const std::string& folder) {
             const double alone = time_of(Job());
-            const double profiled = time_of(job_for(folder, "space_time_stack"));
+            const double profiled = time_of(job_for(folder, tools));
             return Figure{profiled - alone, profiled / alone};
-          }};
+          },
+          other_can};
 }
 
 std::vector<Row> standard_rows() {
@@ -77,6 +80,7 @@ std::vector<Row> standard_rows() {
       pair_row("kernel timer: kernel", "kernel_timer"),
       pair_row("chrome-tracing: kernel", "chrome_tracing"),
       pair_row("kernel-logger: kernel", "kernel_logger"),
+      pair_row("flight recorder: kernel", "flight_recorder", {}, false),
       pair_row("memory-usage: allocate and free", "memory_usage", {Event::allocation}),
       pair_row("memory-usage: kernel", "memory_usage"),
       pair_row("sampler at 1%, then timer: kernel", "kokkos_sampler;kernel_timer"),
@@ -86,8 +90,19 @@ std::vector<Row> standard_rows() {
                                {Event::kernel, 64, cores}, false));
     rows.push_back(scaling_row(tool + ": 10000 labels / 64", tool, {Event::kernel, 10000}, true));
   }
-  rows.push_back(
-      slowdown_row("real Kokkos, empty kernel: added, slowdown", kokkos_kernel_nanoseconds));
+  rows.push_back(slowdown_row("real Kokkos, empty kernel: added, slowdown", [](const Job& job) {
+    return printed_nanoseconds(job, {test_file("empty_kernels")});
+  }));
+  for (const std::string size : {"100000", "4000000", "32000000"}) {
+    if (!exists(test_file("gpu_scenarios"))) break;
+    const auto time_of = [=](const Job& job) {
+      return printed_nanoseconds(job, {test_file("gpu_scenarios"), "steps", size});
+    };
+    rows.push_back(
+        slowdown_row(formatted("GPU, n = {}: timer, fenced", size), time_of, "kernel_timer"));
+    rows.push_back(slowdown_row(formatted("GPU, n = {}: cuda-activity + stack", size), time_of,
+                                "cuda_activity;space_time_stack", false));
+  }
   rows.push_back({"start-up of a chain of three: time, in ms",
                   [=](const std::string& folder) {
                     const double time = start_up_nanoseconds(job_for(folder, three));
@@ -98,7 +113,6 @@ std::vector<Row> standard_rows() {
 }
 
 void add_benchmark(const Row& row, const std::string& side, const std::string& folder) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
   benchmark::RegisterBenchmark(formatted("{} [{}]", row.name, side).c_str(),
                                [=](benchmark::State& state) {
                                  for ([[maybe_unused]] auto iteration : state) {

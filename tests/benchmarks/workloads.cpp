@@ -99,8 +99,8 @@ double start_up_nanoseconds(const Job& job) {
       }));
 }
 
-double kokkos_kernel_nanoseconds(const Job& job) {
-  return last_number(job.run({test_file("empty_kernels")}));
+double printed_nanoseconds(const Job& job, const std::vector<std::string>& command) {
+  return last_number(job.run(command));
 }
 
 double program_nanoseconds(const Job& job, const std::vector<std::string>& command) {

@@ -23,8 +23,8 @@ double pair_nanoseconds(const Job& job, const Workload& workload);
 double two_clock_reads();
 /// Nanoseconds to load and start the job's tools.
 double start_up_nanoseconds(const Job& job);
-/// Nanoseconds for an empty kernel through the real Kokkos.
-double kokkos_kernel_nanoseconds(const Job& job);
+/// The nanoseconds that a program measures itself, and prints last on stderr.
+double printed_nanoseconds(const Job& job, const std::vector<std::string>& command);
 /// Nanoseconds for a whole program.
 double program_nanoseconds(const Job& job, const std::vector<std::string>& command);
 

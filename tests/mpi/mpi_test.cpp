@@ -1,9 +1,11 @@
+#include <csignal>
+
 #include "support/testing.hpp"
 
 namespace kp::test {
 namespace {
 
-Job profiler() {
+Job every_node() {
   return Job("kp_space_time_stack.so").with_profile().set("KOKKOS_TOOLS_STACK_THRESHOLD", "0");
 }
 
@@ -20,7 +22,7 @@ std::set<int> ranks_with_a_profile(const Outcome& run) {
 }
 
 TEST(Mpi, TheMergedProfileHasExactlyThePlantedFacts) {
-  const Outcome run = known_answers(profiler(), 4);
+  const Outcome run = known_answers(every_node(), 4);
   ASSERT_TRUE(is_clean(run));
   const Json profile = profile_of(run);
   EXPECT_THAT(profile["ranks"], SizeIs(4));
@@ -52,7 +54,7 @@ TEST(Mpi, TheMergedProfileHasExactlyThePlantedFacts) {
 }
 
 TEST(Mpi, OneRankPrintsOneReport) {
-  const Outcome run = known_answers(profiler(), 3, "mpi-starts-late");
+  const Outcome run = known_answers(every_node(), 3, "mpi-starts-late");
   EXPECT_THAT(lines_with(run.out, "BEGIN KOKKOS"), SizeIs(1));
   EXPECT_THAT(run.out, AllOf(HasSubstr("=================== \n"), HasSubstr("MAX MEMORY: 2\n"),
                              ContainsRegex("  Max: [0-9]+, Min: [0-9]+, Ave: [0-9]+ kB")));
@@ -65,26 +67,26 @@ TEST(Mpi, OneRankPrintsOneReport) {
 }
 
 TEST(Mpi, AProgramThatNeverStartsMpiGetsAPlainReport) {
-  const Outcome run = profiler().run({test_file("known_answers"), "no-mpi"});
+  const Outcome run = every_node().run({test_file("known_answers"), "no-mpi"});
   EXPECT_TRUE(is_clean(run));
   EXPECT_THAT(run.out, AllOf(HasSubstr("1 uneven"), Not(HasSubstr("MPI RANK"))));
 }
 
 TEST(Mpi, AfterMpiFinalizeEachRankReportsAlone) {
-  const Outcome run = known_answers(profiler(), 2, "mpi-ends-early");
+  const Outcome run = known_answers(every_node(), 2, "mpi-ends-early");
   EXPECT_TRUE(is_clean(run));
   EXPECT_THAT(ranks_with_a_profile(run), ElementsAre(0, 1));
 }
 
 TEST(Mpi, WithoutTheCollectiveOnlySomeRanksNeedKokkos) {
   const Outcome run =
-      known_answers(profiler().set("KOKKOS_TOOLS_MPI_COLLECTIVE", "off"), 4, "odd-ranks-only");
+      known_answers(every_node().set("KOKKOS_TOOLS_MPI_COLLECTIVE", "off"), 4, "odd-ranks-only");
   EXPECT_TRUE(is_clean(run));
   EXPECT_THAT(ranks_with_a_profile(run), ElementsAre(1, 3));
 }
 
 TEST(Mpi, MutedRanksStillCountInTheCollective) {
-  const Outcome run = known_answers(profiler().set("KOKKOS_TOOLS_RANKS", "3"), 4);
+  const Outcome run = known_answers(every_node().set("KOKKOS_TOOLS_RANKS", "3"), 4);
   EXPECT_THAT(lines_with(run.out, "BEGIN KOKKOS"), SizeIs(1));
   EXPECT_EQ(node_at(profile_of(run), {"work", "lonely"})["calls"], 7);
 }
@@ -103,13 +105,24 @@ TEST(Mpi, TheHighWaterMarkOfAllRanksIsPrintedOnce) {
   EXPECT_THAT(alone.out, HasSubstr("High water mark memory consumption"));
 }
 
+TEST(Mpi, AJobThatIsSentSigtermLeavesAProfilePerRank) {
+  const RunningJob job = every_node()
+                             .set("KOKKOS_TOOLS_SIGNALS", "1")
+                             .start(under_mpi(4, {test_file("known_answers"), "wait"}));
+  job.wait_for_output("waiting");
+  kill(job.pid(), SIGTERM);
+  const Outcome run = job.finish();
+  EXPECT_THAT(ranks_with_a_profile(run), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(Job().run({program("kp"), "report", run.path()}).out,
+              AllOf(HasSubstr("on 4 ranks"), HasSubstr("Partial")));
+}
+
 class Tpetra : public ::testing::TestWithParam<int> {};
 
 TEST_P(Tpetra, CallCountsAgreeWithTheSolversIterations) {
-  if (access(test_file("tpetra_solve").c_str(), X_OK) != 0)
-    GTEST_SKIP() << "Tpetra and Belos were not found";
+  if (!exists(test_file("tpetra_solve"))) GTEST_SKIP() << "Tpetra and Belos were not found";
   const int ranks = GetParam();
-  const Outcome run = profiler().run(under_mpi(ranks, {test_file("tpetra_solve")}));
+  const Outcome run = every_node().run(under_mpi(ranks, {test_file("tpetra_solve")}));
   ASSERT_EQ(run.status, 0) << run.err;
   const int iterations = std::stoi(split(lines_with(run.out, "iterations ").at(0), " ").at(1));
   ASSERT_GT(iterations, 50);

@@ -18,7 +18,7 @@
 #include "runtime/text.hpp"
 
 // Present under a sanitizer, whose allocator mallinfo2 knows nothing of.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
 namespace kp::test {
@@ -118,7 +118,7 @@ Outcome RunningJob::finish() const {
           read(streams_.path("out")), read(streams_.path("err"))};
 }
 
-Job::Job(const std::string& libraries) : list_(libraries) {
+Job::Job(std::string libraries) : list_(std::move(libraries)) {
   if (list_.empty()) return;
   if (!contains(split(list_, ";")[0], "/")) list_ = library(list_);
   // Kokkos 3.4 reads only the second; later releases accept both if they agree.
@@ -212,6 +212,8 @@ std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& co
   return words;
 }
 
+bool exists(const std::string& path) { return fs::exists(path); }
+
 std::string read(const std::string& path) {
   std::ostringstream content;
   content << std::ifstream(path, std::ios::binary).rdbuf();
@@ -250,6 +252,11 @@ void require(bool holds, const std::string& what) {
   if (holds) return;
   std::cerr << "scenario failed: " << what << '\n';
   _exit(99);
+}
+
+void wait_to_be_killed() {
+  std::cout << "waiting" << std::endl;
+  while (true) pause();
 }
 
 std::size_t heap_bytes() {

@@ -60,7 +60,7 @@ using Scenario = std::function<void(StandIn&)>;
 class Job {
  public:
   /// `libraries` is the semicolon list; a bare first entry is taken from the build's lib folder.
-  explicit Job(const std::string& libraries = "");
+  explicit Job(std::string libraries = "");
 
   Job& set(const std::string& variable, const std::string& value);
   Job& with_profile() { return set("KOKKOS_TOOLS_PROFILE", "1"); }
@@ -99,6 +99,7 @@ std::string source_file(const std::string& name);
 /// `mpirun` for `ranks` on this machine's shared memory, followed by `command`.
 std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& command);
 
+bool exists(const std::string& path);
 std::string read(const std::string& path);
 std::vector<std::string> lines(const std::string& text);
 std::vector<std::string> lines_with(const std::string& text, const std::string& part);
@@ -109,6 +110,8 @@ std::string replaced(const std::string& text, const std::string& pattern, const 
 void on_threads(int count, const std::function<void(int)>& work);
 /// For a scenario, where GoogleTest's assertions would go unseen: ends it with status 99.
 void require(bool holds, const std::string& what);
+/// Prints `waiting`, and sleeps until a signal ends the process.
+[[noreturn]] void wait_to_be_killed();
 /// The bytes that the process has allocated and not freed.
 std::size_t heap_bytes();
 

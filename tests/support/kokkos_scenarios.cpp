@@ -1,4 +1,6 @@
 // Real Kokkos programs that know nothing of any tool. The first argument picks one.
+#include <unistd.h>
+
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Profiling_ProfileSection.hpp>
 #include <array>
@@ -101,6 +103,12 @@ void printing() {
   launch("second");
 }
 
+void waiting() {
+  launch("before the wait");
+  std::cout << "waiting" << std::endl;
+  while (true) pause();
+}
+
 void throwing() {
   pushRegion("attempt");
   try {
@@ -118,7 +126,7 @@ int main(int argc, char** argv) try {
   const std::map<std::string, void (*)()> all{
       {"tour", scenarios::tour},
       {"mirrors", [] { scenarios::copy_mirrors(100'000'000); }},
-      {"large-mirrors", [] { scenarios::copy_mirrors(1'000'000'000); }},
+      {"waiting", scenarios::waiting},
       {"fill-and-copy", scenarios::fill_and_copy},
       {"view-named-scalar", scenarios::view_named_scalar},
       {"printing", scenarios::printing},

@@ -19,7 +19,9 @@ void call(Function function, Args... args) {
 
 void fence(const char* label) {
   ++g_fences;
-  g_current->end(g_current->begin(label, Kind::fence), Kind::fence);
+  std::uint64_t id = 0;
+  call(g_current->raw.begin_fence, label, kSerial, &id);
+  call(g_current->raw.end_fence, id);
 }
 
 void fence_on_request(std::uint32_t /*device*/) {

@@ -53,9 +53,11 @@ std::size_t width_of(std::string_view text) {
 
 std::string shortened(std::string_view label, std::size_t width) {
   std::string name = printable(label);
-  for (int levels = 3; levels >= 0 && width_of(name) > width; --levels)
+  for (int levels = 3; levels >= 1 && width_of(name) > width; --levels)
     name = to_depth(name, levels);
   if (width_of(name) <= width) return name;
+  // For a wrapper round a functor, all that tells it apart is in its arguments.
+  if (ends_with(name, ">")) return first_columns(name, width - 3) + "...";
   const std::size_t tail = (width - 3) / 2;
   return first_columns(name, width - 3 - tail) + "..." + last_columns(name, tail);
 }

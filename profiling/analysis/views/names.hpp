@@ -10,7 +10,7 @@ namespace kp {
 /// The columns that UTF-8 text takes, counting one for each character.
 std::size_t width_of(std::string_view text);
 
-/// Drops template arguments, the innermost first, and then the middle.
+/// Drops inner template arguments, the innermost first, and then cuts.
 std::string shortened(std::string_view label, std::size_t width);
 
 /// The same, but labels that differ still do.

@@ -1,0 +1,64 @@
+# Finds the vendors' headers. For each vendor X this makes the target kp::X, or says in KP_WHY_NO_X
+# why not.
+option(KokkosTools_ENABLE_PAPI "Build the PAPI connector, and PAPI events as metrics" OFF)
+option(KokkosTools_ENABLE_SYSTEMTAP "Build the SystemTap connector" OFF)
+option(KP_REQUIRE_EVERY_CONNECTOR "Fail where a connector would be skipped" OFF)
+
+function(kp_vendor name include_dir why_not)
+  if(include_dir)
+    add_library(kp::${name} INTERFACE IMPORTED)
+    target_include_directories(kp::${name} INTERFACE "${include_dir}")
+  endif()
+  set(KP_WHY_NO_${name} "${why_not}" PARENT_SCOPE)
+endfunction()
+
+# Like kp_add_tool(), for a tool that needs `vendor`.
+function(kp_add_connector library vendor)
+  if(TARGET kp::${vendor})
+    kp_add_tool(${library} ${ARGN} LINK kp::${vendor})
+  elseif(KP_REQUIRE_EVERY_CONNECTOR)
+    message(FATAL_ERROR "${library} cannot be built: ${KP_WHY_NO_${vendor}}")
+  else()
+    kp_note_tool(${library} "skipped: ${KP_WHY_NO_${vendor}}")
+  endif()
+endfunction()
+
+# Only headers are needed, so a toolkit without a working nvcc will do.
+find_program(KP_NVCC nvcc)
+get_filename_component(beside_nvcc "${KP_NVCC}/../.." ABSOLUTE)
+set(KP_CUDA_HINTS ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH}
+  "${beside_nvcc}" /usr/local/cuda)
+
+find_path(KP_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${NVTX_ROOT} ${KP_CUDA_HINTS} PATH_SUFFIXES include)
+kp_vendor(NVTX "${KP_NVTX_INCLUDE_DIR}" "no NVTX 3 headers (set NVTX_ROOT or CUDAToolkit_ROOT)")
+
+set(vtune_hints ${VTune_ROOT} ${VTUNE_HOME} $ENV{VTune_ROOT} $ENV{VTUNE_HOME})
+find_library(KP_ITT_LIBRARY ittnotify HINTS ${vtune_hints} PATH_SUFFIXES lib64 lib sdk/lib64)
+if(KP_ITT_LIBRARY)
+  find_path(KP_ITT_INCLUDE_DIR ittnotify.h HINTS ${vtune_hints} PATH_SUFFIXES include sdk/include)
+endif()
+kp_vendor(ITT "${KP_ITT_INCLUDE_DIR}" "no ittapi (set VTune_ROOT or VTUNE_HOME)")
+if(TARGET kp::ITT)
+  target_link_libraries(kp::ITT INTERFACE "${KP_ITT_LIBRARY}")
+  set_property(GLOBAL APPEND PROPERTY KP_EXTERNAL_LIBRARIES "${KP_ITT_LIBRARY}")
+endif()
+
+set(KP_WHY_NO_PAPI "KokkosTools_ENABLE_PAPI is off")
+if(KokkosTools_ENABLE_PAPI)
+  find_library(KP_PAPI_LIBRARY libpapi.so HINTS ${PAPI_ROOT} $ENV{PAPI_ROOT} $ENV{PAPI_DIR} PATH_SUFFIXES lib REQUIRED)
+  find_path(KP_PAPI_INCLUDE_DIR papi.h HINTS ${PAPI_ROOT} $ENV{PAPI_ROOT} $ENV{PAPI_DIR} PATH_SUFFIXES include REQUIRED)
+  kp_vendor(PAPI "${KP_PAPI_INCLUDE_DIR}" "")
+  target_compile_definitions(kp::PAPI INTERFACE KP_PAPI_PATH="${KP_PAPI_LIBRARY}")
+endif()
+
+set(KP_WHY_NO_SDT "KokkosTools_ENABLE_SYSTEMTAP is off")
+if(KokkosTools_ENABLE_SYSTEMTAP)
+  find_path(KP_SDT_INCLUDE_DIR sys/sdt.h REQUIRED)
+  kp_vendor(SDT "${KP_SDT_INCLUDE_DIR}" "")
+endif()
+
+foreach(option CALIPER APEX VARIORUM)
+  if(KokkosTools_ENABLE_${option})
+    message(WARNING "KokkosTools_ENABLE_${option} has no effect here; see docs/migrating.md.")
+  endif()
+endforeach()

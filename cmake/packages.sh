@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Sourced by examples/quickstart.sh, tests/run.sh and .ci/run.
+
+tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
+
+# A Kokkos that the user names takes the place of Debian's.
+if [[ -z "${Kokkos_ROOT:-}" && "$*" != *Kokkos_ROOT* && "$*" != *Kokkos_DIR* ]]; then
+  tool_packages+=(libtrilinos-kokkos-dev)
+fi
+
+# Installs those of the Debian packages that are missing. Where it cannot, it says what is needed
+# and carries on: they may have come from modules or Spack, and CMake names what it cannot find.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This needs what Debian calls: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! sudo -n true 2>/dev/null && ! { [[ -t 0 ]] && sudo -v; }; then
+      echo "Without root these cannot be installed: apt-get install ${missing[*]}" >&2
+      return
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}

@@ -1,0 +1,64 @@
+// Ties a device's records, which arrive late and out of order, to the frames that launched them.
+// It knows no vendor: any API that numbers its calls will do.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "runtime/run.hpp"
+
+namespace kp {
+
+class LaunchLog {
+ public:
+  /// Records are due long before this many more launches, so memory stays bounded.
+  static constexpr std::size_t kCapacity = 1U << 18U;
+
+  explicit LaunchLog(Run& run) : run_(run) {}
+
+  /// On the launching thread. One launch may yield many records, as a graph does.
+  void note(std::uint32_t call_number) {
+    Thread* thread = run_.threads.caller();
+    const std::lock_guard lock(lock_);
+    latest_ = widened(call_number);
+    auto place = launches_.end();
+    while (place != launches_.begin() && place[-1].number > latest_) --place;
+    launches_.insert(place, {latest_, thread, thread != nullptr ? thread->position() : nullptr});
+    if (launches_.size() > kCapacity) launches_.pop_front();
+  }
+
+  /// Fills in the activity's thread and path, where known, and hands it to the tools.
+  void publish(std::uint32_t call_number, DeviceActivity activity) {
+    {
+      const std::lock_guard lock(lock_);
+      const std::int64_t number = widened(call_number);
+      const auto found = std::lower_bound(
+          launches_.begin(), launches_.end(), number,
+          [](const Launch& launch, std::int64_t it) { return launch.number < it; });
+      const bool is_known = found != launches_.end() && found->number == number;
+      activity.thread = is_known ? found->thread : nullptr;
+      activity.path = is_known ? found->path : nullptr;
+    }
+    run_.publish(activity);
+  }
+
+ private:
+  struct Launch {
+    std::int64_t number;
+    Thread* thread;
+    const Path* path;
+  };
+
+  // Long runs overflow 32 bits; the nearest value is the one meant.
+  std::int64_t widened(std::uint32_t number) const {
+    return latest_ + static_cast<std::int32_t>(number - static_cast<std::uint32_t>(latest_));
+  }
+
+  Run& run_;
+  SpinLock lock_;
+  std::deque<Launch> launches_;
+  std::int64_t latest_ = 0;
+};
+
+}  // namespace kp

@@ -1,0 +1,1 @@
+kp_add_connector(kp_nvtx_focused_connector NVTX SOURCES nvtx_focused_connector.cpp)

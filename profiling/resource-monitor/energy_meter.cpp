@@ -1,0 +1,72 @@
+#include "energy_meter.hpp"
+
+#include <algorithm>
+
+#include "profile/call_tree.hpp"
+
+namespace kp {
+
+void EnergyMeter::add_sample(Nanoseconds time, double joules) {
+  const std::lock_guard lock(lock_);
+  if (first_time_ == 0) first_time_ = time;
+  if (time - time_ >= resolution_ / 2 && time_ != 0)
+    watts_ = ratio(joules - joules_, seconds(time - time_));
+  time_ = time;
+  joules_ = joules;
+}
+
+double EnergyMeter::joules_at(Nanoseconds time) {
+  const std::lock_guard lock(lock_);
+  return joules_ + watts_ * seconds(std::clamp(time - time_, -resolution_, 2 * resolution_));
+}
+
+void EnergyMeter::end(const Frame& region) {
+  std::vector<double>& open = at_begin_.of(*region.thread);
+  Region& totals = regions_.of(region);
+  ++totals.calls;
+  totals.time += region.duration();
+  totals.joules += joules_at(region.stop) - open.back();
+  open.pop_back();
+}
+
+void EnergyMeter::add_metric(const Thread& thread, const Path& path,
+                             std::map<std::string, double>& metrics) const {
+  const Region region = regions_.value(thread, path);
+  if (is_resolved(region)) metrics[name_] = std::max(region.joules, 0.0);
+}
+
+std::string EnergyMeter::summary(Nanoseconds time) {
+  CallTree tree;
+  std::map<NodeId, Region> totals;
+  run_.threads.for_each([&](const Thread& thread) {
+    std::vector<NodeId> nodes(thread.paths.all().size(), kRoot);
+    for (const Path& path : thread.paths.all()) {
+      if (path.parent != nullptr) nodes[path.index] = nodes[path.parent->index];
+      const Region region = regions_.value(thread, path);
+      if (path.kind != Kind::region) continue;
+      nodes[path.index] = tree.child(nodes[path.index], Kind::region, path.label());
+      Region& sum = totals[nodes[path.index]];
+      sum = {sum.calls + region.calls, sum.time + region.time, sum.joules + region.joules};
+    }
+  });
+
+  std::string out = formatted("KokkosP: {:>12} {:>10} {:>10} {:>10}  region\n", name_, "mean watts",
+                              "seconds", "calls");
+  const auto row = [&](const Region& region, std::string_view name) {
+    const double joules = std::max(region.joules, 0.0);
+    const double duration = seconds(region.time);
+    if (is_resolved(region)) {
+      append(out, "KokkosP: {:12.3f} {:10.1f} {:10.3f} {:10}  {}\n", joules,
+             ratio(joules, duration), duration, region.calls, name);
+    } else {
+      append(out,
+             "KokkosP: {:>12} {:>10} {:10.3f} {:10}  {} (too short: the sensor resolves {:g} s)\n",
+             "-", "-", duration, region.calls, name, seconds(2 * resolution_));
+    }
+  };
+  row({1, time - first_time_, joules_at(time)}, "(whole run)");
+  for (const auto& [id, region] : totals) row(region, printable(joined(tree.path_to(id), "/")));
+  return out;
+}
+
+}  // namespace kp

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "runtime/per_thread.hpp"
+#include "runtime/tool.hpp"
+
+namespace kp {
+
+/// Shares one sensor's energy out over regions. Between samples it assumes the latest power, so a
+/// region's error is confined to its two ends.
+class EnergyMeter {
+ public:
+  /// `resolution` is the time between two different readings.
+  EnergyMeter(Run& run, std::string name, Nanoseconds resolution)
+      : run_(run), name_(std::move(name)), resolution_(resolution), at_begin_(run), regions_(run) {}
+
+  void add_sample(Nanoseconds time, double joules);
+  void begin(const Frame& region) {
+    at_begin_.of(*region.thread).push_back(joules_at(region.start));
+  }
+  void end(const Frame& region);
+
+  // Both need a pause.
+  /// Adds the region's energy, unless it is too short to resolve.
+  void add_metric(const Thread& thread, const Path& path,
+                  std::map<std::string, double>& metrics) const;
+  std::string summary(Nanoseconds time);
+
+ private:
+  struct Region {
+    std::uint64_t calls = 0;
+    Nanoseconds time = 0;
+    double joules = 0;
+  };
+  double joules_at(Nanoseconds time);
+  bool is_resolved(const Region& region) const {
+    return region.calls > 0 &&
+           region.time / static_cast<Nanoseconds>(region.calls) >= 2 * resolution_;
+  }
+
+  Run& run_;
+  std::string name_;
+  Nanoseconds resolution_;
+  PerThread<std::vector<double>> at_begin_;
+  PerPath<Region> regions_;
+  SpinLock lock_;
+  Nanoseconds first_time_ = 0;
+  Nanoseconds time_ = 0;
+  double joules_ = 0;
+  double watts_ = 0;
+};
+
+}  // namespace kp

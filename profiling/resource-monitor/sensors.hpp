@@ -1,0 +1,35 @@
+// What the monitor reads. A sensor that cannot be had is left out; none ever makes up a zero.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/clock.hpp"
+
+namespace kp {
+
+struct Sensor {
+  std::string name;  ///< Its column, and its counter in a timeline.
+  std::string unit;
+  std::function<std::optional<double>()> read;
+  /// The sensor changes no faster than this, so it is not read more often.
+  Nanoseconds period = 0;
+
+  /// Such a sensor gives the joules since it was made.
+  bool is_energy() const { return unit == "joules"; }
+};
+
+struct Sensors {
+  std::vector<Sensor> present;
+  std::vector<std::string> absent;  ///< What is left out, and why.
+};
+
+void add_process_sensors(Sensors& sensors);
+/// `folder` is normally /sys/class/powercap.
+void add_package_energy(Sensors& sensors, const std::string& folder);
+/// For the CUDA device that the calling thread uses.
+void add_gpu_sensors(Sensors& sensors);
+
+}  // namespace kp

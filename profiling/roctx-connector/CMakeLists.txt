@@ -1,0 +1,1 @@
+kp_add_tool(kp_roctx_connector SOURCES roctx_connector.cpp)

@@ -1,0 +1,1 @@
+kp_add_connector(kp_systemtap_connector SDT SOURCES systemtap_connector.cpp)

@@ -1,0 +1,1 @@
+kp_add_connector(kp_vtune_connector ITT SOURCES vtune_connector.cpp)

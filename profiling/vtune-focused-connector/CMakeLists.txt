@@ -1,0 +1,1 @@
+kp_add_connector(kp_vtune_focused_connector ITT SOURCES vtune_focused_connector.cpp)

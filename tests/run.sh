@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Builds everything and runs the tests.
+#
+#   tests/run.sh [tests|address|thread] [CMAKE ARGUMENT]...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=cmake/packages.sh
+source cmake/packages.sh
+
+preset=tests
+if [[ $# -gt 0 && $1 != -* ]]; then
+  preset=$1
+  shift
+fi
+
+packages=("${tool_packages[@]}" binutils libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+  python3-jsonschema protobuf-compiler libpapi-dev papi-tools systemtap-sdt-dev libopenmpi-dev openmpi-bin
+  libtrilinos-{tpetra,belos,teuchos,kokkos-kernels}-dev)
+[[ $preset == tests ]] || packages+=(clang libclang-rt-dev)
+need_packages "${packages[@]}"
+
+cmake --preset "$preset" "$@"
+cmake --build "build-$preset" --parallel "$(nproc)"
+ctest --test-dir "build-$preset" --parallel "$(nproc)" --output-on-failure
