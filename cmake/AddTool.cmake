@@ -36,6 +36,7 @@ function(kp_add_head_library library type is_single tools)
   set(table "${CMAKE_CURRENT_BINARY_DIR}/${library}_tools.cpp")
   configure_file("${KokkosTools_SOURCE_DIR}/cmake/tools.cpp.in" "${table}" @ONLY)
 
+  set_source_files_properties("${table}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   add_library(${library} ${type} "${table}" $<TARGET_OBJECTS:kp_head>)
   add_library(KokkosTools::${library} ALIAS ${library})
   set_target_properties(${library} PROPERTIES

@@ -2,9 +2,12 @@ if(NOT KokkosTools_ENABLE_SINGLE)
   message(FATAL_ERROR "The tests cover the single library too: set KokkosTools_ENABLE_SINGLE=ON.")
 endif()
 find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 find_program(KP_JSONSCHEMA jsonschema REQUIRED)
 include(GoogleTest)
 
+get_property(tools GLOBAL PROPERTY KP_TOOLS)
+list(JOIN tools " " tools)
 add_subdirectory(benchmarks)
 
 # Test code stands in for other people's programs, and gains nothing from the optimiser.
@@ -14,6 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_compile_options(-O0)
 add_subdirectory(support)
 
+add_subdirectory(fuzz)
 add_subdirectory(gpu)
 
 add_executable(tool_tests
@@ -22,6 +26,9 @@ add_executable(tool_tests
   analysis/report_test.cpp
   analysis/run_test.cpp
   connectors/connector_test.cpp
+  faults/fault_test.cpp
+  faults/property_test.cpp
+  faults/signal_test.cpp
   flight-recorder/flight_recorder_test.cpp
   gpu/device_times_test.cpp
   gpu/gpu_test.cpp
@@ -42,8 +49,9 @@ add_executable(tool_tests
   space-time-stack/snapshot_test.cpp
   timelines/timeline_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_analysis kp_kernel_shared space_time_stack_query GTest::gmock_main)
-target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}")
+  test_support test_clock kp_analysis kp_kernel_shared space_time_stack_query rapidcheck GTest::gmock_main)
+target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
+  KP_IS_SANITIZED=$<BOOL:${KP_SANITIZER}>)
 # Parsing GoogleTest and the JSON library is most of the cost, so files share that.
 set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
@@ -67,6 +75,10 @@ add_executable(linked_static $<TARGET_OBJECTS:linked_program>)
 target_link_libraries(linked_static PRIVATE kokkostools_static Kokkos::kokkos)
 
 if(NOT KP_SANITIZER)
+  add_executable(hot_path_test runtime/hot_path_test.cpp)
+  target_link_libraries(hot_path_test PRIVATE test_support)
+  add_test(NAME HotPath.AllocatesNothingAndFencesNothing COMMAND hot_path_test)
+
   add_test(NAME Package.AMovedInstallServesAnotherProject COMMAND "${CMAKE_COMMAND}"
     "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DKokkos_DIR=${Kokkos_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")

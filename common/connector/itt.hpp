@@ -1,7 +1,6 @@
 #pragma once
 
-#define INTEL_ITTNOTIFY_API_PRIVATE  // For __itt_api_version, which tells whether a collector is
-                                     // there.
+#define INTEL_ITTNOTIFY_API_PRIVATE  // For __itt_api_version.
 #include <ittnotify.h>
 
 #include "connector/connector.hpp"

@@ -17,9 +17,6 @@ constexpr Setting kCuptiLibrary{"KOKKOS_TOOLS_CUPTI_LIBRARY", Setting::Type::tex
 constexpr Setting kOptional{"KOKKOS_TOOLS_CUDA_OPTIONAL", Setting::Type::flag, "off",
                             "Gives no warning if the program turns out not to use CUDA."};
 
-constexpr std::size_t kBufferBytes = 2U << 20U;
-constexpr int kMostBuffers = 32;
-
 // Every later version of these records starts with the same fields.
 using KernelRecord = CUpti_ActivityKernel4;
 #if CUPTI_API_VERSION >= 130000 && CUPTI_API_VERSION < 140000
@@ -59,6 +56,32 @@ bool starts_device_work(std::string_view function) {
   return starts_with(function, "cuLaunch") || starts_with(function, "cuGraphLaunch") ||
          starts_with(function, "cuMemcpy") || starts_with(function, "cuMemset");
 }
+
+/// Buffers are used again, since fresh pages would fault in the program's launch calls.
+class BufferPool {
+ public:
+  static constexpr std::size_t kBufferBytes = 1U << 20U;
+
+  /// Null if too many are in use.
+  std::uint8_t* take() {
+    const std::lock_guard lock(mutex_);
+    if (idle_count_ > 0) return idle_[--idle_count_];
+    if (made_ == idle_.size()) return nullptr;
+    ++made_;
+    return static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
+  }
+
+  void give_back(std::uint8_t* buffer) {
+    const std::lock_guard lock(mutex_);
+    idle_[idle_count_++] = buffer;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::array<std::uint8_t*, 64> idle_{};
+  std::size_t idle_count_ = 0;
+  std::size_t made_ = 0;
+};
 
 class CudaActivity;
 CudaActivity* g_tool = nullptr;  // CUPTI's buffer callbacks carry no context.
@@ -161,12 +184,9 @@ class CudaActivity final : public Tool {
   // Refusing a buffer makes CUPTI drop records and count them, which bounds our memory.
   static void CUPTIAPI on_buffer_wanted(std::uint8_t** buffer, std::size_t* size,
                                         std::size_t* most_records) {
-    *buffer = g_tool->buffers_ < kMostBuffers
-                  ? static_cast<std::uint8_t*>(std::malloc(kBufferBytes))
-                  : nullptr;
-    *size = *buffer != nullptr ? kBufferBytes : 0;
+    *buffer = g_tool->buffers_.take();
+    *size = *buffer != nullptr ? BufferPool::kBufferBytes : 0;
     *most_records = 0;
-    if (*buffer != nullptr) ++g_tool->buffers_;
   }
 
   static void CUPTIAPI on_buffer_full(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
@@ -179,8 +199,7 @@ class CudaActivity final : public Tool {
     std::size_t dropped = 0;
     if (tool.cupti_->dropped(context, stream, &dropped) == CUPTI_SUCCESS && dropped > 0)
       tool.count_dropped(dropped);
-    std::free(buffer);
-    --tool.buffers_;
+    if (buffer != nullptr) tool.buffers_.give_back(buffer);
   }
 
   void count_dropped(std::size_t records) const {
@@ -220,7 +239,7 @@ class CudaActivity final : public Tool {
   LaunchLog launches_;
   std::optional<Cupti> cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::atomic<int> buffers_{0};
+  BufferPool buffers_;
   std::atomic<bool> is_recording_{false};
 };
 

@@ -61,7 +61,8 @@ class PapiConnector final : public Connector {
  private:
   void open(Stack& stack, OpenRegion region) {
     // PAPI copies names into its JSON as they are.
-    region.name = printable(region.name);
+    const std::string as_json = json_string(region.name);
+    region.name = as_json.substr(1, as_json.size() - 2);
     const auto is_unsafe = [](char letter) { return letter == '"' || letter == '\\'; };
     std::replace_if(region.name.begin(), region.name.end(), is_unsafe, '_');
     reopen(stack, std::move(region));

@@ -9,8 +9,7 @@ namespace kp {
 void EnergyMeter::add_sample(Nanoseconds time, double joules) {
   const std::lock_guard lock(lock_);
   if (first_time_ == 0) first_time_ = time;
-  if (time - time_ >= resolution_ / 2 && time_ != 0)
-    watts_ = ratio(joules - joules_, seconds(time - time_));
+  if (time_ != 0) watts_ = ratio(joules - joules_, seconds(time - time_));
   time_ = time;
   joules_ = joules;
 }

@@ -37,7 +37,7 @@ class ResourceMonitor final : public Tool {
       header += ',' + sensor.name;
       EnergyMeter* meter =
           sensor.is_energy()
-              ? &meters_.emplace_back(run(), sensor.name, std::max(interval_, sensor.period))
+              ? &meters_.emplace_back(run(), sensor.name, std::max(interval_, sensor.resolution))
               : nullptr;
       channels_.push_back({std::move(sensor), meter});
     }

@@ -14,8 +14,8 @@ struct Sensor {
   std::string name;  ///< Its column, and its counter in a timeline.
   std::string unit;
   std::function<std::optional<double>()> read;
-  /// The sensor changes no faster than this, so it is not read more often.
-  Nanoseconds period = 0;
+  Nanoseconds period = 0;      ///< It is read no more often than this.
+  Nanoseconds resolution = 0;  ///< It shows no change faster than this.
 
   /// Such a sensor gives the joules since it was made.
   bool is_energy() const { return unit == "joules"; }

@@ -36,12 +36,13 @@ Job job_for(const std::string& folder, const std::string& tools) {
   return Job(joined(paths, ";")).set("KOKKOS_TOOLS_SAMPLER_PROB", "1");
 }
 
+Figure in_clock_reads(double time) { return {time, time / two_clock_reads()}; }
+
 Row pair_row(const std::string& name, const std::string& tools, Workload workload = {},
              bool other_can = true) {
   return {name,
           [=](const std::string& folder) {
-            const double time = pair_nanoseconds(job_for(folder, tools), workload);
-            return Figure{time, time / two_clock_reads()};
+            return in_clock_reads(pair_nanoseconds(job_for(folder, tools), workload));
           },
           other_can};
 }
@@ -80,6 +81,12 @@ std::vector<Row> standard_rows() {
       pair_row("kernel timer: kernel", "kernel_timer"),
       pair_row("chrome-tracing: kernel", "chrome_tracing"),
       pair_row("kernel-logger: kernel", "kernel_logger"),
+      {"kernel-logger: kernel, to a file of its own",
+       [](const std::string& folder) {
+         return in_clock_reads(pair_nanoseconds(
+             job_for(folder, "kernel_logger").set("KOKKOS_TOOLS_LOGGER_FILE", "log"), {}));
+       },
+       false},
       pair_row("flight recorder: kernel", "flight_recorder", {}, false),
       pair_row("memory-usage: allocate and free", "memory_usage", {Event::allocation}),
       pair_row("memory-usage: kernel", "memory_usage"),

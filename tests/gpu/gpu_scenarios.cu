@@ -28,6 +28,7 @@ void steps(int size) {
   const Vector x("x", size);
   const Vector y("y", size);
   const int count = size > 10'000'000 ? 100 : size > 1'000'000 ? 500 : 2500;
+  Kokkos::parallel_for("first", 1, Spin{x, 0});  // Kokkos sets itself up in this one.
   Kokkos::Timer timer;
   for (int step = -20; step < count; ++step) {
     if (step == 0) timer.reset();

@@ -121,8 +121,8 @@ Outcome RunningJob::finish() const {
 Job::Job(std::string libraries) : list_(std::move(libraries)) {
   if (list_.empty()) return;
   if (!contains(split(list_, ";")[0], "/")) list_ = library(list_);
-  // Kokkos 3.4 reads only the second; later releases accept both if they agree.
-  set("KOKKOS_TOOLS_LIBS", list_).set("KOKKOS_PROFILE_LIBRARY", list_);
+  set("KOKKOS_TOOLS_LIBS", list_);
+  if (!kokkos_is_at_least(3, 7)) set("KOKKOS_PROFILE_LIBRARY", list_);  // Later ones warn of it.
 }
 
 Job& Job::set(const std::string& variable, const std::string& value) {
@@ -158,7 +158,7 @@ Job& Job::in(const Folder& folder) {
 RunningJob Job::spawn(const std::function<void()>& child) const {
   return {folder_ ? *folder_ : Folder(), [&] {
             forget_kokkos_variables();
-            setenv("KOKKOS_DISABLE_WARNINGS", "1", 1);
+
             setenv("OMP_NUM_THREADS", "1", 1);
             setenv("OMP_PROC_BIND", "false", 1);
             for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);
@@ -210,6 +210,11 @@ std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& co
   if (geteuid() == 0) words.emplace_back("--allow-run-as-root");
   words.insert(words.end(), command.begin(), command.end());
   return words;
+}
+
+bool kokkos_is_at_least(int major, int minor) {
+  const std::vector<std::string> parts = split(KP_KOKKOS_VERSION, ".");
+  return std::pair(std::stoi(parts.at(0)), std::stoi(parts.at(1))) >= std::pair(major, minor);
 }
 
 bool exists(const std::string& path) { return fs::exists(path); }

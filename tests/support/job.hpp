@@ -99,6 +99,8 @@ std::string source_file(const std::string& name);
 /// `mpirun` for `ranks` on this machine's shared memory, followed by `command`.
 std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& command);
 
+bool kokkos_is_at_least(int major, int minor);
+
 bool exists(const std::string& path);
 std::string read(const std::string& path);
 std::vector<std::string> lines(const std::string& text);

@@ -10,7 +10,8 @@ std::atomic<std::int64_t> g_stopped_at{0};
 
 }  // namespace
 
-void stop_the_clock() { g_stopped_at = 1'000'000'000'000; }
+// Decades ahead of any uptime, so that timed waits, which the kernel measures, do not end at once.
+void stop_the_clock() { g_stopped_at = 1'000'000'000'000'000'000; }
 
 void pass(double milliseconds) {
   if (g_stopped_at != 0) g_stopped_at += std::llround(milliseconds * 1e6);

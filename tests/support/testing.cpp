@@ -49,9 +49,4 @@ std::vector<std::string> tree_shape(const std::string& report) {
   return shape;
 }
 
-bool kokkos_is_at_least(int major, int minor) {
-  const std::vector<std::string> parts = split(KP_KOKKOS_VERSION, ".");
-  return std::pair(std::stoi(parts.at(0)), std::stoi(parts.at(1))) >= std::pair(major, minor);
-}
-
 }  // namespace kp::test

@@ -42,6 +42,4 @@ Json item_with(const Json& array, const std::string& key, const Json& value);
 /// The top-down tree of a space-time-stack report, with calls and names but no other figures.
 std::vector<std::string> tree_shape(const std::string& report);
 
-bool kokkos_is_at_least(int major, int minor);
-
 }  // namespace kp::test

@@ -1,0 +1,19 @@
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang OR KP_SANITIZER STREQUAL thread)
+  return()
+endif()
+
+# The readers' coverage guides the fuzzer. The libraries that hold them also go into programs that
+# have no fuzzer, and only a sanitizer's runtime then takes those calls.
+if(KP_SANITIZER)
+  foreach(library kp_analysis kp_kernel_shared kp_profile kp_runtime)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
+foreach(reader dat flight profile settings)
+  add_executable(fuzz_${reader} readers.cpp)
+  target_compile_definitions(fuzz_${reader} PRIVATE KP_FUZZ=fuzz_${reader})
+  target_link_libraries(fuzz_${reader} PRIVATE kp_analysis kp_kernel_shared -fsanitize=fuzzer)
+  target_compile_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  add_test(NAME Fuzz.${reader} COMMAND fuzz_${reader} -seed=1 -runs=200)
+endforeach()

@@ -1,0 +1,76 @@
+// libFuzzer targets for the readers of our formats; KP_FUZZ picks one. A reader may refuse its
+// input with std::runtime_error, and whatever it accepts must be fit to show.
+#include <cstdlib>
+#include <cstring>
+
+#include "flight_record.hpp"
+#include "profile/profile_json.hpp"
+#include "runtime/settings.hpp"
+#include "timer_data.hpp"
+#include "views/views.hpp"
+
+namespace kp {
+
+void fuzz_dat(std::string_view bytes) {
+  TimerData data = from_dat(bytes);
+  data.combine();
+  to_table(data, {',', true, false});
+  to_json(data);
+  if (from_dat(to_dat(data)).entries.size() != data.entries.size()) std::abort();
+}
+
+void fuzz_profile(std::string_view bytes) {
+  std::vector<Profile> runs{profile_from_json(bytes)};
+  runs.emplace_back(runs[0]).merge(runs[0]);
+  const Overview overview(runs[1]);
+  Terminal terminal(-1);
+  show_report(terminal, overview, 5);
+  show_changes(terminal, compare({runs[0]}, runs, 0.1), 0.1, 5);
+  csv_view(overview);
+  json_view(overview);
+}
+
+// A real file is too large to mutate well, so the input also stands for each part of one.
+void fuzz_flight(std::string_view bytes) {
+  std::string file(sizeof(flight::File), '\0');
+  for (const std::size_t at :
+       {offsetof(flight::File, blocks), offsetof(flight::File, threads),
+        offsetof(flight::File, spaces), flight::kMagic.size() + sizeof(flight::kVersion)}) {
+    bytes.copy(&file[at], std::min(bytes.size(), file.size() - at));
+  }
+  flight::kMagic.copy(file.data(), flight::kMagic.size());
+  Terminal terminal(-1);
+  show_flight_record(terminal, read_flight_record(file), 5);
+  read_flight_record(bytes);
+}
+
+void fuzz_settings(std::string_view bytes) {
+  const std::string text(bytes.substr(0, bytes.find('\0')));
+  Warnings warnings;
+  warnings.mute();
+  Settings settings(warnings);
+  settings.set_arguments(split(text, " "));
+  settings.stray_argument(common_settings());
+  using Type = Setting::Type;
+  for (const Setting& setting :
+       {kRanks, kGlobalFences, kCheckpoint, Setting("A", Type::integer, "1", ""),
+        Setting("B", Type::percent, "1", "").as_bare_word()}) {
+    setenv(setting.variable, text.c_str(), 1);
+    const std::optional<double> value =
+        setting.type == Type::text ? std::nullopt : settings.number(setting);
+    if (value && (*value < setting.least || *value > setting.most)) std::abort();
+    settings.text(setting);
+  }
+}
+
+}  // namespace kp
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    kp::KP_FUZZ({reinterpret_cast<const char*>(data), size});
+  } catch (const std::runtime_error&) {
+    return 0;
+  }
+  return 0;
+}
