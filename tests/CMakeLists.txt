@@ -50,8 +50,9 @@ add_executable(tool_tests
   timelines/timeline_test.cpp)
 target_link_libraries(tool_tests PRIVATE
   test_support test_clock kp_analysis kp_kernel_shared space_time_stack_query rapidcheck GTest::gmock_main)
+string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
-  KP_IS_SANITIZED=$<BOOL:${KP_SANITIZER}>)
+  KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
 # Parsing GoogleTest and the JSON library is most of the cost, so files share that.
 set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
