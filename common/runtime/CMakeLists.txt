@@ -10,14 +10,15 @@ string(SHA256 identity "${identity}")
 file(CONFIGURE OUTPUT build_id.cpp CONTENT
   "namespace kp { extern const char* const kBuildId = \"${identity}\"; }\n")
 
-add_library(kp_runtime STATIC allocations.cpp chain.cpp crash_report.cpp file.cpp foreign_tool.cpp frames.cpp
-  json_string.cpp library.cpp loader.cpp log_file.cpp memory.cpp names.cpp output.cpp path.cpp
-  process.cpp run.cpp sections.cpp session.cpp setting.cpp settings.cpp text.cpp thread_clock.cpp threads.cpp
-  warnings.cpp watcher.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+add_library(kp_runtime STATIC chain.cpp file.cpp foreign_tool.cpp json_string.cpp library.cpp
+  log_file.cpp memory.cpp names.cpp output.cpp path.cpp process.cpp run.cpp setting.cpp settings.cpp
+  text.cpp thread_clock.cpp threads.cpp warnings.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
 
-add_library(kp_head OBJECT head.cpp)
+# What only a library that Kokkos opens needs; the programs do without.
+add_library(kp_head OBJECT allocations.cpp crash_report.cpp frames.cpp head.cpp loader.cpp
+  sections.cpp session.cpp watcher.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
 
 # Thread-local storage by descriptor costs a fraction of __tls_get_addr, and unlike the initial-exec

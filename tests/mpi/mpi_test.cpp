@@ -122,7 +122,10 @@ class Tpetra : public ::testing::TestWithParam<int> {};
 TEST_P(Tpetra, CallCountsAgreeWithTheSolversIterations) {
   if (!exists(test_file("tpetra_solve"))) GTEST_SKIP() << "Tpetra and Belos were not found";
   const int ranks = GetParam();
-  const Outcome run = every_node().run(under_mpi(ranks, {test_file("tpetra_solve")}));
+  // Debian's Trilinos brings Kokkos 3.4, whichever the other tests use.
+  const Outcome run = every_node()
+                          .set("KOKKOS_PROFILE_LIBRARY", library("kp_space_time_stack.so"))
+                          .run(under_mpi(ranks, {test_file("tpetra_solve")}));
   ASSERT_EQ(run.status, 0) << run.err;
   const int iterations = std::stoi(split(lines_with(run.out, "iterations ").at(0), " ").at(1));
   ASSERT_GT(iterations, 50);

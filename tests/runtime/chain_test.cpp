@@ -1,7 +1,6 @@
-#include <dlfcn.h>
-
 #include <filesystem>
 
+#include "runtime/library.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {
@@ -137,11 +136,8 @@ TEST(Chain, OneLibraryCopiedAloneWorks) {
 }
 
 TEST(Chain, ALibraryFromAnotherBuildIsDrivenThroughItsCallbacks) {
-  using BuildId = const char* const* (*)();
-  void* handle = dlopen(library("kp_chain.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  const std::string id = *reinterpret_cast<BuildId>(dlsym(handle, "kp_library_v1"))();
   std::string bytes = read(library("kp_kernel_logger.so"));
-  bytes.at(bytes.find(id)) = '?';
+  bytes.at(bytes.find(kBuildId)) = '?';
   const Folder elsewhere;
   const Outcome run = Job("kp_memory_usage.so;" + elsewhere.write("other.so", bytes) + ';' +
                           library("kp_space_time_stack.so"))

@@ -124,7 +124,8 @@ TEST(Profile, MetricsAreOffByDefaultAndCountPerNode) {
   EXPECT_GE(touch["minor_faults"], 30);
   EXPECT_EQ(touch["written_bytes"], 0);
   const Json outer = node_at(profile, {"outer"})["metrics"];
-  EXPECT_EQ(outer["written_bytes"], kMiB);
+  // UBSan probes addresses by writing them to a pipe.
+  EXPECT_NEAR(outer["written_bytes"], kMiB, KP_IS_SANITIZED ? 1024 : 0);
   EXPECT_EQ(outer["read_bytes"], 0);
   EXPECT_GE(outer["voluntary_switches"], 1);
 }

@@ -20,3 +20,6 @@ kp_add_test_library(third_party_b third_party_tool.cpp NAME="b" FIRST_ID=2000)
 kp_add_test_library(wrapping_tool wrapping_tool.cpp)
 kp_add_test_library(mock_profiler ../connectors/mock_profiler.cpp)
 target_link_libraries(mock_profiler PRIVATE $<TARGET_NAME_IF_EXISTS:kp::NVTX>)
+if(KP_SANITIZER MATCHES undefined)
+  target_compile_options(mock_profiler PRIVATE -fno-sanitize=function) # It stands for C libraries.
+endif()

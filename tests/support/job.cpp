@@ -159,6 +159,7 @@ RunningJob Job::spawn(const std::function<void()>& child) const {
   return {folder_ ? *folder_ : Folder(), [&] {
             forget_kokkos_variables();
 
+            setenv("KOKKOS_DISABLE_WARNINGS", "1", 1);
             setenv("OMP_NUM_THREADS", "1", 1);
             setenv("OMP_PROC_BIND", "false", 1);
             for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);

@@ -50,3 +50,9 @@ std::vector<std::string> tree_shape(const std::string& report) {
 }
 
 }  // namespace kp::test
+
+// PAPI never frees the name of its working directory.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() { return "leak:getcwd"; }
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
