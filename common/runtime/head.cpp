@@ -273,10 +273,12 @@ void begin_session(int sequence, std::uint64_t version, std::optional<Selection>
 
 }  // namespace kp
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are names and lists, not expressions.
 #define KP_EXPORT(name, field, parameters, arguments)                        \
   extern "C" [[gnu::visibility("default")]] void kokkosp_##name parameters { \
     kp::on::name::call<&kp::Callbacks::name> arguments;                      \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 KP_CALLBACKS(KP_EXPORT)
 
 kp::Callbacks kp::own_callbacks() {

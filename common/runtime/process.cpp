@@ -60,6 +60,9 @@ Process Process::current() {
     process.rank = count_in(launcher.rank);
     if (process.rank) {
       process.rank_count = count_in(launcher.size);
+      // Slurm also gives rank 0 to the batch script itself, which is in no step.
+      const bool is_slurm = starts_with(launcher.rank, "SLURM");
+      if (is_slurm && process.rank == 0 && !process.rank_count) process.rank_count = 1;
       break;
     }
   }

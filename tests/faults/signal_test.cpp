@@ -1,4 +1,5 @@
 #include <csignal>
+#include <protozero/pbf_reader.hpp>
 #include <random>
 #include <thread>
 
@@ -151,6 +152,18 @@ void busy_threads(StandIn& kokkos) {
   });
 }
 
+/// SIGKILL can cut a write inside a packet, and a reader then takes those before it.
+std::string whole_packets(const std::string& trace) {
+  protozero::pbf_reader packets(trace);
+  std::size_t end = 0;
+  try {
+    for (; packets.next(); end = trace.size() - packets.length()) packets.skip();
+  } catch (const protozero::end_of_buffer_exception&) {
+    EXPECT_LT(trace.size() - end, 200) << "more than one packet is damaged";
+  }
+  return trace.substr(0, end);
+}
+
 class KilledAtRandom : public ::testing::TestWithParam<int> {};
 
 TEST_P(KilledAtRandom, LeavesNoHangAndNoUnreadableFile) {
@@ -174,11 +187,10 @@ TEST_P(KilledAtRandom, LeavesNoHangAndNoUnreadableFile) {
     const std::string trace = run.file("-0.json");
     // The trace format lets the closing bracket be missing.
     EXPECT_TRUE(Json::accept(trace) || (signal == SIGKILL && Json::accept(trace + ']')));
-    EXPECT_EQ(Job()
-                  .run({"sh", "-c", R"(protoc --decode_raw < "$0" > /dev/null)",
-                        run.files(".pftrace").at(0)})
-                  .status,
-              0);
+    const std::string packets = run.file(".pftrace");
+    const std::string kept =
+        run.write("kept", signal == SIGKILL ? whole_packets(packets) : packets);
+    EXPECT_EQ(Job().run({"sh", "-c", R"(protoc --decode_raw < "$0" > /dev/null)", kept}).status, 0);
     if (signal == SIGKILL) continue;
     EXPECT_EQ(profile_of(run)["run"]["ending"], "signal");
     EXPECT_NO_THROW(from_dat(run.file(".dat")));

@@ -81,7 +81,7 @@ TEST(KernelFilter, WithNoPatternTheLaterToolsDoNotRun) {
 }
 
 TEST(KernelFilter, SettingsIncludeExcludeAndLimitToARegion) {
-  const auto passed = [](Job job) { return timed_kernels(job.play(four_kernels)); };
+  const auto passed = [](const Job& job) { return timed_kernels(job.play(four_kernels)); };
   EXPECT_THAT(passed(filtered().set("KOKKOS_TOOLS_FILTER_EXCLUDE", "pre.*")),
               ElementsAre("sum", "fill"));
   EXPECT_THAT(passed(filtered().set("KOKKOS_TOOLS_FILTER_REGION", "solve")),

@@ -3,7 +3,7 @@
 namespace kp::test {
 namespace {
 
-int fences_for(Job job, std::uint32_t device, int kernels = 10) {
+int fences_for(const Job& job, std::uint32_t device, int kernels = 10) {
   const Outcome run = job.play([&](StandIn& kokkos) {
     for (int i = 0; i < kernels; ++i) kokkos.kernel("k", 1, Kind::parallel_for, device);
     std::fprintf(stderr, "%d", StandIn::fences());

@@ -65,6 +65,14 @@ TEST(Ranks, EachLauncherIsUnderstood) {
   }
 }
 
+TEST(Ranks, AProgramInABatchScriptIsNotOneOfMany) {
+  const Outcome run = Job("kp_kernel_logger.so")
+                          .set("SLURM_PROCID", "0")
+                          .set("KOKKOS_TOOLS_LOGGER_FILE", "log")
+                          .play(two_kernels);
+  EXPECT_THAT(run.files(), ElementsAre(run.path("log")));
+}
+
 TEST(Ranks, ABadListLetsEveryRankReport) {
   const Outcome run =
       Job("kp_space_time_stack.so").set("KOKKOS_TOOLS_RANKS", "3-1").play(two_kernels);

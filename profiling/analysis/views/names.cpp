@@ -76,7 +76,7 @@ std::vector<std::string> shortened_apart(const std::vector<std::string>& labels,
           group.size() == 1 || label == plain ? plain : round_difference(label, other, width);
       if (const int use = ++uses[name]; use > 1) {
         const std::string number = formatted(" #{}", use);
-        name = first_columns(name, width - number.size()) + number;
+        name = first_columns(name, width - number.size()).append(number);
       }
       names[label] = name;
     }
