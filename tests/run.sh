@@ -19,6 +19,10 @@ packages=("${tool_packages[@]}" binutils libgtest-dev libgmock-dev librapidcheck
 [[ $preset == tests ]] || packages+=(clang libclang-rt-dev)
 need_packages "${packages[@]}"
 
+# The sanitizers guess the size of a loaded library's thread-local storage from its address. The
+# guess is sometimes wrong, and LeakSanitizer then crashes.
+export ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS:-}
+
 cmake --preset "$preset" "$@"
 cmake --build "build-$preset" --parallel "$(nproc)"
 ctest --test-dir "build-$preset" --parallel "$(nproc)" --output-on-failure

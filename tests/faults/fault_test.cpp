@@ -220,6 +220,10 @@ TEST_P(Faults, HarmNeitherTheProgramNorTheFigures) {
     // PAPI keeps a record of each call, and writes and forks by its own rules.
     if (!fault.can_write || contains("SteadyState ForkedChildExits", fault.name))
       subject.drop("kp_papi_connector");
+    // A sanitizer's allocator, unlike the C library's, stays locked in a child if another thread
+    // held it at the fork. The plain build covers this tool.
+    if (KP_IS_SANITIZED && contains("ForkedChildExits", fault.name))
+      subject.drop("kp_resource_monitor");
     if (subject.tools.empty()) continue;
     Job job = subject.job();
     if (fault.prepare) fault.prepare(job);

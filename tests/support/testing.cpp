@@ -51,8 +51,8 @@ std::vector<std::string> tree_shape(const std::string& report) {
 
 }  // namespace kp::test
 
-// PAPI never frees the name of its working directory.
+// PAPI never frees the name of its working directory, nor the state of threads that have ended.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" const char* __lsan_default_suppressions() { return "leak:getcwd"; }
+extern "C" const char* __lsan_default_suppressions() { return "leak:getcwd\nleak:libpapi.so"; }
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
