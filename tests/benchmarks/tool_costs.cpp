@@ -5,10 +5,12 @@
 // DIR holds libkp_*.so. Google Benchmark's own flags, such as --benchmark_filter, work too.
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <thread>
 
+#include "runtime/clock.hpp"
 #include "runtime/text.hpp"
 #include "workloads.hpp"
 
@@ -57,16 +59,56 @@ Row scaling_row(const std::string& name, const std::string& tools, Workload larg
           other_can};
 }
 
-/// The time added to a run with no tool, and the slowdown.
+// As `stdbuf -o64K` does.
+void enlarge_stdout() {
+  static std::array<char, 1U << 16U> buffer;
+  std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+/// The time added to a run with no tool, and the slowdown. Short runs alternate for half a second.
 Row slowdown_row(const std::string& name, const std::function<double(const Job&)>& time_of,
                  const std::string& tools = "space_time_stack", bool other_can = true) {
   return {name,
           [=](const std::string& folder) {
-            const double alone = time_of(Job());
-            const double profiled = time_of(job_for(folder, tools));
-            return Figure{profiled - alone, profiled / alone};
+            std::vector<double> alone;
+            std::vector<double> profiled;
+            for (const Nanoseconds start = now(); seconds(now() - start) < 0.5;) {
+              alone.push_back(time_of(Job()));
+              profiled.push_back(time_of(job_for(folder, tools)));
+            }
+            return Figure{median(profiled) - median(alone), median(profiled) / median(alone)};
           },
           other_can};
+}
+
+Row real_kokkos_row(const std::string& prefix, const std::string& tools, bool other_can) {
+  return slowdown_row(
+      prefix + "real Kokkos, empty kernel: added, slowdown",
+      [](const Job& job) { return printed_nanoseconds(job, {test_file("empty_kernels")}); }, tools,
+      other_can);
+}
+
+/// The logger on stdout, what bounds it, and the two ways round that.
+std::vector<Row> logger_rows() {
+  const auto row = [](const std::string& name, const std::function<double(Job)>& time_of) {
+    return Row{"kernel-logger: " + name,
+               [=](const std::string& folder) {
+                 return in_clock_reads(time_of(job_for(folder, "kernel_logger")));
+               },
+               false};
+  };
+  return {pair_row("kernel-logger: kernel", "kernel_logger"),
+          row("its text alone, with no tool", bare_write_nanoseconds),
+          row("kernel, stdout with a 64 kB buffer",
+              [](Job job) { return pair_nanoseconds(job.prepared_by(enlarge_stdout), {}); }),
+          row("kernel, to a file of its own", [](Job job) {
+            return pair_nanoseconds(job.set("KOKKOS_TOOLS_LOGGER_FILE", "log"), {});
+          })};
 }
 
 std::vector<Row> standard_rows() {
@@ -80,26 +122,18 @@ std::vector<Row> standard_rows() {
       pair_row("space-time-stack: allocate and free", "space_time_stack", {Event::allocation}),
       pair_row("kernel timer: kernel", "kernel_timer"),
       pair_row("chrome-tracing: kernel", "chrome_tracing"),
-      pair_row("kernel-logger: kernel", "kernel_logger"),
-      {"kernel-logger: kernel, to a file of its own",
-       [](const std::string& folder) {
-         return in_clock_reads(pair_nanoseconds(
-             job_for(folder, "kernel_logger").set("KOKKOS_TOOLS_LOGGER_FILE", "log"), {}));
-       },
-       false},
       pair_row("flight recorder: kernel", "flight_recorder", {}, false),
       pair_row("memory-usage: allocate and free", "memory_usage", {Event::allocation}),
       pair_row("memory-usage: kernel", "memory_usage"),
       pair_row("sampler at 1%, then timer: kernel", "kokkos_sampler;kernel_timer"),
       pair_row("stack + timer + memory-usage: kernel", three, {}, false)};
+  for (const Row& row : logger_rows()) rows.push_back(row);
   for (const std::string tool : {"space_time_stack", "kernel_timer"}) {
     rows.push_back(scaling_row(formatted("{}: {} threads / 1", tool, cores), tool,
                                {Event::kernel, 64, cores}, false));
     rows.push_back(scaling_row(tool + ": 10000 labels / 64", tool, {Event::kernel, 10000}, true));
   }
-  rows.push_back(slowdown_row("real Kokkos, empty kernel: added, slowdown", [](const Job& job) {
-    return printed_nanoseconds(job, {test_file("empty_kernels")});
-  }));
+  rows.push_back(real_kokkos_row("", "space_time_stack", true));
   for (const std::string size : {"100000", "4000000", "32000000"}) {
     if (!exists(test_file("gpu_scenarios"))) break;
     const auto time_of = [=](const Job& job) {
@@ -164,6 +198,7 @@ int run_benchmarks(const std::vector<std::string>& words) {
       other = path;
     } else if (starts_with(word, "--library=")) {
       rows.push_back(pair_row(value + ": kernel", path, {}, false));
+      rows.push_back(real_kokkos_row(value + ": ", path, false));
     } else if (starts_with(word, "--program=")) {
       rows.push_back(slowdown_row(
           value, [=](const Job& job) { return program_nanoseconds(job, split(value, " ")); }));

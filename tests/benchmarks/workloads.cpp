@@ -1,8 +1,10 @@
 #include "workloads.hpp"
 
 #include <benchmark/benchmark.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <iostream>
 #include <random>
 
 #include "runtime/clock.hpp"
@@ -13,6 +15,11 @@ namespace {
 
 constexpr std::size_t kPairs = 1'000'000;
 constexpr std::size_t kLiveBlocks = 1000;
+constexpr std::array<const char*, 3> kOpenRegions{"outer", "middle", "inner"};
+
+std::string label_number(std::size_t number) {
+  return formatted("Application::Solver::kernel_{:012}", number);
+}
 
 double last_number(const Outcome& run) {
   if (run.status != 0 || run.err.empty()) throw std::runtime_error("the run failed: " + run.err);
@@ -69,17 +76,39 @@ void send_pairs(const StandIn& kokkos, Workload::Event event,
 
 double pair_nanoseconds(const Job& job, const Workload& workload) {
   std::vector<std::string> labels(workload.labels);
-  for (std::size_t i = 0; i < labels.size(); ++i)
-    labels[i] = formatted("Application::Solver::kernel_{:012}", i);
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = label_number(i);
   const std::vector<const char*> order = launch_order(labels, workload.shuffled);
   return last_number(Job(job).with_real_clock().play([&](StandIn& kokkos) {
     const Nanoseconds start = now();
     on_threads(workload.threads, [&](int) {
-      for (const char* region : {"outer", "middle", "inner"}) kokkos.push(region);
+      for (const char* region : kOpenRegions) kokkos.push(region);
       send_pairs(kokkos, workload.event, order);
-      for (int level = 0; level < 3; ++level) kokkos.pop();
+      for (std::size_t level = 0; level < kOpenRegions.size(); ++level) kokkos.pop();
     });
     kokkos.finalize();
+    std::fflush(stdout);
+    print_number(static_cast<double>(now() - start) / kPairs);
+  }));
+}
+
+double bare_write_nanoseconds(const Job& logger) {
+  const Outcome one_kernel = logger.play([](StandIn& kokkos) {
+    for (const char* region : kOpenRegions) kokkos.push(region);
+    std::cout << '\f';
+    const std::uint64_t id = kokkos.begin(label_number(0));
+    std::cout << '\f';
+    kokkos.end(id);
+    std::cout << '\f';
+  });
+  const std::vector<std::string> pieces = split(one_kernel.out, "\f");
+  const std::string begin = pieces.at(1) + '\n';
+  const std::string end = pieces.at(2) + '\n';
+  return last_number(Job().with_real_clock().play([&](StandIn&) {
+    const Nanoseconds start = now();
+    for (std::size_t done = 0; done < kPairs; ++done) {
+      std::fwrite(begin.data(), 1, begin.size(), stdout);
+      std::fwrite(end.data(), 1, end.size(), stdout);
+    }
     std::fflush(stdout);
     print_number(static_cast<double>(now() - start) / kPairs);
   }));
@@ -104,9 +133,15 @@ double printed_nanoseconds(const Job& job, const std::vector<std::string>& comma
 }
 
 double program_nanoseconds(const Job& job, const std::vector<std::string>& command) {
-  const Nanoseconds start = now();
-  if (job.run(command).status != 0) throw std::runtime_error("the program failed");
-  return static_cast<double>(now() - start);
+  // The start is taken after the fork, and the end without the polling of `finish`.
+  const RunningJob running =
+      Job(job).prepared_by([] { print_number(static_cast<double>(now())); }).start(command);
+  siginfo_t ending{};
+  waitid(P_PID, running.pid(), &ending, WEXITED | WNOWAIT);
+  const auto stop = static_cast<double>(now());
+  const Outcome run = running.finish();
+  if (run.status != 0) throw std::runtime_error("the program failed: " + run.err);
+  return stop - std::stod(run.err);
 }
 
 }  // namespace kp::test

@@ -19,6 +19,8 @@ struct Workload {
 
 /// Nanoseconds for a begin/end pair on each thread, three regions deep, finalize included.
 double pair_nanoseconds(const Job& job, const Workload& workload);
+/// Nanoseconds to hand what `logger` prints for a kernel to stdout, with no tool loaded.
+double bare_write_nanoseconds(const Job& logger);
 /// Nanoseconds for two reads of the steady clock.
 double two_clock_reads();
 /// Nanoseconds to load and start the job's tools.
