@@ -3,6 +3,14 @@
 #include "runtime/names.hpp"
 
 namespace kp {
+namespace {
+
+CopyRoute between_headings(const CopyRoute& route) {
+  return {route.to_label, heading_of_space(route.to_space), route.from_label,
+          heading_of_space(route.from_space)};
+}
+
+}  // namespace
 
 Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
                             Nanoseconds time) const {
@@ -24,6 +32,7 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
   const bool mangled = run_.has_mangled_names;
   run_.threads.for_each([&](const Thread& thread) {
     std::vector<NodeId>& nodes = merged.nodes.emplace_back(thread.paths.all().size(), kRoot);
+    merged.tree.reserve(nodes.size());
     auto next_open = thread.stack.begin();  // Outer frames have the lower path index.
     for (const Path& path : thread.paths.all()) {
       if (path.parent == nullptr) continue;
@@ -36,10 +45,15 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
       const Totals totals = totals_of(thread, path, open, time);
       if (totals.calls == 0) continue;
       const std::string name = path.copy != nullptr ? name_of_copy(*path.copy)
-                               : is_kernel(path.kind) && names == Names::readable
+                               : is_kernel(path.kind) && names != Names::raw
                                    ? readable_name(path.label(), mangled)
                                    : std::string(path.label());
-      id = merged.tree.child(id, path.kind, name, path.copy);
+      if (path.copy != nullptr && names == Names::headings) {
+        const CopyRoute route = between_headings(*path.copy);
+        id = merged.tree.child(id, path.kind, name, &route);
+      } else {
+        id = merged.tree.child(id, path.kind, name, path.copy);
+      }
       merged.tree[id].merge(totals);
       if (is_kernel(path.kind))
         merged.tree[id].unlabelled = name != path.label() || looks_like_type_name(name);

@@ -21,7 +21,11 @@ struct MergedPaths {
 /// Times frames by call path, for the tools that report totals.
 class CallTimes {
  public:
-  enum class Names : std::uint8_t { readable, raw };
+  enum class Names : std::uint8_t {
+    readable,
+    raw,
+    headings,  ///< Readable, and copies that share a name are one node.
+  };
 
   explicit CallTimes(const Context& context)
       : run_(context.run), position_(context.position), times_(run_), copied_(run_) {}

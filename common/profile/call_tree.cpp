@@ -71,21 +71,24 @@ void Totals::merge(const Totals& other) {
 }
 
 NodeId CallTree::child(NodeId parent, Kind kind, std::string_view name, const CopyRoute* copy) {
-  std::string key = std::to_string(parent);
-  key.append(name_of(kind)).append(1, '\0').append(name);
-  if (copy != nullptr) {
-    key.append(1, '\0').append(copy->to_space).append(1, '\0').append(copy->from_space);
-    key.push_back(static_cast<char>(copy->type));
-  }
-  const auto [entry, is_new] = ids_.try_emplace(std::move(key), size());
-  if (is_new) {
-    Node& node = nodes_.emplace_back();
+  const auto matches = [&](NodeId id) {
+    const Node& node = nodes_[id];
+    if (node.parent != parent || node.kind != kind || node.name != name) return false;
+    if (!node.copy || copy == nullptr) return !node.copy && copy == nullptr;
+    return std::tie(node.copy->to_space, node.copy->from_space, node.copy->type) ==
+           std::tie(copy->to_space, copy->from_space, copy->type);
+  };
+  const auto add = [&] {
+    // Made first, since `name` and `copy` may point into a node that is about to move.
+    Node node;
     node.parent = parent;
     node.kind = kind;
     node.name = name;
     if (copy != nullptr) node.copy = *copy;
-  }
-  return entry->second;
+    nodes_.push_back(std::move(node));
+    return size() - 1;
+  };
+  return ids_.find_or_add(hash_of(name, parent * kKindCount + index_of(kind)), matches, add).first;
 }
 
 void CallTree::assign_to_rank(int rank) {
@@ -115,10 +118,12 @@ std::vector<NodeId> CallTree::merge(const CallTree& other) {
 std::vector<std::vector<NodeId>> CallTree::children() const {
   std::vector<std::vector<NodeId>> below(size());
   for (NodeId id = 1; id < size(); ++id) below[nodes_[id].parent].push_back(id);
+  std::vector<double> times(size());  // Side by side, where the nodes would miss the cache.
+  for (NodeId id = 1; id < size(); ++id) times[id] = nodes_[id].time;
   for (std::vector<NodeId>& siblings : below) {
     std::sort(siblings.begin(), siblings.end(), [&](NodeId a, NodeId b) {
-      return std::tie(nodes_[b].time, nodes_[a].name, nodes_[a].kind, a) <
-             std::tie(nodes_[a].time, nodes_[b].name, nodes_[b].kind, b);
+      return std::tie(times[b], nodes_[a].name, nodes_[a].kind, a) <
+             std::tie(times[a], nodes_[b].name, nodes_[b].kind, b);
     });
   }
   return below;
@@ -152,11 +157,15 @@ double CallTree::whole_time() const {
 }
 
 std::vector<NodeId> CallTree::label_numbers() const {
-  std::unordered_map<std::string, NodeId> known;
+  HashIndex<NodeId> firsts;
+  firsts.reserve(size());
   std::vector<NodeId> numbers(size());
   for (NodeId id = 1; id < size(); ++id) {
-    const std::string key = static_cast<char>(nodes_[id].kind) + nodes_[id].name;
-    numbers[id] = known.try_emplace(key, id).first->second;
+    const Node& node = nodes_[id];
+    const auto matches = [&](NodeId first) {
+      return nodes_[first].kind == node.kind && nodes_[first].name == node.name;
+    };
+    numbers[id] = firsts.find_or_add(hash_of(node.name), matches, [&] { return id; }).first;
   }
   return numbers;
 }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/hash_index.hpp"
 #include "runtime/path.hpp"
 
 namespace kp {
@@ -96,6 +97,12 @@ class CallTree {
     return child(parent, model.kind, model.name, model.copy ? &*model.copy : nullptr);
   }
 
+  /// Nodes are large, so growing a tree by steps costs more than filling it.
+  void reserve(std::size_t count) {
+    nodes_.reserve(count);
+    ids_.reserve(count);
+  }
+
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   Node& operator[](NodeId id) { return nodes_[id]; }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
@@ -123,7 +130,11 @@ class CallTree {
   /// of `children()`. `enter` returns false to skip the children and `leave`.
   template <class Enter, class Leave>
   void walk(Enter enter, Leave leave) const {
-    const std::vector<std::vector<NodeId>> below = children();
+    walk(children(), enter, leave);
+  }
+  /// The same, for a caller that has `children()` already.
+  template <class Enter, class Leave>
+  static void walk(const std::vector<std::vector<NodeId>>& below, Enter enter, Leave leave) {
     std::vector<std::pair<NodeId, std::size_t>> open{{kRoot, 0}};
     while (!open.empty()) {
       auto& [id, next] = open.back();
@@ -138,7 +149,7 @@ class CallTree {
 
  private:
   std::vector<Node> nodes_;
-  std::unordered_map<std::string, NodeId> ids_;
+  HashIndex<NodeId> ids_;
 };
 
 /// `"b"="a" (CUDA->HOST)`: the destination comes first, despite the arrow.

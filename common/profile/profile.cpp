@@ -90,6 +90,7 @@ CallTree by_label(const CallTree& tree) {
   const std::vector<double> on_device = tree.inclusive_device_times();
   std::vector<std::size_t> open(tree.size());
   CallTree flat;
+  flat.reserve(tree.size());
   flat[kRoot] = tree[kRoot];
   tree.walk(
       [&](NodeId id) {

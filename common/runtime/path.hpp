@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
+#include <memory_resource>
 #include <string>
 #include <string_view>
-#include <unordered_set>
-#include <vector>
 
+#include "runtime/hash_index.hpp"
 #include "runtime/kind.hpp"
 
 namespace kp {
@@ -72,16 +72,13 @@ class PathTable {
   const std::deque<Path>& all() const { return paths_; }
 
  private:
-  struct Slot {
-    std::size_t hash = 0;
-    Path* path = nullptr;
-  };
-  void grow();
+  std::string_view keep_label(std::string_view label);
 
   Path* latest_;
-  std::vector<Slot> slots_;  // Open addressing; a power of two, at most half full.
+  HashIndex<Path*> index_;
   std::deque<Path> paths_;
-  std::unordered_set<std::string> labels_;
+  HashIndex<std::string_view> labels_;
+  std::pmr::monotonic_buffer_resource label_bytes_{std::pmr::new_delete_resource()};
   std::deque<CopyRoute> routes_;
 };
 

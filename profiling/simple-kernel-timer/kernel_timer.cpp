@@ -15,6 +15,7 @@ constexpr Setting kDelimiter{"KOKKOSP_OUTPUT_DELIM", Setting::Type::character, "
 TimerData timer_data(const CallTree& tree) {
   TimerData data{tree[kRoot].time, times_in(tree, kKernels)[kRoot], {}};
   const CallTree labels = by_label(tree);
+  data.entries.reserve(labels.size());
   for (NodeId id = 1; id < labels.size(); ++id) {
     const Node& node = labels[id];
     const CallStatistics& timed = node.timed;

@@ -37,28 +37,12 @@ void set_peak(SpaceProfile& heading, const Usage& usage, std::vector<Block> bloc
 
 }  // namespace
 
-CallTree top_down(const CallTree& tree) {
-  CallTree plain;
-  std::vector<NodeId> moved(tree.size(), kRoot);
-  for (NodeId id = kRoot; id < tree.size(); ++id) {
-    const Node& node = tree[id];
-    std::optional<CopyRoute> route = node.copy;
-    if (route) {
-      route = {route->to_label, heading_of_space(route->to_space), route->from_label,
-               heading_of_space(route->from_space)};
-    }
-    if (id != kRoot) {
-      moved[id] = plain.child(moved[node.parent], node.kind, node.name, route ? &*route : nullptr);
-    }
-    plain[moved[id]].merge(node);
-  }
-  return plain;
-}
-
 CallTree bottom_up(const CallTree& tree, double least_time) {
   const std::vector<double> self = tree.self_times();
   const std::vector<NodeId> labels = tree.label_numbers();
+  std::vector<NodeId> latest_node_of(tree.size(), kRoot);  // By label number.
   CallTree inverted;
+  inverted.reserve(tree.size());
   inverted[kRoot].time = tree.whole_time();
 
   std::vector<Expansion> pending{{kRoot, 0, {}}};
@@ -66,12 +50,15 @@ CallTree bottom_up(const CallTree& tree, double least_time) {
   while (!pending.empty()) {
     const Expansion expansion = std::move(pending.back());
     pending.pop_back();
-    std::unordered_map<NodeId, Expansion> by_label;
+    const NodeId first_child = inverted.size();
+    std::vector<Expansion> children;
     for (const auto& [source, cursor] : expansion.credits) {
-      const auto [entry, is_new] = by_label.try_emplace(labels[cursor]);
-      Expansion& next = entry->second;
-      if (is_new)
-        next = {inverted.child_like(expansion.parent, tree[cursor]), expansion.level + 1, {}};
+      NodeId& id = latest_node_of[labels[cursor]];
+      if (id < first_child) {
+        id = inverted.child_like(expansion.parent, tree[cursor]);
+        children.push_back({id, expansion.level + 1, {}});
+      }
+      Expansion& next = children[id - first_child];
       Node& node = inverted[next.parent];
       node.time += self[source];
       node.calls += tree[source].calls;
@@ -79,7 +66,7 @@ CallTree bottom_up(const CallTree& tree, double least_time) {
       node.estimated = node.estimated || tree[source].estimated;
       if (tree[cursor].parent != kRoot) next.credits.push_back({source, tree[cursor].parent});
     }
-    for (auto& [label, next] : by_label) {
+    for (Expansion& next : children) {
       if (next.level <= kDeepestPrintedLevel && inverted[next.parent].time >= least_time) {
         pending.push_back(std::move(next));
       }

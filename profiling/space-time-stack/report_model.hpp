@@ -9,9 +9,6 @@ namespace kp {
 /// Indentation grows with depth, so printing an unbounded tree would take quadratic space.
 inline constexpr std::size_t kDeepestPrintedLevel = 128;
 
-/// The same tree, with copies that share a name as one node.
-CallTree top_down(const CallTree& tree);
-
 /// Credits each node's self time and calls to the chain node, parent, grandparent and so on.
 /// Nodes with less than `least_time` are not followed further up.
 CallTree bottom_up(const CallTree& tree, double least_time);

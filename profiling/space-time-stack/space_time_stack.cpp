@@ -104,10 +104,12 @@ class SpaceTimeStack final : public Tool {
   }
 
   void report_trees(const Report& report, bool is_collective) const {
-    MergedPaths paths = recorder_.times.merge(Recorder::kReportKinds, report.time);
+    MergedPaths paths =
+        recorder_.times.merge(Recorder::kReportKinds, report.time, CallTimes::Names::headings);
     recorder_.device_times.add_to(paths);
-    Profile down = recorder_.describe(top_down(paths.tree), report, *this);
-    down.spaces = memory_headings(run(), paths);
+    std::vector<SpaceProfile> headings = memory_headings(run(), paths);
+    Profile down = recorder_.describe(std::move(paths.tree), report, *this);
+    down.spaces = std::move(headings);
     // What is too small to show on this rank may still add to a node that another rank shows.
     const double least_time = down.tree.whole_time() * threshold_ / (is_collective ? 1e5 : 100);
     Profile up = recorder_.describe(bottom_up(down.tree, least_time), report, *this);

@@ -32,7 +32,8 @@ void append_tree(std::string& out, const CallTree& tree, IsShown is_shown, Appen
   constexpr std::size_t kStep = 4;
   const std::vector<std::vector<NodeId>> children = tree.children();
   std::string indent;
-  tree.walk(
+  CallTree::walk(
+      children,
       [&](NodeId id) {
         if (!is_shown(id)) return false;
         out += indent;

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kp {
+
+/// The hash of a label together with a number that says where it stands.
+inline std::size_t hash_of(std::string_view label, std::uint64_t place = 0) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return std::hash<std::string_view>()(label) + (place * kGoldenRatio >> 32U);
+}
+
+/// Finds things that are kept elsewhere, so that a lookup builds no key and an entry allocates
+/// nothing. `Handle{}` marks a free slot, so it is no thing's handle.
+template <class Handle>
+class HashIndex {
+ public:
+  /// The handle that `matches`, or else the one that `make` returns; `second` says if it is new.
+  template <class Matches, class Make>
+  std::pair<Handle, bool> find_or_add(std::size_t hash, Matches matches, Make make) {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = hash & mask;
+    for (; slots_[at].handle != Handle{}; at = (at + 1) & mask) {
+      if (slots_[at].hash == hash && matches(slots_[at].handle)) return {slots_[at].handle, false};
+    }
+    const Handle added = make();
+    slots_[at] = {hash, added};
+    reserve(++count_);
+    return {added, true};
+  }
+
+  void reserve(std::size_t count) {
+    std::size_t size = slots_.size();
+    while (size < count * 2) size *= 2;
+    if (size == slots_.size()) return;
+    std::vector<Slot> larger(size);
+    for (const Slot& slot : slots_) {
+      if (slot.handle == Handle{}) continue;
+      std::size_t at = slot.hash & (size - 1);
+      while (larger[at].handle != Handle{}) at = (at + 1) & (size - 1);
+      larger[at] = slot;
+    }
+    slots_ = std::move(larger);
+  }
+
+ private:
+  struct Slot {
+    std::size_t hash = 0;
+    Handle handle{};
+  };
+
+  // Open addressing; a power of two, at most half full.
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::size_t count_ = 0;
+};
+
+}  // namespace kp
