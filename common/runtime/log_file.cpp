@@ -8,6 +8,18 @@
 #include "runtime/file.hpp"
 
 namespace kp {
+namespace {
+
+// As `rfind`, which would call memcmp at each byte.
+std::size_t last_start(std::string_view records, std::string_view start, std::size_t limit) {
+  std::size_t at = records.rfind(start.front(), limit);
+  while (at != std::string_view::npos && !starts_with(records.substr(at), start)) {
+    at = records.substr(0, at).rfind(start.front());
+  }
+  return at;
+}
+
+}  // namespace
 
 LogFile::LogFile(const Output& output, std::string name, Framing framing)
     : output_(output), path_(std::move(name)), framing_(framing), failed_(output.is_muted()) {
@@ -28,7 +40,7 @@ std::string_view LogFile::padded_to_pages(std::string_view records) {
   while (true) {
     const std::size_t room = kPage - (size_ + padded_.size()) % kPage;
     if (records.size() <= room) return padded_.append(records);
-    std::size_t cut = records.rfind(framing_.record_start, room);
+    std::size_t cut = last_start(records, framing_.record_start, room);
     if (cut == std::string_view::npos || (cut == 0 && room == kPage)) cut = room;  // A long record.
     padded_.append(records.substr(0, cut)).append(room - cut, ' ');
     records.remove_prefix(cut);

@@ -39,15 +39,20 @@ void append_indented(std::string& out, std::size_t blanks, std::string_view labe
   out += '\n';
 }
 
-void append_number(std::string& out, std::uint64_t number) {
-  std::array<char, Cursor::kNumberRoom> digits{};
-  out.append(digits.data(), Cursor(digits.data()).number(number).at());
-}
-
 struct ThreadLog {
-  std::string event;
+  /// Room for an event with `size` bytes and an id.
+  Cursor start_event(std::size_t size) {
+    if (size + Cursor::kNumberRoom > event.size()) event.resize(size + Cursor::kNumberRoom);
+    return Cursor(event.data());
+  }
+  std::string_view event_up_to(const Cursor& end) const {
+    return {event.data(), static_cast<std::size_t>(end.at() - event.data())};
+  }
+
+  std::vector<char> event;
   std::string regions;                   // The context lines of the open regions.
   std::vector<std::size_t> region_ends;  // Where `regions` ended before each of them.
+  PathVector<std::string> label_lines;
   std::vector<std::uint64_t> open_ids;
   std::string launch;  // The words before the id, which rarely change.
   std::optional<std::pair<Kind, std::uint32_t>> launch_key;
@@ -101,11 +106,7 @@ class KernelLogger final : public Tool {
       line("Exiting profiling region: {}{}", printable(frame.label()),
            frame.unfinished ? " (unfinished)" : "");
     } else if (frame.kind() != Kind::copy) {
-      log.event.assign(frame.kind() == Kind::fence ? "KokkosP: Execution of fence "
-                                                   : "KokkosP: Execution of kernel ");
-      append_number(log.event, log.open_ids.back());
-      log.open_ids.pop_back();
-      write(log.event.append(frame.unfinished ? " was not completed.\n" : " is completed.\n"));
+      end_launch(frame, log);
     }
   }
 
@@ -160,13 +161,25 @@ class KernelLogger final : public Tool {
       log.launch = formatted("{}Executing {} on device {} with unique execution identifier ",
                              kPrefix, what, device_text(frame.device));
     }
-    log.open_ids.push_back(suppresses_counts_ ? 0
-                                              : next_id_.fetch_add(1, std::memory_order_relaxed));
-    log.event.assign(log.launch);
-    append_number(log.event, log.open_ids.back());
-    log.event.append(1, '\n').append(log.regions);
-    append_indented(log.event, 2 * log.region_ends.size() + 4, frame.label());
-    write(log.event);
+    std::string& label_line = log.label_lines[*frame.path];
+    if (label_line.empty())
+      append_indented(label_line, 2 * log.region_ends.size() + 4, frame.label());
+    const std::uint64_t id =
+        suppresses_counts_ ? 0 : next_id_.fetch_add(1, std::memory_order_relaxed);
+    log.open_ids.push_back(id);
+    Cursor out = log.start_event(log.launch.size() + 1 + log.regions.size() + label_line.size());
+    write(
+        log.event_up_to(out.put(log.launch).number(id).put("\n").put(log.regions).put(label_line)));
+  }
+
+  void end_launch(const Frame& frame, ThreadLog& log) {
+    constexpr std::size_t kLongestWords = 64;
+    Cursor out = log.start_event(kLongestWords);
+    out.put(kPrefix).put("Execution of ").put(frame.kind() == Kind::fence ? "fence " : "kernel ");
+    out.number(log.open_ids.back())
+        .put(frame.unfinished ? " was not completed.\n" : " is completed.\n");
+    log.open_ids.pop_back();
+    write(log.event_up_to(out));
   }
 
   template <class... Args>

@@ -23,8 +23,8 @@ int main() {
   using kp::test::require;
   const kp::test::Outcome run =
       kp::test::Job(
-          "kp_space_time_stack.so;kp_memory_usage.so;kp_flight_recorder.so;kp_sampler.so;kp_kernel_"
-          "timer.so")
+          "kp_space_time_stack.so;kp_memory_usage.so;kp_flight_recorder.so;kp_chrome_tracing.so;"
+          "kp_sampler.so;kp_kernel_timer.so")
           .play([](kp::test::StandIn& kokkos) {
             const std::vector<std::string> labels{"a label too long for a string's own buffer", "b",
                                                   "c"};
