@@ -67,6 +67,7 @@ void Chain::add_to_route(Kind kind, Listener listener, bool has_device_times) {
   const Wants& wants = listener.tool->wanted();
   Route& route = routes_[index_of(kind)];
   route.all.push_back(listener);
+  route.first_listener = route.all.front().position;
   if (member.handles_begin && wants.begin) {
     route.has_begin_handlers = true;
     (wants.start_time_in_begin ? route.begin_after_clock : route.begin_before_clock)

@@ -25,6 +25,7 @@ using Listeners = std::vector<Listener>;
 struct Route {
   static constexpr Reach kNobody = std::numeric_limits<Reach>::max();
 
+  Reach first_listener = kNobody;
   Reach first_timed = kNobody;
   Reach first_fenced = kNobody;
   bool has_begin_handlers = false;

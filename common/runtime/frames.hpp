@@ -27,6 +27,10 @@ class Frames {
     Path& kernel = path(thread, kind, device.without_instance().bits, label);
     ++kernel.calls;
     Reach reach = kernel.reach;
+    if (HeldBack& held = thread.held_back; held.launches > 0 && held.reach <= reach) {
+      --held.launches;
+      return open(thread, kernel, kind, held.reach, device);
+    }
     for (const Listener& sampler : chain_.samplers()) {
       if (sampler.position < reach && !sampler.tool->samples(thread, kernel)) {
         reach = sampler.position + 1;
@@ -78,7 +82,7 @@ class Frames {
   [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
                                             DeviceId device, Transfer transfer = {}) {
     const Route& route = chain_.route(kind);
-    const bool fenced = needs_fences() && route.first_fenced < reach;
+    const bool fenced = route.first_fenced < reach && needs_fences();
     if (fenced && !fence(thread, device)) return 0;
 
     const std::uint64_t id = ++thread.latest_id;
@@ -94,6 +98,7 @@ class Frames {
     frame.from = transfer.from;
     thread.move_to(&path);
 
+    if (route.first_listener >= reach) return id;
     if (route.has_begin_handlers) {
       begin_with_handlers(route, frame);
     } else if (route.first_timed < reach) {
@@ -104,12 +109,13 @@ class Frames {
 
   [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
     Frame& frame = thread.stack.back();
-    if (frame.fenced && !fence(thread, frame.device)) return;
     const Route& route = chain_.route(kind);
-    const Reach reach = frame.reach;
-    if (route.first_timed < reach) frame.stop = thread.clock.read();
-    chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
-    if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::end);
+    if (const Reach reach = frame.reach; route.first_listener < reach) {
+      if (frame.fenced && !fence(thread, frame.device)) return;
+      if (route.first_timed < reach) frame.stop = thread.clock.read();
+      chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
+      if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::end);
+    }
     thread.move_to(frame.path->parent);
     thread.stack.pop_back();
   }

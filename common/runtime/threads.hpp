@@ -16,6 +16,13 @@
 
 namespace kp {
 
+/// The chain's first sampler may decide ahead: it is then not asked about the next `launches` that
+/// come to it, and they get `reach`.
+struct HeldBack {
+  std::uint32_t launches = 0;
+  Reach reach = 0;
+};
+
 /// A thread's state. It outlives the thread, and passes to a later one so that programs that keep
 /// starting threads stay in bounded memory.
 class alignas(128) Thread {
@@ -44,6 +51,7 @@ class alignas(128) Thread {
   PathTable paths;
   std::vector<void*> tool_data;  ///< See PerThread.
   std::uint64_t latest_id = 0;
+  HeldBack held_back;
   int* error_number = nullptr;  ///< The thread's `errno`.
   bool fencing = false;         ///< Inside a fence of ours, whose events reach no tool.
   const Path* latest_region = nullptr;

@@ -65,7 +65,7 @@ class Tool {
 
   /// Asked once per kernel path and thread.
   virtual bool selects(const Path& /*kernel*/) { return true; }
-  /// Asked at each launch that the filters before this tool let through.
+  /// Asked at each launch that the filters before this tool let through; but see HeldBack.
   virtual bool samples(Thread& /*thread*/, const Path& /*kernel*/) { return true; }
   /// The later tools have taken `step`; for `start` and `report` there is no frame.
   virtual void after_successors(Step /*step*/, const Frame* /*frame*/) {}

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <random>
+#include <utility>
 
 #include "profile/path_times.hpp"
 #include "runtime/kind.hpp"
@@ -27,17 +29,37 @@ class SkipPolicy {
 /// Draws what `rand()` would after `srand(seed)`, without touching the program's sequence.
 class ChancePolicy {
  public:
-  explicit ChancePolicy(unsigned seed) { initstate_r(seed, table_.data(), table_.size(), &state_); }
+  ChancePolicy(unsigned seed, double percent)
+      : limit_(percent >= 100 ? std::int64_t{RAND_MAX} + 1
+                              : static_cast<std::int64_t>(std::ceil(percent / 100 * RAND_MAX))) {
+    initstate_r(seed, table_.data(), table_.size(), &state_);
+  }
   ChancePolicy(const ChancePolicy&) = delete;
   ChancePolicy& operator=(const ChancePolicy&) = delete;
 
-  bool passes(double percent) {
-    std::int32_t draw = 0;
-    random_r(&state_, &draw);
-    return draw / static_cast<double>(RAND_MAX) < percent / 100 || percent >= 100;
+  bool passes() { return std::exchange(next_passes_, false) || draw(); }
+
+  /// After `passes`: how many of the next launches are held back, and so must not be asked about.
+  std::uint32_t draw_ahead() {
+    constexpr std::uint32_t kMost = 256;  // Or a tiny chance would stall one launch.
+    for (std::uint32_t held_back = 0; held_back < kMost; ++held_back) {
+      if (draw()) {
+        next_passes_ = true;
+        return held_back;
+      }
+    }
+    return kMost;
   }
 
  private:
+  bool draw() {
+    std::int32_t number = 0;
+    random_r(&state_, &number);
+    return number < limit_;
+  }
+
+  bool next_passes_ = false;
+  std::int64_t limit_;
   alignas(std::int32_t) std::array<char, 128> table_{};  // The size that `rand()` uses.
   random_data state_{};
 };

@@ -23,7 +23,8 @@ constexpr Setting kVerbose{"KOKKOS_TOOLS_SAMPLER_VERBOSE", Type::integer, "0",
                            "1 prints the set-up and each sample; 2 also each fence."};
 
 struct ThreadSampler {
-  explicit ThreadSampler(std::uint64_t seed) : chance(static_cast<unsigned>(seed)), every(seed) {}
+  ThreadSampler(std::uint64_t seed, double percent)
+      : chance(static_cast<unsigned>(seed), percent), every(seed) {}
 
   SkipPolicy skip;
   ChancePolicy chance;
@@ -42,7 +43,7 @@ class Sampler final : public Tool {
 
   explicit Sampler(const Context& context)
       : Tool(context), threads_(run(), [this](const Thread& thread) {
-          return std::make_unique<ThreadSampler>(seed_ + thread.index);
+          return std::make_unique<ThreadSampler>(seed_ + thread.index, percent_);
         }) {
     wants.to_sample = true;
     const double seed = settings().number(kSeed).value_or(-1);
@@ -62,8 +63,13 @@ class Sampler final : public Tool {
   bool samples(Thread& thread, const Path& kernel) override {
     ThreadSampler& state = threads_.of(thread);
     if (mode_ == Mode::skip) return state.skip.passes(kernel.kind, count_);
-    if (mode_ == Mode::chance) return state.chance.passes(percent_);
-    return state.every.passes(kernel.calls, count_, state.next_picks[kernel]);
+    if (mode_ == Mode::every)
+      return state.every.passes(kernel.calls, count_, state.next_picks[kernel]);
+    const bool passes = state.chance.passes();
+    if (const Reach position = context().position; !run().chain.is_behind_sampler(position)) {
+      thread.held_back = {state.chance.draw_ahead(), static_cast<Reach>(position + 1)};
+    }
+    return passes;
   }
 
   void begin(const Frame& frame) override {

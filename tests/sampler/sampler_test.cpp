@@ -56,6 +56,23 @@ TEST(Sampler, ProbabilityFollowsRandAndOverridesSkip) {
   }
 }
 
+// The gaps are longer than the sampler draws ahead, and a filtered launch must use up no draw.
+TEST(Sampler, ARareChanceFollowsRandBehindAFilter) {
+  constexpr int kLaunches = 20000;
+  std::srand(7);  // NOLINT(cert-msc51-cpp)
+  std::vector<int> expected;
+  for (int i = 1; i <= kLaunches; ++i) {
+    if (i % 10 != 3 && std::rand() / static_cast<double>(RAND_MAX) < 0.003) expected.push_back(i);
+  }
+  const Outcome run = Job("kp_kernel_filter.so;kp_sampler.so;kp_kernel_logger.so")
+                          .set("KOKKOS_TOOLS_FILTER_EXCLUDE", ".*3")
+                          .set("KOKKOS_TOOLS_SAMPLER_PROB", "0.3%")
+                          .set("KOKKOS_TOOLS_RANDOM_SEED", "7")
+                          .play(numbered_kernels(kLaunches));
+  EXPECT_GT(expected.size(), 20);
+  EXPECT_EQ(logged_numbers(run), expected);
+}
+
 TEST(Sampler, BadValuesAreNamedAndTenPercentIsUsed) {
   const auto with_seed = [](Job job) {
     return job.set("KOKKOS_TOOLS_RANDOM_SEED", "3").play(numbered_kernels(100));
