@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "runtime/run.hpp"
+#include "runtime/spin_lock.hpp"
 
 namespace kp {
 

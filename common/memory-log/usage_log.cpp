@@ -60,10 +60,7 @@ void UsageLog::report(const Report& report) {
 }
 
 void UsageLog::salvage() const {
-  logs_.for_each([](const SpaceLog& log) {
-    std::size_t offset = 0;
-    log.buffer.salvage(offset);
-  });
+  logs_.for_each([](const SpaceLog& log) { log.buffer.salvage(); });
 }
 
 }  // namespace kp

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <stdexcept>
 #include <vector>
 
 #include "runtime/text.hpp"
@@ -85,6 +86,12 @@ FileContent read_file(const std::string& path, std::size_t limit) {
   ::close(descriptor);
   g_bytes_read += content.bytes.size();
   return content;
+}
+
+std::string read_file_or_throw(const std::string& path, std::size_t limit) {
+  FileContent file = read_file(path, limit);
+  if (!file.error.empty()) throw std::runtime_error(file.error);
+  return std::move(file.bytes);
 }
 
 std::uint64_t bytes_read_from_files() { return g_bytes_read; }

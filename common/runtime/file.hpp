@@ -39,6 +39,8 @@ struct FileContent {
 
 /// Refuses a file longer than `limit` bytes.
 FileContent read_file(const std::string& path, std::size_t limit);
+/// The same, but throws std::runtime_error with the cause.
+std::string read_file_or_throw(const std::string& path, std::size_t limit);
 
 /// How much this library has read through `read_file`, which is no part of the program's I/O.
 std::uint64_t bytes_read_from_files();

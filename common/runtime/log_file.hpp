@@ -72,7 +72,12 @@ class LogBuffer {
 
   std::string_view pending() const { return {bytes_.data(), used_}; }
   void flush();
+  /// For a crash handler. Buffers that share a file must share an `offset`.
   void salvage(std::size_t& offset) const { file_->salvage(pending(), offset); }
+  void salvage() const {
+    std::size_t offset = 0;
+    salvage(offset);
+  }
 
  private:
   void make_room(std::size_t size);

@@ -7,13 +7,13 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "runtime/clock.hpp"
 #include "runtime/growing_list.hpp"
 #include "runtime/kp_callbacks.hpp"
 #include "runtime/path.hpp"
+#include "runtime/spin_lock.hpp"
 
 namespace kp {
 
@@ -65,22 +65,6 @@ struct Usage {
 
   void add(const Block& block, Nanoseconds& time);
   void remove(const Block& block);
-};
-
-/// Spins briefly: what it guards takes less time than waking a thread.
-class SpinLock {
- public:
-  void lock() {
-    while (locked_.exchange(true, std::memory_order_acquire)) {
-      for (int tries = 0; locked_.load(std::memory_order_relaxed); ++tries) {
-        if (tries > 200) std::this_thread::yield();
-      }
-    }
-  }
-  void unlock() { locked_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> locked_{false};
 };
 
 /// The spaces of one back end (`Cuda`, `CudaUVM`, ...), whose sum has a peak of its own. Any other

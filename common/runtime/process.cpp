@@ -80,11 +80,7 @@ double process_cpu_seconds() {
 std::uint64_t peak_resident_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-#ifdef __APPLE__
-  return static_cast<std::uint64_t>(usage.ru_maxrss);
-#else
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
-#endif
 }
 
 std::optional<std::uint64_t> resident_bytes() {

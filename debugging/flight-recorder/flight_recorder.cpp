@@ -9,6 +9,7 @@
 #include "flight/flight_file.hpp"
 #include "runtime/digits.hpp"
 #include "runtime/file.hpp"
+#include "runtime/spin_lock.hpp"
 #include "runtime/tool.hpp"
 
 namespace kp {

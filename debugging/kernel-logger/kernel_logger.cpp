@@ -4,6 +4,7 @@
 #include "runtime/digits.hpp"
 #include "runtime/log_file.hpp"
 #include "runtime/per_thread.hpp"
+#include "runtime/spin_lock.hpp"
 #include "runtime/tool.hpp"
 
 namespace kp {
@@ -145,8 +146,7 @@ class KernelLogger final : public Tool {
   }
 
   void salvage() const override {
-    std::size_t offset = 0;
-    if (buffer_) buffer_->salvage(offset);
+    if (buffer_) buffer_->salvage();
   }
 
  private:

@@ -56,9 +56,8 @@ bool report_flight_records(const std::vector<std::string>& files, const ReportOp
   for (const std::string& path : files) {
     Terminal terminal(STDOUT_FILENO);
     try {
-      const FileContent file = read_file(path, 64U << 20U);
-      if (!file.error.empty()) throw std::runtime_error(file.error);
-      show_flight_record(terminal, read_flight_record(file.bytes), options.rows);
+      show_flight_record(terminal, read_flight_record(read_file_or_throw(path, 64U << 20U)),
+                         options.rows);
     } catch (const std::runtime_error& error) {
       problems.push_back(formatted("{}: {}", printable(path), error.what()));
     }

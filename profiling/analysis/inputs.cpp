@@ -74,9 +74,7 @@ Profile merge_files(const std::vector<std::string>& files, std::vector<GoodFile>
   for (const std::string& path : files) {
     progress.step();
     try {
-      const FileContent file = read_file(path, kLargestProfile);
-      if (!file.error.empty()) throw std::runtime_error(file.error);
-      const Profile profile = profile_from_json(file.bytes);
+      const Profile profile = profile_from_json(read_file_or_throw(path, kLargestProfile));
       merged.merge(profile);
       good.push_back({path, profile.started, {}});
       for (const RankProfile& rank : profile.ranks) good.back().ranks.push_back(rank.rank);

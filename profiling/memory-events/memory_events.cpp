@@ -1,4 +1,5 @@
 #include "memory-log/usage_log.hpp"
+#include "runtime/spin_lock.hpp"
 
 namespace kp {
 namespace {
@@ -60,8 +61,7 @@ class MemoryEvents final : public Tool {
 
   void salvage() const override {
     usage_.salvage();
-    std::size_t offset = 0;
-    buffer_.salvage(offset);
+    buffer_.salvage();
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runtime/per_thread.hpp"
+#include "runtime/spin_lock.hpp"
 #include "runtime/tool.hpp"
 
 namespace kp {

@@ -87,10 +87,7 @@ class ResourceMonitor final : public Tool {
     output().print(text, true);
   }
 
-  void salvage() const override {
-    std::size_t offset = 0;
-    buffer_.salvage(offset);
-  }
+  void salvage() const override { buffer_.salvage(); }
 
  private:
   struct Channel {

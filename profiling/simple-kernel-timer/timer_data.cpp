@@ -44,9 +44,7 @@ MergedFiles read_dat_files(const std::vector<std::string>& paths) {
   MergedFiles merged;
   for (const std::string& path : paths) {
     try {
-      const FileContent file = read_file(path, kLargestFile);
-      if (!file.error.empty()) throw std::runtime_error(file.error);
-      TimerData one = from_dat(file.bytes);
+      TimerData one = from_dat(read_file_or_throw(path, kLargestFile));
       TimerData& all = merged.data ? *merged.data : merged.data.emplace();
       all.run_time += one.run_time;
       all.kernel_time += one.kernel_time;

@@ -7,6 +7,7 @@
 #include "profile/call_times.hpp"
 #include "profile/device_times.hpp"
 #include "profile/profile.hpp"
+#include "runtime/spin_lock.hpp"
 
 namespace kp {
 
