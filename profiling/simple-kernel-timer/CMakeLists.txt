@@ -1,4 +1,5 @@
-add_library(kp_kernel_shared STATIC dat_format.cpp json_format.cpp table_format.cpp timer_data.cpp)
+add_library(kp_kernel_shared STATIC dat_format.cpp json_format.cpp readers.cpp table_format.cpp
+  timer_data.cpp)
 add_library(KokkosTools::kp_kernel_shared ALIAS kp_kernel_shared)
 target_include_directories(kp_kernel_shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(kp_kernel_shared PUBLIC $<BUILD_INTERFACE:kp_runtime>)

@@ -1,7 +1,6 @@
 // Arguments are read by hand: scripts rely on unknown options being skipped.
-#include "runtime/file.hpp"
+#include "readers.hpp"
 #include "runtime/text.hpp"
-#include "timer_data.hpp"
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
@@ -16,11 +15,7 @@ int main(int argc, char** argv) {
     }
   }
   if (word == words.end()) {
-    kp::write_to(
-        stderr,
-        "No .dat file was given; KOKKOS_TOOLS_TIMER_BINARY=1 makes the kernel timer write one.\n"
-        "Usage: kp_reader [--delimiter C] [--fixed-width N] FILE.dat...\n");
-    return 255;
+    return kp::refuse_no_files("kp_reader [--delimiter C] [--fixed-width N] FILE.dat...");
   }
   const kp::MergedFiles files = kp::read_dat_files({word, words.end()});
   return kp::finish_reader(files, files.data ? kp::to_table(*files.data, style) : "");

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,8 +38,8 @@ TimerData from_dat(std::string_view bytes);
 struct TableStyle {
   char delimiter = ' ';
   bool fixed_width = false;
-  bool from_running_tool =
-      false;  ///< The tool's own table differs in two details from kp_reader's.
+  /// The tool's own table differs in two details from kp_reader's.
+  bool from_running_tool = false;
 };
 std::string to_table(const TimerData& data, const TableStyle& style);
 
@@ -49,15 +48,5 @@ std::string to_device_rows(const TimerData& data, const TableStyle& style);
 
 /// `caveats` holds lines that say how far to trust the figures.
 std::string to_json(const TimerData& data, std::string_view caveats = {});
-
-struct MergedFiles {
-  std::optional<TimerData> data;  ///< Absent if no file could be read.
-  bool all_read = true;
-};
-/// Merges `.dat` files by readable label. Each bad file gets a message on stderr.
-MergedFiles read_dat_files(const std::vector<std::string>& paths);
-
-/// Prints the output of a reader program, and returns its exit status.
-int finish_reader(const MergedFiles& files, std::string_view output);
 
 }  // namespace kp
