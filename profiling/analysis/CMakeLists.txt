@@ -14,7 +14,8 @@ add_library(kp_analysis STATIC
 target_include_directories(kp_analysis PUBLIC .)
 target_link_libraries(kp_analysis PUBLIC kp_profile)
 
-kp_add_program(kp main.cpp child_process.cpp commands.cpp run_command.cpp)
+kp_add_program(kp main.cpp child_process.cpp console.cpp diff_command.cpp list_command.cpp
+  report_command.cpp run_command.cpp tool_choice.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp_analysis PRIVATE KP_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
 target_compile_definitions(kp PRIVATE KP_VERSION="${PROJECT_VERSION}")

@@ -38,7 +38,4 @@ int diff_command(const DiffOptions& options);
 
 int list_command();
 
-/// A line on stderr that starts with `kp: `.
-void complain(const std::string& text);
-
 }  // namespace kp

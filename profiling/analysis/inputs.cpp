@@ -1,12 +1,11 @@
 #include "inputs.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "profile/profile_json.hpp"
+#include "progress_bar.hpp"
 #include "runtime/file.hpp"
 #include "runtime/text.hpp"
 
@@ -14,29 +13,6 @@ namespace kp {
 namespace {
 
 namespace fs = std::filesystem;
-
-class ProgressBar {
- public:
-  explicit ProgressBar(std::size_t total)
-      : total_(total), is_shown_(total >= 32 && isatty(STDERR_FILENO) != 0) {}
-  ~ProgressBar() {
-    if (is_shown_) write_to(stderr, '\r' + std::string(60, ' ') + '\r');
-  }
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-
-  void step() {
-    constexpr std::size_t kWidth = 30;
-    if (!is_shown_ || done_++ % (total_ / 100 + 1) != 0) return;
-    write_to(stderr, formatted("\rreading [{:<30}] {}/{}",
-                               std::string(done_ * kWidth / total_, '#'), done_, total_));
-  }
-
- private:
-  std::size_t total_;
-  std::size_t done_ = 0;
-  bool is_shown_;
-};
 
 struct GoodFile {
   std::string path;
@@ -52,7 +28,7 @@ std::vector<std::string> expand(const std::vector<std::string>& paths,
   for (const std::string& path : paths) {
     std::vector<std::string> found{path};
     try {
-      if (fs::is_directory(path, error)) found = files_in(path, kProfileSuffix);
+      if (is_folder(path)) found = files_in(path, kProfileSuffix);
       if (found.empty())
         problems.push_back(formatted("{}: it holds no {} file", printable(path), kProfileSuffix));
     } catch (const fs::filesystem_error& failure) {
@@ -116,6 +92,15 @@ std::vector<std::string> files_in(const std::string& folder, std::string_view su
   }
   std::sort(files.begin(), files.end());
   return files;
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code counts_as_no;
+  return fs::is_directory(path, counts_as_no);
+}
+
+bool holds_profiles(const std::string& path) {
+  return is_folder(path) && !files_in(path, kProfileSuffix).empty();
 }
 
 Inputs read_profiles(const std::vector<std::string>& paths, Repeats repeats) {

@@ -19,6 +19,10 @@ struct Inputs {
 /// The files with `suffix` in a folder, sorted. Throws std::filesystem::filesystem_error.
 std::vector<std::string> files_in(const std::string& folder, std::string_view suffix);
 
+bool is_folder(const std::string& path);
+/// Whether `path` is a folder with profiles right in it.
+bool holds_profiles(const std::string& path);
+
 /// What to do with files that hold the same rank, and so must be of different runs.
 enum class Repeats : std::uint8_t { merge, keep_latest, keep_apart };
 
