@@ -1,9 +1,10 @@
 # The page's files become string constants, so that `kp` is one file.
-set(page_constants "")
-foreach(part html css js)
-  set(source "${CMAKE_CURRENT_SOURCE_DIR}/page/report.${part}")
+foreach(name report.html report.css widgets.js data.js flame_graph.js report.js)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/page/${name}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
-  file(READ "${source}" page_${part})
+  file(READ "${source}" text)
+  string(REGEX MATCH "[a-z]+$" language ${name})
+  string(APPEND page_${language} "${text}")
 endforeach()
 configure_file(page/page_files.cpp.in page_files.cpp @ONLY)
 
