@@ -1,13 +1,10 @@
-#include <cupti.h>
 #include <unistd.h>
 
-#include <cstddef>
-#include <cstdlib>
-
+#include "buffer_pool.hpp"
+#include "cupti_library.hpp"
 #include "device/launch_log.hpp"
 #include "runtime/background_thread.hpp"
 #include "runtime/tool.hpp"
-#include "runtime/vendor_library.hpp"
 
 namespace kp {
 namespace {
@@ -17,71 +14,10 @@ constexpr Setting kCuptiLibrary{"KOKKOS_TOOLS_CUPTI_LIBRARY", Setting::Type::tex
 constexpr Setting kOptional{"KOKKOS_TOOLS_CUDA_OPTIONAL", Setting::Type::flag, "off",
                             "Gives no warning if the program turns out not to use CUDA."};
 
-// Every later version of these records starts with the same fields.
-using KernelRecord = CUpti_ActivityKernel4;
-#if CUPTI_API_VERSION >= 130000 && CUPTI_API_VERSION < 140000
-static_assert(offsetof(KernelRecord, name) == offsetof(CUpti_ActivityKernel10, name));
-static_assert(offsetof(KernelRecord, correlationId) ==
-              offsetof(CUpti_ActivityKernel10, correlationId));
-static_assert(offsetof(CUpti_ActivityMemcpy, correlationId) ==
-              offsetof(CUpti_ActivityMemcpy6, correlationId));
-static_assert(offsetof(CUpti_ActivityMemset, correlationId) ==
-              offsetof(CUpti_ActivityMemset4, correlationId));
-#endif
-
-constexpr std::array kRecordKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                  CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-
-struct Cupti {
-  VendorLibrary library;
-  decltype(cuptiSubscribe)* subscribe = KP_FIND_IN(library, cuptiSubscribe);
-  decltype(cuptiUnsubscribe)* unsubscribe = KP_FIND_IN(library, cuptiUnsubscribe);
-  decltype(cuptiEnableCallback)* enable_callback = KP_FIND_IN(library, cuptiEnableCallback);
-  decltype(cuptiGetCallbackName)* callback_name = KP_FIND_IN(library, cuptiGetCallbackName);
-  decltype(cuptiGetResultString)* result_text = KP_FIND_IN(library, cuptiGetResultString);
-  decltype(cuptiActivityEnable)* enable = KP_FIND_IN(library, cuptiActivityEnable);
-  decltype(cuptiActivityDisable)* disable = KP_FIND_IN(library, cuptiActivityDisable);
-  decltype(cuptiActivityFlushAll)* flush = KP_FIND_IN(library, cuptiActivityFlushAll);
-  decltype(cuptiActivityGetNextRecord)* next_record =
-      KP_FIND_IN(library, cuptiActivityGetNextRecord);
-  decltype(cuptiActivityGetNumDroppedRecords)* dropped =
-      KP_FIND_IN(library, cuptiActivityGetNumDroppedRecords);
-  decltype(cuptiActivityRegisterCallbacks)* use_buffers =
-      KP_FIND_IN(library, cuptiActivityRegisterCallbacks);
-  decltype(cuptiActivityRegisterTimestampCallback)* use_clock =
-      KP_FIND_IN(library, cuptiActivityRegisterTimestampCallback);
-};
-
 bool starts_device_work(std::string_view function) {
   return starts_with(function, "cuLaunch") || starts_with(function, "cuGraphLaunch") ||
          starts_with(function, "cuMemcpy") || starts_with(function, "cuMemset");
 }
-
-/// Buffers are used again, since fresh pages would fault in the program's launch calls.
-class BufferPool {
- public:
-  static constexpr std::size_t kBufferBytes = 1U << 20U;
-
-  /// Null if too many are in use.
-  std::uint8_t* take() {
-    const std::lock_guard lock(mutex_);
-    if (idle_count_ > 0) return idle_[--idle_count_];
-    if (made_ == idle_.size()) return nullptr;
-    ++made_;
-    return static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
-  }
-
-  void give_back(std::uint8_t* buffer) {
-    const std::lock_guard lock(mutex_);
-    idle_[idle_count_++] = buffer;
-  }
-
- private:
-  std::mutex mutex_;
-  std::array<std::uint8_t*, 64> idle_{};
-  std::size_t idle_count_ = 0;
-  std::size_t made_ = 0;
-};
 
 class CudaActivity;
 CudaActivity* g_tool = nullptr;  // CUPTI's buffer callbacks carry no context.

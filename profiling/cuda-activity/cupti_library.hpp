@@ -1,0 +1,49 @@
+// The part of CUPTI that the tool uses, found at run time.
+#pragma once
+
+#include <cupti.h>
+
+#include <array>
+#include <cstddef>
+
+#include "runtime/vendor_library.hpp"
+
+namespace kp {
+
+// Every later version of these records starts with the same fields.
+using KernelRecord = CUpti_ActivityKernel4;
+#if CUPTI_API_VERSION >= 130000 && CUPTI_API_VERSION < 140000
+static_assert(offsetof(KernelRecord, name) == offsetof(CUpti_ActivityKernel10, name));
+static_assert(offsetof(KernelRecord, correlationId) ==
+              offsetof(CUpti_ActivityKernel10, correlationId));
+static_assert(offsetof(CUpti_ActivityMemcpy, correlationId) ==
+              offsetof(CUpti_ActivityMemcpy6, correlationId));
+static_assert(offsetof(CUpti_ActivityMemset, correlationId) ==
+              offsetof(CUpti_ActivityMemset4, correlationId));
+#endif
+
+inline constexpr std::array kRecordKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                         CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                         CUPTI_ACTIVITY_KIND_MEMSET};
+
+struct Cupti {
+  VendorLibrary library;
+  decltype(cuptiSubscribe)* subscribe = KP_FIND_IN(library, cuptiSubscribe);
+  decltype(cuptiUnsubscribe)* unsubscribe = KP_FIND_IN(library, cuptiUnsubscribe);
+  decltype(cuptiEnableCallback)* enable_callback = KP_FIND_IN(library, cuptiEnableCallback);
+  decltype(cuptiGetCallbackName)* callback_name = KP_FIND_IN(library, cuptiGetCallbackName);
+  decltype(cuptiGetResultString)* result_text = KP_FIND_IN(library, cuptiGetResultString);
+  decltype(cuptiActivityEnable)* enable = KP_FIND_IN(library, cuptiActivityEnable);
+  decltype(cuptiActivityDisable)* disable = KP_FIND_IN(library, cuptiActivityDisable);
+  decltype(cuptiActivityFlushAll)* flush = KP_FIND_IN(library, cuptiActivityFlushAll);
+  decltype(cuptiActivityGetNextRecord)* next_record =
+      KP_FIND_IN(library, cuptiActivityGetNextRecord);
+  decltype(cuptiActivityGetNumDroppedRecords)* dropped =
+      KP_FIND_IN(library, cuptiActivityGetNumDroppedRecords);
+  decltype(cuptiActivityRegisterCallbacks)* use_buffers =
+      KP_FIND_IN(library, cuptiActivityRegisterCallbacks);
+  decltype(cuptiActivityRegisterTimestampCallback)* use_clock =
+      KP_FIND_IN(library, cuptiActivityRegisterTimestampCallback);
+};
+
+}  // namespace kp
