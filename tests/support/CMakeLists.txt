@@ -1,4 +1,5 @@
-add_library(test_support STATIC job.cpp perfetto_trace.cpp stand_in.cpp test_clock.cpp testing.cpp)
+add_library(test_support STATIC files.cpp job.cpp perfetto_trace.cpp scenario.cpp stand_in.cpp
+  test_clock.cpp testing.cpp)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_support PUBLIC kp_runtime kp::json GTest::gmock)
 target_compile_definitions(test_support PRIVATE

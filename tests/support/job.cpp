@@ -1,30 +1,18 @@
 #include "support/job.hpp"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
-#include <iostream>
-#include <regex>
-#include <sstream>
 #include <thread>
 
 #include "runtime/text.hpp"
 
-// Present under a sanitizer, whose allocator mallinfo2 knows nothing of.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
-
 namespace kp::test {
 namespace {
-
-namespace fs = std::filesystem;
 
 template <class Done>
 bool within(std::chrono::seconds limit, Done done) {
@@ -46,40 +34,6 @@ void forget_kokkos_variables() {
 
 }  // namespace
 
-Folder::Folder() {
-  std::string name = (fs::temp_directory_path() / "kp-test-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_.reset(new std::string(name), [](const std::string* path) {
-    std::error_code ignored;
-    fs::remove_all(*path, ignored);
-    delete path;
-  });
-}
-
-std::string Folder::write(const std::string& name, const std::string& content) const {
-  fs::create_directories(fs::path(path(name)).parent_path());
-  std::ofstream(path(name), std::ios::binary) << content;
-  return path(name);
-}
-
-std::vector<std::string> Folder::files(const std::string& suffix) const {
-  std::vector<std::string> found;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(*path_)) {
-    if (entry.is_regular_file() && ends_with(entry.path().string(), suffix))
-      found.push_back(entry.path());
-  }
-  std::sort(found.begin(), found.end());
-  return found;
-}
-
-std::string Folder::file(const std::string& suffix) const {
-  const std::vector<std::string> found = files(suffix);
-  if (found.size() != 1) {
-    throw std::runtime_error("expected one *" + suffix + " among: " + joined(files(), " "));
-  }
-  return read(found[0]);
-}
-
 std::vector<std::string> Outcome::warnings() const { return lines_with(err, "KokkosP: warning:"); }
 
 RunningJob::RunningJob(const Folder& folder, const std::function<void()>& child) : folder_(folder) {
@@ -92,7 +46,7 @@ RunningJob::RunningJob(const Folder& folder, const std::function<void()>& child)
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(open(streams_.path("out").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), STDOUT_FILENO);
   dup2(open(streams_.path("err").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), STDERR_FILENO);
-  fs::current_path(folder.path());
+  std::filesystem::current_path(folder.path());
   try {
     child();
   } catch (const std::exception& error) {
@@ -194,14 +148,6 @@ Outcome Job::run_kokkos(const std::string& scenario, std::vector<std::string> fl
   return run(std::move(flags));
 }
 
-// Found from this program's own place, so that a build can be carried to another machine.
-std::string test_file(const std::string& name) {
-  return (fs::read_symlink("/proc/self/exe").parent_path() / name).lexically_normal().string();
-}
-std::string library(const std::string& name) { return test_file("../lib/") + name; }
-std::string program(const std::string& name) { return test_file("../bin/") + name; }
-std::string source_file(const std::string& name) { return KP_SOURCE_DIR "/" + name; }
-
 std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& command) {
   std::vector<std::string> words = split(
       "mpirun --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
@@ -216,60 +162,6 @@ std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& co
 bool kokkos_is_at_least(int major, int minor) {
   const std::vector<std::string> parts = split(KP_KOKKOS_VERSION, ".");
   return std::pair(std::stoi(parts.at(0)), std::stoi(parts.at(1))) >= std::pair(major, minor);
-}
-
-bool exists(const std::string& path) { return fs::exists(path); }
-
-std::string read(const std::string& path) {
-  std::ostringstream content;
-  content << std::ifstream(path, std::ios::binary).rdbuf();
-  return content.str();
-}
-
-std::vector<std::string> lines(const std::string& text) { return lines_with(text, ""); }
-
-std::vector<std::string> lines_with(const std::string& text, const std::string& part) {
-  std::vector<std::string> found;
-  std::istringstream in(text);
-  for (std::string line; std::getline(in, line);) {
-    if (contains(line, part)) found.push_back(line);
-  }
-  return found;
-}
-
-std::string replaced(const std::string& text, const std::string& pattern, const std::string& by) {
-  return std::regex_replace(text, std::regex(pattern), by);
-}
-
-void on_threads(int count, const std::function<void(int)>& work) {
-  std::atomic<int> ready{0};
-  std::vector<std::thread> threads(static_cast<std::size_t>(count));
-  for (std::thread& thread : threads) {
-    thread = std::thread([&] {
-      const int index = ready++;
-      while (ready < count) std::this_thread::yield();
-      work(index);
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-}
-
-void require(bool holds, const std::string& what) {
-  if (holds) return;
-  std::cerr << "scenario failed: " << what << '\n';
-  _exit(99);
-}
-
-void wait_to_be_killed() {
-  std::cout << "waiting" << std::endl;
-  while (true) pause();
-}
-
-std::size_t heap_bytes() {
-  if (__sanitizer_get_current_allocated_bytes != nullptr)
-    return __sanitizer_get_current_allocated_bytes();
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
 }
 
 }  // namespace kp::test

@@ -9,26 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "support/files.hpp"
+#include "support/scenario.hpp"
 #include "support/stand_in.hpp"
 #include "support/test_clock.hpp"
 
 namespace kp::test {
-
-/// A temporary folder that goes when its last owner does.
-class Folder {
- public:
-  Folder();
-  std::string path(const std::string& name = "") const { return *path_ + '/' + name; }
-  /// Returns the file's path.
-  std::string write(const std::string& name, const std::string& content) const;
-  /// The sorted paths, at any depth, that end with `suffix`.
-  std::vector<std::string> files(const std::string& suffix = "") const;
-  /// The content of the only file that ends with `suffix`; throws unless there is just one.
-  std::string file(const std::string& suffix) const;
-
- private:
-  std::shared_ptr<const std::string> path_;
-};
 
 struct Outcome : Folder {
   int status = 0;  ///< As a shell gives it: 128 and the number of a fatal signal.
@@ -90,31 +76,9 @@ class Job {
   bool real_clock_ = false;
 };
 
-/// A file in the build's lib folder, one in its bin folder, or one built for the tests.
-std::string library(const std::string& name);
-std::string program(const std::string& name);
-std::string test_file(const std::string& name);
-std::string source_file(const std::string& name);
-
 /// `mpirun` for `ranks` on this machine's shared memory, followed by `command`.
 std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& command);
 
 bool kokkos_is_at_least(int major, int minor);
-
-bool exists(const std::string& path);
-std::string read(const std::string& path);
-std::vector<std::string> lines(const std::string& text);
-std::vector<std::string> lines_with(const std::string& text, const std::string& part);
-/// Replaces each match of the regular expression `pattern`.
-std::string replaced(const std::string& text, const std::string& pattern, const std::string& by);
-
-/// Runs `work(index)` on that many threads at once.
-void on_threads(int count, const std::function<void(int)>& work);
-/// For a scenario, where GoogleTest's assertions would go unseen: ends it with status 99.
-void require(bool holds, const std::string& what);
-/// Prints `waiting`, and sleeps until a signal ends the process.
-[[noreturn]] void wait_to_be_killed();
-/// The bytes that the process has allocated and not freed.
-std::size_t heap_bytes();
 
 }  // namespace kp::test
