@@ -54,8 +54,8 @@ void summarise(const std::vector<std::string>& files, const std::string& folder)
   if (inputs.runs.empty()) return;
   Terminal terminal(STDERR_FILENO);
   show_summary(terminal, Overview(inputs.runs[0]));
-  terminal.paragraph(formatted("More: kp report {0}, or kp report {0} --html report.html", folder),
-                     Terminal::Style::faint);
+  terminal.paragraph("More, as text or with --html FILE as a page:", Terminal::Style::faint);
+  terminal.command({"kp", "report", starts_with(folder, "-") ? "./" + folder : folder});
   write_to(stderr, '\n' + terminal.text());
 }
 

@@ -30,6 +30,18 @@ TEST(KpRun, RecordsAndSummarisesOnlyThisRun) {
   EXPECT_THAT(run.files(".memspace_usage"), ElementsAre(StartsWith(run.path("out/"))));
 }
 
+TEST(KpRun, TheCommandThatItSuggestsCanBePasted) {
+  for (const std::string& name :
+       {"Ana's  run $HOME; " + std::string(120, 'x'), std::string("-1")}) {
+    const Folder folder;
+    const Outcome run = Job().in(folder).run(kp_run({"--output=" + name}, the_tour()));
+    const Outcome pasted =
+        Job().in(folder).set("PATH", program("")).run({"/bin/sh", "-c", lines(run.err).back()});
+    EXPECT_TRUE(is_clean(pasted)) << run.err;
+    EXPECT_THAT(pasted.out, HasSubstr("Top kernels"));
+  }
+}
+
 TEST(KpRun, ChecksToolsAndSettingsBeforeItStartsTheProgram) {
   const std::vector<std::string> echo{"echo", "started"};
   for (const auto& [run, cause] : std::vector<std::pair<Outcome, std::string>>{

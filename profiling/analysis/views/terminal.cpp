@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <locale>
 
 #include "runtime/text.hpp"
 #include "views/names.hpp"
@@ -18,6 +19,16 @@ constexpr std::size_t kNarrowestName = 20;
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(letter, std::locale::classic()) || contains("/._-", {&letter, 1});
+  };
+  if (std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + '\'';
 }
 
 }  // namespace
@@ -58,6 +69,12 @@ void Terminal::paragraph(std::string_view text, Style style, std::size_t indent)
     current += (current.empty() ? "" : " ") + word;
   }
   line(margin + current, style);
+}
+
+void Terminal::command(const std::vector<std::string>& words) {
+  std::string text = " ";
+  for (const std::string& word : words) text += ' ' + shell_word(printable(word));
+  line(text, Style::plain);
 }
 
 void Terminal::table(Table table, std::size_t most) {

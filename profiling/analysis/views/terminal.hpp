@@ -30,6 +30,8 @@ class Terminal {
   void heading(std::string_view text);
   /// Wrapped at blanks; `indent` applies to all lines.
   void paragraph(std::string_view text, Style style = Style::plain, std::size_t indent = 0);
+  /// A line to paste into a shell, so quoted where needed and never wrapped or shortened.
+  void command(const std::vector<std::string>& words);
   /// Shows at most `most` rows, and says how many more there are.
   void table(Table table, std::size_t most);
 
