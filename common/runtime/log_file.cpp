@@ -34,36 +34,56 @@ LogFile::~LogFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-std::string_view LogFile::padded_to_pages(std::string_view records) {
+std::string_view LogFile::pad_to_pages(Until until, std::string_view records) {
   constexpr std::size_t kPage = 4096;
   padded_.clear();
   while (true) {
-    const std::size_t room = kPage - (size_ + padded_.size()) % kPage;
-    if (records.size() <= room) return padded_.append(records);
+    const std::size_t offset = size_ + padded_.size();
+    std::size_t room = kPage - offset % kPage;
+    const bool may_stop = until == Until::end_of_block && room == kPage &&
+                          (offset + room) % LogBuffer::kCapacity == 0;
+    if (may_stop) room -= framing_.trailer.size();
+    if (records.size() <= room) break;
     std::size_t cut = last_start(records, framing_.record_start, room);
-    if (cut == std::string_view::npos || (cut == 0 && room == kPage)) cut = room;  // A long record.
+    const bool is_long_record = cut == std::string_view::npos || (cut == 0 && offset % kPage == 0);
+    if (is_long_record) cut = room = std::min(kPage - offset % kPage, records.size());
     padded_.append(records.substr(0, cut)).append(room - cut, ' ');
     records.remove_prefix(cut);
+    if (may_stop && !is_long_record) return records;
   }
+  padded_.append(records);
+  return {};
 }
 
-void LogFile::write(std::string_view records) {
+void LogFile::write(std::string_view records) { write_until(Until::end_of_records, records); }
+
+std::string_view LogFile::write_block(std::string_view records) {
+  return write_until(Until::end_of_block, records);
+}
+
+std::string_view LogFile::write_until(Until until, std::string_view records) {
   const std::lock_guard lock(mutex_);
-  if (failed_ || records.empty()) return;
-  if (!framing_.record_start.empty()) records = padded_to_pages(records);
+  if (failed_ || records.empty()) return {};
+  std::string_view left;
+  if (!framing_.record_start.empty()) {
+    left = pad_to_pages(until, records);
+    records = padded_.append(framing_.trailer);
+  } else if (!framing_.trailer.empty()) {
+    records = padded_.assign(records).append(framing_.trailer);
+  }
   const WriteSignalsHeld held;
-  int error = write_fully(descriptor_, records);
-  if (error == 0) error = write_fully(descriptor_, framing_.trailer);
-  if (error == 0) size_ += records.size();
+  const int error = write_fully(descriptor_, records);
+  if (error == 0) size_ += records.size() - framing_.trailer.size();
   if (error != 0 || !framing_.trailer.empty())
     ::lseek(descriptor_, static_cast<off_t>(size_), SEEK_SET);
-  if (error == 0) return;
+  if (error == 0) return left;
 
   failed_ = true;
   output_.warn_unwritten(path_, error);
   if (::ftruncate(descriptor_, static_cast<off_t>(size_)) == 0 && size_ > 0) {
     write_fully(descriptor_, framing_.trailer);
   }
+  return {};
 }
 
 void LogFile::salvage(std::string_view records, std::size_t& offset) const {
@@ -81,7 +101,11 @@ void LogBuffer::flush() {
 }
 
 void LogBuffer::make_room(std::size_t size) {
-  flush();
+  const std::string_view left = file_->write_block(pending());
+  commit(Cursor(bytes_.data()));  // Or a crash handler could see the records half moved.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  commit(Cursor(std::copy(left.begin(), left.end(), bytes_.data())));
+  if (used_ + size > bytes_.size()) flush();
   if (size > bytes_.size()) bytes_.resize(size);
 }
 

@@ -31,6 +31,9 @@ class LogFile {
 
   /// Thread-safe.
   void write(std::string_view records);
+  /// The same, but may stop after a record to end on a 64 kB boundary, since the kernel takes such
+  /// writes nearly twice as fast. Returns the records that are left.
+  std::string_view write_block(std::string_view records);
   /// Whether everything so far is in the file.
   bool is_whole() const { return descriptor_ >= 0 && !failed_; }
   const std::string& path() const { return path_; }
@@ -40,7 +43,11 @@ class LogFile {
   void salvage(std::string_view records, std::size_t& offset) const;
 
  private:
-  std::string_view padded_to_pages(std::string_view records);
+  enum class Until : std::uint8_t { end_of_records, end_of_block };
+
+  std::string_view write_until(Until until, std::string_view records);
+  /// Fills `padded_`, and returns the records that are left.
+  std::string_view pad_to_pages(Until until, std::string_view records);
 
   const Output& output_;
   std::string path_;

@@ -66,6 +66,33 @@ TEST(ChromeTrace, NoEventLiesAcrossAPageSoAKilledWriteLeavesWholeOnes) {
     EXPECT_TRUE(Json::accept(text.substr(0, cut) + ']')) << cut;
 }
 
+TEST(ChromeTrace, IsWrittenInWholeBlocksThatAreEachACompleteFile) {
+  const std::string text = Job("kp_chrome_tracing.so")
+                               .play([](StandIn& kokkos) {
+                                 for (int i = 0; i < 2000; ++i) kokkos.kernel("kernel");
+                                 _exit(0);
+                               })
+                               .file("-0.json");
+  EXPECT_EQ(text.size() % 65536, 0);
+  EXPECT_THAT(Json::parse(text), SizeIs(testing::Gt(1400)));
+}
+
+TEST(ChromeTrace, KeepsEventsOfAnyLengthWholeAndInOrder) {
+  std::vector<std::string> labels;
+  for (std::size_t length = 3900; length < 4200; ++length) {
+    labels.insert(labels.end(), length % 7, "short");
+    labels.emplace_back(length % 100 == 0 ? 20 * length : length, 'k');
+  }
+  const Outcome run = Job("kp_chrome_tracing.so").play([&](StandIn& kokkos) {
+    for (const std::string& label : labels) kokkos.kernel(label);
+  });
+  std::vector<std::string> traced;
+  for (const Json& event : Json::parse(run.file("-0.json"))) {
+    if (event["ph"] == "X") traced.push_back(event["name"]);
+  }
+  EXPECT_TRUE(traced == labels);
+}
+
 TEST(PerfettoTrace, HasEveryKindOfEventInNanoseconds) {
   const Outcome run = both().play(of_every_kind);
   EXPECT_THAT(run.out, EndsWith("Writing 'kokkosp-perfetto.pftrace'... Done\n"));
