@@ -18,6 +18,13 @@ set(KP_PROGRAM_DIR "${PROJECT_BINARY_DIR}/bin")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   -ffunction-sections -fdata-sections -fno-plt)
+# Clang 19 blames callers for a deprecated function inside libstdc++ 12's own std::stable_sort.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <algorithm>\nint main() { int a[2]{}; std::stable_sort(a, a + 2); }"
+  KP_STABLE_SORT_IS_QUIET FAIL_REGEX deprecated-declarations)
+if(NOT KP_STABLE_SORT_IS_QUIET)
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(KokkosTools_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

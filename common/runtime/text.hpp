@@ -10,11 +10,20 @@
 
 namespace kp {
 
+template <class FormatString>
+fmt::string_view text_of_pattern(const FormatString& pattern) {
+#if FMT_VERSION >= 100000  // `get` came with 10, and 12 deprecates the conversion.
+  return pattern.get();
+#else
+  return pattern;
+#endif
+}
+
 void append_formatted(std::string& out, fmt::string_view pattern, fmt::format_args arguments);
 
 template <class... Args>
 void append(std::string& out, fmt::format_string<const Args&...> pattern, const Args&... args) {
-  append_formatted(out, fmt::string_view(pattern), fmt::make_format_args(args...));
+  append_formatted(out, text_of_pattern(pattern), fmt::make_format_args(args...));
 }
 
 template <class... Args>

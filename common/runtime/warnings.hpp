@@ -22,7 +22,7 @@ class Warnings {
   template <class... Args>
   void warn(std::string_view topic, fmt::format_string<const Args&...> pattern,
             const Args&... args) {
-    add(topic, fmt::string_view(pattern), fmt::make_format_args(args...));
+    add(topic, text_of_pattern(pattern), fmt::make_format_args(args...));
   }
 
   /// Keeps counting but prints no more.

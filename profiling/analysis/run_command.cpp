@@ -43,6 +43,7 @@ std::string why_no_profile(int status) {
   return "no profile was written, so Kokkos loaded no tool. That happens when\n"
          "  - the program ends before Kokkos::initialize, or does not use Kokkos;\n"
          "  - Kokkos was built with Kokkos_ENABLE_LIBDL=OFF, or the program is linked statically;\n"
+         "  - the tools were built with a newer compiler than the program's C++ library;\n"
          "  - the program picks its own tool, by --kokkos-tools-libs or in code;\n"
          "  - a launcher or container does not pass on the KOKKOS_* variables (then put `kp run` "
          "inside it).";

@@ -1,6 +1,7 @@
 // Headings, paragraphs and tables that fit a terminal.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
