@@ -29,6 +29,7 @@ struct Row {
   std::string name;
   std::function<Figure(const std::string& folder)> measure;
   bool other_can = true;
+  const char* side = "ours";
 };
 
 Job job_for(const std::string& folder, const std::string& tools) {
@@ -170,7 +171,7 @@ class MedianTable final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
     std::cout << formatted(
-        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<60}{:>14}{:>8}\n",
+        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<68}{:>14}{:>8}\n",
         two_clock_reads(), "", "ns", "ratio");
     return true;
   }
@@ -178,7 +179,7 @@ class MedianTable final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       if (run.aggregate_name != "median") continue;
-      std::cout << formatted("{:<60}{:>14.1f}{:>8.2f}", run.run_name.function_name,
+      std::cout << formatted("{:<68}{:>14.1f}{:>8.2f}", run.run_name.function_name,
                              run.counters.at("ns").value, run.counters.at("ratio").value)
                 << std::endl;
     }
@@ -197,8 +198,12 @@ int run_benchmarks(const std::vector<std::string>& words) {
     } else if (starts_with(word, "--other=")) {
       other = path;
     } else if (starts_with(word, "--library=")) {
-      rows.push_back(pair_row(value + ": kernel", path, {}, false));
-      rows.push_back(real_kokkos_row(value + ": ", path, false));
+      const std::string prefix = std::filesystem::path(path).filename().string() + ": ";
+      for (Row row :
+           {pair_row(prefix + "kernel", path, {}, false), real_kokkos_row(prefix, path, false)}) {
+        row.side = "library";
+        rows.push_back(row);
+      }
     } else if (starts_with(word, "--program=")) {
       rows.push_back(slowdown_row(
           value, [=](const Job& job) { return program_nanoseconds(job, split(value, " ")); }));
@@ -208,7 +213,7 @@ int run_benchmarks(const std::vector<std::string>& words) {
     }
   }
   for (const Row& row : rows) {
-    add_benchmark(row, "ours", ours);
+    add_benchmark(row, row.side, ours);
     if (row.other_can && !other.empty()) add_benchmark(row, "other", other);
   }
   MedianTable table;
