@@ -34,10 +34,10 @@ LogFile::~LogFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-std::string_view LogFile::pad_to_pages(Until until, std::string_view records) {
+std::string_view LogFile::add_framing(Until until, std::string_view records) {
   constexpr std::size_t kPage = 4096;
   padded_.clear();
-  while (true) {
+  while (!framing_.record_start.empty()) {
     const std::size_t offset = size_ + padded_.size();
     std::size_t room = kPage - offset % kPage;
     const bool may_stop = until == Until::end_of_block && room == kPage &&
@@ -49,9 +49,12 @@ std::string_view LogFile::pad_to_pages(Until until, std::string_view records) {
     if (is_long_record) cut = room = std::min(kPage - offset % kPage, records.size());
     padded_.append(records.substr(0, cut)).append(room - cut, ' ');
     records.remove_prefix(cut);
-    if (may_stop && !is_long_record) return records;
+    if (may_stop && !is_long_record) {
+      padded_.append(framing_.trailer);
+      return records;
+    }
   }
-  padded_.append(records);
+  padded_.append(records).append(framing_.trailer);
   return {};
 }
 
@@ -65,11 +68,9 @@ std::string_view LogFile::write_until(Until until, std::string_view records) {
   const std::lock_guard lock(mutex_);
   if (failed_ || records.empty()) return {};
   std::string_view left;
-  if (!framing_.record_start.empty()) {
-    left = pad_to_pages(until, records);
-    records = padded_.append(framing_.trailer);
-  } else if (!framing_.trailer.empty()) {
-    records = padded_.assign(records).append(framing_.trailer);
+  if (!framing_.record_start.empty() || !framing_.trailer.empty()) {
+    left = add_framing(until, records);
+    records = padded_;
   }
   const WriteSignalsHeld held;
   const int error = write_fully(descriptor_, records);

@@ -46,8 +46,8 @@ class LogFile {
   enum class Until : std::uint8_t { end_of_records, end_of_block };
 
   std::string_view write_until(Until until, std::string_view records);
-  /// Fills `padded_`, and returns the records that are left.
-  std::string_view pad_to_pages(Until until, std::string_view records);
+  /// Puts records, blanks and trailer in `padded_`, and returns the records that are left.
+  std::string_view add_framing(Until until, std::string_view records);
 
   const Output& output_;
   std::string path_;

@@ -67,6 +67,15 @@ std::string joined(const std::vector<std::string>& pieces, std::string_view sepa
   return text;
 }
 
+std::string replace_all(std::string_view text, std::string_view part, std::string_view by) {
+  std::string result;
+  for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part)) {
+    result.append(text.substr(0, at)).append(by);
+    text.remove_prefix(at + part.size());
+  }
+  return result.append(text);
+}
+
 std::optional<double> parse_number(std::string_view text) {
   std::istringstream in{std::string(text)};
   in.imbue(std::locale::classic());

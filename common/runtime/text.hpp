@@ -49,6 +49,7 @@ std::string lower_case(std::string_view text);
 /// The trimmed, non-empty pieces between any of `separators`.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string joined(const std::vector<std::string>& pieces, std::string_view separator);
+std::string replace_all(std::string_view text, std::string_view part, std::string_view by);
 
 /// A finite decimal number that fills all of `text`.
 std::optional<double> parse_number(std::string_view text);

@@ -9,15 +9,6 @@
 namespace kp {
 namespace {
 
-std::string replace_all(std::string_view text, std::string_view part, std::string_view by) {
-  std::string result;
-  for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part)) {
-    result.append(text.substr(0, at)).append(by);
-    text.remove_prefix(at + part.size());
-  }
-  return result.append(text);
-}
-
 // A spreadsheet would run a cell that starts like a formula; an apostrophe makes it text.
 std::string csv_cell(std::string_view label) {
   const std::string text = printable(label);

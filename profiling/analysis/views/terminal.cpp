@@ -26,9 +26,7 @@ std::string shell_word(const std::string& word) {
     return std::isalnum(letter, std::locale::classic()) || contains("/._-", {&letter, 1});
   };
   if (std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + '\'';
+  return formatted("'{}'", replace_all(word, "'", R"('\'')"));
 }
 
 }  // namespace
