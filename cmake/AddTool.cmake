@@ -48,7 +48,7 @@ function(kp_add_head_library library type is_single tools)
   target_link_libraries(${library} PRIVATE ${tools} kp_runtime)
   # Never unloaded, since threads call back into it as they end.
   target_link_options(${library} PRIVATE
-    "LINKER:--version-script=${KokkosTools_SOURCE_DIR}/common/runtime/exports.map"
+    "LINKER:--version-script=${KokkosTools_SOURCE_DIR}/common/runtime/head/exports.map"
     LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed LINKER:-z,nodelete)
   set_target_properties(${library} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()

@@ -1,9 +1,12 @@
 add_subdirectory(runtime)
 
-kp_add_shared_code(kp_profile profile/call_times.cpp profile/call_tree.cpp profile/device_times.cpp
-  profile/path_times.cpp
-  profile/profile.cpp profile/read_profile.cpp profile/write_profile.cpp)
+kp_add_shared_code(kp_profile profile/call_tree.cpp profile/profile.cpp profile/read_profile.cpp
+  profile/write_profile.cpp)
 target_link_libraries(kp_profile PRIVATE kp::json)
+
+kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.cpp
+  recording/path_times.cpp)
+target_link_libraries(kp_recording PUBLIC kp_profile)
 
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
 kp_add_shared_code(kp_timeline timeline/timeline.cpp)

@@ -49,7 +49,7 @@ add_executable(tool_tests
   space-time-stack/snapshot_test.cpp
   timelines/timeline_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_analysis kp_kernel_shared space_time_stack_query rapidcheck GTest::gmock_main)
+  test_support test_clock kp_analysis kp_recording kp_kernel_shared space_time_stack_query rapidcheck GTest::gmock_main)
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"

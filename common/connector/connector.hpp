@@ -5,10 +5,10 @@
 #include <mutex>
 #include <string>
 
-#include "runtime/banner.hpp"
-#include "runtime/names.hpp"
-#include "runtime/per_thread.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/io/banner.hpp"
+#include "runtime/kokkos/names.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "runtime/kind.hpp"
+#include "runtime/kokkos/kind.hpp"
 
 namespace kp {
 

@@ -2,8 +2,8 @@
 
 #include <papi.h>
 
-#include "runtime/text.hpp"
-#include "runtime/vendor_library.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 namespace kp {
 

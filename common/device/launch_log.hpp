@@ -6,8 +6,8 @@
 #include <deque>
 #include <mutex>
 
-#include "runtime/run.hpp"
-#include "runtime/spin_lock.hpp"
+#include "runtime/base/spin_lock.hpp"
+#include "runtime/tool/run.hpp"
 
 namespace kp {
 

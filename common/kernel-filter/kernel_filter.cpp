@@ -1,8 +1,8 @@
 #include <unordered_map>
 
 #include "pattern.hpp"
-#include "runtime/file.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {

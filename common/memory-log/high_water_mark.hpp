@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/tool.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

@@ -1,6 +1,6 @@
 #include "memory-log/usage_log.hpp"
 
-#include "runtime/file.hpp"
+#include "runtime/base/file.hpp"
 
 namespace kp {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "runtime/growing_list.hpp"
-#include "runtime/log_file.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/base/growing_list.hpp"
+#include "runtime/io/log_file.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/setting.hpp"
+#include "runtime/io/setting.hpp"
 
 namespace kp {
 

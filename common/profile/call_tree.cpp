@@ -4,9 +4,9 @@
 #include <cmath>
 #include <tuple>
 
-#include "runtime/clock.hpp"
-#include "runtime/names.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 

@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/hash_index.hpp"
-#include "runtime/path.hpp"
+#include "runtime/base/hash_index.hpp"
+#include "runtime/kokkos/copy_route.hpp"
+#include "runtime/kokkos/kind.hpp"
 
 namespace kp {
 

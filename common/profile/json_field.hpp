@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp::checked_json {
 

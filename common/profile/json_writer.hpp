@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 

@@ -2,7 +2,7 @@
 
 #include "profile/json_field.hpp"
 #include "profile/profile_json.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/names.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {

@@ -1,5 +1,5 @@
 # Libraries join natively only if they agree on all of this; see kBuildId.
-file(GLOB runtime_files CONFIGURE_DEPENDS *.hpp *.cpp)
+file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS *.hpp *.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime_files})
 set(identity "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${fmt_DIR}")
 foreach(file IN LISTS runtime_files)
@@ -10,15 +10,19 @@ string(SHA256 identity "${identity}")
 file(CONFIGURE OUTPUT build_id.cpp CONTENT
   "namespace kp { extern const char* const kBuildId = \"${identity}\"; }\n")
 
-add_library(kp_runtime STATIC chain.cpp file.cpp foreign_tool.cpp json_string.cpp library.cpp
-  log_file.cpp memory.cpp names.cpp output.cpp path.cpp process.cpp run.cpp setting.cpp settings.cpp
-  text.cpp thread_clock.cpp threads.cpp warnings.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+add_library(kp_runtime STATIC
+  base/file.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
+  kokkos/names.cpp
+  io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp io/settings.cpp io/warnings.cpp
+  state/memory.cpp state/path.cpp state/threads.cpp
+  tool/run.cpp
+  head/chain.cpp head/foreign_tool.cpp head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
 
 # What only a library that Kokkos opens needs; the programs do without.
-add_library(kp_head OBJECT allocations.cpp crash_report.cpp frames.cpp head.cpp loader.cpp
-  sections.cpp session.cpp watcher.cpp)
+add_library(kp_head OBJECT head/allocations.cpp head/crash_report.cpp head/frames.cpp
+  head/head.cpp head/loader.cpp head/sections.cpp head/session.cpp head/watcher.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
 
 # Thread-local storage by descriptor costs a fraction of __tls_get_addr, and unlike the initial-exec

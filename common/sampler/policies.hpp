@@ -8,8 +8,8 @@
 #include <random>
 #include <utility>
 
-#include "profile/path_times.hpp"
-#include "runtime/kind.hpp"
+#include "recording/path_times.hpp"
+#include "runtime/kokkos/kind.hpp"
 
 namespace kp {
 

@@ -1,7 +1,7 @@
 #include <atomic>
 
-#include "runtime/per_thread.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 #include "sampler/policies.hpp"
 
 namespace kp {

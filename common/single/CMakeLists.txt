@@ -31,7 +31,7 @@ foreach(vendor NVTX ROCTX SYSTEMTAP VTUNE)
   endif()
 endforeach()
 configure_file(kp_config.hpp.in kp_config.hpp)
-install(FILES kp_all.hpp kp_select.hpp ../runtime/kp_callbacks.hpp
+install(FILES kp_all.hpp kp_select.hpp ../runtime/kokkos/kp_callbacks.hpp
   "${CMAKE_CURRENT_BINARY_DIR}/kp_config.hpp" TYPE INCLUDE)
 
 foreach(library kokkostools kokkostools_static)
@@ -39,5 +39,5 @@ foreach(library kokkostools kokkostools_static)
   target_compile_features(${library} INTERFACE cxx_std_17)
   target_include_directories(${library} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/common/runtime>)
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/common/runtime/kokkos>)
 endforeach()

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "runtime/head.hpp"
+#include "runtime/head/head.hpp"
 #include "single/kp_select.hpp"
 
 namespace kp {

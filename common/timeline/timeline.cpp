@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/names.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "runtime/log_file.hpp"
-#include "runtime/per_thread.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/io/log_file.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

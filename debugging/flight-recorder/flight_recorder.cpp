@@ -7,10 +7,10 @@
 #include <set>
 
 #include "flight/flight_file.hpp"
-#include "runtime/digits.hpp"
-#include "runtime/file.hpp"
-#include "runtime/spin_lock.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/base/digits.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/spin_lock.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {

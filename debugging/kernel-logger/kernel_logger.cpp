@@ -1,11 +1,11 @@
 #include <atomic>
 #include <optional>
 
-#include "runtime/digits.hpp"
-#include "runtime/log_file.hpp"
-#include "runtime/per_thread.hpp"
-#include "runtime/spin_lock.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/base/digits.hpp"
+#include "runtime/base/spin_lock.hpp"
+#include "runtime/io/log_file.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {

@@ -1,9 +1,9 @@
 // A whole tool, to copy as a start. docs/writing-a-tool.md walks through it.
 #include <map>
 
-#include "runtime/names.hpp"
-#include "runtime/per_thread.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/kokkos/names.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "inputs.hpp"
-#include "runtime/library.hpp"
+#include "runtime/head/library.hpp"
 
 namespace kp {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/tool.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

@@ -11,9 +11,9 @@
 #include <csignal>
 #include <stdexcept>
 
-#include "runtime/clock.hpp"
-#include "runtime/file.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <tuple>
 
-#include "runtime/clock.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {

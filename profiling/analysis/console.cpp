@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <stdexcept>
 
-#include "runtime/file.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 

@@ -6,8 +6,8 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "inputs.hpp"
-#include "runtime/setting.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/io/setting.hpp"
 #include "views/views.hpp"
 
 namespace kp {

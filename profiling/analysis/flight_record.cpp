@@ -6,9 +6,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "runtime/clock.hpp"
-#include "runtime/names.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "profile/profile_json.hpp"
 #include "progress_bar.hpp"
-#include "runtime/file.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {

@@ -10,8 +10,8 @@
 #include "child_process.hpp"
 #include "inputs.hpp"
 #include "profile/profile_json.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/process.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/io/process.hpp"
 
 namespace kp {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "inputs.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/names.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "runtime/file.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 

@@ -3,8 +3,8 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "inputs.hpp"
-#include "runtime/file.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 #include "views/views.hpp"
 
 namespace kp {

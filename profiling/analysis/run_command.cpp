@@ -9,7 +9,7 @@
 #include "console.hpp"
 #include "inputs.hpp"
 #include "new_profiles.hpp"
-#include "runtime/file.hpp"
+#include "runtime/base/file.hpp"
 #include "tool_choice.hpp"
 #include "views/views.hpp"
 

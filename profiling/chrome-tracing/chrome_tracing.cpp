@@ -1,4 +1,4 @@
-#include "runtime/names.hpp"
+#include "runtime/kokkos/names.hpp"
 #include "timeline/timeline.hpp"
 
 namespace kp {

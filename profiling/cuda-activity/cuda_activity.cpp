@@ -3,8 +3,8 @@
 #include "buffer_pool.hpp"
 #include "cupti_library.hpp"
 #include "device/launch_log.hpp"
-#include "runtime/background_thread.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/io/background_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {

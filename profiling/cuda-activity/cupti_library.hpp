@@ -6,7 +6,7 @@
 #include <array>
 #include <cstddef>
 
-#include "runtime/vendor_library.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 namespace kp {
 

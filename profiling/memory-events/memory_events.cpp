@@ -1,5 +1,5 @@
 #include "memory-log/usage_log.hpp"
-#include "runtime/spin_lock.hpp"
+#include "runtime/base/spin_lock.hpp"
 
 namespace kp {
 namespace {

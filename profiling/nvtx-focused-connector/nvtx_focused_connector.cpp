@@ -1,6 +1,6 @@
 #include "connector/connector.hpp"
 #include "connector/nvtx.hpp"
-#include "runtime/vendor_library.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 namespace kp {
 namespace {

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "perfetto_writer.hpp"
-#include "runtime/banner.hpp"
+#include "runtime/io/banner.hpp"
 
 namespace kp {
 namespace {

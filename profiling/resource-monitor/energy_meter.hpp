@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "runtime/per_thread.hpp"
-#include "runtime/spin_lock.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/base/spin_lock.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

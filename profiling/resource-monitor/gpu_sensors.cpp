@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "runtime/vendor_library.hpp"
+#include "runtime/base/vendor_library.hpp"
 #include "sensors.hpp"
 
 namespace kp {

@@ -2,9 +2,9 @@
 #include <set>
 #include <utility>
 
-#include "runtime/file.hpp"
-#include "runtime/process.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/io/process.hpp"
 #include "sensors.hpp"
 
 namespace kp {

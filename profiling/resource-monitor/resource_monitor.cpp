@@ -2,8 +2,8 @@
 #include <deque>
 
 #include "energy_meter.hpp"
-#include "runtime/background_thread.hpp"
-#include "runtime/log_file.hpp"
+#include "runtime/io/background_thread.hpp"
+#include "runtime/io/log_file.hpp"
 #include "sensors.hpp"
 
 namespace kp {

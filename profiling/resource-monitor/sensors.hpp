@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/clock.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace kp {
 

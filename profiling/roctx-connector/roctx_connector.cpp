@@ -1,5 +1,5 @@
 #include "connector/connector.hpp"
-#include "runtime/vendor_library.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 namespace kp {
 namespace {

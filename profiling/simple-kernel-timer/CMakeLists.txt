@@ -6,7 +6,7 @@ target_link_libraries(kp_kernel_shared PUBLIC $<BUILD_INTERFACE:kp_runtime>)
 set_property(GLOBAL APPEND PROPERTY KP_SHARED_CODE kp_kernel_shared)
 install(TARGETS kp_kernel_shared EXPORT KokkosToolsTargets) # Users' projects name this target.
 
-kp_add_tool(kp_kernel_timer SOURCES kernel_timer.cpp LINK kp_kernel_shared kp_profile)
+kp_add_tool(kp_kernel_timer SOURCES kernel_timer.cpp LINK kp_kernel_shared kp_recording)
 
 kp_add_program(kp_reader reader_main.cpp)
 target_link_libraries(kp_reader PRIVATE kp_kernel_shared)

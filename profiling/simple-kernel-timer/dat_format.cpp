@@ -2,7 +2,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 #include "timer_data.hpp"
 
 namespace kp {

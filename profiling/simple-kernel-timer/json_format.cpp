@@ -1,5 +1,5 @@
-#include "runtime/clock.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
 #include "timer_data.hpp"
 
 namespace kp {

@@ -1,5 +1,5 @@
-#include "profile/device_times.hpp"
 #include "profile/profile.hpp"
+#include "recording/device_times.hpp"
 #include "timer_data.hpp"
 
 namespace kp {

@@ -1,6 +1,6 @@
 // Arguments are read by hand: scripts rely on unknown options being skipped.
 #include "readers.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);

@@ -1,8 +1,8 @@
 #include "readers.hpp"
 
-#include "runtime/file.hpp"
-#include "runtime/names.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 

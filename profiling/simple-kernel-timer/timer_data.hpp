@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/kind.hpp"
+#include "runtime/kokkos/kind.hpp"
 
 namespace kp {
 

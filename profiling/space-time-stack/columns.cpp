@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/clock.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace kp {
 namespace {

@@ -1,5 +1,5 @@
 #include "columns.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 #include "text_report.hpp"
 
 namespace kp {

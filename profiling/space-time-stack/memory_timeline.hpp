@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "profile/profile.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace kp {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/file.hpp"
+#include "runtime/base/file.hpp"
 
 namespace kp {
 namespace {

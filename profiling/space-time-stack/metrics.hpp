@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/per_thread.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 

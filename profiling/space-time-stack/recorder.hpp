@@ -4,10 +4,10 @@
 
 #include "memory_timeline.hpp"
 #include "metrics.hpp"
-#include "profile/call_times.hpp"
-#include "profile/device_times.hpp"
 #include "profile/profile.hpp"
-#include "runtime/spin_lock.hpp"
+#include "recording/call_times.hpp"
+#include "recording/device_times.hpp"
+#include "runtime/base/spin_lock.hpp"
 
 namespace kp {
 

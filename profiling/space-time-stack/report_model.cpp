@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "runtime/names.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/call_times.hpp"
+#include "recording/call_times.hpp"
 
 namespace kp {
 

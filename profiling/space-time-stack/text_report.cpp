@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "columns.hpp"
-#include "profile/device_times.hpp"
+#include "recording/device_times.hpp"
 #include "report_model.hpp"
 
 namespace kp {

@@ -1,6 +1,6 @@
 #include <sys/sdt.h>
 
-#include "runtime/foreign_tool.hpp"
+#include "runtime/head/foreign_tool.hpp"
 
 namespace kp {
 namespace {

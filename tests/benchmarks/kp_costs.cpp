@@ -8,9 +8,9 @@
 #include <cmath>
 #include <iostream>
 
-#include "runtime/clock.hpp"
-#include "runtime/process.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/io/process.hpp"
 #include "support/job.hpp"
 
 namespace kp::test {

@@ -10,8 +10,8 @@
 #include <iostream>
 #include <thread>
 
-#include "runtime/clock.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
 #include "workloads.hpp"
 
 namespace kp::test {

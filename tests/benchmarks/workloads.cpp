@@ -7,8 +7,8 @@
 #include <iostream>
 #include <random>
 
-#include "runtime/clock.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp::test {
 namespace {

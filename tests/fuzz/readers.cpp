@@ -5,7 +5,7 @@
 
 #include "flight_record.hpp"
 #include "profile/profile_json.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/io/settings.hpp"
 #include "timer_data.hpp"
 #include "views/views.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "device/launch_log.hpp"
 #include "pretend_device.hpp"
-#include "profile/device_times.hpp"
+#include "recording/device_times.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <string>
 
-#include "runtime/vendor_library.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 using Vector = Kokkos::View<double*>;
 using Kokkos::Profiling::popRegion;

@@ -3,7 +3,7 @@
 #include "pretend_device.hpp"
 
 #include "device/launch_log.hpp"
-#include "runtime/tool.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <thread>
 
-#include "runtime/file.hpp"
+#include "runtime/base/file.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

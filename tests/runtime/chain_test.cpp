@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "runtime/library.hpp"
+#include "runtime/head/library.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

@@ -1,5 +1,5 @@
-#include "runtime/digits.hpp"
-#include "runtime/names.hpp"
+#include "runtime/base/digits.hpp"
+#include "runtime/kokkos/names.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

@@ -6,7 +6,7 @@
 #include <regex>
 #include <sstream>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp::test {
 

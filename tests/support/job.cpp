@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp::test {
 namespace {

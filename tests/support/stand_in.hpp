@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/callback_pairs.hpp"
+#include "runtime/kokkos/callback_pairs.hpp"
 
 namespace kp::test {
 

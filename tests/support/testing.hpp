@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 #include "support/job.hpp"
 
 namespace kp::test {

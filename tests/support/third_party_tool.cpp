@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "runtime/kp_callbacks.hpp"
+#include "runtime/kokkos/kp_callbacks.hpp"
 
 namespace {
 

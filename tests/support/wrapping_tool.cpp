@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "runtime/kp_callbacks.hpp"
+#include "runtime/kokkos/kp_callbacks.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 #include "views/units.hpp"
 #include "views/views.hpp"
 

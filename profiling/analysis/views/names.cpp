@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {

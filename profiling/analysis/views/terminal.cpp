@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <locale>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 #include "views/names.hpp"
 
 namespace kp {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "runtime/clock.hpp"
-#include "runtime/text.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
 #include "views/names.hpp"
 #include "views/units.hpp"
 #include "views/views.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "runtime/text.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 

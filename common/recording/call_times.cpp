@@ -1,0 +1,86 @@
+#include "recording/call_times.hpp"
+
+#include "runtime/kokkos/names.hpp"
+
+namespace kp {
+namespace {
+
+CopyRoute between_headings(const CopyRoute& route) {
+  return {route.to_label, heading_of_space(route.to_space), route.from_label,
+          heading_of_space(route.from_space)};
+}
+
+}  // namespace
+
+Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
+                            Nanoseconds time) const {
+  PathTimes times = times_.value(thread, path);
+  if (open != nullptr && open->reach > position_) {
+    times.add(std::max(time, thread.clock.latest()) - open->start, path.calls);
+  }
+
+  const bool counts_every_launch = is_kernel(path.kind) && is_sampled();
+  Totals totals = times.totals(counts_every_launch ? path.calls : times.count);
+  if (contains(kMarks | kDualViews, path.kind)) totals.calls = path.calls;
+  if (contains(kKernels | kFences, path.kind)) totals.devices = {path.device().name()};
+  totals.bytes = copied_.value(thread, path);
+  return totals;
+}
+
+MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const {
+  MergedPaths merged;
+  const bool mangled = run_.has_mangled_names;
+  run_.threads.for_each([&](const Thread& thread) {
+    std::vector<NodeId>& nodes = merged.nodes.emplace_back(thread.paths.all().size(), kRoot);
+    merged.tree.reserve(nodes.size());
+    auto next_open = thread.stack.begin();  // Outer frames have the lower path index.
+    for (const Path& path : thread.paths.all()) {
+      if (path.parent == nullptr) continue;
+      const bool is_open = next_open != thread.stack.end() && next_open->path == &path;
+      const Frame* open = is_open ? &*next_open++ : nullptr;
+      NodeId& id = nodes[path.index];
+      id = nodes[path.parent->index];
+      if (!contains(kinds, path.kind) || path.reach <= position_) continue;
+
+      const Totals totals = totals_of(thread, path, open, time);
+      if (totals.calls == 0) continue;
+      const std::string name = path.copy != nullptr ? name_of_copy(*path.copy)
+                               : is_kernel(path.kind) && names != Names::raw
+                                   ? readable_name(path.label(), mangled)
+                                   : std::string(path.label());
+      if (path.copy != nullptr && names == Names::headings) {
+        const CopyRoute route = between_headings(*path.copy);
+        id = merged.tree.child(id, path.kind, name, &route);
+      } else {
+        id = merged.tree.child(id, path.kind, name, path.copy);
+      }
+      merged.tree[id].merge(totals);
+      if (is_kernel(path.kind))
+        merged.tree[id].unlabelled = name != path.label() || looks_like_type_name(name);
+    }
+  });
+  PathTimes whole_run;
+  whole_run.add(time - run_.start, 1);
+  merged.tree[kRoot].merge(whole_run.totals(1));
+  return merged;
+}
+
+std::string_view name_of(Timing timing) {
+  constexpr std::array<std::string_view, 4> names{"synchronous", "fenced", "unfenced", "device"};
+  return names.at(static_cast<std::size_t>(timing));
+}
+
+std::string caveats(std::string_view timing, bool sampled, bool partial) {
+  std::string lines;
+  if (partial) append(lines, "{}\n", kPartialNotice);
+  if (sampled) lines += "SAMPLED: call counts are exact, kernel times are estimates\n";
+  if (timing == name_of(Timing::unfenced)) {
+    lines += "UNFENCED: times on an asynchronous back end are launch times only\n";
+  }
+  if (timing == name_of(Timing::device)) {
+    lines += "HOST TIME: the device was not fenced; its own times follow under DEVICE TIME\n";
+  }
+  return lines;
+}
+
+}  // namespace kp

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "profile/call_tree.hpp"
+#include "recording/path_times.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
+
+namespace kp {
+
+/// All threads' call paths as one tree.
+struct MergedPaths {
+  CallTree tree;
+  std::vector<std::vector<NodeId>> nodes;  ///< By thread and path index.
+
+  /// A path that is not in the tree, such as an allocation's, gives the node round it.
+  NodeId node_of(const Thread& thread, const Path& path) const {
+    return nodes[thread.index][path.index];
+  }
+};
+
+/// Times frames by call path, for the tools that report totals.
+class CallTimes {
+ public:
+  enum class Names : std::uint8_t {
+    readable,
+    raw,
+    headings,  ///< Readable, and copies that share a name are one node.
+  };
+
+  explicit CallTimes(const Context& context)
+      : run_(context.run), position_(context.position), times_(run_), copied_(run_) {}
+
+  void add(const Frame& frame) {
+    PathTimes& times = times_.of(frame);
+    times.add(frame.duration(), frame.path->calls);
+    if (frame.unfinished) {
+      ++times.unfinished;
+    } else if (frame.bytes != 0) {
+      copied_.of(frame) += frame.bytes;
+    }
+  }
+
+  /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
+  MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
+
+  bool is_sampled() const { return run_.chain.is_behind_sampler(position_); }
+
+ private:
+  Totals totals_of(const Thread& thread, const Path& path, const Frame* open,
+                   Nanoseconds time) const;
+
+  Run& run_;
+  Reach position_;
+  PerPath<PathTimes> times_;
+  PerPath<std::uint64_t> copied_;
+};
+
+/// The word for `timing` in profiles.
+std::string_view name_of(Timing timing);
+
+/// The lines, if any, that tell a reader how far to trust a text report.
+std::string caveats(std::string_view timing, bool sampled, bool partial);
+
+}  // namespace kp

@@ -1,0 +1,99 @@
+#include "runtime/base/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <stdexcept>
+#include <vector>
+
+#include "runtime/base/text.hpp"
+
+namespace kp {
+namespace {
+
+std::atomic<std::uint64_t> g_bytes_read{0};
+
+}  // namespace
+
+WriteSignalsHeld::WriteSignalsHeld() {
+  sigemptyset(&held_);
+  sigaddset(&held_, SIGPIPE);
+  sigaddset(&held_, SIGXFSZ);
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &held_, &before);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    if (sigismember(&before, signal) == 1) sigdelset(&held_, signal);
+  }
+}
+
+WriteSignalsHeld::~WriteSignalsHeld() {
+  const int error = errno;
+  const timespec no_wait{};
+  while (sigtimedwait(&held_, nullptr, &no_wait) > 0) {
+  }
+  pthread_sigmask(SIG_UNBLOCK, &held_, nullptr);
+  errno = error;
+}
+
+int write_fully(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
+}
+
+int write_to(std::FILE* stream, std::string_view bytes) {
+  const WriteSignalsHeld held;
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size();
+  return written && std::fflush(stream) == 0 ? 0 : errno;
+}
+
+int replace_file(const std::string& path, std::string_view content) {
+  const WriteSignalsHeld held;
+  const std::string draft = formatted("{}.{}.tmp", path, getpid());
+  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) return errno;
+  int error = write_fully(descriptor, content);
+  if (::close(descriptor) != 0 && error == 0) error = errno;
+  if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
+  if (error != 0) ::unlink(draft.c_str());
+  return error;
+}
+
+FileContent read_file(const std::string& path, std::size_t limit) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return {{}, error_text(errno)};
+  FileContent content;
+  struct stat status {};
+  ::fstat(descriptor, &status);
+  std::vector<char> block(std::min<std::size_t>(limit, 1U << 16U));
+  while (content.error.empty()) {
+    if (std::max(static_cast<std::size_t>(status.st_size), content.bytes.size()) > limit) {
+      content.error = formatted("it is larger than the limit of {} MiB", limit >> 20U);
+      break;
+    }
+    const ssize_t count = ::read(descriptor, block.data(), block.size());
+    if (count == 0) break;
+    if (count > 0) content.bytes.append(block.data(), static_cast<std::size_t>(count));
+    if (count < 0 && errno != EINTR) content.error = error_text(errno);
+  }
+  ::close(descriptor);
+  g_bytes_read += content.bytes.size();
+  return content;
+}
+
+std::string read_file_or_throw(const std::string& path, std::size_t limit) {
+  FileContent file = read_file(path, limit);
+  if (!file.error.empty()) throw std::runtime_error(file.error);
+  return std::move(file.bytes);
+}
+
+std::uint64_t bytes_read_from_files() { return g_bytes_read; }
+
+}  // namespace kp

@@ -1,0 +1,64 @@
+#include "runtime/head/allocations.hpp"
+
+#include "runtime/kokkos/names.hpp"
+
+namespace kp {
+
+// The clocks of two threads may disagree by nanoseconds, but a space's events have one order.
+Nanoseconds Allocations::time_if_wanted(Thread& thread, MemorySpace& space) const {
+  if (run_.chain.route(Kind::allocation).first_timed == Route::kNobody) return 0;
+  return space.latest_time = std::max(space.latest_time, thread.clock.read());
+}
+
+void Allocations::tell(const MemoryEvent& event) const {
+  run_.chain.tell(run_.chain.route(Kind::allocation).all, run_.chain.size(),
+                  [&](Tool& tool) { tool.memory(event); });
+}
+
+bool Allocations::release(Thread& thread, MemorySpace& space, const char* label,
+                          const void* pointer) {
+  const std::optional<Block> block = space.remove(pointer);
+  if (block)
+    tell({&thread, &space, label, pointer, block->bytes, time_if_wanted(thread, space), true});
+  return block.has_value();
+}
+
+void Allocations::allocate(Thread& thread, const SpaceHandle& handle, const char* label,
+                           const void* pointer, std::uint64_t bytes) {
+  if (pointer == nullptr) return;
+  MemorySpace& space = run_.memory.space(handle);
+  Site site;
+  if (run_.chain.wants_allocation_sites()) {
+    Path& path = frames_.path(thread, Kind::allocation, space.index, label);
+    ++path.calls;
+    path.bytes += bytes;
+    site = {&thread, &path};
+  }
+
+  const std::lock_guard lock(space.family.lock);
+  if (space.blocks.find(pointer) != nullptr) {
+    release(thread, space, "", pointer);
+    run_.warnings.warn("address reused",
+                       "{} was allocated in {} at an address still in use; the older block now "
+                       "counts as freed.",
+                       in_quotes(label), printable(space.name));
+  }
+  Nanoseconds time = time_if_wanted(thread, space);
+  space.add(pointer, bytes, site, time);
+  tell({&thread, &space, label, pointer, bytes, time, false});
+}
+
+void Allocations::deallocate(Thread& thread, const SpaceHandle& handle, const char* label,
+                             const void* pointer) {
+  if (pointer == nullptr) return;
+  MemorySpace& space = run_.memory.space(handle);
+  const std::lock_guard lock(space.family.lock);
+  // Back ends allocate their first scratch before any tool is loaded.
+  if (release(thread, space, label, pointer) || is_kokkos_scratch(label)) return;
+  ++space.unknown_frees;
+  run_.warnings.warn("unknown free",
+                     "{} was freed in {}, but its allocation was never seen; ignoring it.",
+                     in_quotes(label), printable(space.name));
+}
+
+}  // namespace kp

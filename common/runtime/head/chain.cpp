@@ -1,0 +1,98 @@
+#include "runtime/head/chain.hpp"
+
+#include <algorithm>
+
+#include "runtime/tool/tool.hpp"
+
+namespace kp {
+
+std::string describe_exception() {
+  if (!std::current_exception()) throw;
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return printable(error.what());
+  } catch (...) {
+    return "an unknown exception";
+  }
+}
+
+Chain::Chain(Warnings& warnings) : warnings_(warnings) {}
+Chain::~Chain() = default;
+
+void Chain::add(Member member) {
+  members_.push_back(std::move(member));
+  ++size_;
+}
+
+std::vector<std::string> Chain::names() const {
+  std::vector<std::string> names;
+  names.reserve(members_.size());
+  for (const Member& member : members_) names.push_back(member.name);
+  return names;
+}
+
+bool Chain::is_cut_short() const {
+  return !members_.empty() && members_.back().tool->wanted().to_end_the_chain;
+}
+
+bool Chain::has(std::string_view name) const {
+  return std::any_of(members_.begin(), members_.end(),
+                     [&](const Member& member) { return member.name == name; });
+}
+
+void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
+  forced_fences_ = forced_fences;
+  ungated_reach_ = size_;
+  for (Reach position = 0; position < size_; ++position) {
+    const Listener listener{members_[position].tool.get(), position};
+    const Wants& wants = listener.tool->wanted();
+    everyone_.push_back(listener);
+    if (wants.to_filter) filters_.push_back(listener);
+    if (wants.to_sample) samplers_.push_back(listener);
+    if (wants.to_filter || wants.to_sample) {
+      ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
+    }
+    allocation_sites_ = allocation_sites_ || wants.allocation_sites;
+    events_ |= wants.events;
+    for (std::size_t index = 0; index < kKindCount; ++index) {
+      const auto kind = static_cast<Kind>(index);
+      if (contains(wants.events, kind)) add_to_route(kind, listener, has_device_times);
+    }
+  }
+}
+
+void Chain::add_to_route(Kind kind, Listener listener, bool has_device_times) {
+  const Member& member = members_[listener.position];
+  const Wants& wants = listener.tool->wanted();
+  Route& route = routes_[index_of(kind)];
+  route.all.push_back(listener);
+  route.first_listener = route.all.front().position;
+  if (member.handles_begin && wants.begin) {
+    route.has_begin_handlers = true;
+    (wants.start_time_in_begin ? route.begin_after_clock : route.begin_before_clock)
+        .push_back(listener);
+  }
+  if (member.handles_end) route.end.push_back(listener);
+  if (wants.to_wrap_frames) {
+    route.has_begin_handlers = true;
+    route.wrappers.push_back(listener);
+  }
+  if (contains(wants.timed, kind))
+    route.first_timed = std::min(route.first_timed, listener.position);
+
+  const bool is_gate = wants.to_filter || wants.to_sample;
+  const bool fenced = forced_fences_
+                          ? *forced_fences_ && !is_gate && contains(kKernels | kRegions, kind)
+                          : contains(wants.fenced, kind) &&
+                                !(has_device_times && wants.device_times_replace_fences);
+  if (fenced) route.first_fenced = std::min(route.first_fenced, listener.position);
+}
+
+void Chain::warn_of_exception(Reach position) const {
+  const std::string& name = members_[position].name;
+  warnings_.warn("exception in " + name, "{} failed ({}); its results may be incomplete.",
+                 printable(name), describe_exception());
+}
+
+}  // namespace kp

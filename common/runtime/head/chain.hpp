@@ -1,0 +1,112 @@
+// The tools of a run, in order, and who listens to what.
+#pragma once
+
+#include <array>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/io/warnings.hpp"
+#include "runtime/state/path.hpp"
+
+namespace kp {
+
+class Tool;
+
+struct Listener {
+  Tool* tool;
+  Reach position;
+};
+using Listeners = std::vector<Listener>;
+
+/// Who gets one kind of event, and the first of them that needs each costly step.
+struct Route {
+  static constexpr Reach kNobody = std::numeric_limits<Reach>::max();
+
+  Reach first_listener = kNobody;
+  Reach first_timed = kNobody;
+  Reach first_fenced = kNobody;
+  bool has_begin_handlers = false;
+  Listeners begin_before_clock;
+  Listeners begin_after_clock;
+  Listeners end;
+  Listeners wrappers;
+  Listeners all;
+};
+
+/// Call in a `catch (...)`: describes the exception, but lets thread cancellation through.
+std::string describe_exception();
+
+class Chain {
+ public:
+  struct Member {
+    std::string name;
+    std::unique_ptr<Tool> tool;
+    bool handles_begin;
+    bool handles_end;
+  };
+
+  explicit Chain(Warnings& warnings);
+  ~Chain();
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
+
+  void add(Member member);
+  /// Works out the routes, once every tool has been added.
+  void seal(std::optional<bool> forced_fences, bool has_device_times);
+
+  Reach size() const { return size_; }
+  std::vector<std::string> names() const;
+  /// Whether the latest tool wants none after it.
+  bool is_cut_short() const;
+  bool has(std::string_view name) const;
+  KindSet events() const { return events_; }
+  const Route& route(Kind kind) const { return routes_[index_of(kind)]; }
+  const Listeners& everyone() const { return everyone_; }
+  const Listeners& filters() const { return filters_; }
+  const Listeners& samplers() const { return samplers_; }
+  /// The reach of a fence outside any kernel: up to the first gate.
+  Reach ungated_reach() const { return ungated_reach_; }
+  bool is_behind_sampler(Reach position) const {
+    return !samplers_.empty() && samplers_.front().position < position;
+  }
+  bool wants_allocation_sites() const { return allocation_sites_; }
+  std::optional<bool> forced_fences() const { return forced_fences_; }
+
+  /// Calls the listeners within `reach`. One that throws costs the others nothing.
+  template <class Call>
+  void tell(const Listeners& listeners, Reach reach, Call call) const {
+    for (const Listener& listener : listeners) {
+      if (listener.position >= reach) return;
+      try {
+        call(*listener.tool);
+      } catch (...) {
+        warn_of_exception(listener.position);
+      }
+    }
+  }
+  template <class Call>
+  void tell_all(Call call) const {
+    tell(everyone_, size(), call);
+  }
+
+ private:
+  void add_to_route(Kind kind, Listener listener, bool has_device_times);
+  void warn_of_exception(Reach position) const;
+
+  std::array<Route, kKindCount> routes_;
+  Listeners samplers_;
+  Listeners filters_;
+  Listeners everyone_;
+  Reach size_ = 0;
+  Reach ungated_reach_ = 0;
+  KindSet events_ = 0;
+  bool allocation_sites_ = false;
+  std::optional<bool> forced_fences_;
+  std::vector<Member> members_;
+  Warnings& warnings_;
+};
+
+}  // namespace kp

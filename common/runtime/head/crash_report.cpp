@@ -1,0 +1,83 @@
+#include "runtime/head/crash_report.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "runtime/base/digits.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/tool/tool.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::size_t kLongestLabel = 900;
+constexpr int kMostFrames = 64;
+
+class Line {
+ public:
+  Line() { out.put("KokkosP: "); }
+  ~Line() {
+    write_fully(STDERR_FILENO,
+                {bytes_.data(), static_cast<std::size_t>(out.put("\n").at() - bytes_.data())});
+  }
+  Line(const Line&) = delete;
+  Line& operator=(const Line&) = delete;
+
+  void label(std::string_view text) {
+    for (const char& letter : text.substr(0, kLongestLabel)) {
+      out.put(static_cast<unsigned char>(letter) < 0x20 ? "?" : std::string_view(&letter, 1));
+    }
+  }
+
+ private:
+  std::array<char, kLongestLabel + 124> bytes_{};
+
+ public:
+  Cursor out{bytes_.data()};
+};
+
+std::string_view signal_name(int signal) {
+  switch (signal) {
+    case SIGSEGV:
+      return "SIGSEGV";
+    case SIGBUS:
+      return "SIGBUS";
+    case SIGFPE:
+      return "SIGFPE";
+    default:
+      return "SIGABRT";
+  }
+}
+
+void print_frames(const Thread& thread) {
+  const Path* path = thread.position();
+  if (path->parent == nullptr && !thread.is_caller()) return;
+  Line()
+      .out.put("thread ")
+      .number(thread.index)
+      .put(thread.is_caller() ? " (which got the signal)" : "")
+      .put(path->parent == nullptr ? " has nothing open" : " is in, innermost first:");
+  for (int depth = 0; path->parent != nullptr && depth < kMostFrames;
+       ++depth, path = path->parent) {
+    Line line;
+    line.out.put("  [").put(name_of(path->kind)).put("] ");
+    line.label(path->copy != nullptr ? path->copy->to_label : path->label());
+  }
+  if (path->parent != nullptr) Line().out.put("  ...");
+}
+
+}  // namespace
+
+void report_crash(const Run& run, int signal) {
+  Line()
+      .out.put(signal_name(signal))
+      .put(" in process ")
+      .number(static_cast<std::uint64_t>(run.process.id))
+      .put(", rank ")
+      .number(static_cast<std::uint64_t>(run.process.rank.value_or(0)));
+  run.threads.for_each(print_frames);
+  for (const Listener& listener : run.chain.everyone()) listener.tool->salvage();
+}
+
+}  // namespace kp

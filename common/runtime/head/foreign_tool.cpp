@@ -1,0 +1,154 @@
+#include "runtime/head/foreign_tool.hpp"
+
+#include <utility>
+
+#include "runtime/kokkos/callback_pairs.hpp"
+
+namespace kp {
+
+__thread Caller t_caller;
+
+namespace {
+
+class CallerIsIn {
+ public:
+  explicit CallerIsIn(const Callbacks* tool)
+      : before_(std::exchange(t_caller.foreign_tool, tool)) {}
+  ~CallerIsIn() { t_caller.foreign_tool = before_; }
+  CallerIsIn(const CallerIsIn&) = delete;
+  CallerIsIn& operator=(const CallerIsIn&) = delete;
+
+ private:
+  const Callbacks* before_;
+};
+
+// A plain function pointer carries no state. Foreign tools always live in the head's code.
+std::atomic<const Run*> g_fencing_run{nullptr};
+
+void fence_for_foreign_tool(std::uint32_t device) {
+  const CallerIsIn no_tool(nullptr);
+  if (const FenceFunction fence = g_fencing_run.load()->fence) fence(device);
+}
+
+SpaceHandle handle_for(const std::string& name) {
+  SpaceHandle handle{};
+  name.copy(handle.name.data(), handle.name.size() - 1);
+  return handle;
+}
+
+}  // namespace
+
+template <class Function, class... Args>
+void ForeignTool::call(Function function, Args... args) {
+  if (function == nullptr || dismissed_.load(std::memory_order_relaxed)) return;
+  const CallerIsIn tool(&callbacks_);
+  function(args...);
+}
+
+ForeignTool::ForeignTool(const Context& context, const Callbacks& callbacks)
+    : Tool(context), callbacks_(callbacks), open_ids_(run()) {
+  g_fencing_run = &run();
+  call(callbacks_.init_library, context.sequence, run().interface_version, 0U, nullptr);
+  ToolSettings requested{true, {}};
+  call(callbacks_.request_tool_settings, 1U, &requested);
+  call(callbacks_.provide_tool_programming_interface, 1U,
+       ToolProgrammingInterface{fence_for_foreign_tool, {}});
+  wants.events = events_it_handles();
+  if (requested.requires_global_fencing) wants.fenced = kKernels | kRegions;
+}
+
+KindSet ForeignTool::events_it_handles() const {
+  KindSet events = 0;
+  const auto add_if_any = [&](KindSet kinds, auto... functions) {
+    if ((... || (functions != nullptr))) events |= kinds;
+  };
+  for (std::size_t index = 0; index < kKindCount; ++index) {
+    const auto [begin, end] = pair_for(callbacks_, static_cast<Kind>(index));
+    add_if_any(bit(static_cast<Kind>(index)), begin, end);
+  }
+  add_if_any(kRegions, callbacks_.push_profile_region, callbacks_.pop_profile_region);
+  add_if_any(kCopies, callbacks_.begin_deep_copy, callbacks_.end_deep_copy);
+  add_if_any(kMemory, callbacks_.allocate_data, callbacks_.deallocate_data);
+  add_if_any(kMarks, callbacks_.profile_event);
+  add_if_any(kDualViews, callbacks_.dual_view_sync, callbacks_.dual_view_modify);
+  add_if_any(kSections, callbacks_.create_profile_section, callbacks_.start_profile_section,
+             callbacks_.stop_profile_section, callbacks_.destroy_profile_section);
+  return events;
+}
+
+void ForeignTool::pass_arguments(std::vector<std::string> words) {
+  std::vector<char*> argv(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+  call(callbacks_.parse_args, static_cast<int>(words.size()), argv.data());
+}
+
+void ForeignTool::print_help(std::string program) { call(callbacks_.print_help, program.data()); }
+
+void ForeignTool::finalize() {
+  call(callbacks_.finalize_library);
+  dismissed_ = true;
+}
+
+void ForeignTool::begin(const Frame& frame) {
+  if (frame.kind() == Kind::region) return call(callbacks_.push_profile_region, frame.path->text);
+  if (const CopyRoute* route = frame.path->copy) {
+    return call(callbacks_.begin_deep_copy, handle_for(route->to_space), route->to_label.c_str(),
+                frame.to, handle_for(route->from_space), route->from_label.c_str(), frame.from,
+                frame.bytes);
+  }
+  std::uint64_t& id = open_ids_.of(*frame.thread).emplace_back();
+  call(pair_for(callbacks_, frame.kind()).first, frame.path->text, frame.device.bits, &id);
+}
+
+void ForeignTool::end(const Frame& frame) {
+  // Its state may be per thread, and so out of reach when another thread's frames are ended.
+  if (!frame.thread->is_caller()) return;
+  if (frame.kind() == Kind::region) return call(callbacks_.pop_profile_region);
+  if (frame.kind() == Kind::copy) return call(callbacks_.end_deep_copy);
+  std::vector<std::uint64_t>& ids = open_ids_.of(*frame.thread);
+  const std::uint64_t id = ids.back();
+  ids.pop_back();
+  call(pair_for(callbacks_, frame.kind()).second, id);
+}
+
+void ForeignTool::instant(const Frame& frame) {
+  if (frame.kind() == Kind::mark) return call(callbacks_.profile_event, frame.path->text);
+  const bool is_sync = frame.kind() == Kind::dual_view_sync;
+  call(is_sync ? callbacks_.dual_view_sync : callbacks_.dual_view_modify, frame.path->text,
+       frame.to, frame.path->detail != 0);
+}
+
+void ForeignTool::memory(const MemoryEvent& event) {
+  call(event.is_free ? callbacks_.deallocate_data : callbacks_.allocate_data,
+       handle_for(event.space->name), event.label, event.pointer, event.bytes);
+}
+
+void ForeignTool::section(const Section& section, SectionStep step) {
+  std::uint32_t& id = section_ids_[section.id];
+  switch (step) {
+    case SectionStep::create:
+      return call(callbacks_.create_profile_section, section.label.c_str(), &id);
+    case SectionStep::start:
+      return call(callbacks_.start_profile_section, id);
+    case SectionStep::stop:
+      return call(callbacks_.stop_profile_section, id);
+    case SectionStep::destroy:
+      call(callbacks_.destroy_profile_section, id);
+      section_ids_.erase(section.id);
+  }
+}
+
+void ForeignTool::metadata(const std::string& key, const std::string& value) {
+  call(callbacks_.declare_metadata, key.c_str(), value.c_str());
+}
+
+// Kokkos would not call it at exit, when its statics are gone, or after a signal. Nor do we.
+void ForeignTool::prepare_report(Occasion occasion) {
+  if (occasion == Occasion::exit || occasion == Occasion::fatal_signal) dismissed_ = true;
+}
+
+void ForeignTool::report(const Report& report) {
+  if (report.occasion == Occasion::finalize) finalize();
+}
+
+}  // namespace kp

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
+
+namespace kp {
+
+/// What the head's exports need to know about the calling thread.
+struct Caller {
+  Thread* thread;
+  /// Set while the thread runs a foreign tool. The head is in the global scope, so such a tool's
+  /// calls to its own `kokkosp_*` functions land in ours, which hand them back.
+  const Callbacks* foreign_tool;
+};
+extern __thread Caller t_caller;
+
+/// Drives a library that is not from this build through its `kokkosp_*` symbols, as Kokkos would.
+class ForeignTool : public Tool {
+ public:
+  /// Initialises the library.
+  ForeignTool(const Context& context, const Callbacks& callbacks);
+
+  bool takes_arguments() const { return callbacks_.parse_args != nullptr; }
+  void pass_arguments(std::vector<std::string> words);
+  void print_help(std::string program);
+  void finalize();
+
+  void begin(const Frame& frame) override;
+  void end(const Frame& frame) override;
+  void instant(const Frame& frame) override;
+  void memory(const MemoryEvent& event) override;
+  void section(const Section& section, SectionStep step) override;
+  void metadata(const std::string& key, const std::string& value) override;
+  void prepare_report(Occasion occasion) override;
+  void report(const Report& report) override;
+
+ private:
+  template <class Function, class... Args>
+  void call(Function function, Args... args);
+  KindSet events_it_handles() const;
+
+  Callbacks callbacks_;
+  PerThread<std::vector<std::uint64_t>> open_ids_;
+  std::map<std::uint32_t, std::uint32_t> section_ids_;
+  std::atomic<bool> dismissed_{false};
+};
+
+}  // namespace kp

@@ -1,0 +1,192 @@
+#include "runtime/head/frames.hpp"
+
+#include <algorithm>
+
+#include "runtime/kokkos/names.hpp"
+
+namespace kp {
+namespace {
+
+std::string describe(const Path& path) {
+  if (path.copy != nullptr) return "the copy to " + in_quotes(path.copy->to_label);
+  return formatted("{} {}", is_kernel(path.kind) ? "kernel" : name_of(path.kind),
+                   in_quotes(path.label()));
+}
+
+// Kokkos reports a fill as a copy from a host scalar. A View may carry the same label, but then
+// its data follow the header of a live allocation.
+bool is_fill(const CopyEnd& from, MemorySpace& space) {
+  const std::string_view label = from.label;
+  if (space.name != "Host" || (label != "Scalar" && label != "(none)")) return false;
+  const std::lock_guard lock(space.family.lock);
+  const auto address = reinterpret_cast<std::uintptr_t>(from.pointer);
+  const auto follows_header = [&](std::uintptr_t size) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): only a key, never followed.
+    return space.blocks.find(reinterpret_cast<const void*>(address - size)) != nullptr;
+  };
+  return !follows_header(128) && !follows_header(256);
+}
+
+template <class Matches>
+std::optional<std::size_t> innermost_depth(const Thread& thread, Matches matches) {
+  const auto found = std::find_if(thread.stack.rbegin(), thread.stack.rend(), matches);
+  if (found == thread.stack.rend()) return std::nullopt;
+  return static_cast<std::size_t>(thread.stack.rend() - found - 1);
+}
+
+}  // namespace
+
+Path& Frames::find_path(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label) {
+  const auto [found, is_new] = thread.paths.find(thread.position(), kind, detail, label);
+  Path& path = *found;
+  if (!is_new) return path;
+
+  path.reach = kind == Kind::fence && is_tool_fence(label) ? 0 : chain_.size();
+  if ((is_kernel(kind) || kind == Kind::fence) && path.device().is_asynchronous()) {
+    run_.has_asynchronous_back_end = true;
+  }
+  if (!is_kernel(kind)) return path;
+  for (const Listener& filter : chain_.filters()) {
+    if (filter.position < path.reach && !filter.tool->selects(path)) {
+      path.reach = filter.position + 1;
+    }
+  }
+  return path;
+}
+
+std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device) {
+  if (thread.fencing) return 0;
+  Path& fence = path(thread, Kind::fence, device.without_instance().bits, label);
+  if (fence.reach == 0) return 0;
+  ++fence.calls;
+  Reach reach = chain_.ungated_reach();
+  if (reach < chain_.size()) {
+    // A kernel is at most a few frames away, so a deep stack of regions is not searched.
+    constexpr std::size_t kNearby = 8;
+    const auto nearby =
+        thread.stack.rbegin() + static_cast<std::ptrdiff_t>(std::min(kNearby, thread.stack.size()));
+    const auto kernel = std::find_if(thread.stack.rbegin(), nearby,
+                                     [](const Frame& frame) { return is_kernel(frame.kind()); });
+    if (kernel != nearby) reach = kernel->reach;
+  }
+  return open(thread, fence, Kind::fence, reach, device);
+}
+
+void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes) {
+  const MemorySpace& to_space = run_.memory.space(to.space);
+  MemorySpace& from_space = run_.memory.space(from.space);
+  CopyType type = CopyType::transfer;
+  if (is_fill(from, from_space)) {
+    type = CopyType::fill;
+  } else if (to.pointer == from.pointer && &to_space == &from_space) {
+    type = CopyType::onto_itself;
+  }
+
+  std::string& key = thread.scratch;
+  key.assign(1, static_cast<char>(type));
+  for (const char* part : {to.label, to_space.name.c_str(), from.label, from_space.name.c_str()}) {
+    key.append(part).push_back('\0');
+  }
+  Path& copy = find_path(thread, Kind::copy, 0, key);
+  if (copy.copy == nullptr) {
+    copy.copy = thread.paths.keep({to.label, to_space.name, from.label, from_space.name, type});
+  }
+  ++copy.calls;
+  open(thread, copy, Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
+}
+
+void Frames::instant(Thread& thread, Kind kind, const char* label, const void* pointer,
+                     bool on_device) {
+  const Route& route = chain_.route(kind);
+  Frame frame{};
+  frame.path = &path(thread, kind, on_device ? 1 : 0, label);
+  frame.thread = &thread;
+  frame.reach = chain_.size();
+  frame.to = pointer;
+  ++frame.path->calls;
+  if (route.first_timed < frame.reach) frame.start = frame.stop = thread.clock.read();
+  chain_.tell(route.all, frame.reach, [&](Tool& tool) { tool.instant(frame); });
+}
+
+// A fence can wait for minutes, or for ever, so the thread steps outside: reports need not wait.
+bool Frames::fence(Thread& thread, DeviceId device) {
+  thread.fencing = true;
+  thread.leave();
+  try {
+    run_.fence.load(std::memory_order_relaxed)(device.bits);
+  } catch (...) {
+    run_.warnings.warn("fence failed", "a fence failed ({}); times may be too short.",
+                       describe_exception());
+  }
+  thread.fencing = false;
+  return run_.threads.enter() != nullptr;
+}
+
+void Frames::begin_with_handlers(const Route& route, Frame& frame) {
+  const auto begin = [&](Tool& tool) { tool.begin(frame); };
+  chain_.tell(route.begin_before_clock, frame.reach, begin);
+  if (route.first_timed < frame.reach) frame.start = frame.thread->clock.read();
+  chain_.tell(route.begin_after_clock, frame.reach, begin);
+  if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::begin);
+}
+
+void Frames::tell_wrappers(const Frame& frame, Tool::Step step) {
+  chain_.tell(chain_.route(frame.kind()).wrappers, frame.reach,
+              [&](Tool& tool) { tool.after_successors(step, &frame); });
+}
+
+void Frames::abandon_innermost(Thread& thread, std::string_view when) {
+  Frame& frame = thread.stack.back();
+  if (!when.empty()) {
+    run_.warnings.warn(frame.kind() == Kind::region ? "open region" : "open frame",
+                       "{} was still open {}; it was closed there and flagged as unfinished.",
+                       describe(*frame.path), when);
+  }
+  frame.unfinished = true;
+  frame.fenced = false;  // The back ends may be gone.
+  close(thread, thread.stack.back().kind());
+}
+
+void Frames::abandon_all(Thread& thread, std::string_view when) {
+  while (!thread.stack.empty()) abandon_innermost(thread, when);
+}
+
+void Frames::end_at_depth(Thread& thread, std::size_t depth) {
+  const std::string when = formatted("at the end of {}", describe(*thread.stack[depth].path));
+  std::vector<const Path*> regions;
+  while (thread.stack.size() > depth + 1) {
+    if (thread.stack.back().kind() == Kind::region) regions.push_back(thread.stack.back().path);
+    abandon_innermost(thread, when);
+  }
+  close(thread, thread.stack.back().kind());
+  // The program still counts these as open, and its pops must not take the regions round them.
+  for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
+    push_region(thread, (*region)->text);
+  }
+}
+
+void Frames::end_out_of_order(Thread& thread, std::uint64_t id) {
+  if (const auto depth = innermost_depth(thread, [&](const Frame& it) { return it.id == id; })) {
+    end_at_depth(thread, *depth);
+  } else {
+    run_.warnings.warn("open frame",
+                       "a kernel or fence ended that is not open on its thread; ignoring it.");
+  }
+}
+
+void Frames::end_innermost_out_of_order(Thread& thread, Kind kind) {
+  if (const auto depth =
+          innermost_depth(thread, [&](const auto& it) { return it.kind() == kind; })) {
+    end_at_depth(thread, *depth);
+  } else if (kind == Kind::copy) {
+    run_.warnings.warn("extra copy end", "a deep copy ended that had not begun; ignoring it.");
+  } else if (thread.latest_region == nullptr) {
+    run_.warnings.warn("extra pop", "popRegion was called with no region open; ignoring it.");
+  } else {
+    run_.warnings.warn("extra pop",
+                       "popRegion was called with no region open (the latest was {}); ignoring it.",
+                       in_quotes(thread.latest_region->label()));
+  }
+}
+
+}  // namespace kp

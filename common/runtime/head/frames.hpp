@@ -1,0 +1,142 @@
+// The hot path: turns begin and end callbacks into well-nested frames, and fences and times them.
+#pragma once
+
+#include "runtime/tool/tool.hpp"
+
+namespace kp {
+
+struct CopyEnd {
+  const SpaceHandle& space;
+  const char* label;
+  const void* pointer;
+};
+
+class Frames {
+ public:
+  explicit Frames(Run& run) : run_(run), chain_(run.chain) {}
+
+  [[gnu::always_inline]] Path& path(Thread& thread, Kind kind, std::uint32_t detail,
+                                    const char* label) {
+    Path* guessed = thread.paths.guess(thread.position(), kind, detail, label);
+    return guessed != nullptr ? *guessed : find_path(thread, kind, detail, label);
+  }
+
+  /// Returns the id that ends it; 0 if it was dropped.
+  [[gnu::always_inline]] std::uint64_t begin_kernel(Thread& thread, Kind kind, const char* label,
+                                                    DeviceId device) {
+    Path& kernel = path(thread, kind, device.without_instance().bits, label);
+    ++kernel.calls;
+    Reach reach = kernel.reach;
+    if (HeldBack& held = thread.held_back; held.launches > 0 && held.reach <= reach) {
+      --held.launches;
+      return open(thread, kernel, kind, held.reach, device);
+    }
+    for (const Listener& sampler : chain_.samplers()) {
+      if (sampler.position < reach && !sampler.tool->samples(thread, kernel)) {
+        reach = sampler.position + 1;
+      }
+    }
+    return open(thread, kernel, kind, reach, device);
+  }
+
+  [[gnu::always_inline]] void end_by_id(Thread& thread, Kind kind, std::uint64_t id) {
+    if (!thread.stack.empty() && thread.stack.back().id == id &&
+        thread.stack.back().kind() == kind) {
+      close(thread, kind);
+    } else if (id != 0) {
+      end_out_of_order(thread, id);
+    }
+  }
+
+  [[gnu::always_inline]] void push_region(Thread& thread, const char* label) {
+    Path& region = path(thread, Kind::region, 0, label);
+    ++region.calls;
+    open(thread, region, Kind::region, region.reach, {});
+  }
+
+  /// Regions and copies end without an id: the innermost one does.
+  [[gnu::always_inline]] void end_innermost(Thread& thread, Kind kind) {
+    if (!thread.stack.empty() && thread.stack.back().kind() == kind) {
+      if (kind == Kind::region) thread.latest_region = thread.stack.back().path;
+      close(thread, kind);
+    } else {
+      end_innermost_out_of_order(thread, kind);
+    }
+  }
+
+  std::uint64_t begin_fence(Thread& thread, const char* label, DeviceId device);
+  void begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes);
+  void instant(Thread& thread, Kind kind, const char* label, const void* pointer, bool on_device);
+
+  /// Ends what `thread` left open, flagged. `when` finishes a warning; if empty there is none.
+  void abandon_all(Thread& thread, std::string_view when);
+
+ private:
+  struct Transfer {
+    std::uint64_t bytes;
+    const void* to;
+    const void* from;
+  };
+
+  // `kind` repeats the path's, as a constant that picks the route at compile time.
+  [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
+                                            DeviceId device, Transfer transfer = {}) {
+    const Route& route = chain_.route(kind);
+    const bool fenced = route.first_fenced < reach && needs_fences();
+    if (fenced && !fence(thread, device)) return 0;
+
+    const std::uint64_t id = ++thread.latest_id;
+    Frame& frame = thread.stack.emplace_back();
+    frame.path = &path;
+    frame.thread = &thread;
+    frame.id = id;
+    frame.device = device;
+    frame.reach = reach;
+    frame.fenced = fenced;
+    frame.bytes = transfer.bytes;
+    frame.to = transfer.to;
+    frame.from = transfer.from;
+    thread.move_to(&path);
+
+    if (route.first_listener >= reach) return id;
+    if (route.has_begin_handlers) {
+      begin_with_handlers(route, frame);
+    } else if (route.first_timed < reach) {
+      frame.start = thread.clock.read();
+    }
+    return id;
+  }
+
+  [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
+    Frame& frame = thread.stack.back();
+    const Route& route = chain_.route(kind);
+    if (const Reach reach = frame.reach; route.first_listener < reach) {
+      if (frame.fenced && !fence(thread, frame.device)) return;
+      if (route.first_timed < reach) frame.stop = thread.clock.read();
+      chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
+      if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::end);
+    }
+    thread.move_to(frame.path->parent);
+    thread.stack.pop_back();
+  }
+
+  bool needs_fences() const {
+    return (run_.is_asynchronous() || chain_.forced_fences()) &&
+           run_.fence.load(std::memory_order_relaxed) != nullptr;
+  }
+  void begin_with_handlers(const Route& route, Frame& frame);
+  /// False if the run ended meanwhile; the thread must then touch nothing.
+  bool fence(Thread& thread, DeviceId device);
+
+  Path& find_path(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label);
+  void tell_wrappers(const Frame& frame, Tool::Step step);
+  void abandon_innermost(Thread& thread, std::string_view when);
+  void end_out_of_order(Thread& thread, std::uint64_t id);
+  void end_innermost_out_of_order(Thread& thread, Kind kind);
+  void end_at_depth(Thread& thread, std::size_t depth);
+
+  Run& run_;
+  const Chain& chain_;
+};
+
+}  // namespace kp

@@ -1,0 +1,56 @@
+#include "runtime/head/library.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "runtime/tool/tool.hpp"
+
+namespace kp {
+namespace {
+
+std::string plain_tool_name(std::string_view name) {
+  for (const std::string_view prefix : {"lib", "kp_"}) {
+    if (starts_with(name, prefix)) name.remove_prefix(prefix.size());
+  }
+  if (ends_with(name, ".so")) name.remove_suffix(3);
+  std::string plain = lower_case(name);
+  std::replace(plain.begin(), plain.end(), '_', '-');
+  return plain;
+}
+
+}  // namespace
+
+bool Library::is_from_this_build() const { return std::string_view(build_id) == kBuildId; }
+
+std::vector<const ToolDefinition*> Library::definitions() const {
+  std::vector<const ToolDefinition*> all;
+  for (const DefineTool* define = tools; *define != nullptr; ++define) all.push_back(&(*define)());
+  return all;
+}
+
+const ToolDefinition* Library::find(std::string_view name) const {
+  for (const ToolDefinition* definition : definitions()) {
+    if (answers_to(*definition, name)) return definition;
+  }
+  return nullptr;
+}
+
+bool answers_to(const ToolDefinition& tool, std::string_view name) {
+  const std::string wanted = plain_tool_name(name);
+  return tool.spec.name == wanted || plain_tool_name(tool.library) == wanted;
+}
+
+const Library* library_in(void* handle) {
+  // dlsym also searches a library's dependencies, so a tool linked against ours has our symbols.
+  void* entry = dlsym(handle, "kp_library_v1");
+  Dl_info ours{};
+  Dl_info theirs{};
+  if (dladdr(entry, &ours) == 0 || dladdr(dlsym(handle, "kokkosp_init_library"), &theirs) == 0 ||
+      ours.dli_fbase != theirs.dli_fbase) {
+    return nullptr;
+  }
+  return reinterpret_cast<decltype(&kp_library_v1)>(entry)();
+}
+
+}  // namespace kp

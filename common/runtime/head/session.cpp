@@ -1,0 +1,213 @@
+#include "runtime/head/session.hpp"
+
+#include <cfenv>
+
+#include "runtime/head/watcher.hpp"
+#include "runtime/kokkos/names.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::string_view kUnsetOption = "kokkos_tools_impl_unset_option";
+
+// The flag form puts the program's name first; KOKKOS_TOOLS_ARGS does not.
+bool is_program_name(const std::string& word, const Process& process) {
+  if (word == kUnsetOption || (!process.command.empty() && word == process.command[0])) return true;
+  const char* variable = std::getenv("KOKKOS_TOOLS_ARGS");
+  return !starts_with(word, "--") && !parse_number(word) &&
+         (variable == nullptr || !starts_with(trimmed(variable), word));
+}
+
+bool shows_asynchronous_back_end(const std::string& key, const std::string& value) {
+  if (key == "Default Device") {  // Plain, or mangled such as N6Kokkos6SerialE.
+    return contains(value, "OpenMPTarget") ||
+           !(contains(value, "Serial") || contains(value, "OpenMP") || contains(value, "Threads"));
+  }
+  for (const char* name : {"CUDA", "HIP", "SYCL", "HPX", "OPENMPTARGET", "OPENACC"}) {
+    if (key == std::string("KOKKOS_ENABLE_") + name) return value == "yes";
+  }
+  return false;
+}
+
+/// Keeps our arithmetic from raising the floating-point traps or flags of the program.
+class FloatingPointHeld {
+ public:
+  FloatingPointHeld() { std::feholdexcept(&before_); }
+  ~FloatingPointHeld() { std::fesetenv(&before_); }
+  FloatingPointHeld(const FloatingPointHeld&) = delete;
+  FloatingPointHeld& operator=(const FloatingPointHeld&) = delete;
+
+ private:
+  std::fenv_t before_{};
+};
+
+}  // namespace
+
+Session::Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection)
+    : run([this](Thread& thread) {
+        if (t_caller.thread == &thread) t_caller.thread = nullptr;
+        if (!is_running() || thread.stack.empty()) return;
+        const Visit visit(run.threads);
+        if (visit.thread() != nullptr) frames.abandon_all(thread, "when its thread ended");
+      }),
+      sequence_(sequence),
+      selection_(std::move(selection)) {
+  run.interface_version = interface_version;
+}
+
+void Session::take_arguments(std::vector<std::string> words) {
+  const std::lock_guard lock(life_cycle_);
+  if (state_ == State::waiting) raw_arguments_ = std::move(words);
+}
+
+void Session::load(const std::function<void(const ListedTool&)>& take) {
+  std::vector<std::string> words = raw_arguments_;
+  if (!words.empty() && is_program_name(words[0], run.process)) words.erase(words.begin());
+  if (selection_) {
+    const std::vector<std::string> options = split(selection_->options, " \t");
+    words.insert(words.begin(), options.begin(), options.end());
+  }
+  run.settings.set_arguments(std::move(words));
+  run.output.configure(run.settings, run.process);
+  run.threads.use_cycle_counter =
+      run.settings.flag(kCycleCounter) && ThreadClock::cycle_counter_is_reliable();
+
+  Loader loader(run, take);
+  if (selection_) {
+    loader.load_selection(selection_->names);
+  } else {
+    loader.load_list(sequence_);
+  }
+}
+
+void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
+  const Context context{run, run.chain.size(), listed.sequence, listed.next_entry};
+  const ToolDefinition* definition = listed.definition;
+  if (run.chain.is_cut_short()) return;
+  if (definition == nullptr) {
+    auto tool = std::make_unique<ForeignTool>(context, listed.callbacks);
+    if (!raw_arguments_.empty()) tool->pass_arguments(raw_arguments_);
+    arguments_taken_elsewhere_ = arguments_taken_elsewhere_ || tool->takes_arguments();
+    run.chain.add({listed.name, std::move(tool), true, true});
+  } else if (run.chain.has(listed.name)) {
+    run.warnings.warn("twice " + listed.name, "{} is listed twice; it runs once.", listed.name);
+  } else {
+    const SettingList& settings = definition->spec.settings;
+    known_settings.insert(known_settings.end(), settings.begin(), settings.end());
+    run.chain.add({listed.name, definition->create(context), definition->handles_begin,
+                   definition->handles_end});
+  }
+}
+
+bool Session::start() {
+  if (state_ == State::running) return true;
+  const std::lock_guard lock(life_cycle_);
+  if (state_ != State::waiting) return state_ == State::running;
+  state_ = State::starting;
+  const FloatingPointHeld held;
+  {
+    // Threads that tools start must wait until the chain is whole.
+    const Threads::Pause pause(run.threads);
+    SettingList known_settings = common_settings();
+    load([&](const ListedTool& listed) {
+      try {
+        add_tool(listed, known_settings);
+      } catch (...) {
+        run.warnings.warn("start " + listed.name, "{} could not start ({}); the others run.",
+                          printable(listed.name), describe_exception());
+      }
+    });
+    const std::optional<std::string> stray = run.settings.stray_argument(known_settings);
+    if (stray && !arguments_taken_elsewhere_) {
+      run.warnings.warn("stray argument",
+                        "no tool takes the argument {}; ignoring it. See --kokkos-tools-help.",
+                        in_quotes(*stray));
+    }
+    const std::optional<double> forced = run.settings.number(kGlobalFences);
+    run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt, run.has_device_times);
+    after_successors(Tool::Step::start);
+  }
+  state_ = State::running;
+  start_watching(run, [this](Occasion occasion) { report(occasion); });
+  return true;
+}
+
+void Session::after_successors(Tool::Step step) {
+  const Listeners& tools = run.chain.everyone();
+  run.chain.tell({tools.rbegin(), tools.rend()}, run.chain.size(),
+                 [&](Tool& tool) { tool.after_successors(step, nullptr); });
+}
+
+// Kokkos finalizes and exits right after this, so no tool of ours is made and none reports.
+void Session::print_help(const std::string& program) {
+  const std::lock_guard lock(life_cycle_);
+  if (state_ != State::waiting) return;
+  state_ = State::over;
+  load([&](const ListedTool& listed) {
+    if (listed.definition != nullptr) {
+      const ToolSpec& spec = listed.definition->spec;
+      run.output.print(help_for(formatted("{}: {}", spec.name, spec.summary), spec.settings));
+    } else {
+      ForeignTool tool({run, 0, listed.sequence, listed.next_entry}, listed.callbacks);
+      tool.print_help(program);
+      tool.finalize();
+    }
+  });
+  run.output.print(help_for("For every tool (flags go in --kokkos-tools-args):", common_settings()),
+                   true);
+}
+
+void Session::declare_metadata(const std::string& key, const std::string& value) {
+  if (shows_asynchronous_back_end(key, value)) run.has_asynchronous_back_end = true;
+  if (key == "Kokkos Version") run.has_mangled_names = mangles_type_names(value);
+  const std::lock_guard lock(run.rare_events);
+  run.metadata[key] = value;
+  run.chain.tell_all([&](Tool& tool) { tool.metadata(key, value); });
+}
+
+void Session::report(Occasion occasion) {
+  if (!start()) return;
+  const Thread* caller = run.threads.caller();
+  if (caller != nullptr && caller->is_inside() && t_caller.foreign_tool == nullptr) {
+    return run.warnings.warn("no report",
+                             "the program ended from a signal handler in the middle of an event, "
+                             "so no report can be written. KOKKOS_TOOLS_SIGNALS=1 prevents this.");
+  }
+  const std::lock_guard lock(life_cycle_);
+  if (state_ != State::running) return;
+  const FloatingPointHeld held;
+  run.chain.tell_all([&](Tool& tool) { tool.prepare_report(occasion); });
+
+  Threads::Pause pause(run.threads);
+  const Report moment{occasion, 0};
+  if (moment.is_last()) {
+    pause.close();
+    state_ = State::over;
+  }
+  if (!pause) {
+    return run.warnings.warn("no report", "a thread is stuck inside a tool, so no report is made.");
+  }
+  if (moment.is_last()) {
+    const bool expected_balance = occasion == Occasion::finalize;
+    run.threads.for_each([&](Thread& thread) {
+      frames.abandon_all(thread, expected_balance ? "at Kokkos::finalize" : "");
+    });
+    sections.abandon_all(expected_balance);
+  }
+  if (occasion == Occasion::exit) {
+    run.warnings.warn("exit", "the program ended without Kokkos::finalize; reporting anyway.");
+  }
+  write_reports({occasion, now()});
+}
+
+void Session::write_reports(const Report& report) {
+  if (report.occasion == Occasion::checkpoint) {
+    return run.chain.tell_all([&](Tool& tool) { tool.checkpoint(report); });
+  }
+  run.output.avoid_cout(report.occasion != Occasion::finalize);
+  run.chain.tell_all([&](Tool& tool) { tool.report(report); });
+  if (report.is_last()) after_successors(Tool::Step::report);
+  run.output.avoid_cout(report.is_last());
+}
+
+}  // namespace kp

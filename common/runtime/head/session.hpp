@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/head/allocations.hpp"
+#include "runtime/head/foreign_tool.hpp"
+#include "runtime/head/frames.hpp"
+#include "runtime/head/loader.hpp"
+#include "runtime/head/sections.hpp"
+
+namespace kp {
+
+/// Tools that a program chose through `KokkosTools::get_event_set`.
+struct Selection {
+  std::string names;
+  std::string options;
+};
+
+/// The head's life cycle, from `kokkosp_init_library` to the last report. It is never destroyed:
+/// other threads and exit handlers may call at any time.
+class Session {
+ public:
+  Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection);
+
+  /// Makes the tools, if that is still to do. Their arguments arrive after `init`, so this waits
+  /// for the first call that needs them. False unless the run is under way.
+  bool start();
+  bool is_running() const { return state_ == State::running; }
+
+  void take_arguments(std::vector<std::string> words);
+  void print_help(const std::string& program);
+  void declare_metadata(const std::string& key, const std::string& value);
+  void report(Occasion occasion);
+
+  Run run;
+  Frames frames{run};
+  Allocations allocations{run, frames};
+  Sections sections{run};
+
+ private:
+  enum class State : std::uint8_t { waiting, starting, running, over };
+
+  void load(const std::function<void(const ListedTool&)>& take);
+  void add_tool(const ListedTool& listed, SettingList& known_settings);
+  void write_reports(const Report& report);
+  void after_successors(Tool::Step step);
+
+  int sequence_;
+  std::optional<Selection> selection_;
+  std::vector<std::string> raw_arguments_;
+  bool arguments_taken_elsewhere_ = false;
+  std::recursive_mutex life_cycle_;
+  std::atomic<State> state_{State::waiting};
+};
+
+}  // namespace kp

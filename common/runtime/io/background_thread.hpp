@@ -1,0 +1,39 @@
+#pragma once
+
+#include <csignal>
+#include <thread>
+
+#include "runtime/io/warnings.hpp"
+
+namespace kp {
+
+/// Threads that start in its scope block all signals, so none meant for the program lands on them.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+
+ private:
+  sigset_t before_{};
+};
+
+/// Starts a thread that takes no signals, and whose failure does not end the program.
+template <class Work>
+std::thread background_thread(Warnings& warnings, Work work) {
+  const SignalsBlocked blocked;
+  return std::thread([&warnings, work] {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      warnings.warn("thread failed", "a thread of the tools failed ({}).", error.what());
+    }
+  });
+}
+
+}  // namespace kp

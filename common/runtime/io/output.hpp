@@ -1,0 +1,52 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <string>
+#include <string_view>
+
+#include "runtime/io/process.hpp"
+#include "runtime/io/settings.hpp"
+#include "runtime/io/warnings.hpp"
+
+namespace kp {
+
+/// Where tools print and write. On a rank that `KOKKOS_TOOLS_RANKS` leaves out, nowhere.
+class Output {
+ public:
+  explicit Output(Warnings& warnings) : warnings_(warnings) {}
+  void configure(const Settings& settings, const Process& process);
+
+  void set_rank(int rank);
+  bool is_muted() const { return muted_; }
+
+  /// Prints to stdout in one piece, in order with what the program prints.
+  void print(std::string_view text, bool flush = false) const;
+  /// Prints through `std::cout`, which programs redirect to capture a report.
+  void print_to_cout(std::string_view text) const;
+  /// From now on the program's stream objects may be gone, or in use by another thread.
+  void avoid_cout(bool avoid) { cout_avoided_ = avoid; }
+
+  /// `<host>-<pid>` and `suffix`.
+  std::string file_name(std::string_view suffix) const { return stem_ + std::string(suffix); }
+  /// The full path of `name` in the output folder, which is made if it is missing.
+  std::string path_of(const std::string& name) const;
+
+  /// Replaces a file atomically. If that fails: a warning, and `summary` goes to stderr instead.
+  bool write_file(const std::string& name, std::string_view content,
+                  std::string_view summary) const;
+  void warn_unwritten(const std::string& path, int error) const;
+
+ private:
+  bool cout_has_its_own_buffer() const;
+
+  Warnings& warnings_;
+  std::string folder_;
+  std::string stem_;
+  std::vector<std::pair<int, int>> ranks_;
+  pthread_t first_thread_{};
+  bool muted_ = false;
+  bool cout_avoided_ = false;
+};
+
+}  // namespace kp

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/io/setting.hpp"
+#include "runtime/io/warnings.hpp"
+
+namespace kp {
+
+/// The values of settings in this run: a tool argument, else the variable, else the default.
+/// A bad value gets a warning and counts as unset. Tools read settings in their constructors.
+class Settings {
+ public:
+  explicit Settings(Warnings& warnings) : warnings_(warnings) {}
+
+  /// The words of `--kokkos-tools-args`, without the program's name.
+  void set_arguments(std::vector<std::string> words) { arguments_ = std::move(words); }
+  /// The first word that none of `known` takes.
+  std::optional<std::string> stray_argument(const SettingList& known) const;
+
+  bool flag(const Setting& setting) const { return number(setting).value_or(0) != 0; }
+  std::optional<double> number(const Setting& setting) const;
+  std::string text(const Setting& setting) const;
+
+ private:
+  struct Given {
+    std::string source;
+    std::string value;
+  };
+  std::optional<Given> given(const Setting& setting) const;
+
+  Warnings& warnings_;
+  std::vector<std::string> arguments_;
+};
+
+// The settings that every tool obeys.
+inline constexpr Setting kOutputDir{"KOKKOS_TOOLS_OUTPUT_DIR", Setting::Type::text, "",
+                                    "Folder for all files, made if missing; else the working one."};
+inline constexpr Setting kGlobalFences =
+    Setting{"KOKKOS_TOOLS_GLOBALFENCES", Setting::Type::flag, "",
+            "Forces fences on or off; unset, only asynchronous back ends are fenced."}
+        .between(-Setting::kNoLimit, Setting::kNoLimit);
+inline constexpr Setting kRanks =
+    Setting{"KOKKOS_TOOLS_RANKS", Setting::Type::text, "", "The only ranks that print and write."}
+        .checked_by([](std::string_view text) { return parse_rank_list(text).has_value(); },
+                    "ranks and ranges, such as 0-3,17");
+inline constexpr Setting kSelect{"KOKKOS_TOOLS_SELECT", Setting::Type::text, "",
+                                 "The tools that libkokkostools.so runs, between semicolons."};
+
+inline constexpr Setting kCycleCounter{"KOKKOS_TOOLS_CYCLE_COUNTER", Setting::Type::flag, "on",
+                                       "Lets the cycle counter stand in for the steady clock "
+                                       "between events that come close together."};
+inline constexpr Setting kSignals{
+    "KOKKOS_TOOLS_SIGNALS", Setting::Type::flag, "off",
+    "Writes partial reports on SIGTERM, SIGINT and SIGXCPU, and says where a crash happened."};
+inline constexpr Setting kSignalDeadline =
+    Setting{"KOKKOS_TOOLS_SIGNAL_DEADLINE", Setting::Type::number, "5",
+            "The seconds that those reports may hold a signal back."}
+        .between(0.01, 3600);
+inline constexpr Setting kCheckpoint =
+    Setting{"KOKKOS_TOOLS_CHECKPOINT", Setting::Type::number, "",
+            "Rewrites the profile, and flushes logs, at this interval in seconds."}
+        .between(0.01, 1e6);
+
+inline SettingList common_settings() {
+  return {&kOutputDir,    &kGlobalFences, &kRanks,          &kSelect,
+          &kCycleCounter, &kSignals,      &kSignalDeadline, &kCheckpoint};
+}
+
+}  // namespace kp

@@ -1,0 +1,90 @@
+#include "runtime/kokkos/names.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "runtime/base/text.hpp"
+
+namespace kp {
+namespace {
+
+bool is_one_of(char letter, std::string_view letters) { return contains(letters, {&letter, 1}); }
+
+// Only class types can be functors; the demangler would also turn `f` into `float`.
+bool may_be_class_type(std::string_view text, bool kokkos_mangles) {
+  if (text.size() < 2) return false;
+  if (is_one_of(text[0], "NZ")) return is_one_of(text[1], "123456789NSLZ");
+  return kokkos_mangles && is_one_of(text[0], "123456789");
+}
+
+std::optional<std::string> demangled(std::string_view text) {
+  constexpr std::size_t kLongest = 16384;  // The demangler's stack grows with the name.
+  if (text.size() > kLongest) return std::nullopt;
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(std::string(text).c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? std::optional<std::string>(name.get()) : std::nullopt;
+}
+
+std::optional<std::string> demangled(std::string_view text, bool kokkos_mangles) {
+  return may_be_class_type(text, kokkos_mangles) ? demangled(text) : std::nullopt;
+}
+
+}  // namespace
+
+std::string readable_symbol(std::string_view symbol) {
+  return (starts_with(symbol, "_Z") ? demangled(symbol) : std::nullopt)
+      .value_or(std::string(symbol));
+}
+
+std::string readable_name(std::string_view label, bool kokkos_mangles) {
+  const std::size_t slash = label.find('/');
+  const auto functor = demangled(label.substr(0, slash), kokkos_mangles);
+  if (!functor) return std::string(label);
+  if (slash == std::string_view::npos) return *functor;
+  const std::string_view tag = label.substr(slash + 1);
+  return *functor + '/' + demangled(tag, true).value_or(std::string(tag));
+}
+
+bool looks_like_type_name(std::string_view name) {
+  const bool is_template = contains(name, "::") && (ends_with(name, ">") || contains(name, ">/"));
+  return name.empty() || is_template || contains(name, "<lambda") || contains(name, "(lambda at") ||
+         contains(name, "__nv_hdl_wrapper_t") || contains(name, "__nv_dl_wrapper_t");
+}
+
+bool mangles_type_names(std::string_view kokkos_version) {
+  const std::vector<std::string> parts = split(kokkos_version, ".");
+  if (parts.size() < 2) return true;
+  return parse_number(parts[0]).value_or(0) * 100 + parse_number(parts[1]).value_or(0) < 405;
+}
+
+bool is_kokkos_scratch(std::string_view label) {
+  return starts_with(label, "Kokkos::") &&
+         (contains(label, "scratch") || contains(label, "Scratch") ||
+          starts_with(label, "Kokkos::Internal"));
+}
+
+bool is_tool_fence(std::string_view label) {
+  return contains(label, "Kokkos Profile Tool Fence") || contains(label, "Tool Requested Fence");
+}
+
+std::string_view family_of_space(std::string_view space) {
+  for (const std::string_view family :
+       {"Cuda", "HIP", "SYCL", "OpenMPTarget", "OpenACC", "NextSilicon"}) {
+    if (starts_with(space, family)) return family;
+  }
+  return {};
+}
+
+std::string_view category_of_space(std::string_view space) {
+  if (space == "Host" || space == "HBW") return "host";
+  if (family_of_space(space).empty()) return "other";
+  if (contains(space, "Host")) return "pinned";
+  if (contains(space, "UVM") || contains(space, "Managed") || contains(space, "Shared")) {
+    return "managed";
+  }
+  return "device";
+}
+
+}  // namespace kp

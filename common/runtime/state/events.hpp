@@ -1,0 +1,102 @@
+// What tools receive. The runtime has repaired the stream: frames nest, and each one ends.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "runtime/base/clock.hpp"
+#include "runtime/state/path.hpp"
+
+namespace kp {
+
+class Thread;
+class MemorySpace;
+
+/// A kernel, region, copy or fence; or a mark or DualView event, which stops as it starts.
+struct Frame {
+  Path* path;
+  Thread* thread;
+  std::uint64_t id;
+  Nanoseconds start;  ///< Read only for the kinds that a tool asks to have timed.
+  Nanoseconds stop;
+  DeviceId device;
+  Reach reach;
+  bool fenced;
+  bool unfinished;      ///< The runtime ended it, because the program did not.
+  std::uint64_t bytes;  ///< This and the pointers are set for copies; `to` also for DualViews.
+  const void* to;
+  const void* from;
+
+  Kind kind() const { return path->kind; }
+  std::string_view label() const { return path->label(); }
+  Nanoseconds duration() const { return stop - start; }
+};
+
+/// An allocation or a free. Those of one space arrive one at a time, with `space` up to date.
+struct MemoryEvent {
+  Thread* thread;
+  const MemorySpace* space;
+  const char* label;
+  const void* pointer;
+  std::uint64_t bytes;
+  Nanoseconds time;
+  bool is_free;
+};
+
+enum class SectionStep : std::uint8_t { create, start, stop, destroy };
+
+/// Sections may overlap and may move between threads. Their events arrive one at a time.
+struct Section {
+  std::string label;
+  std::uint32_t id = 0;
+  Nanoseconds start = 0;
+  Nanoseconds stop = 0;
+  bool running = false;
+  bool unfinished = false;
+};
+
+/// Work that a device did, as the device timed it, on the host's clock.
+struct DeviceActivity {
+  enum class Type : std::uint8_t { kernel, copy, fill };
+
+  Type type;
+  Thread* thread;         ///< The launching thread; null if the launch was not seen.
+  const Path* path;       ///< The innermost frame at the launch.
+  std::string_view name;  ///< The device's own name for it; may be empty.
+  std::uint32_t device;
+  std::uint32_t stream;
+  Nanoseconds start;
+  Nanoseconds stop;
+  std::uint64_t bytes;
+};
+
+/// A reading of something that a tool watches, such as power.
+struct Counter {
+  std::string_view name;
+  std::string_view unit;
+  Nanoseconds time;
+  double value;
+};
+
+/// Why reports are being written.
+enum class Occasion : std::uint8_t {
+  finalize,
+  exit,          ///< The program ended without `Kokkos::finalize`.
+  fatal_signal,  ///< The process dies right after the report.
+  signal,        ///< The program has a handler of its own, and may go on.
+  checkpoint,
+};
+
+struct Report {
+  Occasion occasion;
+  Nanoseconds time;
+
+  /// No event follows, and every frame has been ended.
+  bool is_last() const { return occasion <= Occasion::fatal_signal; }
+  bool is_partial() const { return occasion >= Occasion::fatal_signal; }
+};
+
+inline constexpr std::string_view kPartialNotice = "PARTIAL: written before the program's end";
+
+}  // namespace kp

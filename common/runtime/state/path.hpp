@@ -1,0 +1,76 @@
+// Call paths: each distinct place where a thread has met an event.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <memory_resource>
+#include <string>
+#include <string_view>
+
+#include "runtime/base/hash_index.hpp"
+#include "runtime/kokkos/copy_route.hpp"
+#include "runtime/kokkos/kind.hpp"
+
+namespace kp {
+
+/// Tools are numbered along the chain. An event with reach N goes to tools 0 to N - 1.
+using Reach = std::uint16_t;
+
+/// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
+/// thread changes it, and only `calls`, `bytes` and `successor`.
+struct Path {
+  const char* text = "";
+  Path* parent = nullptr;
+  Path* successor = nullptr;  ///< What came next last time: loops make this a good guess.
+  std::uint64_t calls = 0;    ///< Every launch, also those that a sampler held back.
+  /// Kernels and fences: back end and device. Allocations: the space. DualViews: 1 for the device.
+  std::uint32_t detail = 0;
+  std::uint32_t index = 0;  ///< Dense within the thread; a parent comes before its children.
+  std::uint32_t text_size = 0;
+  Reach reach = 0;  ///< How far the filters let it go.
+  Kind kind = Kind::root;
+  std::uint64_t bytes = 0;          ///< Allocated or copied here.
+  const CopyRoute* copy = nullptr;  ///< Set for copies, whose text is only a key.
+
+  std::string_view label() const { return {text, text_size}; }
+  DeviceId device() const { return {detail}; }
+};
+
+/// One thread's paths. Labels are matched by content: their addresses mean nothing.
+class PathTable {
+ public:
+  PathTable();
+  PathTable(const PathTable&) = delete;
+  PathTable& operator=(const PathTable&) = delete;
+
+  /// The path that followed the latest one last time, if it is the one asked for.
+  Path* guess(const Path* parent, Kind kind, std::uint32_t detail, const char* label) {
+    Path* path = latest_->successor;
+    if (path->parent != parent || path->kind != kind || path->detail != detail ||
+        std::strcmp(path->text, label) != 0) {
+      return nullptr;
+    }
+    return latest_ = path;
+  }
+
+  /// Finds or adds a path; `second` says whether it is new.
+  std::pair<Path*, bool> find(Path* parent, Kind kind, std::uint32_t detail,
+                              std::string_view label);
+  const CopyRoute* keep(CopyRoute route) { return &routes_.emplace_back(std::move(route)); }
+
+  Path& root() { return paths_.front(); }
+  const std::deque<Path>& all() const { return paths_; }
+
+ private:
+  std::string_view keep_label(std::string_view label);
+
+  Path* latest_;
+  HashIndex<Path*> index_;
+  std::deque<Path> paths_;
+  HashIndex<std::string_view> labels_;
+  std::pmr::monotonic_buffer_resource label_bytes_{std::pmr::new_delete_resource()};
+  std::deque<CopyRoute> routes_;
+};
+
+}  // namespace kp

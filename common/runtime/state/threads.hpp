@@ -1,0 +1,147 @@
+// Per-thread state, and the pause that lets one thread read all of it.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/base/growing_list.hpp"
+#include "runtime/base/thread_clock.hpp"
+#include "runtime/state/events.hpp"
+
+namespace kp {
+
+/// The chain's first sampler may decide ahead: it is then not asked about the next `launches` that
+/// come to it, and they get `reach`.
+struct HeldBack {
+  std::uint32_t launches = 0;
+  Reach reach = 0;
+};
+
+/// A thread's state. It outlives the thread, and passes to a later one so that programs that keep
+/// starting threads stay in bounded memory.
+class alignas(128) Thread {
+ public:
+  /// Enters the tools' code with plain loads and stores; Threads::Pause pays for the ordering.
+  bool try_enter() {
+    if (inside_.load(std::memory_order_relaxed)) return false;
+    inside_.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (!halted_.load(std::memory_order_acquire)) return true;
+    leave();
+    return false;
+  }
+  void leave() { inside_.store(false, std::memory_order_release); }
+  bool is_inside() const { return inside_.load(std::memory_order_relaxed); }
+
+  /// The innermost open frame's path, or the root. Safe from any thread and in signal handlers.
+  Path* position() const { return position_.load(std::memory_order_acquire); }
+  void move_to(Path* path) { position_.store(path, std::memory_order_release); }
+
+  /// False while the runtime ends this thread's frames from another thread.
+  bool is_caller() const { return pthread_equal(handle_, pthread_self()) != 0; }
+
+  ThreadClock clock;
+  std::vector<Frame> stack;
+  PathTable paths;
+  std::vector<void*> tool_data;  ///< See PerThread.
+  std::uint64_t latest_id = 0;
+  HeldBack held_back;
+  int* error_number = nullptr;  ///< The thread's `errno`.
+  bool fencing = false;         ///< Inside a fence of ours, whose events reach no tool.
+  const Path* latest_region = nullptr;
+  std::string scratch;
+  std::uint32_t index = 0;
+
+ private:
+  friend class Threads;
+
+  std::atomic<bool> inside_{false};
+  std::atomic<bool> halted_{false};
+  std::atomic<Path*> position_{&paths.root()};
+  pthread_t handle_{};
+  bool retired_ = false;
+  class Threads* owner_ = nullptr;
+};
+
+/// Every thread that has sent an event.
+class Threads {
+ public:
+  /// `on_exit` runs on a thread as it ends, before its state passes on.
+  explicit Threads(std::function<void(Thread&)> on_exit);
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+
+  /// Set before any thread enters.
+  bool use_cycle_counter = false;
+
+  /// The caller's state, or null if it has none.
+  Thread* caller() const { return static_cast<Thread*>(pthread_getspecific(key_)); }
+
+  /// Enters as the calling thread, waiting out a pause. Null if the run is over or the thread is
+  /// inside already.
+  Thread* enter();
+
+  bool is_closed() const { return closed_; }
+
+  /// Safe in signal handlers.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    all_.for_each(visit);
+  }
+
+  /// While it lives no other thread is inside the tools, so all their state may be read.
+  class Pause {
+   public:
+    explicit Pause(Threads& threads);
+    ~Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+
+    /// False if a thread is stuck inside a tool, such as on a blocked pipe.
+    explicit operator bool() const { return complete_; }
+    /// Ends the run: threads stay out for good.
+    void close() { threads_.closed_ = true; }
+
+   private:
+    Threads& threads_;
+    bool complete_ = true;
+  };
+
+ private:
+  Thread& attach();
+  void retire(Thread& thread);
+
+  std::function<void(Thread&)> on_exit_;
+  pthread_key_t key_{};
+  std::mutex mutex_;  // Held throughout a pause.
+  std::atomic<pthread_t> pauser_{};
+  std::atomic<int> waiting_{0};
+  GrowingList<Thread> all_;
+  std::uint32_t count_ = 0;
+  std::atomic<bool> closed_{false};
+};
+
+/// Enters the tools' code for a scope, from a thread that is not in a Kokkos callback.
+class Visit {
+ public:
+  explicit Visit(Threads& threads) : thread_(threads.enter()) {}
+  ~Visit() {
+    if (thread_ != nullptr) thread_->leave();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+
+  /// Null if the run is over.
+  Thread* thread() const { return thread_; }
+
+ private:
+  Thread* thread_;
+};
+
+}  // namespace kp
