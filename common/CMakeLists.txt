@@ -5,7 +5,7 @@ kp_add_shared_code(kp_profile profile/call_tree.cpp profile/profile.cpp profile/
 target_link_libraries(kp_profile PRIVATE kp::json)
 
 kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.cpp
-  recording/path_times.cpp)
+  recording/idle_log.cpp recording/path_times.cpp)
 target_link_libraries(kp_recording PUBLIC kp_profile)
 
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)

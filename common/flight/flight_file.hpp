@@ -71,6 +71,24 @@ struct File {
   std::array<Record, kBlocks> blocks;  ///< Live allocations; if there are more, the largest.
 };
 
+/// Follows the File. Release 5.3.0 wrote none, and does not mind one. Texts are cut to fit.
+struct Appendix {
+  std::array<char, 128> run;
+  std::array<char, 32> launch;
+  std::array<char, 256> program;
+  std::array<char, 80> devices;  ///< That its kernels ran on, between blanks.
+  std::int32_t rank_count;
+  std::int32_t threads;  ///< That run a host kernel; 0 if unknown.
+  std::int32_t signal;   ///< The latest that the tools saw, or 0.
+  std::int32_t padding;
+  std::int64_t signal_time;  ///< Nanoseconds since the start.
+};
+
+struct WholeFile : File {
+  Appendix appendix;
+};
+
+static_assert(sizeof(WholeFile) == sizeof(File) + 520);
 static_assert(sizeof(Record) == 128 && sizeof(Header) == 128 && sizeof(File) == 2'896'000);
 
 }  // namespace kp::flight

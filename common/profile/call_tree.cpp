@@ -52,6 +52,13 @@ void DeviceUse::merge(const DeviceUse& other) {
   bytes += other.bytes;
 }
 
+void Lead::merge(const Lead& other) {
+  if (other.total == 0) return;
+  least = total == 0 ? other.least : std::min(least, other.least);
+  total += other.total;
+  first += other.first;
+}
+
 void Totals::merge(const Totals& other) {
   calls += other.calls;
   unfinished += other.unfinished;
@@ -63,6 +70,9 @@ void Totals::merge(const Totals& other) {
   margin =
       margin && other.margin ? std::optional(std::hypot(*margin, *other.margin)) : std::nullopt;
   device.merge(other.device);
+  tool_time += other.tool_time;
+  device_idle += other.device_idle;
+  lead.merge(other.lead);
   for (const std::string& name : other.devices) {
     const auto place = std::lower_bound(devices.begin(), devices.end(), name);
     if (place == devices.end() || *place != name) devices.insert(place, name);
@@ -92,8 +102,12 @@ NodeId CallTree::child(NodeId parent, Kind kind, std::string_view name, const Co
 }
 
 void CallTree::assign_to_rank(int rank) {
-  for (Node& node : nodes_) {
+  const std::vector<double> self = self_times();
+  for (NodeId id = kRoot; id < size(); ++id) {
+    Node& node = nodes_[id];
     node.rank_time = Spread::of(node.time, rank);
+    node.rank_self = Spread::of(self[id], rank);
+    node.rank_device = Spread::of(node.device.time, rank);
     node.first_rank = rank;
     node.first_rank_calls = node.calls;
   }
@@ -109,8 +123,13 @@ std::vector<NodeId> CallTree::merge(const CallTree& other) {
       ours.first_rank = theirs.first_rank;
       ours.first_rank_calls = theirs.first_rank_calls;
     }
+    // Ranks with one seed sample the same launches, so their errors need not cancel.
+    const double widest_margin = ours.margin.value_or(0) + theirs.margin.value_or(0);
     ours.merge(theirs);
+    if (ours.margin) ours.margin = widest_margin;
     ours.rank_time.merge(theirs.rank_time);
+    ours.rank_self.merge(theirs.rank_self);
+    ours.rank_device.merge(theirs.rank_device);
   }
   return moved;
 }

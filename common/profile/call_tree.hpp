@@ -1,6 +1,7 @@
 // The call tree: a model that knows nothing of collecting or printing.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -56,6 +57,20 @@ struct DeviceUse {
   void merge(const DeviceUse& other);
 };
 
+/// The seconds of its parent's self time that came right before a node's calls.
+struct Lead {
+  double total = 0;
+  double first = 0;  ///< Before the first call.
+  double least = 0;  ///< Before any one call.
+
+  /// The part that comes with every call, such as Kokkos's own work round it. The rest is whatever
+  /// else the program did there now and then.
+  double recurring(std::uint64_t calls) const {
+    return std::min(total, 2 * least * static_cast<double>(calls));
+  }
+  void merge(const Lead& other);
+};
+
 /// Figures that add up over calls, threads and ranks.
 struct Totals {
   std::uint64_t calls = 0;
@@ -68,6 +83,9 @@ struct Totals {
   /// Half the width of the 95% interval of `time`; absent where the samples are too few to tell.
   std::optional<double> margin = 0.0;
   DeviceUse device;
+  double tool_time = 0;    ///< The part of its self time that the tools took.
+  double device_idle = 0;  ///< The part of its self time in which no device did anything.
+  Lead lead;
   std::vector<std::string> devices;
   std::map<std::string, double> metrics;
 
@@ -81,6 +99,9 @@ struct Node : Totals {
   std::string name;
   std::optional<CopyRoute> copy;
   Spread rank_time;
+  // These two are of no ranks in a merged file that does not have them.
+  Spread rank_self;
+  Spread rank_device;
   int first_rank = 0;  ///< The lowest rank that has the node, and its calls there.
   std::uint64_t first_rank_calls = 0;
 };

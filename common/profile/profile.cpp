@@ -25,12 +25,15 @@ void merge_space(SpaceProfile& ours, const SpaceProfile& theirs, const std::vect
 }
 
 void adopt_description(Profile& ours, const Profile& theirs) {
+  ours.identity = theirs.identity;
   ours.command = theirs.command;
   ours.chain = theirs.chain;
   ours.metadata = theirs.metadata;
   ours.pid = theirs.pid;
   ours.started = theirs.started;
   ours.timing = theirs.timing;
+  ours.tool_time = theirs.tool_time;
+  ours.has_device_idle = theirs.has_device_idle;
 }
 
 }  // namespace
@@ -44,6 +47,7 @@ void combine(std::vector<ViewGroup>& groups) {
     if (!distinct.empty() && place(distinct.back()) == place(group)) {
       distinct.back().count += group.count;
       distinct.back().bytes += group.bytes;
+      distinct.back().time += group.time;
     } else {
       distinct.push_back(std::move(group));
     }
@@ -53,22 +57,33 @@ void combine(std::vector<ViewGroup>& groups) {
   groups = std::move(distinct);
 }
 
+void Warning::merge(const Warning& other) {
+  first_rank = count == 0 ? other.first_rank : std::min(first_rank, other.first_rank);
+  count += other.count;
+  ranks += other.ranks;
+}
+
 void Profile::merge(const Profile& other) {
   if (ranks.empty()) adopt_description(*this, other);
   // The least trustworthy rank speaks for all.
   if (other.timing == "unfenced") timing = other.timing;
   if (other.ending != "finalize" && !is_partial()) ending = other.ending;
+  tool_time = std::min(tool_time, other.tool_time);
+  has_device_idle = has_device_idle && other.has_device_idle;
   sampled = sampled || other.sampled;
   rank_count = std::max(rank_count, other.rank_count);
   ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());
 
   constexpr std::size_t kMostWarnings = 100;  // Their texts may differ on every rank.
-  for (const auto& [text, count] : other.warnings) {
-    if (warnings.size() < kMostWarnings || warnings.count(text) != 0) warnings[text] += count;
+  for (const auto& [text, warning] : other.warnings) {
+    if (warnings.size() < kMostWarnings || warnings.count(text) != 0) warnings[text].merge(warning);
   }
   for (const auto& [name, totals] : other.sections) sections[name].merge(totals);
   for (const auto& [name, theirs] : other.devices) {
-    DeviceProfile& ours = devices[name];
+    const auto [entry, is_new] = devices.emplace(name, theirs);
+    if (is_new) continue;
+    DeviceProfile& ours = entry->second;
+    ours.ranks += theirs.ranks;
     ours.busy += theirs.busy;
     ours.span += theirs.span;
     ours.unattributed += theirs.unattributed;

@@ -16,6 +16,7 @@ struct ViewGroup {
   NodeId node = kRoot;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
+  double time = 0;  ///< What allocating and freeing them took; only for a space's `allocations`.
 };
 
 /// Adds up groups with the same label and node, and puts the largest first.
@@ -50,6 +51,11 @@ struct RankProfile {
   double time = 0;
   double kernel_time = 0;
   std::uint64_t process_peak_bytes = 0;
+  int threads = 0;                        ///< That run a host kernel; 0 if unknown.
+  std::vector<std::string> devices = {};  ///< That its kernels ran on, such as `Cuda:1`.
+  double device_time = 0;                 ///< How long its busiest GPU worked.
+  /// The seconds for which its first thread was ready to run, but others had the cores.
+  std::optional<double> time_without_core = {};
 };
 
 /// From the first operation's start to the last one's end, the device was busy or idle.
@@ -58,19 +64,41 @@ struct DeviceProfile {
   double span = 0;
   std::uint64_t unattributed = 0;
   std::uint64_t dropped = 0;
+  std::uint32_t ranks = 1;  ///< That used it; the figures are their sums.
 };
 
+struct Warning {
+  std::uint64_t count = 0;
+  std::uint32_t ranks = 0;  ///< That gave it; 0 if unknown.
+  int first_rank = 0;
+
+  void merge(const Warning& other);
+};
+
+/// Which run a file belongs to. Files of release 5.3.0 have none.
+struct Identity {
+  std::string run;     ///< One `kp run`, or else the launch. Empty if that has no name.
+  std::string launch;  ///< One start of a program, on all its ranks. Empty if it has no name.
+  std::string program;
+};
+
+/// How the nodes' `tool_time` came about.
+enum class ToolTime : std::uint8_t { unknown, estimated, measured };
+
 struct Profile {
+  std::optional<Identity> identity;
   std::vector<std::string> command;
   std::vector<std::string> chain;
   std::map<std::string, std::string> metadata;
-  std::map<std::string, std::uint64_t> warnings;  ///< Each text, and how often it applied.
+  std::map<std::string, Warning> warnings;  ///< By text.
   int pid = 0;
   int rank_count = 1;  ///< Of the job; `ranks` may hold fewer.
   double started = 0;  ///< Unix time.
   std::string timing = "synchronous";
   bool sampled = false;
   std::string ending = "finalize";
+  ToolTime tool_time = ToolTime::unknown;
+  bool has_device_idle = false;  ///< Whether the nodes' `device_idle` was recorded.
 
   std::vector<RankProfile> ranks;
   CallTree tree;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <istream>
 
 #include "profile/json_field.hpp"
 #include "profile/profile_json.hpp"
@@ -14,6 +15,10 @@ using checked_json::kLargestNumber;
 
 constexpr int kDeepestNesting = 32;  // The format itself needs 6.
 
+[[noreturn]] void fail_as_too_deep() {
+  fail(formatted("it nests deeper than the limit of {} levels", kDeepestNesting));
+}
+
 void refuse_deep_nesting(std::string_view text) {
   int depth = 0;
   bool in_string = false;
@@ -27,22 +32,85 @@ void refuse_deep_nesting(std::string_view text) {
     } else if (letter == ']' || letter == '}') {
       --depth;
     } else if ((letter == '[' || letter == '{') && ++depth > kDeepestNesting) {
-      fail(formatted("it nests deeper than the limit of {} levels", kDeepestNesting));
+      fail_as_too_deep();
     }
+  }
+}
+
+[[noreturn]] void fail_as_foreign() {
+  fail("it is JSON, but not a Kokkos Tools profile (KOKKOS_TOOLS_PROFILE=1 writes one)");
+}
+
+/// Runs `parse`, and words its failures. `ran_out` says whether the input ended before an error.
+template <class Parse, class RanOut>
+Json parsed_by(Parse parse, RanOut ran_out) {
+  try {
+    return parse();
+  } catch (const Json::parse_error& error) {
+    if (ran_out(error)) fail("it is cut short: the JSON ends too early");
+    fail(formatted("it is not JSON in UTF-8 (at byte {})", error.byte));
+  } catch (const Json::out_of_range&) {
+    fail("it holds a number that is too large");
   }
 }
 
 Json parse(std::string_view text) {
   if (trimmed(text).empty()) fail("it is empty");
   refuse_deep_nesting(text);
+  return parsed_by([&] { return Json::parse(text); },
+                   [&](const auto& error) { return error.byte > trimmed(text).size(); });
+}
+
+/// The keys that describe the run, wherever in the file an editor may have sorted them.
+Json parse_heading(std::istream& in) {
+  struct Complete {};
+  constexpr std::array<std::string_view, 4> kWanted{"format", "version", "run", "ranks"};
+  Json heading = Json::object();
+  std::string key;
+  const auto take = [&](int depth, Json::parse_event_t event, Json& value) {
+    using Event = Json::parse_event_t;
+    if (depth > kDeepestNesting) fail_as_too_deep();
+    if (depth == 0 && event == Event::array_start) fail_as_foreign();
+    if (depth != 1 || event == Event::object_start || event == Event::array_start) return true;
+    if (event == Event::key) {
+      key = value;
+      const bool is_wanted = std::count(kWanted.begin(), kWanted.end(), key) != 0;
+      if (!is_wanted && !heading.contains("format") && key != "devices") fail_as_foreign();
+      return is_wanted;
+    }
+    if (std::count(kWanted.begin(), kWanted.end(), key) != 0) heading[key] = std::move(value);
+    if (key == "format" && heading[key] != kProfileFormat) fail_as_foreign();
+    if (heading.size() == kWanted.size()) throw Complete();
+    return false;
+  };
+  if ((in >> std::ws).eof()) fail("it is empty");
   try {
-    return Json::parse(text);
-  } catch (const Json::parse_error& error) {
-    if (error.byte > trimmed(text).size()) fail("it is cut short: the JSON ends too early");
-    fail(formatted("it is not JSON in UTF-8 (at byte {})", error.byte));
-  } catch (const Json::out_of_range&) {
-    fail("it holds a number that is too large");
+    parsed_by([&] { return Json::parse(in, take); }, [&](const auto&) { return in.eof(); });
+  } catch (const Complete&) {
+    return heading;
   }
+  return heading;
+}
+
+Field checked_format(const Json& document) {
+  if (!document.is_object() || document.value("format", Json()) != kProfileFormat)
+    fail_as_foreign();
+  const Field json(document, "the profile");
+  if (const std::uint64_t version = json["version"].count(); version > kProfileVersion) {
+    fail(formatted("it has format version {}, and this release reads up to {}; use a newer one",
+                   version, kProfileVersion));
+  }
+  return json;
+}
+
+RankProfile read_rank(const Field& json) {
+  RankProfile rank{json["rank"].small_count(), json["host"].text(), json["time"].number(),
+                   json["kernel_time"].number(), json["process_peak_bytes"].count()};
+  if (const auto threads = json.find("threads")) rank.threads = threads->small_count();
+  if (const auto devices = json.find("devices")) rank.devices = devices->texts();
+  if (const auto time = json.find("device_time")) rank.device_time = time->number();
+  if (const auto time = json.find("time_without_core")) rank.time_without_core = time->number();
+  return rank;
 }
 
 Totals read_totals(const Field& json) {
@@ -71,6 +139,13 @@ Totals read_totals(const Field& json) {
     totals.device = {(*use)["operations"].count(), (*use)["time"].number(),
                      (*use)["transfer_time"].number(), (*use)["bytes"].count()};
   }
+  if (const auto time = json.find("tool_time")) totals.tool_time = time->number();
+  if (const auto time = json.find("device_idle")) totals.device_idle = time->number();
+  if (const auto lead = json.find("lead")) {
+    const std::vector<Field> parts = lead->items();
+    lead->expect(parts.size() == 3, "three numbers");
+    totals.lead = {parts[0].number(), parts[1].number(), parts[2].number()};
+  }
   return totals;
 }
 
@@ -84,14 +159,13 @@ CopyRoute read_route(const Field& json) {
 
 class ProfileReader {
  public:
+  Profile read_heading(const Field& json) {
+    read_ranks_and_run(json);
+    return std::move(profile_);
+  }
+
   Profile read(const Field& json) {
-    read_run(json["run"]);
-    for (const Field& rank : json["ranks"].items()) {
-      profile_.ranks.push_back({rank["rank"].small_count(), rank["host"].text(),
-                                rank["time"].number(), rank["kernel_time"].number(),
-                                rank["process_peak_bytes"].count()});
-    }
-    json["ranks"].expect(!profile_.ranks.empty(), "filled");
+    read_ranks_and_run(json);
     for (const Field& node : json["nodes"].items()) read_node(node);
     json["nodes"].expect(!ids_.empty(), "filled");
     if (!is_merged()) profile_.tree.assign_to_rank(profile_.ranks[0].rank);
@@ -99,18 +173,17 @@ class ProfileReader {
       profile_.sections[section["name"].text()].merge(read_totals(section));
     }
     for (const Field& space : json["spaces"].items()) read_space(space);
-    for (const Field& device : json["devices"].items()) {
-      profile_.devices[device["name"].text()] = {device["busy"].number(), device["span"].number(),
-                                                 device["unattributed"].count(),
-                                                 device["dropped"].count()};
-    }
+    for (const Field& device : json["devices"].items()) read_device(device);
     return std::move(profile_);
   }
 
  private:
   bool is_merged() const { return profile_.ranks.size() > 1; }
 
-  void read_run(const Field& run) {
+  void read_ranks_and_run(const Field& json) {
+    for (const Field& rank : json["ranks"].items()) profile_.ranks.push_back(read_rank(rank));
+    json["ranks"].expect(!profile_.ranks.empty(), "filled");
+    const Field run = json["run"];
     profile_.command = run["command"].texts();
     profile_.chain = run["chain"].texts();
     profile_.pid = run["pid"].small_count();
@@ -121,9 +194,35 @@ class ProfileReader {
     profile_.ending = run["ending"].text();
     run["metadata"].for_each_entry(
         [&](const std::string& key, const Field& value) { profile_.metadata[key] = value.text(); });
-    for (const Field& warning : run["warnings"].items()) {
-      profile_.warnings[warning["text"].text()] += warning["count"].count();
+    for (const Field& warning : run["warnings"].items()) read_warning(warning);
+    if (const auto id = run.find("id"))
+      profile_.identity = {id->text(), run["launch"].text(), run["program"].text()};
+    if (const auto how = run.find("tool_time")) {
+      const auto* known = std::find(kToolTimeNames.begin(), kToolTimeNames.end(), how->text());
+      if (known != kToolTimeNames.end())
+        profile_.tool_time = static_cast<ToolTime>(known - kToolTimeNames.begin());
     }
+    if (const auto idle = run.find("device_idle")) profile_.has_device_idle = idle->flag();
+  }
+
+  void read_warning(const Field& json) {
+    Warning warning{json["count"].count(), is_merged() ? 0U : 1U, profile_.ranks[0].rank};
+    if (const auto ranks = json.find("ranks")) {
+      warning.ranks = static_cast<std::uint32_t>(ranks->small_count());
+      warning.first_rank = json["first_rank"].small_count();
+    }
+    profile_.warnings[json["text"].text()].merge(warning);
+  }
+
+  void read_device(const Field& json) {
+    DeviceProfile& device = profile_.devices[json["name"].text()];
+    device = {json["busy"].number(), json["span"].number(), json["unattributed"].count(),
+              json["dropped"].count(), static_cast<std::uint32_t>(profile_.ranks.size())};
+    if (const auto ranks = json.find("ranks")) {
+      device.ranks = static_cast<std::uint32_t>(std::max(ranks->small_count(), 1));
+    }
+    double& busiest = profile_.ranks[0].device_time;
+    if (!is_merged()) busiest = std::max(busiest, device.busy);
   }
 
   NodeId node_id(const Field& json) const {
@@ -156,6 +255,10 @@ class ProfileReader {
     node.rank_time.merge(read_spread(ranks, "slowest"));
     node.first_rank = ranks["first"].small_count();
     node.first_rank_calls += ranks["first_calls"].count();
+    if (const auto self = json.find("self_by_rank"))
+      node.rank_self.merge(read_spread(*self, "slowest"));
+    if (const auto device = json.find("device_by_rank"))
+      node.rank_device.merge(read_spread(*device, "slowest"));
   }
 
   std::vector<ViewGroup> read_views(const Field& json) const {
@@ -163,6 +266,7 @@ class ProfileReader {
     for (const Field& view : json.items()) {
       groups.push_back({view["label"].text(), node_id(view["node"]), view["count"].count(),
                         view["bytes"].count()});
+      if (const auto time = view.find("time")) groups.back().time = time->number();
     }
     return groups;
   }
@@ -196,15 +300,12 @@ class ProfileReader {
 
 Profile profile_from_json(std::string_view text) {
   const Json document = parse(text);
-  if (!document.is_object() || document.value("format", Json()) != kProfileFormat) {
-    fail("it is JSON, but not a Kokkos Tools profile (KOKKOS_TOOLS_PROFILE=1 writes one)");
-  }
-  const Field json(document, "the profile");
-  if (const std::uint64_t version = json["version"].count(); version > kProfileVersion) {
-    fail(formatted("it has format version {}, and this release reads up to {}; use a newer one",
-                   version, kProfileVersion));
-  }
-  return ProfileReader().read(json);
+  return ProfileReader().read(checked_format(document));
+}
+
+Profile profile_heading_from_json(std::istream& in) {
+  const Json heading = parse_heading(in);
+  return ProfileReader().read_heading(checked_format(heading));
 }
 
 }  // namespace kp

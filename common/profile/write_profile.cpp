@@ -28,6 +28,7 @@ class ProfileWriter {
         const DeviceProfile& device = entry.second;
         json_.field("name", entry.first).field("busy", device.busy).field("span", device.span);
         json_.field("unattributed", device.unattributed).field("dropped", device.dropped);
+        if (is_merged()) json_.field("ranks", device.ranks);
       });
     });
     return json_.take();
@@ -41,14 +42,28 @@ class ProfileWriter {
     json_.field("sampled", profile_.sampled).field("ending", profile_.ending);
     json_.field("partial", profile_.is_partial()).key("metadata").map(profile_.metadata);
     json_.key("warnings").objects(profile_.warnings, [&](const auto& warning) {
-      json_.field("text", warning.first).field("count", warning.second);
+      const Warning& given = warning.second;
+      json_.field("text", warning.first).field("count", given.count);
+      if (is_merged() && given.ranks > 0)
+        json_.field("ranks", given.ranks).field("first_rank", given.first_rank);
     });
+    if (const std::optional<Identity>& identity = profile_.identity) {
+      json_.field("id", identity->run).field("launch", identity->launch);
+      json_.field("program", identity->program);
+    }
+    if (profile_.tool_time != ToolTime::unknown)
+      json_.field("tool_time", kToolTimeNames.at(static_cast<std::size_t>(profile_.tool_time)));
+    if (profile_.has_device_idle) json_.field("device_idle", true);
   }
 
   void rank(const RankProfile& rank) {
     json_.field("rank", rank.rank).field("host", rank.host).field("time", rank.time);
     json_.field("kernel_time", rank.kernel_time);
     json_.field("process_peak_bytes", rank.process_peak_bytes);
+    if (rank.threads > 0) json_.field("threads", rank.threads);
+    json_.key("devices").array(rank.devices);
+    if (rank.device_time > 0) json_.field("device_time", rank.device_time);
+    if (rank.time_without_core) json_.field("time_without_core", *rank.time_without_core);
   }
 
   bool is_merged() const { return profile_.ranks.size() > 1; }
@@ -104,11 +119,19 @@ class ProfileWriter {
       totals(node);
       json_.field("self", self[id]);
       if (node.copy) copy(*node.copy, node.bytes);
+      if (node.tool_time > 0) json_.field("tool_time", node.tool_time);
+      if (node.device_idle > 0) json_.field("device_idle", node.device_idle);
+      if (const Lead& lead = node.lead; lead.total > 0)
+        json_.key("lead").array(std::array{lead.total, lead.first, lead.least});
       if (!is_merged()) return;
       json_.key("ranks").object([&] {
         spread(node.rank_time, "slowest");
         json_.field("first", node.first_rank).field("first_calls", node.first_rank_calls);
       });
+      if (node.rank_self.ranks > 0)
+        json_.key("self_by_rank").object([&] { spread(node.rank_self, "slowest"); });
+      if (node.rank_device.max > 0)
+        json_.key("device_by_rank").object([&] { spread(node.rank_device, "slowest"); });
     });
   }
 
@@ -126,6 +149,7 @@ class ProfileWriter {
       json_.field("label", group.label).field("node", group.node);
       json_.field("count", group.count).field("bytes", group.bytes);
       if (is_kokkos_scratch(group.label)) json_.field("scratch", true);
+      if (group.time > 0) json_.field("time", group.time);
     });
   }
 

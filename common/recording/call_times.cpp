@@ -12,6 +12,12 @@ CopyRoute between_headings(const CopyRoute& route) {
 
 }  // namespace
 
+bool CallTimes::is_sampled(const Path& path) const {
+  const Path* owner = &path;
+  while (owner->kind == Kind::fence) owner = owner->parent;
+  return is_kernel(owner->kind) && is_sampled();
+}
+
 Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
                             Nanoseconds time) const {
   PathTimes times = times_.value(thread, path);
@@ -19,8 +25,9 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
     times.add(std::max(time, thread.clock.latest()) - open->start, path.calls);
   }
 
-  const bool counts_every_launch = is_kernel(path.kind) && is_sampled();
-  Totals totals = times.totals(counts_every_launch ? path.calls : times.count);
+  Totals totals = times.totals(is_sampled(path) ? path.calls : times.count);
+  // Launches may alternate in step with the stride, and the samples would not show it.
+  if (totals.estimated && run_.chain.is_behind_fixed_stride(position_)) totals.margin.reset();
   if (contains(kMarks | kDualViews, path.kind)) totals.calls = path.calls;
   if (contains(kKernels | kFences, path.kind)) totals.devices = {path.device().name()};
   totals.bytes = copied_.value(thread, path);

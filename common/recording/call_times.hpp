@@ -44,6 +44,8 @@ class CallTimes {
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 
   bool is_sampled() const { return run_.chain.is_behind_sampler(position_); }
+  /// Whether only some calls come here: those of kernels, and of the fences in them.
+  bool is_sampled(const Path& path) const;
 
  private:
   Totals totals_of(const Thread& thread, const Path& path, const Frame* open,

@@ -3,26 +3,70 @@
 #include <algorithm>
 
 namespace kp {
+namespace {
+
+template <class Spans>
+auto first_reaching(Spans& spans, Nanoseconds time) {
+  return std::lower_bound(spans.begin(), spans.end(), time,
+                          [](const BusySpan& span, Nanoseconds it) { return span.stop < it; });
+}
+
+BusySpan both(const BusySpan& earlier, const BusySpan& later) {
+  return {earlier.start, later.stop, earlier.busy + later.busy};
+}
+
+}  // namespace
 
 void BusyTime::add(Nanoseconds start, Nanoseconds stop) {
   first_ = std::min(first_, start);
-  start = std::max(start, forgotten_until_);
+  if (!older_.empty()) start = std::max(start, older_.back().stop);
   if (stop <= start) return;
-  const auto first =
-      std::lower_bound(spans_.begin(), spans_.end(), start,
-                       [](const auto& span, Nanoseconds time) { return span.second < time; });
+  const auto first = first_reaching(spans_, start);
   auto last = first;
-  for (; last != spans_.end() && last->first <= stop; ++last) {
-    busy_ -= last->second - last->first;
-    start = std::min(start, last->first);
-    stop = std::max(stop, last->second);
+  for (; last != spans_.end() && last->start <= stop; ++last) {
+    busy_ -= last->busy;
+    start = std::min(start, last->start);
+    stop = std::max(stop, last->stop);
   }
-  spans_.insert(spans_.erase(first, last), {start, stop});
+  spans_.insert(spans_.erase(first, last), {start, stop, stop - start});
   busy_ += stop - start;
   if (spans_.size() > kRememberedSpans) {
-    forgotten_until_ = spans_.front().second;
+    join_to_older(spans_.front());
     spans_.pop_front();
   }
+}
+
+void BusyTime::join_to_older(const BusySpan& span) {
+  if (older_count_++ % joined_in_each_ != 0) {
+    older_.back() = both(older_.back(), span);
+    return;
+  }
+  if (older_.size() == kRememberedSpans) {
+    for (std::size_t i = 0; i < kRememberedSpans / 2; ++i)
+      older_[i] = both(older_[2 * i], older_[2 * i + 1]);
+    older_.resize(kRememberedSpans / 2);
+    joined_in_each_ *= 2;
+  }
+  older_.push_back(span);
+}
+
+std::vector<BusySpan> BusyTime::between(Nanoseconds from, Nanoseconds to) const {
+  std::vector<BusySpan> found;
+  for (const std::deque<BusySpan>* spans : {&older_, &spans_}) {
+    for (auto span = first_reaching(*spans, from); span != spans->end() && span->start < to; ++span)
+      found.push_back(*span);
+  }
+  return found;
+}
+
+Nanoseconds DeviceTimes::latest_record() const {
+  const std::lock_guard lock(mutex_);
+  return any_device_.latest();
+}
+
+std::vector<BusySpan> DeviceTimes::busy_spans(Nanoseconds from, Nanoseconds to) const {
+  const std::lock_guard lock(mutex_);
+  return any_device_.between(from, to);
 }
 
 void DeviceTimes::add(const DeviceActivity& activity) {
@@ -33,6 +77,7 @@ void DeviceTimes::add(const DeviceActivity& activity) {
       {1, time, is_transfer ? time : 0, activity.bytes});
   Device& device = devices_[activity.device];
   device.time.add(activity.start, activity.stop);
+  any_device_.add(activity.start, activity.stop);
   if (activity.path == nullptr) ++device.unattributed;
 }
 
@@ -55,10 +100,10 @@ std::map<std::string, DeviceProfile> DeviceTimes::devices(const Run& run) const 
   return named;
 }
 
-std::string device_lines(const std::map<std::string, DeviceProfile>& devices, std::size_t ranks) {
+std::string device_lines(const std::map<std::string, DeviceProfile>& devices) {
   std::string lines;
-  const auto count = static_cast<double>(ranks);
   for (const auto& [name, device] : devices) {
+    const double count = device.ranks;
     append(lines,
            "{}: busy {:g} seconds, idle {:g} seconds; {} operations unattributed, {} dropped\n",
            name, device.busy / count, (device.span - device.busy) / count, device.unattributed,

@@ -13,8 +13,9 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
 add_library(kp_runtime STATIC
   base/file.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
   kokkos/names.cpp
-  io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp io/settings.cpp io/warnings.cpp
-  state/memory.cpp state/path.cpp state/threads.cpp
+  io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
+  io/settings.cpp io/warnings.cpp
+  state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
   tool/run.cpp
   head/chain.cpp head/foreign_tool.cpp head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")

@@ -50,6 +50,7 @@ class Sampler final : public Tool {
     is_seeded_ = seed >= 0;
     seed_ = is_seeded_ ? static_cast<std::uint64_t>(seed) : static_cast<std::uint64_t>(now());
     choose_mode();
+    wants.samples_at_fixed_stride = mode_ == Mode::skip;
     if (context.next_entry.empty()) {
       run().warnings.warn("lone sampler", "no tool follows the sampler, so it does nothing.");
     }

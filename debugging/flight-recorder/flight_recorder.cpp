@@ -99,7 +99,7 @@ class FlightRecorder final : public Tool {
 
   explicit FlightRecorder(const Context& context) : Tool(context) {
     if (output().is_muted()) return;
-    path_ = output().path_of(output().file_name(flight::kSuffix));
+    path_ = output().claim(output().file_name(flight::kSuffix));
     if (const int error = map_file(); error != 0) {
       output().warn_unwritten(path_, error);
       unlink(path_.c_str());
@@ -113,12 +113,18 @@ class FlightRecorder final : public Tool {
               process.id, process.rank.value_or(0), run().start + run().unix_offset,
               {}};
     process.host.copy(header.host.data(), header.host.size() - 1);
+    flight::Appendix& appendix = file_->appendix;
+    process.run.copy(appendix.run.data(), appendix.run.size() - 1);
+    process.launch.copy(appendix.launch.data(), appendix.launch.size() - 1);
+    process.program().copy(appendix.program.data(), appendix.program.size() - 1);
+    appendix.rank_count = process.rank_count.value_or(1);
     flight::kMagic.copy(header.magic.data(), header.magic.size());
   }
 
   void begin(const Frame& frame) override {
     flight::ThreadArea* area = area_of(*frame.thread);
     if (area == nullptr) return;
+    if (frame.path->calls == 1 && is_kernel(frame.kind())) note_device(frame.device);
     const Entry entry = entry_of(frame, Action::begin, frame.start);
     store(area->open[flight::open_slot(area->depth + 1)], area->depth + 1, entry);
     ++area->depth;
@@ -160,7 +166,10 @@ class FlightRecorder final : public Tool {
   // The runtime is about to close the open frames, which are just what a reader wants to see.
   void prepare_report(Occasion occasion) override {
     if (occasion == Occasion::exit || occasion == Occasion::fatal_signal) ending_ = true;
+    if (occasion == Occasion::fatal_signal || occasion == Occasion::signal) note_signal();
   }
+
+  void salvage() const override { note_signal(); }
 
   void report(const Report& report) override {
     if (file_ == nullptr || !report.is_last()) return;
@@ -171,17 +180,33 @@ class FlightRecorder final : public Tool {
   }
 
  private:
+  void note_signal() const {
+    if (file_ == nullptr) return;
+    file_->appendix.signal_time = now() - run().start;
+    file_->appendix.signal = run().signal;
+  }
+
+  void note_device(DeviceId device) {
+    const std::lock_guard lock(blocks_lock_);
+    flight::Appendix& appendix = file_->appendix;
+    appendix.threads = run().host_threads;
+    const std::string known = appendix.devices.data();
+    const std::string name = device.name() + ' ';
+    if (!contains(known, name) && known.size() + name.size() < appendix.devices.size())
+      name.copy(appendix.devices.data() + known.size(), name.size());
+  }
+
   // The blocks are reserved first: writing to a mapping that the disk cannot back raises SIGBUS.
   int map_file() {
     const WriteSignalsHeld held;
     const int descriptor = open(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0) return errno;
-    int error = posix_fallocate(descriptor, 0, sizeof(flight::File));
+    int error = posix_fallocate(descriptor, 0, sizeof(flight::WholeFile));
     if (error == 0) {
-      void* memory =
-          mmap(nullptr, sizeof(flight::File), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+      void* memory = mmap(nullptr, sizeof(flight::WholeFile), PROT_READ | PROT_WRITE, MAP_SHARED,
+                          descriptor, 0);
       if (memory == MAP_FAILED) error = errno;
-      if (memory != MAP_FAILED) file_ = static_cast<flight::File*>(memory);
+      if (memory != MAP_FAILED) file_ = static_cast<flight::WholeFile*>(memory);
     }
     close(descriptor);
     return error;
@@ -210,7 +235,7 @@ class FlightRecorder final : public Tool {
 
   const bool keeps_file_ = settings().flag(kKeep);
   std::string path_;
-  flight::File* file_ = nullptr;
+  flight::WholeFile* file_ = nullptr;
   std::atomic<bool> ending_{false};
   SpinLock blocks_lock_;
   BlockSlots blocks_;

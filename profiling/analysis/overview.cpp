@@ -52,7 +52,8 @@ std::vector<std::string> notes_on(const Profile& profile) {
       profile.ranks.end()) {
     notes.emplace_back("The files are of several runs; each process counts as a rank.");
   }
-  for (const auto& [text, count] : profile.warnings) notes.push_back("Warning in the run: " + text);
+  for (const auto& [text, warning] : profile.warnings)
+    notes.push_back("Warning in the run: " + text);
   return notes;
 }
 

@@ -56,7 +56,7 @@ class KernelTimer final : public Tool {
     const TableStyle style{delimiter_.empty() ? ' ' : delimiter_[0], false, true};
     const std::string notes =
         caveats(name_of(run().timing_for(*this)), times_.is_sampled(), report.is_partial());
-    const std::string devices = device_lines(device_times_.devices(run()), 1);
+    const std::string devices = device_lines(device_times_.devices(run()));
     const std::string on_device =
         devices.empty() ? ""
                         : "DEVICE TIME:\n" + devices + '\n' + to_device_rows(data, style) + '\n';

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "recording/path_times.hpp"
 #include "runtime/base/file.hpp"
 
 namespace kp {
@@ -47,13 +48,18 @@ struct ContextSwitches final : MetricReader {
 std::vector<std::string> io_words() { return split(read_file("/proc/self/io", 4096).bytes, " \n"); }
 
 struct InputOutput final : MetricReader {
+  explicit InputOutput(const OwnTraffic& of_tools) : own(of_tools) {}
+
   void read(std::vector<double>& values) override {
-    const auto own_reads = static_cast<double>(bytes_read_from_files());
+    const auto own_reads = static_cast<double>(own.read);
+    const auto own_writes = static_cast<double>(own.written);
     std::vector<std::string> words = io_words();  // "rchar: N wchar: N ..."
     words.resize(4);
     values.push_back(parse_number(words[1]).value_or(0) - own_reads);
-    values.push_back(parse_number(words[3]).value_or(0));
+    values.push_back(parse_number(words[3]).value_or(0) - own_writes);
   }
+
+  const OwnTraffic& own;
 };
 
 template <class Reader>
@@ -69,7 +75,6 @@ std::optional<MetricSource> source_named(std::string_view word) {
   if (name == "switches") {
     return source<ContextSwitches>({"voluntary_switches", "involuntary_switches"});
   }
-  if (name == "io") return source<InputOutput>({"read_bytes", "written_bytes"});
   return std::nullopt;
 }
 
@@ -82,7 +87,7 @@ constexpr std::string_view kSeparators = ",; ";
 bool is_metric_list(std::string_view text) {
   const std::vector<std::string> words = split(text, kSeparators);
   return std::all_of(words.begin(), words.end(), [](const std::string& word) {
-    return source_named(word) || is_papi_event(word);
+    return source_named(word) || lower_case(word) == "io" || is_papi_event(word);
   });
 }
 
@@ -94,6 +99,9 @@ Metrics::Metrics(Run& run, const std::string& list)
       papi_events.push_back(word);
     } else if (lower_case(word) == "io" && io_words().empty()) {
       run.warnings.warn("io metric", "cannot read /proc/self/io; leaving out the io metric.");
+    } else if (lower_case(word) == "io") {
+      sources_.push_back({{"read_bytes", "written_bytes"},
+                          [&run] { return std::make_unique<InputOutput>(run.own_traffic); }});
     } else if (std::optional<MetricSource> found = source_named(word)) {
       sources_.push_back(std::move(*found));
     }
@@ -122,7 +130,10 @@ void Metrics::end(const Frame& frame) {
   const std::size_t first = rows.size() - names_.size();
   if (!frame.thread->is_caller()) return rows.resize(first);  // Its counters are out of reach.
   for (const auto& reader : thread.readers) reader->read(rows);
-  std::vector<double>& totals = thread.totals[*frame.path];
+  PathSums& of_path = thread.totals[*frame.path];
+  Sums& sums = frame.path->calls > PathTimes::kWarmUpLaunches ? of_path.later : of_path.warm_up;
+  ++sums.calls;
+  std::vector<double>& totals = sums.values;
   totals.resize(names_.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
     totals[i] += rows[first + totals.size() + i] - rows[first + i];
@@ -130,12 +141,20 @@ void Metrics::end(const Frame& frame) {
   rows.resize(first);
 }
 
-std::map<std::string, double> Metrics::totals(const Thread& thread, const Path& path) const {
+std::map<std::string, double> Metrics::totals(const Thread& thread, const Path& path,
+                                              bool is_sampled) const {
   const ThreadReadings* readings = threads_.find(thread);
-  const std::vector<double>* values = readings != nullptr ? readings->totals.find(path) : nullptr;
+  const PathSums* sums = readings != nullptr ? readings->totals.find(path) : nullptr;
+  if (sums == nullptr) return {};
+  const Sums& model = sums->later.calls > 0 ? sums->later : sums->warm_up;
+  const std::uint64_t unread =
+      is_sampled ? path.calls - sums->warm_up.calls - sums->later.calls : 0;
   std::map<std::string, double> named;
-  for (std::size_t i = 0; values != nullptr && i < values->size(); ++i) {
-    if (!std::isnan((*values)[i])) named[names_[i]] = (*values)[i];
+  for (std::size_t i = 0; i < model.values.size(); ++i) {
+    double total = model.values[i] * static_cast<double>(unread) / static_cast<double>(model.calls);
+    for (const Sums* part : {&sums->warm_up, &sums->later})
+      total += part->calls > 0 ? part->values[i] : 0;
+    if (!std::isnan(total)) named[names_[i]] = total;
   }
   return named;
 }

@@ -44,14 +44,24 @@ class Metrics {
   bool any() const { return !names_.empty(); }
   void begin(const Frame& frame);
   void end(const Frame& frame);
-  /// Needs a pause.
-  std::map<std::string, double> totals(const Thread& thread, const Path& path) const;
+  /// If `is_sampled`, scaled up to all of the path's calls. Needs a pause.
+  std::map<std::string, double> totals(const Thread& thread, const Path& path,
+                                       bool is_sampled) const;
 
  private:
+  /// As with times, the first calls stand for others only where nothing else was sampled.
+  struct Sums {
+    std::uint64_t calls = 0;
+    std::vector<double> values;
+  };
+  struct PathSums {
+    Sums warm_up;
+    Sums later;
+  };
   struct ThreadReadings {
     std::vector<std::unique_ptr<MetricReader>> readers;
     std::vector<double> at_begin;  // A row for each open frame.
-    PathVector<std::vector<double>> totals;
+    PathVector<PathSums> totals;
   };
   std::unique_ptr<ThreadReadings> make_readings() const;
 

@@ -1,5 +1,8 @@
 #include "recorder.hpp"
 
+#include <cmath>
+#include <set>
+
 namespace kp {
 namespace {
 
@@ -17,6 +20,7 @@ ViewGroup group_of(const Block& block, const MergedPaths& paths) {
 }  // namespace
 
 void Recorder::add(const MemoryEvent& event) {
+  gaps.add(event);
   const std::lock_guard lock(timelines_lock_);
   timelines_[event.space].add(event.time - run_.start, event.space->usage.live);
 }
@@ -38,6 +42,27 @@ std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
   return named;
 }
 
+RankProfile Recorder::describe_rank(const Profile& profile) const {
+  const CallTree& tree = profile.tree;
+  RankProfile rank{run_.process.rank.value_or(0),   run_.process.host,     tree[kRoot].time,
+                   times_in(tree, kKernels)[kRoot], peak_resident_bytes(), run_.host_threads};
+  std::set<std::string> devices;
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    if (is_kernel(tree[id].kind)) devices.insert(tree[id].devices.begin(), tree[id].devices.end());
+  }
+  rank.devices.assign(devices.begin(), devices.end());
+  for (const auto& [name, device] : profile.devices)
+    rank.device_time = std::max(rank.device_time, device.busy);
+
+  // Where our clock and the system's part, as after a restart, the kernel's count is of another
+  // span.
+  const Nanoseconds drift = now<std::chrono::system_clock>() - now() - run_.unix_offset;
+  const std::optional<double> waited = seconds_without_a_core();
+  if (waited && earlier_time_without_core_ && std::abs(seconds(drift)) < rank.time / 100)
+    rank.time_without_core = std::max(*waited - *earlier_time_without_core_, 0.0);
+  return rank;
+}
+
 Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool) const {
   const Process& process = run_.process;
   Profile profile;
@@ -48,9 +73,8 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   profile.devices = device_times.devices(run_);
   profile.sampled = times.is_sampled();
   profile.ending = ending_of(report.occasion);
-  profile.ranks.push_back({process.rank.value_or(0), process.host, tree[kRoot].time,
-                           times_in(tree, kKernels)[kRoot], peak_resident_bytes()});
   profile.tree = std::move(tree);
+  profile.ranks.push_back(describe_rank(profile));
   profile.tree.assign_to_rank(profile.ranks[0].rank);
   return profile;
 }
@@ -58,11 +82,25 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
 void Recorder::add_metrics(MergedPaths& paths) const {
   run_.threads.for_each([&](const Thread& thread) {
     for (const Path& path : thread.paths.all()) {
-      std::map<std::string, double> values = metrics.totals(thread, path);
+      std::map<std::string, double> values = metrics.totals(thread, path, times.is_sampled(path));
       for (const auto& add_others : run_.path_metrics) add_others(thread, path, values);
       for (const auto& [name, value] : values) {
         paths.tree[paths.node_of(thread, path)].metrics[name] += value;
       }
+    }
+  });
+}
+
+void Recorder::add_tool_times(MergedPaths& paths) const {
+  paths.tree[kRoot].tool_time = seconds(run_.start_up_time);
+  run_.threads.for_each([&](const Thread& thread) {
+    if (thread.paths.all().size() == 1) return;  // One of the tools' own.
+    const double two_events = 2 * seconds(thread.cost.typical_event());
+    for (const Path& path : thread.paths.all()) {
+      paths.tree[paths.node_of(thread, path)].tool_time += seconds(thread.cost.charged(path));
+      if (path.parent == nullptr) continue;
+      paths.tree[paths.node_of(thread, *path.parent)].tool_time +=
+          two_events * static_cast<double>(path.calls);
     }
   });
 }
@@ -87,8 +125,8 @@ SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths
   run_.threads.for_each([&](const Thread& thread) {
     for (const Path& path : thread.paths.all()) {
       if (path.kind != Kind::allocation || path.detail != space.index) continue;
-      profile.allocations.push_back(
-          {std::string(path.label()), paths.node_of(thread, path), path.calls, path.bytes});
+      profile.allocations.push_back({std::string(path.label()), paths.node_of(thread, path),
+                                     path.calls, path.bytes, gaps.allocation_time(thread, path)});
     }
   });
   for (auto* groups : {&profile.peak.views, &profile.unfreed, &profile.allocations}) {
@@ -100,13 +138,19 @@ SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths
 Profile Recorder::profile(const Report& report, const Tool& tool) const {
   MergedPaths paths = times.merge(kProfileKinds, report.time);
   add_metrics(paths);
+  add_tool_times(paths);
+  gaps.add_to(paths, report.time);
   device_times.add_to(paths);
   Profile profile = describe(std::move(paths.tree), report, tool);
+  profile.identity = {run_.process.run, run_.process.launch, run_.process.program()};
+  profile.tool_time =
+      run_.chain.metering() == Metering::every_event ? ToolTime::measured : ToolTime::estimated;
+  profile.has_device_idle = run_.has_device_times;
   profile.command = run_.process.command;
   profile.chain = run_.chain.names();
   profile.metadata = run_.metadata;
   for (const Warnings::Entry& entry : run_.warnings.entries()) {
-    profile.warnings[entry.text] = entry.count;
+    profile.warnings[entry.text] = {entry.count, 1, profile.ranks[0].rank};
   }
   profile.sections = section_totals(report.time);
   run_.memory.for_each(

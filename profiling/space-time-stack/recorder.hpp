@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "host_gaps.hpp"
 #include "memory_timeline.hpp"
 #include "metrics.hpp"
 #include "profile/profile.hpp"
@@ -19,7 +20,10 @@ class Recorder {
   static constexpr KindSet kProfileKinds = kReportKinds | kFences | kMarks | kDualViews;
 
   Recorder(const Context& context, const std::string& metric_list)
-      : times(context), metrics(context.run, metric_list), run_(context.run) {}
+      : times(context),
+        gaps(context, device_times),
+        metrics(context.run, metric_list),
+        run_(context.run) {}
 
   void add(const MemoryEvent& event);
   void add(const Section& section);
@@ -30,14 +34,18 @@ class Recorder {
 
   CallTimes times;
   DeviceTimes device_times;
+  HostGaps gaps;
   Metrics metrics;
 
  private:
   void add_metrics(MergedPaths& paths) const;
+  void add_tool_times(MergedPaths& paths) const;
+  RankProfile describe_rank(const Profile& profile) const;
   SpaceProfile space_profile(const MemorySpace& space, const MergedPaths& paths) const;
   std::map<std::string, Totals> section_totals(Nanoseconds time) const;
 
   Run& run_;
+  const std::optional<double> earlier_time_without_core_ = seconds_without_a_core();
   SpinLock timelines_lock_;
   std::map<const MemorySpace*, MemoryTimeline> timelines_;
   std::map<std::string, PathTimes> sections_;

@@ -26,13 +26,24 @@ void set_peak(SpaceProfile& heading, const Usage& usage, std::vector<Block> bloc
   std::sort(blocks.begin(), blocks.end(), [](const Block& a, const Block& b) {
     return std::tie(b.bytes, a.pointer) < std::tie(a.bytes, b.pointer);
   });
+  const auto is_small = [&](std::uint64_t bytes) {
+    return ratio(static_cast<double>(bytes), static_cast<double>(usage.peak)) < 0.001;
+  };
+  ViewGroup rest;
   for (const Block& block : blocks) {
-    if (ratio(static_cast<double>(block.bytes), static_cast<double>(usage.peak)) < 0.001) break;
+    if (is_small(block.bytes)) {
+      ++rest.count;
+      rest.bytes += block.bytes;
+      continue;
+    }
     const Path& site = *block.site.path;
     std::vector<std::string> names = paths.tree.path_to(paths.node_of(*block.site.thread, site));
     names.emplace_back(site.label());
     heading.peak.views.push_back({joined(names, "/"), kRoot, 1, block.bytes});
   }
+  // In the shape of the other rows, which is what scripts parse.
+  rest.label = formatted("({} smaller allocations)", rest.count);
+  if (!is_small(rest.bytes)) heading.peak.views.push_back(rest);
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include <cstdio>
-
 #include "mpi/world.hpp"
 #include "profile/profile_json.hpp"
 #include "recorder.hpp"
@@ -49,7 +47,9 @@ class SpaceTimeStack final : public Tool {
     if (writes_profile_) {
       wants.events = kEverything;
       wants.timed |= kFences | kMemory;
+      wants.cost_of_tools = true;
     }
+    wants.has_steady_cost = !has_metrics_;
     offer_snapshots(run(), recorder_.times);
   }
 
@@ -57,6 +57,7 @@ class SpaceTimeStack final : public Tool {
 
   void end(const Frame& frame) override {
     recorder_.times.add(frame);
+    if (writes_profile_) recorder_.gaps.add(frame);
     if (has_metrics_) recorder_.metrics.end(frame);
   }
 
@@ -98,8 +99,8 @@ class SpaceTimeStack final : public Tool {
       const std::string json = to_json(profile);
       // With the text report off, this is the only summary there is.
       output().write_file(profile_name(), json, prints_report_ ? "" : json);
-    } else if (!output().is_muted()) {
-      std::remove(output().path_of(profile_name()).c_str());  // A checkpoint, now merged.
+    } else {
+      output().remove_file(profile_name());  // A checkpoint, now merged.
     }
   }
 

@@ -121,7 +121,7 @@ std::string text_report(const Profile& top_down, const Profile& bottom_up, doubl
   append_time_tree(out, bottom_up, Columns::Direction::bottom_up, threshold_percent);
   if (!top_down.devices.empty()) {
     append(out, "DEVICE TIME TREE:\n{}<average time> <percent of device time> {}\n{}",
-           device_lines(top_down.devices, top_down.ranks.size()), kLastColumns, rule);
+           device_lines(top_down.devices), kLastColumns, rule);
     append_device_tree(out, top_down, threshold_percent);
   }
   for (const SpaceProfile& space : top_down.spaces) append_space(out, space, rule, is_collective);

@@ -15,9 +15,15 @@
 namespace kp {
 namespace {
 
-std::atomic<std::uint64_t> g_bytes_read{0};
+std::atomic<OwnTraffic*> g_traffic{nullptr};
 
 }  // namespace
+
+void count_traffic_in(OwnTraffic& traffic) { g_traffic = &traffic; }
+
+void count_as_written(std::size_t bytes) {
+  if (OwnTraffic* traffic = g_traffic) traffic->written += bytes;
+}
 
 WriteSignalsHeld::WriteSignalsHeld() {
   sigemptyset(&held_);
@@ -43,13 +49,16 @@ int write_fully(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+    if (written <= 0) continue;
+    count_as_written(static_cast<std::size_t>(written));
+    bytes.remove_prefix(static_cast<std::size_t>(written));
   }
   return 0;
 }
 
 int write_to(std::FILE* stream, std::string_view bytes) {
   const WriteSignalsHeld held;
+  count_as_written(bytes.size());
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size();
   return written && std::fflush(stream) == 0 ? 0 : errno;
 }
@@ -84,7 +93,7 @@ FileContent read_file(const std::string& path, std::size_t limit) {
     if (count < 0 && errno != EINTR) content.error = error_text(errno);
   }
   ::close(descriptor);
-  g_bytes_read += content.bytes.size();
+  if (OwnTraffic* traffic = g_traffic) traffic->read += content.bytes.size();
   return content;
 }
 
@@ -93,7 +102,5 @@ std::string read_file_or_throw(const std::string& path, std::size_t limit) {
   if (!file.error.empty()) throw std::runtime_error(file.error);
   return std::move(file.bytes);
 }
-
-std::uint64_t bytes_read_from_files() { return g_bytes_read; }
 
 }  // namespace kp

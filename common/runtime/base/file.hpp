@@ -1,6 +1,7 @@
 // Checked reads and writes that cannot end the program.
 #pragma once
 
+#include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -42,7 +43,14 @@ FileContent read_file(const std::string& path, std::size_t limit);
 /// The same, but throws std::runtime_error with the cause.
 std::string read_file_or_throw(const std::string& path, std::size_t limit);
 
-/// How much this library has read through `read_file`, which is no part of the program's I/O.
-std::uint64_t bytes_read_from_files();
+/// The bytes that the tools have read and written, which are no part of the program's I/O.
+struct OwnTraffic {
+  std::atomic<std::uint64_t> read{0};
+  std::atomic<std::uint64_t> written{0};
+};
+/// Has this library's copy of the functions above count in `traffic`, which must last.
+void count_traffic_in(OwnTraffic& traffic);
+/// For bytes that are written without those functions.
+void count_as_written(std::size_t bytes);
 
 }  // namespace kp

@@ -17,12 +17,26 @@ bool is_ascii_control(unsigned char byte) { return byte < 0x20 || byte == 0x7f; 
 
 // Terminals obey U+0080 to U+009F too; in UTF-8 they start with this byte.
 constexpr unsigned char kHighControlLead = 0xc2;
+// So do the characters that turn the direction of writing, which start with this one.
+constexpr unsigned char kPunctuationLead = 0xe2;
+
+/// The code point that `text` starts with, if that reorders or breaks the line; else 0.
+unsigned layout_control_at(std::string_view text) {
+  const auto byte = [&](std::size_t at) { return unsigned{static_cast<unsigned char>(text[at])}; };
+  if (text.size() < 3 || byte(0) != kPunctuationLead || (byte(1) & byte(2) & 0x80U) == 0) return 0;
+  const unsigned point = 0x2000U | (byte(1) & 0x7fU) << 6U | (byte(2) & 0x3fU);
+  const bool is_control = point == 0x200e || point == 0x200f ||
+                          (point >= 0x2028 && point <= 0x202e) ||
+                          (point >= 0x2066 && point <= 0x2069);
+  return is_control ? point : 0;
+}
 
 bool may_need_escapes(std::string_view label) {
   unsigned found = 0;
   for (const unsigned char byte : label) {  // Branch-free, so that the compiler vectorises it.
     found |= static_cast<unsigned>(byte < 0x20) | static_cast<unsigned>(byte == 0x7f) |
-             static_cast<unsigned>(byte == kHighControlLead);
+             static_cast<unsigned>(byte == kHighControlLead) |
+             static_cast<unsigned>(byte == kPunctuationLead);
   }
   return found != 0;
 }
@@ -101,6 +115,9 @@ void append_printable(std::string& out, std::string_view label) {
     } else if (byte == kHighControlLead && next >= 0x80 && next <= 0x9f) {
       append(out, "\\u{:04x}", unsigned{next});
       ++i;
+    } else if (const unsigned point = layout_control_at(label.substr(i)); point != 0) {
+      append(out, "\\u{:04x}", point);
+      i += 2;
     } else {
       out += label[i];
     }

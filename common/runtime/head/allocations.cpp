@@ -18,9 +18,10 @@ void Allocations::tell(const MemoryEvent& event) const {
 bool Allocations::release(Thread& thread, MemorySpace& space, const char* label,
                           const void* pointer) {
   const std::optional<Block> block = space.remove(pointer);
-  if (block)
-    tell({&thread, &space, label, pointer, block->bytes, time_if_wanted(thread, space), true});
-  return block.has_value();
+  if (!block) return false;
+  tell({&thread, &space, label, pointer, block->bytes, time_if_wanted(thread, space), true,
+        block->site.thread == &thread ? block->site.path : nullptr});
+  return true;
 }
 
 void Allocations::allocate(Thread& thread, const SpaceHandle& handle, const char* label,
@@ -45,7 +46,7 @@ void Allocations::allocate(Thread& thread, const SpaceHandle& handle, const char
   }
   Nanoseconds time = time_if_wanted(thread, space);
   space.add(pointer, bytes, site, time);
-  tell({&thread, &space, label, pointer, bytes, time, false});
+  tell({&thread, &space, label, pointer, bytes, time, false, site.path});
 }
 
 void Allocations::deallocate(Thread& thread, const SpaceHandle& handle, const char* label,

@@ -41,9 +41,17 @@ bool Chain::has(std::string_view name) const {
                      [&](const Member& member) { return member.name == name; });
 }
 
+bool Chain::is_behind_fixed_stride(Reach position) const {
+  return std::any_of(samplers_.begin(), samplers_.end(), [&](const Listener& sampler) {
+    return sampler.position < position && sampler.tool->wanted().samples_at_fixed_stride;
+  });
+}
+
 void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
   forced_fences_ = forced_fences;
   ungated_reach_ = size_;
+  bool is_metered = false;
+  bool is_steady = true;
   for (Reach position = 0; position < size_; ++position) {
     const Listener listener{members_[position].tool.get(), position};
     const Wants& wants = listener.tool->wanted();
@@ -54,12 +62,15 @@ void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
       ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
     }
     allocation_sites_ = allocation_sites_ || wants.allocation_sites;
+    is_metered = is_metered || wants.cost_of_tools;
+    is_steady = is_steady && (wants.has_steady_cost || wants.events == 0);
     events_ |= wants.events;
     for (std::size_t index = 0; index < kKindCount; ++index) {
       const auto kind = static_cast<Kind>(index);
       if (contains(wants.events, kind)) add_to_route(kind, listener, has_device_times);
     }
   }
+  if (is_metered) metering_ = is_steady ? Metering::some_events : Metering::every_event;
 }
 
 void Chain::add_to_route(Kind kind, Listener listener, bool has_device_times) {

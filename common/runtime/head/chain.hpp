@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/io/warnings.hpp"
+#include "runtime/state/cost_meter.hpp"
 #include "runtime/state/path.hpp"
 
 namespace kp {
@@ -72,6 +73,8 @@ class Chain {
   bool is_behind_sampler(Reach position) const {
     return !samplers_.empty() && samplers_.front().position < position;
   }
+  bool is_behind_fixed_stride(Reach position) const;
+  Metering metering() const { return metering_; }
   bool wants_allocation_sites() const { return allocation_sites_; }
   std::optional<bool> forced_fences() const { return forced_fences_; }
 
@@ -104,6 +107,7 @@ class Chain {
   Reach ungated_reach_ = 0;
   KindSet events_ = 0;
   bool allocation_sites_ = false;
+  Metering metering_ = Metering::off;
   std::optional<bool> forced_fences_;
   std::vector<Member> members_;
   Warnings& warnings_;

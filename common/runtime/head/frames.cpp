@@ -1,5 +1,7 @@
 #include "runtime/head/frames.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include "runtime/kokkos/names.hpp"
@@ -27,6 +29,14 @@ bool is_fill(const CopyEnd& from, MemorySpace& space) {
   return !follows_header(128) && !follows_header(256);
 }
 
+/// 0 where that cannot be had, as from the Threads back end.
+int threads_of(DeviceId device) {
+  if (device.back_end_name() == "Serial") return 1;
+  if (device.back_end_name() != "OpenMP") return 0;
+  static void* const max_threads = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
+  return max_threads != nullptr ? reinterpret_cast<int (*)()>(max_threads)() : 0;
+}
+
 template <class Matches>
 std::optional<std::size_t> innermost_depth(const Thread& thread, Matches matches) {
   const auto found = std::find_if(thread.stack.rbegin(), thread.stack.rend(), matches);
@@ -46,6 +56,8 @@ Path& Frames::find_path(Thread& thread, Kind kind, std::uint32_t detail, std::st
     run_.has_asynchronous_back_end = true;
   }
   if (!is_kernel(kind)) return path;
+  if (run_.host_threads <= 1)
+    run_.host_threads = std::max(run_.host_threads.load(), threads_of(path.device()));
   for (const Listener& filter : chain_.filters()) {
     if (filter.position < path.reach && !filter.tool->selects(path)) {
       path.reach = filter.position + 1;
@@ -110,6 +122,7 @@ void Frames::instant(Thread& thread, Kind kind, const char* label, const void* p
 
 // A fence can wait for minutes, or for ever, so the thread steps outside: reports need not wait.
 bool Frames::fence(Thread& thread, DeviceId device) {
+  const Nanoseconds began = thread.cost.is_timing() ? thread.clock.read() : 0;
   thread.fencing = true;
   thread.leave();
   try {
@@ -119,7 +132,9 @@ bool Frames::fence(Thread& thread, DeviceId device) {
                        describe_exception());
   }
   thread.fencing = false;
-  return run_.threads.enter() != nullptr;
+  if (run_.threads.enter() == nullptr) return false;
+  if (began != 0) thread.cost.leave_out(thread.clock.read() - began);
+  return true;
 }
 
 void Frames::begin_with_handlers(const Route& route, Frame& frame) {

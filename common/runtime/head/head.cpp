@@ -61,6 +61,16 @@ bool hand_back(Args... args) {
                                       describe_exception());
 }
 
+[[gnu::noinline]] bool start_meter(const Session& session, Thread& thread) {
+  const Metering metering = session.run.chain.metering();
+  return thread.cost.start(metering, thread.clock, *thread.position());
+}
+
+[[gnu::noinline]] void stop_meter(Thread& thread) {
+  // A thread that stepped outside to fence may have found the run over.
+  if (thread.is_inside()) guarded([&] { thread.cost.stop(thread.clock, *thread.position()); });
+}
+
 /// A callback that is an event: `Handle` runs inside the tools, if any wants one of `Kinds`.
 template <KindSet Kinds, auto Handle>
 struct Event {
@@ -87,11 +97,14 @@ struct Event {
   [[gnu::always_inline]] static void handle(Thread& thread, const Args&... args) {
     int& error_number = *thread.error_number;
     const int saved = error_number;
+    Session& session = *g_session.load(std::memory_order_relaxed);
+    const bool is_metered = thread.cost.is_due() && start_meter(session, thread);
     try {
-      Handle(*g_session.load(std::memory_order_relaxed), thread, args...);
+      Handle(session, thread, args...);
     } catch (...) {
       warn_of_lost_event();
     }
+    if (is_metered) stop_meter(thread);
     error_number = saved;
     thread.leave();
   }
@@ -107,6 +120,12 @@ struct Step {
 };
 
 const char* text(const char* label) { return label != nullptr ? label : ""; }
+
+void before_fork() {
+  // A child that exits would print again what the tools left in stdout's buffer.
+  guarded([] { std::fflush(stdout); });
+  with_session([](Session& session) { session.note_fork(); });
+}
 
 void silence_forked_child() {
   g_wanted = 0;
@@ -260,9 +279,7 @@ using dual_view_modify = Event<kDualViews, dual_view<Kind::dual_view_modify>>;
 void begin_session(int sequence, std::uint64_t version, std::optional<Selection> selection) {
   guarded([&] {
     if (const Session* earlier = g_session; earlier != nullptr && earlier->is_running()) return;
-    // A child that exits would print again what the tools left in stdout's buffer.
-    static const int registered =
-        pthread_atfork([] { guarded([] { std::fflush(stdout); }); }, nullptr, silence_forked_child);
+    static const int registered = pthread_atfork(before_fork, nullptr, silence_forked_child);
     static_cast<void>(registered);
     g_session = new Session(sequence, version, std::move(selection));
     g_wanted = kEverything | kWhileRunning;

@@ -53,6 +53,7 @@ Session::Session(int sequence, std::uint64_t interface_version, std::optional<Se
       sequence_(sequence),
       selection_(std::move(selection)) {
   run.interface_version = interface_version;
+  count_traffic_in(run.own_traffic);
 }
 
 void Session::take_arguments(std::vector<std::string> words) {
@@ -68,6 +69,9 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
     words.insert(words.begin(), options.begin(), options.end());
   }
   run.settings.set_arguments(std::move(words));
+  if (std::string name = run.settings.text(kRunId); !name.empty())
+    run.process.run = std::move(name);
+  run.journal.open(run.process);
   run.output.configure(run.settings, run.process);
   run.threads.use_cycle_counter =
       run.settings.flag(kCycleCounter) && ThreadClock::cycle_counter_is_reliable();
@@ -104,6 +108,7 @@ bool Session::start() {
   const std::lock_guard lock(life_cycle_);
   if (state_ != State::waiting) return state_ == State::running;
   state_ = State::starting;
+  const Nanoseconds began = now();
   const FloatingPointHeld held;
   {
     // Threads that tools start must wait until the chain is whole.
@@ -126,6 +131,7 @@ bool Session::start() {
     const std::optional<double> forced = run.settings.number(kGlobalFences);
     run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt, run.has_device_times);
     after_successors(Tool::Step::start);
+    run.start_up_time = now() - began;
   }
   state_ = State::running;
   start_watching(run, [this](Occasion occasion) { report(occasion); });
@@ -155,11 +161,15 @@ void Session::print_help(const std::string& program) {
   });
   run.output.print(help_for("For every tool (flags go in --kokkos-tools-args):", common_settings()),
                    true);
+  run.journal.note(JournalEntry::Event::ended);
 }
 
 void Session::declare_metadata(const std::string& key, const std::string& value) {
   if (shows_asynchronous_back_end(key, value)) run.has_asynchronous_back_end = true;
-  if (key == "Kokkos Version") run.has_mangled_names = mangles_type_names(value);
+  if (key == "Kokkos Version") {
+    run.has_mangled_names = mangles_type_names(value);
+    run.journal.note(JournalEntry::Event::kokkos_release, release_number(value));
+  }
   const std::lock_guard lock(run.rare_events);
   run.metadata[key] = value;
   run.chain.tell_all([&](Tool& tool) { tool.metadata(key, value); });
@@ -195,9 +205,16 @@ void Session::report(Occasion occasion) {
     sections.abandon_all(expected_balance);
   }
   if (occasion == Occasion::exit) {
-    run.warnings.warn("exit", "the program ended without Kokkos::finalize; reporting anyway.");
+    run.warnings.warn("exit",
+                      "the program ended without Kokkos::finalize, or called it under pause_tools; "
+                      "reporting anyway.");
   }
   write_reports({occasion, now()});
+  if (moment.is_last()) run.journal.note(JournalEntry::Event::ended);
+}
+
+void Session::note_fork() {
+  if (is_running() && !has_forked_.exchange(true)) run.journal.note(JournalEntry::Event::forked);
 }
 
 void Session::write_reports(const Report& report) {

@@ -33,6 +33,7 @@ class Session {
   void print_help(const std::string& program);
   void declare_metadata(const std::string& key, const std::string& value);
   void report(Occasion occasion);
+  void note_fork();
 
   Run run;
   Frames frames{run};
@@ -51,6 +52,7 @@ class Session {
   std::optional<Selection> selection_;
   std::vector<std::string> raw_arguments_;
   bool arguments_taken_elsewhere_ = false;
+  std::atomic<bool> has_forked_{false};
   std::recursive_mutex life_cycle_;
   std::atomic<State> state_{State::waiting};
 };

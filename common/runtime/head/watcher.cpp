@@ -22,7 +22,7 @@ struct Stop {
 };
 std::array<struct sigaction, NSIG> g_earlier_actions;
 std::array<Stop, NSIG> g_stops;
-std::atomic<const Run*> g_run{nullptr};
+std::atomic<Run*> g_run{nullptr};
 std::atomic<bool> g_crash_reported{false};
 std::atomic<int> g_held_signals{0};
 sem_t g_signal_arrived;
@@ -48,8 +48,11 @@ void pass_on(int signal, siginfo_t* info, void* context) {
 
 void on_crash(int signal, siginfo_t* info, void* context) {
   const int saved = errno;
-  const Run* run = g_run;
-  if (run != nullptr && !g_crash_reported.exchange(true)) report_crash(*run, signal);
+  Run* run = g_run;
+  if (run != nullptr && !g_crash_reported.exchange(true)) {
+    run->note_signal(signal);
+    report_crash(*run, signal);
+  }
   errno = saved;
   pass_on(signal, info, context);
 }
@@ -103,6 +106,7 @@ void provide_signal_stack() {
 
 void report_then_release(Run& run, int signal, const WriteReports& write_reports, double deadline) {
   const bool is_fatal = !has_own_handler(signal);
+  run.note_signal(signal);
   const bool has_other_ranks = run.process.is_one_of_many();
   const auto others_are_done =
       std::chrono::steady_clock::now() + std::chrono::duration<double>(std::min(deadline, 0.7));

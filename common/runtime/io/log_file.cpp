@@ -24,7 +24,7 @@ std::size_t last_start(std::string_view records, std::string_view start, std::si
 LogFile::LogFile(const Output& output, std::string name, Framing framing)
     : output_(output), path_(std::move(name)), framing_(framing), failed_(output.is_muted()) {
   if (failed_) return;
-  path_ = output.path_of(path_);
+  path_ = output.claim(path_);
   descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   failed_ = descriptor_ < 0;
   if (failed_) output.warn_unwritten(path_, errno);

@@ -16,13 +16,24 @@ struct Process {
   std::vector<std::string> command;
   std::optional<int> rank;  ///< From the launcher's variables, with no call to MPI.
   std::optional<int> rank_count;
+  /// Names this start of the program, the same on all its ranks. Empty if nothing tells them apart
+  /// from those of another start.
+  std::string launch;
+  /// Names the run that the launch is part of: one `kp run`, or else the launch itself.
+  std::string run;
 
   /// `<host>-<pid>`, which starts the name of each file that we write.
   std::string file_stem() const;
+  /// The name of the executable, without its folder.
+  std::string program() const;
   bool is_one_of_many() const { return rank && rank_count != 1; }
 };
 
+std::vector<std::string> command_of(int process);
+
 double process_cpu_seconds();
+/// How long the first thread was ready to run but had no core, if the kernel keeps count.
+std::optional<double> seconds_without_a_core();
 std::uint64_t peak_resident_bytes();
 std::optional<std::uint64_t> resident_bytes();
 

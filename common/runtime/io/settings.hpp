@@ -38,6 +38,8 @@ class Settings {
 // The settings that every tool obeys.
 inline constexpr Setting kOutputDir{"KOKKOS_TOOLS_OUTPUT_DIR", Setting::Type::text, "",
                                     "Folder for all files, made if missing; else the working one."};
+inline constexpr Setting kRunId{"KOKKOS_TOOLS_RUN_ID", Setting::Type::text, "",
+                                "Programs that share this name are one run; kp run sets it."};
 inline constexpr Setting kGlobalFences =
     Setting{"KOKKOS_TOOLS_GLOBALFENCES", Setting::Type::flag, "",
             "Forces fences on or off; unset, only asynchronous back ends are fenced."}
@@ -65,8 +67,8 @@ inline constexpr Setting kCheckpoint =
         .between(0.01, 1e6);
 
 inline SettingList common_settings() {
-  return {&kOutputDir,    &kGlobalFences, &kRanks,          &kSelect,
-          &kCycleCounter, &kSignals,      &kSignalDeadline, &kCheckpoint};
+  return {&kOutputDir,    &kRunId,   &kGlobalFences,   &kRanks,     &kSelect,
+          &kCycleCounter, &kSignals, &kSignalDeadline, &kCheckpoint};
 }
 
 }  // namespace kp

@@ -9,6 +9,11 @@ void Warnings::mute() {
   muted_ = true;
 }
 
+void Warnings::name_rank(int rank) {
+  const std::lock_guard lock(mutex_);
+  origin_ = formatted("rank {}: ", rank);
+}
+
 std::vector<Warnings::Entry> Warnings::entries() const {
   const std::lock_guard lock(mutex_);
   return entries_;
@@ -24,7 +29,7 @@ void Warnings::add(std::string_view topic, fmt::string_view pattern, fmt::format
   }
   std::string text;
   append_formatted(text, pattern, arguments);
-  if (!muted_) write_to(stderr, "KokkosP: warning: " + text + '\n');
+  if (!muted_) write_to(stderr, "KokkosP: warning: " + origin_ + text + '\n');
   entries_.push_back({std::string(topic), std::move(text), 1});
 }
 

@@ -27,6 +27,8 @@ class Warnings {
 
   /// Keeps counting but prints no more.
   void mute();
+  /// From now on, what is printed says which rank it comes from.
+  void name_rank(int rank);
   std::vector<Entry> entries() const;
 
  private:
@@ -34,6 +36,7 @@ class Warnings {
 
   mutable std::mutex mutex_;
   std::vector<Entry> entries_;
+  std::string origin_;
   bool muted_ = false;
 };
 

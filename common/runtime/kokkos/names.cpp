@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -53,16 +54,22 @@ bool looks_like_type_name(std::string_view name) {
          contains(name, "__nv_hdl_wrapper_t") || contains(name, "__nv_dl_wrapper_t");
 }
 
-bool mangles_type_names(std::string_view kokkos_version) {
+int release_number(std::string_view kokkos_version) {
   const std::vector<std::string> parts = split(kokkos_version, ".");
-  if (parts.size() < 2) return true;
-  return parse_number(parts[0]).value_or(0) * 100 + parse_number(parts[1]).value_or(0) < 405;
+  const auto part = [&](std::size_t at) {
+    return static_cast<int>(std::clamp(parse_number(parts[at]).value_or(0), 0.0, 99.0));
+  };
+  return parts.size() < 2 ? 0 : 100 * part(0) + part(1);
+}
+
+bool mangles_type_names(std::string_view kokkos_version) {
+  return release_number(kokkos_version) < 405;
 }
 
 bool is_kokkos_scratch(std::string_view label) {
   return starts_with(label, "Kokkos::") &&
          (contains(label, "scratch") || contains(label, "Scratch") ||
-          starts_with(label, "Kokkos::Internal"));
+          starts_with(label, "Kokkos::Internal") || starts_with(label, "Kokkos::UniqueToken<"));
 }
 
 bool is_tool_fence(std::string_view label) {

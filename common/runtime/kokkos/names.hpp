@@ -17,6 +17,9 @@ std::string readable_symbol(std::string_view symbol);
 /// Whether a kernel's readable name is plainly no label: a lambda, a template, or nothing.
 bool looks_like_type_name(std::string_view name);
 
+/// 406 for the `Kokkos Version` `4.6.1`; 0 for text that is no version.
+int release_number(std::string_view kokkos_version);
+
 /// Whether a release, as in the `Kokkos Version` metadata, mangles type names; so may an unknown.
 bool mangles_type_names(std::string_view kokkos_version);
 

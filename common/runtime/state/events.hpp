@@ -42,6 +42,8 @@ struct MemoryEvent {
   std::uint64_t bytes;
   Nanoseconds time;
   bool is_free;
+  /// Where the block was allocated, if by this thread and a tool asked for allocation sites.
+  const Path* site;
 };
 
 enum class SectionStep : std::uint8_t { create, start, stop, destroy };

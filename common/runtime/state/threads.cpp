@@ -36,11 +36,16 @@ Thread* Threads::enter() {
   if (thread != nullptr && thread->try_enter()) return thread;
   if (pthread_equal(pauser_, pthread_self()) != 0) return nullptr;
 
+  const Nanoseconds halted = now();
   ++waiting_;
   const std::lock_guard lock(mutex_);
   --waiting_;
   if (closed_) return nullptr;
-  if (thread == nullptr) thread = &attach();
+  if (thread == nullptr) {
+    thread = &attach();
+  } else {
+    thread->cost.charge(*thread->position(), now() - halted);
+  }
   thread->inside_ = true;
   return thread;
 }

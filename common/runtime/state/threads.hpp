@@ -12,6 +12,7 @@
 
 #include "runtime/base/growing_list.hpp"
 #include "runtime/base/thread_clock.hpp"
+#include "runtime/state/cost_meter.hpp"
 #include "runtime/state/events.hpp"
 
 namespace kp {
@@ -57,6 +58,7 @@ class alignas(128) Thread {
   const Path* latest_region = nullptr;
   std::string scratch;
   std::uint32_t index = 0;
+  CostMeter cost;
 
  private:
   friend class Threads;

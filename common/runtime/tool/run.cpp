@@ -5,6 +5,10 @@
 namespace kp {
 
 void Run::set_rank(int rank, int rank_count) {
+  if (!process.is_one_of_many() && rank_count > 1) {  // Its name is not that of the other ranks.
+    if (process.run == process.launch) process.run.clear();
+    process.launch.clear();
+  }
   process.rank = rank;
   process.rank_count = rank_count;
   output.set_rank(rank);

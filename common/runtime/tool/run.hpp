@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "runtime/base/file.hpp"
 #include "runtime/head/chain.hpp"
 #include "runtime/io/output.hpp"
 #include "runtime/io/process.hpp"
@@ -34,11 +35,14 @@ struct Run {
   /// Added to a steady time, gives Unix time: the time base that ranks share.
   const Nanoseconds unix_offset = now<std::chrono::system_clock>() - now();
   std::uint64_t interface_version = 0;
+  Nanoseconds start_up_time = 0;  ///< What loading and making the tools took.
 
   Process process = Process::current();
   Warnings warnings;
   Settings settings{warnings};
-  Output output{warnings};
+  Journal journal;
+  Output output{warnings, journal};
+  OwnTraffic own_traffic;
   Threads threads;
   MemoryLedger memory;
   Chain chain{warnings};
@@ -53,6 +57,10 @@ struct Run {
 
   std::atomic<FenceFunction> fence{nullptr};
   std::atomic<bool> has_asynchronous_back_end{false};
+  /// The threads that run a host kernel; 0 while that is unknown.
+  std::atomic<int> host_threads{0};
+  /// The latest signal that is being reported, or 0.
+  std::atomic<int> signal{0};
   /// Whether labels may be mangled type names, going by Kokkos's version.
   std::atomic<bool> has_mangled_names{true};
   /// Set, in its constructor, by a tool that will publish device activity.
@@ -71,6 +79,11 @@ struct Run {
   }
   /// For a tool that learns the rank from MPI itself. Needs a pause.
   void set_rank(int rank, int rank_count);
+  /// Async-signal-safe.
+  void note_signal(int number) {
+    signal = number;
+    journal.note(JournalEntry::Event::signalled, number);
+  }
   Timing timing_for(const Tool& tool) const;
 
   // Hand data to every tool. For a tool's own threads and `prepare_report`, not event handlers.

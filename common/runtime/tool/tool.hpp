@@ -28,8 +28,12 @@ struct Wants {
   bool start_time_in_begin = false;
   bool allocation_sites = false;
   bool to_end_the_chain = false;
-  bool to_filter = false;       ///< `selects` decides which kernels the later tools see.
-  bool to_sample = false;       ///< So does `samples`.
+  bool to_filter = false;                ///< `selects` decides which kernels the later tools see.
+  bool to_sample = false;                ///< So does `samples`.
+  bool samples_at_fixed_stride = false;  ///< Then estimates behind it can have no interval.
+  bool cost_of_tools = false;            ///< Fills each thread's CostMeter.
+  /// Every event costs it little and about the same, so that the meter need not time them all.
+  bool has_steady_cost = false;
   bool to_wrap_frames = false;  ///< `after_successors` is called for frames too.
 };
 
@@ -46,7 +50,9 @@ class Tool {
  public:
   enum class Step : std::uint8_t { start, begin, end, report };
 
-  explicit Tool(Context context) : context_(std::move(context)) {}
+  explicit Tool(Context context) : context_(std::move(context)) {
+    count_traffic_in(run().own_traffic);
+  }
   virtual ~Tool() = default;
   Tool(const Tool&) = delete;
   Tool& operator=(const Tool&) = delete;

@@ -1,0 +1,47 @@
+#include "runtime/state/cost_meter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kp {
+
+bool CostMeter::start(Metering metering, ThreadClock& clock, const Path& place) {
+  constexpr std::uint32_t kStride = 61;  // A prime, which few loops fall in step with.
+  metering_ = metering;
+  countdown_ = metering == Metering::off           ? UINT32_MAX
+               : metering == Metering::some_events ? kStride
+                                                   : 1;
+  if (metering == Metering::off || is_timing()) return false;
+  place_ = &place;
+  started_ = clock.read();
+  return true;
+}
+
+void CostMeter::stop(ThreadClock& clock, const Path& place) {
+  // The event's own reading of the clock is where one frame's time ends and the other's begins.
+  const Nanoseconds boundary = std::max(clock.latest(), started_);
+  const Nanoseconds stopped = clock.read();
+  const Path& earlier_place = *std::exchange(place_, nullptr);
+  if (metering_ == Metering::some_events) {
+    samples_[sample_count_++ % samples_.size()] = stopped - started_;
+    return;
+  }
+  charge(earlier_place, boundary - started_);
+  charge(place, stopped - boundary);
+}
+
+void CostMeter::charge(const Path& place, Nanoseconds time) {
+  if (place.index >= charged_.size()) charged_.resize(place.index + place.index / 2 + 16);
+  charged_[place.index] += time;
+}
+
+Nanoseconds CostMeter::typical_event() const {
+  auto samples = samples_;
+  const std::size_t count = std::min(sample_count_, samples.size());
+  if (count == 0) return 0;
+  auto* const median = samples.begin() + (count - 1) / 2;
+  std::nth_element(samples.begin(), median, samples.begin() + count);
+  return *median;
+}
+
+}  // namespace kp

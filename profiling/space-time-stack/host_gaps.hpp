@@ -1,0 +1,60 @@
+// What lies between a thread's events: the time that leads up to each frame, the cost of allocating
+// and freeing, and whether the devices were idle meanwhile.
+#pragma once
+
+#include <optional>
+
+#include "recording/call_times.hpp"
+#include "recording/idle_log.hpp"
+
+namespace kp {
+
+class HostGaps {
+ public:
+  HostGaps(const Context& context, const DeviceTimes& devices);
+
+  void add(const Frame& ended);
+  void add(const MemoryEvent& event);
+
+  // Both need a pause.
+  void add_to(MergedPaths& paths, Nanoseconds time) const;
+  /// The seconds that allocating and freeing took at an allocation's path.
+  double allocation_time(const Thread& thread, const Path& site) const;
+
+ private:
+  struct Gaps {
+    std::uint64_t count = 0;
+    Nanoseconds total = 0;
+    Nanoseconds first = 0;
+    Nanoseconds least = 0;
+
+    void add(Nanoseconds gap) {
+      if (count++ == 0) first = least = gap;
+      least = std::min(least, gap);
+      total += gap;
+    }
+    Lead in_seconds() const { return {seconds(total), seconds(first), seconds(least)}; }
+  };
+
+  /// Only ends are handled, which spares a call at each begin: a frame is first seen when it, or
+  /// something in it, ends.
+  struct Trail {
+    void catch_up(const Thread& thread, Reach position);
+    void leave(const Path& path, Nanoseconds time);
+    void pass_event(Nanoseconds time);
+
+    Nanoseconds latest_move = 0;
+    Nanoseconds latest_event = 0;
+    std::uint64_t latest_frame = 0;
+    const Path* just_freed = nullptr;
+    PathVector<Gaps> before;
+    PathVector<Gaps> after_free;
+    std::optional<IdleLog> idle;
+  };
+
+  const Run& run_;
+  Reach position_;
+  PerThread<Trail> trails_;
+};
+
+}  // namespace kp
