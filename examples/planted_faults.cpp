@@ -1,10 +1,10 @@
-// A program with each fault that `kp report` looks for, and a mended twin of each.
+// A program with each fault that `kp report` looks for, and a mended twin of each that follows its
+// advice. It prints how long each took.
 //
 //   kp run -- planted_faults [FAULT] [mended]
 //
-// With no FAULT it runs them all. `imbalance` needs several ranks, and `fences` Kokkos 3.5.
+// With no FAULT it runs them all. `imbalance` needs two ranks, and `fences` Kokkos 3.5.
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
@@ -12,7 +12,10 @@
 #include <string>
 
 using Vector = Kokkos::View<double*>;
-constexpr int kSize = 1 << 19;
+using HostVector = Kokkos::View<double*, Kokkos::HostSpace>;
+constexpr bool kIsOnDevice =
+    !Kokkos::SpaceAccessibility<Kokkos::HostSpace, Vector::memory_space>::accessible;
+constexpr int kSize = kIsOnDevice ? 1 << 21 : 1 << 19;
 
 void smooth(const Vector& values, int sweeps) {
   for (int sweep = 0; sweep < sweeps; ++sweep) {
@@ -22,43 +25,74 @@ void smooth(const Vector& values, int sweeps) {
 }
 
 void short_kernels(const Vector& values, bool mended) {
-  if (mended) return smooth(values, 4);
-  for (int cell = 0; cell < kSize; ++cell) {
+  constexpr int kCells = 1 << 18;
+  const int per_launch = mended ? kCells : 1;
+  for (int first = 0; first < kCells; first += per_launch) {
     Kokkos::parallel_for(
-        "one cell", 1, KOKKOS_LAMBDA(int) { values(cell) += 1; });
+        "cells", per_launch, KOKKOS_LAMBDA(int i) { values(first + i) += 1; });
   }
+  smooth(values, 4);
 }
 
 void allocation_in_loop(const Vector& values, bool mended) {
-  Vector work("work", values.size());
-  for (int step = 0; step < 40; ++step) {
-    if (!mended) work = Vector("work", values.size());
-    smooth(work, 1);
+  constexpr int kWorkSize = 5 << 20;
+  Vector work;
+  for (int step = 0; step < (kIsOnDevice ? 1000 : 24); ++step) {
+    if (step == 0 || !mended) work = Vector("work", kWorkSize);
+    Kokkos::parallel_for(
+        "spread", kWorkSize, KOKKOS_LAMBDA(int i) { work(i) = values(i % kSize); });
   }
 }
 
 void repeated_copy(const Vector& values, bool mended) {
-  const Vector snapshot("snapshot", values.size());
-  for (int step = 0; step < (mended ? 1 : 300); ++step) Kokkos::deep_copy(snapshot, values);
-  smooth(snapshot, 4);
+  const HostVector source("constants", 1 << 22);
+  const Vector constants("constants in use", source.size());
+  for (int step = 0; step < 100; ++step) {
+    if (step == 0 || !mended) Kokkos::deep_copy(constants, source);
+    smooth(values, 1);
+  }
 }
 
+// A fence costs a device the overlap of the next launch. It costs a CPU so little that it takes
+// one in an inner loop to matter.
 void fences(const Vector& values, bool mended) {
-  for (int step = 0; step < (mended ? 1 : 400000); ++step) Kokkos::fence();
-  smooth(values, 4);
+  for (int step = 0; step < (kIsOnDevice ? 20000 : 20); ++step) {
+    smooth(values, 1);
+    for (int i = 0; !mended && i < (kIsOnDevice ? 1 : 20000); ++i) Kokkos::fence();
+  }
 }
 
-void outside_kokkos(const Vector& values, bool mended) {
-  if (mended) return smooth(values, 40);
-  const auto on_host = Kokkos::create_mirror_view(values);
-  for (int sweep = 0; sweep < 40; ++sweep) {
-    for (int i = 0; i < kSize; ++i) on_host(i) = std::sqrt(on_host(i) + 2);
+KOKKOS_INLINE_FUNCTION double table_entry(int i) {
+  double value = i;
+  for (int round = 0; round < 8; ++round) value = sqrt(value + 2);
+  return value;
+}
+
+/// The table never changes. With one thread a kernel is no quicker, so the cure is to make it once.
+void make_table(const Vector& table, const HostVector& on_host, bool mended, bool is_first) {
+  if (mended && Kokkos::DefaultExecutionSpace().concurrency() > 1) {
+    Kokkos::parallel_for(
+        "make table", table.size(), KOKKOS_LAMBDA(int i) { table(i) = table_entry(i); });
+  } else if (is_first || !mended) {
+    for (int i = 0; i < on_host.extent_int(0); ++i) on_host(i) = table_entry(i);
+  }
+}
+
+void host_work(const Vector& values, bool mended, bool is_in_loop) {
+  constexpr int kSteps = 40;
+  const Vector table("table", 1 << 18);
+  const HostVector on_host("table on the host", table.size());
+  for (int step = 0; !is_in_loop && step < kSteps; ++step)
+    make_table(table, on_host, mended, step == 0);
+  for (int step = 0; step < kSteps; ++step) {
+    if (is_in_loop) make_table(table, on_host, mended, step == 0);
+    smooth(values, 1);
   }
 }
 
 void imbalance(const Vector& values, bool mended) {
   const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
-  smooth(values, !mended && rank != nullptr && std::string(rank) == "1" ? 200 : 20);
+  smooth(values, mended ? 110 : rank != nullptr && std::string(rank) == "1" ? 200 : 20);
 }
 
 void leak(const Vector& values, bool mended) {
@@ -81,7 +115,9 @@ int main(int argc, char** argv) try {
       {"allocation-in-loop", allocation_in_loop},
       {"repeated-copy", repeated_copy},
       {"fences", fences},
-      {"outside-kokkos", outside_kokkos},
+      {"host-setup", [](const Vector& values, bool mended) { host_work(values, mended, false); }},
+      {"outside-kokkos",
+       [](const Vector& values, bool mended) { host_work(values, mended, true); }},
       {"imbalance", imbalance},
       {"leak", leak},
       {"unlabelled-kernels", unlabelled_kernels}};
@@ -93,9 +129,12 @@ int main(int argc, char** argv) try {
   const Vector values("values", kSize);
   for (const auto& [name, work] : faults) {
     if (!runs_all && name != argv[1]) continue;
+    const Kokkos::Timer timer;
     Kokkos::Profiling::pushRegion(name);
     work(values, mended);
+    Kokkos::fence();
     Kokkos::Profiling::popRegion();
+    std::cout << name << " took " << timer.seconds() << " s\n";
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

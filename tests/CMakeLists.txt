@@ -17,14 +17,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_compile_options(-O0)
 add_subdirectory(support)
 
+add_subdirectory(analysis)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
 
 add_executable(tool_tests
-  analysis/diff_test.cpp
-  analysis/findings_test.cpp
-  analysis/report_test.cpp
-  analysis/run_test.cpp
   connectors/connector_test.cpp
   faults/fault_test.cpp
   faults/property_test.cpp

@@ -70,7 +70,8 @@ Json parse_heading(std::istream& in) {
   const auto take = [&](int depth, Json::parse_event_t event, Json& value) {
     using Event = Json::parse_event_t;
     if (depth > kDeepestNesting) fail_as_too_deep();
-    if (depth == 0 && event == Event::array_start) fail_as_foreign();
+    if (key.empty() && depth > 0 && event != Event::key && event != Event::array_start)
+      fail_as_foreign();
     if (depth != 1 || event == Event::object_start || event == Event::array_start) return true;
     if (event == Event::key) {
       key = value;

@@ -1,25 +1,30 @@
-#include "support/testing.hpp"
+#include "analysis/support.hpp"
 
 namespace kp::test {
 namespace {
 
 std::vector<std::string> findings_of(const Folder& folder) {
-  const Json report =
-      Json::parse(Job().run({program("kp"), "report", "--format", "json", folder.path()}).out);
+  const Json report = json_report(folder);
   std::vector<std::string> ids;
-  for (const Json& finding : report["findings"]) ids.push_back(finding["id"]);
+  for (const char* key : {"findings", "remarks"}) {
+    for (const Json& found : report[key]) ids.push_back(found["id"]);
+  }
   return ids;
 }
 
 // The same faults as examples/planted_faults.cpp, but on the test clock, so that no time is real.
 void plant(StandIn& kokkos, const std::string& fault, bool mended, int rank) {
   const auto planted = [&](const char* name) { return !mended && fault == name; };
+  pass(planted("host-setup") ? 100 : 1);
   kokkos.push("loop");
   kokkos.allocate("table", 0x100, 12 * kMiB);
   kokkos.allocate("Kokkos::Serial::scratch_mem", 0x200, 4096);
   for (int step = 0; step < 100; ++step) {
     const bool is_first = step == 0;
-    if (is_first || planted("allocation-in-loop")) kokkos.allocate("work", 0x300, 8 * kMiB);
+    if (is_first || planted("allocation-in-loop")) {
+      kokkos.allocate("work", 0x300, 8 * kMiB);
+      kokkos.kernel("Kokkos::View::initialization [work] via memset", 0.5);
+    }
     if (is_first || planted("repeated-copy")) kokkos.copy("d", "Host", "h", "Host", 8 * kMiB, 0.5);
     if (is_first || planted("fences")) kokkos.kernel("wait", 0.5, Kind::fence);
     for (int i = 0; i < 50 && planted("short-kernels"); ++i)
@@ -55,8 +60,8 @@ TEST_P(Findings, APlantedFaultIsFoundAndItsMendedTwinGetsNone) {
 
 INSTANTIATE_TEST_SUITE_P(, Findings,
                          ::testing::Values("short-kernels", "allocation-in-loop", "repeated-copy",
-                                           "fences", "outside-kokkos", "imbalance", "leak",
-                                           "unlabelled-kernels"),
+                                           "fences", "host-setup", "outside-kokkos", "imbalance",
+                                           "leak", "unlabelled-kernels"),
                          [](const auto& test) { return replaced(test.param, "-", "_"); });
 
 TEST(FindingsInRealPrograms, ThoseThatNeedNoClockAreFoundInTheExample) {

@@ -1,17 +1,9 @@
 #include <csignal>
 
-#include "support/testing.hpp"
+#include "analysis/support.hpp"
 
 namespace kp::test {
 namespace {
-
-std::vector<std::string> kp_run(std::vector<std::string> options,
-                                const std::vector<std::string>& command) {
-  options.insert(options.begin(), {program("kp"), "run"});
-  options.emplace_back("--");
-  options.insert(options.end(), command.begin(), command.end());
-  return options;
-}
 
 std::vector<std::string> the_tour() { return {test_file("kokkos_scenarios"), "tour"}; }
 

@@ -1,12 +1,17 @@
 // Measures what is too slow or too noisy for a test. docs/performance.md has the results.
 //
-//   kp_costs [merge] [diff] [memory]
+//   kp_costs [merge [--other=KP]] [diff] [loaded] [memory]
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <iostream>
+#include <random>
+#include <thread>
 
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
@@ -16,7 +21,20 @@
 namespace kp::test {
 namespace {
 
-void merge_many_profiles() {
+/// Their seconds of CPU, and the largest one's megabytes.
+std::pair<double, double> children_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto in_seconds = [](const timeval& time) {
+    return seconds(time.tv_sec * 1'000'000'000 + time.tv_usec * 1000);
+  };
+  return {in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime),
+          static_cast<double>(usage.ru_maxrss) / 1024};
+}
+
+/// Takes turns with each of `others`, which are other builds of `kp`.
+void merge_many_profiles(std::vector<std::string> others) {
+  others.insert(others.begin(), program("kp"));
   const std::string profile =
       Job("kp_space_time_stack.so")
           .with_profile()
@@ -38,49 +56,89 @@ void merge_many_profiles() {
       folder.write(formatted("{}.kp.json", written),
                    std::string(profile).replace(rank_at, 1, std::to_string(written)));
     }
-    const Nanoseconds start = now();
-    const bool is_whole = contains(Job().run({program("kp"), "report", folder.path()}).out,
-                                   formatted("on {} ranks", ranks));
-    rusage usage{};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    std::cout << formatted("merging {} profiles of 500 nodes: {:.1f} s, {:.1f} MB{}\n", ranks,
-                           seconds(now() - start), static_cast<double>(usage.ru_maxrss) / 1024,
-                           is_whole ? "" : " (FAILED)");
+    for (const std::string& kp : others) {
+      const double cpu_before = children_usage().first;
+      const Nanoseconds start = now();
+      const bool is_whole =
+          contains(Job().run({kp, "report", folder.path()}).out, formatted("on {} ranks", ranks));
+      const auto [cpu, megabytes] = children_usage();
+      std::cout << formatted(
+          "{} on {} profiles of 500 nodes: {:.1f} s, {:.1f} s of CPU, at most {:.1f} MB{}\n", kp,
+          ranks, seconds(now() - start), cpu - cpu_before, megabytes, is_whole ? "" : " (FAILED)");
+    }
   }
 }
 
-Outcome timed_solver(int second_kernel_rounds) {
-  return Job("kp_space_time_stack.so").with_profile().with_real_clock().play([&](StandIn& kokkos) {
-    std::vector<double> values(20000, 1);
-    kokkos.push("solve");
-    for (int step = 0; step < 200; ++step) {
-      for (const auto& [label, rounds] :
-           {std::pair{"first", 10}, {"second", second_kernel_rounds}, {"third", 5}}) {
-        const std::uint64_t id = kokkos.begin(label);
-        for (int round = 0; round < rounds; ++round) {
-          for (double& value : values) value = std::sqrt(value + 2);
+void timed_solver(int second_kernel_rounds, const Folder& folder) {
+  Job("kp_space_time_stack.so")
+      .with_profile()
+      .in(folder)
+      .with_real_clock()
+      .play([&](StandIn& kokkos) {
+        std::vector<double> values(20000, 1);
+        kokkos.push("solve");
+        for (int step = 0; step < 200; ++step) {
+          for (const auto& [label, rounds] :
+               {std::pair{"first", 10}, {"second", second_kernel_rounds}, {"third", 5}}) {
+            const std::uint64_t id = kokkos.begin(label);
+            for (int round = 0; round < rounds; ++round) {
+              for (double& value : values) value = std::sqrt(value + 2);
+            }
+            kokkos.end(id);
+          }
         }
-        kokkos.end(id);
-      }
-    }
-    kokkos.pop();
-    require(values[0] > 0, "the work is done");
-  });
+        kokkos.pop();
+        require(values[0] > 0, "the work is done");
+      });
 }
 
-void diff_reruns() {
-  const auto flagged_of_twenty = [](int rounds) {
-    int flagged = 0;
-    for (int rerun = 0; rerun < 20; ++rerun) {
-      const Outcome before = timed_solver(10);
-      const Outcome after = timed_solver(rounds);
-      flagged += Job().run({program("kp"), "diff", before.path(), after.path()}).status;
+/// Compares `pairs` pairs, both by their first runs and by three runs a side.
+void count_verdicts(std::string_view what, int pairs, int rounds_after) {
+  std::map<std::size_t, std::array<int, 2>> counts;
+  for (int pair = 0; pair < pairs; ++pair) {
+    const Folder before;
+    const Folder after;
+    for (const std::size_t runs : {1, 3}) {
+      while (before.files().size() < runs) timed_solver(10, before);
+      while (after.files().size() < runs) timed_solver(rounds_after, after);
+      const Outcome diff = Job().run({program("kp"), "diff", before.path(), after.path()});
+      if (diff.status > 1) throw std::runtime_error(diff.err);
+      counts[runs][0] += diff.status;
+      counts[runs][1] += diff.status == 0 && contains(diff.out, "Too noisy") ? 1 : 0;
     }
-    return flagged;
-  };
-  std::cout << formatted(
-      "kp diff flagged {} of 20 unchanged reruns, and {} of 20 with a kernel 20% slower\n",
-      flagged_of_twenty(10), flagged_of_twenty(12));
+  }
+  for (const auto& [runs, count] : counts) {
+    std::cout << formatted("{}, {} a side: of {} pairs, {} regressions and {} too noisy", what,
+                           runs, pairs, count[0], count[1])
+              << std::endl;
+  }
+}
+
+void diff_on_a_quiet_machine() {
+  count_verdicts("quiet, unchanged", 20, 10);
+  count_verdicts("quiet, a kernel 20% slower", 20, 12);
+}
+
+// Each core has one steady load, and one that comes and goes as those of a build do.
+void diff_on_a_loaded_machine() {
+  std::vector<RunningJob> loads;
+  for (unsigned core = 0; core < 2 * std::thread::hardware_concurrency(); ++core) {
+    loads.emplace_back(Folder(), [core] {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      std::minstd_rand random(core + 1);
+      std::vector<char> memory(32U << 20U);
+      while (true) {
+        for (const Nanoseconds end = now() + random() % 400'000'000; now() < end;)
+          std::fill(memory.begin(), memory.end(), static_cast<char>(random()));
+        if (core % 2 == 1) std::this_thread::sleep_for(std::chrono::milliseconds(random() % 800));
+      }
+    });
+  }
+  count_verdicts("loaded, unchanged", 40, 10);
+  for (const RunningJob& load : loads) {
+    kill(load.pid(), SIGKILL);
+    load.finish();
+  }
 }
 
 void memory_of_each_tool() {
@@ -127,9 +185,20 @@ void memory_of_each_tool() {
 }  // namespace
 }  // namespace kp::test
 
-int main(int argc, char** argv) {
-  const std::string chosen = kp::joined({argv + 1, argv + argc}, " ");
-  if (chosen.empty() || kp::contains(chosen, "merge")) kp::test::merge_many_profiles();
-  if (chosen.empty() || kp::contains(chosen, "diff")) kp::test::diff_reruns();
-  if (chosen.empty() || kp::contains(chosen, "memory")) kp::test::memory_of_each_tool();
+int main(int argc, char** argv) try {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  const auto is_chosen = [&](const char* name) {
+    return words.empty() || std::count(words.begin(), words.end(), name) != 0;
+  };
+  std::vector<std::string> others;
+  for (const std::string& word : words) {
+    if (kp::starts_with(word, "--other=")) others.push_back(word.substr(word.find('=') + 1));
+  }
+  if (is_chosen("merge")) kp::test::merge_many_profiles(others);
+  if (is_chosen("diff")) kp::test::diff_on_a_quiet_machine();
+  if (is_chosen("loaded")) kp::test::diff_on_a_loaded_machine();
+  if (is_chosen("memory")) kp::test::memory_of_each_tool();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
 }

@@ -3,7 +3,7 @@
 #include <random>
 #include <thread>
 
-#include "flight_record.hpp"
+#include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
 #include "subjects.hpp"
 #include "timer_data.hpp"

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "flight/flight_file.hpp"
-#include "flight_record.hpp"
+#include "inputs/flight_record.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

@@ -2,8 +2,9 @@
 // input with std::runtime_error, and whatever it accepts must be fit to show.
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 
-#include "flight_record.hpp"
+#include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/io/settings.hpp"
 #include "timer_data.hpp"
@@ -20,27 +21,31 @@ void fuzz_dat(std::string_view bytes) {
 }
 
 void fuzz_profile(std::string_view bytes) {
-  std::vector<Profile> runs{profile_from_json(bytes)};
-  runs.emplace_back(runs[0]).merge(runs[0]);
-  const Overview overview(runs[1]);
+  std::istringstream in{std::string(bytes)};
+  profile_heading_from_json(in);
+  std::vector<Program> runs(1);
+  runs[0].profile = profile_from_json(bytes);
+  runs.emplace_back(runs[0]).profile->merge(*runs[0].profile);
+  const ProgramReport report(runs[1]);
   Terminal terminal(-1);
-  show_report(terminal, overview, 5);
-  show_changes(terminal, compare({runs[0]}, runs, 0.1), 0.1, 5);
-  csv_view(overview);
-  json_view(overview);
+  show_report(terminal, runs[1], {}, 5);
+  show_comparison(terminal, compare({runs[0]}, runs, 0.1), 5);
+  csv_rows_of(report);
+  json_of(report);
+  page_data_of(report);
 }
 
 // A real file is too large to mutate well, so the input also stands for each part of one.
 void fuzz_flight(std::string_view bytes) {
-  std::string file(sizeof(flight::File), '\0');
+  std::string file(sizeof(flight::WholeFile), '\0');
   for (const std::size_t at :
-       {offsetof(flight::File, blocks), offsetof(flight::File, threads),
+       {sizeof(flight::File), offsetof(flight::File, blocks), offsetof(flight::File, threads),
         offsetof(flight::File, spaces), flight::kMagic.size() + sizeof(flight::kVersion)}) {
     bytes.copy(&file[at], std::min(bytes.size(), file.size() - at));
   }
   flight::kMagic.copy(file.data(), flight::kMagic.size());
   Terminal terminal(-1);
-  show_flight_record(terminal, read_flight_record(file), 5);
+  show_flight_records(terminal, {read_flight_record(file)}, 1, 5);
   read_flight_record(bytes);
 }
 

@@ -7,19 +7,22 @@
 #include <array>
 #include <cstdlib>
 #include <locale>
+#include <map>
 
+#include "model/names.hpp"
 #include "runtime/base/text.hpp"
-#include "views/names.hpp"
 
 namespace kp {
 namespace {
 
-constexpr std::size_t kNarrowestName = 20;
+constexpr std::size_t kNarrowestName = 24;
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
+
+}  // namespace
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](char letter) {
@@ -28,8 +31,6 @@ std::string shell_word(const std::string& word) {
   if (std::all_of(word.begin(), word.end(), is_plain)) return word;
   return formatted("'{}'", replace_all(word, "'", R"('\'')"));
 }
-
-}  // namespace
 
 Terminal::Terminal(int descriptor)
     : has_colour_(isatty(descriptor) != 0 && variable("NO_COLOR").empty() &&
@@ -51,7 +52,7 @@ void Terminal::line(std::string_view text, Style style) {
 }
 
 void Terminal::heading(std::string_view text) {
-  text_ += '\n';
+  if (!text_.empty()) text_ += '\n';
   paragraph(text, Style::bold);
 }
 
@@ -75,42 +76,58 @@ void Terminal::command(const std::vector<std::string>& words) {
   line(text, Style::plain);
 }
 
-void Terminal::table(Table table, std::size_t most) {
-  const std::size_t left_out = table.rows.size() - std::min(most, table.rows.size());
-  table.rows.resize(table.rows.size() - left_out);
-  table.rows.insert(table.rows.begin(),
-                    {{table.headings.begin(), table.headings.end() - 1}, table.headings.back()});
+void Terminal::table(const Table& table, std::size_t most) {
+  if (table.rows.empty()) return;
+  Grid cells;
+  for (const Table::Column& column : table.columns) cells.headings.push_back(column.heading);
+  cells.headings.push_back(table.name_heading);
+  for (Table::Row& row : table.cut(most).rows) {
+    Grid::Row& added = cells.rows.emplace_back(
+        Grid::Row{{}, std::move(row.name), std::move(row.suffix), row.indent});
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+      added.cells.push_back(cell_text(row.figures[column], table.columns[column].unit));
+  }
+  heading(table.title);
+  grid(std::move(cells));
+}
+
+void Terminal::grid(Grid grid) {
+  grid.rows.insert(grid.rows.begin(),
+                   {{grid.headings.begin(), grid.headings.end() - 1}, grid.headings.back()});
 
   // On a narrow terminal the later figures give way to the names.
   std::vector<std::size_t> widths;
   std::size_t used = 2;
-  for (std::size_t column = 0; column + 1 < table.headings.size(); ++column) {
+  for (std::size_t column = 0; column + 1 < grid.headings.size(); ++column) {
     std::size_t widest = 0;
-    for (const Table::Row& row : table.rows)
-      widest = std::max(widest, width_of(row.figures[column]));
+    for (const Grid::Row& row : grid.rows) widest = std::max(widest, width_of(row.cells[column]));
     if (used + widest + 2 + kNarrowestName > width_) break;
     widths.push_back(widest);
     used += widest + 2;
   }
-  std::size_t deepest = 0;
-  std::vector<std::string> names;
-  for (const Table::Row& row : table.rows) {
-    deepest = std::max(deepest, std::min(row.indent, (width_ - used) / 3));
-    names.push_back(row.name);
+  const std::size_t room = width_ - used;
+  std::map<std::size_t, std::vector<std::size_t>> rows_by_width;
+  for (std::size_t i = 0; i < grid.rows.size(); ++i) {
+    Grid::Row& row = grid.rows[i];
+    row.indent = std::min(row.indent, room / 3);
+    if (row.indent + row.suffix.size() + kNarrowestName / 2 > room) row.suffix.clear();
+    rows_by_width[room - row.indent - row.suffix.size()].push_back(i);
   }
-  names = shortened_apart(names, width_ - used - deepest);
+  for (const auto& [width, rows] : rows_by_width) {
+    std::vector<std::string> names;
+    for (const std::size_t i : rows) names.push_back(grid.rows[i].name);
+    names = shortened_apart(names, width);
+    for (std::size_t i = 0; i < rows.size(); ++i) grid.rows[rows[i]].name = std::move(names[i]);
+  }
 
-  for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    const Table::Row& row = table.rows[i];
+  for (const Grid::Row& row : grid.rows) {
     std::string text;
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      text += std::string(2 + widths[column] - width_of(row.figures[column]), ' ') +
-              row.figures[column];
-    }
-    line(text + std::string(2 + std::min(row.indent, deepest), ' ') + names[i],
-         i == 0 ? Style::faint : Style::plain);
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      text +=
+          std::string(2 + widths[column] - width_of(row.cells[column]), ' ') + row.cells[column];
+    line(text + std::string(2 + row.indent, ' ') + row.name + printable(row.suffix),
+         &row == grid.rows.data() ? Style::faint : Style::plain);
   }
-  if (left_out > 0) line(formatted("  and {} more", left_out), Style::faint);
 }
 
 }  // namespace kp

@@ -6,19 +6,26 @@
 #include <string_view>
 #include <vector>
 
+#include "model/table.hpp"
+
 namespace kp {
 
-struct Table {
+/// A table whose cells are text already.
+struct Grid {
   struct Row {
-    std::vector<std::string> figures;
+    std::vector<std::string> cells;
     std::string name;
+    std::string suffix = {};
     std::size_t indent = 0;
   };
 
-  /// The figures' headings, then that of the names, which take the remaining width.
+  /// The cells' headings, then that of the names, which take the remaining width.
   std::vector<std::string> headings;
   std::vector<Row> rows = {};
 };
+
+/// Quoted where a shell needs that.
+std::string shell_word(const std::string& word);
 
 class Terminal {
  public:
@@ -33,8 +40,9 @@ class Terminal {
   void paragraph(std::string_view text, Style style = Style::plain, std::size_t indent = 0);
   /// A line to paste into a shell, so quoted where needed and never wrapped or shortened.
   void command(const std::vector<std::string>& words);
-  /// Shows at most `most` rows, and says how many more there are.
-  void table(Table table, std::size_t most);
+  /// With its title, and cut to `most` rows; nothing if it has none.
+  void table(const Table& table, std::size_t most);
+  void grid(Grid grid);
 
   std::size_t width() const { return width_; }
   const std::string& text() const { return text_; }

@@ -1,36 +1,39 @@
-// Each way of showing the models.
+// Each way of laying out the models. None of them works out a figure.
 #pragma once
 
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "comparison.hpp"
-#include "findings.hpp"
-#include "flight_record.hpp"
-#include "overview.hpp"
+#include "model/comparison.hpp"
+#include "model/report.hpp"
 #include "views/terminal.hpp"
 
 namespace kp {
 
 /// What fits one screen.
-void show_summary(Terminal& terminal, const Overview& overview);
+void show_summary(Terminal& terminal, const Program& program,
+                  const std::vector<std::string>& notes);
 /// `rows` is the most that a table shows.
-void show_report(Terminal& terminal, const Overview& overview, std::size_t rows);
-void show_changes(Terminal& terminal, const std::vector<Change>& changes, double tolerance,
-                  std::size_t rows);
-void show_flight_record(Terminal& terminal, const FlightRecord& record, std::size_t rows);
+void show_report(Terminal& terminal, const Program& program, const std::vector<std::string>& notes,
+                 std::size_t rows);
+/// A line on each; then the first `whole` with their events and memory.
+void show_flight_records(Terminal& terminal, const std::vector<FlightRecord>& records,
+                         std::size_t whole, std::size_t rows);
+void show_comparison(Terminal& terminal, const Comparison& comparison, std::size_t rows);
 
-std::string json_view(const Overview& overview);
-std::string csv_view(const Overview& overview);
-std::string folded_view(const Overview& overview);
-std::string html_view(const Overview& overview);
+// Each of these is of one program. The functions that follow join them.
+std::string json_of(const ProgramReport& report);
+std::string csv_rows_of(const ProgramReport& report);
+/// `stem` goes under every stack, if it is not empty.
+std::string folded_view(const ProgramReport& report, const std::string& stem);
+std::string page_data_of(const ProgramReport& report);
 
-/// Such as `120 ms, 12.0% of the run`.
-std::string stake_text(const Finding& finding, const Overview& overview);
-
-// The files in page/.
-extern const std::string_view kPageHtml;
-extern const std::string_view kPageStyle;
-extern const std::string_view kPageScript;
+/// The last program's report, which holds the others.
+std::string json_view(const std::vector<std::string>& programs);
+std::string csv_heading();
+std::string html_view(const std::vector<std::string>& programs);
+/// Whether a file that starts with `text` is a page of ours.
+bool is_a_page(std::string_view text);
 
 }  // namespace kp

@@ -1,0 +1,44 @@
+// The subcommands of `kp`. Each returns the exit status, or throws std::runtime_error for bad use.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kp {
+
+inline constexpr int kRegression = 1;
+inline constexpr int kBadUse = 2;
+inline constexpr const char* kDefaultFolder = "kp-results";
+
+struct RunOptions {
+  std::vector<std::string> command;
+  std::string tools;
+  std::string folder;
+  std::string kokkos;  ///< A release number; empty to find out.
+  std::uint64_t sample = 0;
+  bool trace = false;
+};
+int run_command(const RunOptions& options);
+
+struct ReportOptions {
+  std::vector<std::string> paths{kDefaultFolder};
+  std::string format = "text";
+  std::string html;
+  std::size_t run = 0;  ///< From 1; 0 for the latest.
+  std::string program;
+  std::size_t rows = 10;
+};
+int report_command(const ReportOptions& options);
+
+struct DiffOptions {
+  std::string before;
+  std::string after;
+  std::string tolerance = "10%";
+  std::size_t rows = 25;
+};
+int diff_command(const DiffOptions& options);
+
+int list_command();
+
+}  // namespace kp

@@ -1,0 +1,156 @@
+#include "commands/kokkos_release.hpp"
+
+#include <elf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <set>
+
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
+#include "views/terminal.hpp"
+
+namespace kp {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Reads only the sections asked for: a program with debug information can take gigabytes.
+class ElfFile {
+ public:
+  explicit ElfFile(const std::string& path) : in_(path, std::ios::binary) {
+    const auto header = read<Elf64_Ehdr>(0);
+    if (!starts_with({reinterpret_cast<const char*>(header.e_ident), EI_NIDENT}, ELFMAG "\2"))
+      return;
+    for (std::size_t i = 0; i < header.e_shnum && in_; ++i)
+      sections_.push_back(read<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr)));
+    if (header.e_shstrndx < sections_.size()) names_ = bytes_of(sections_[header.e_shstrndx]);
+  }
+
+  bool is_valid() const { return !names_.empty(); }
+
+  std::string section(std::string_view name) {
+    for (const Elf64_Shdr& it : sections_) {
+      if (it.sh_name < names_.size() && name == names_.c_str() + it.sh_name) return bytes_of(it);
+    }
+    return {};
+  }
+
+ private:
+  template <class Record>
+  Record read(std::uint64_t offset) {
+    Record record{};
+    in_.seekg(static_cast<std::streamoff>(offset))
+        .read(reinterpret_cast<char*>(&record), sizeof(record));
+    return record;
+  }
+
+  std::string bytes_of(const Elf64_Shdr& section) {
+    std::string bytes(std::min<std::uint64_t>(section.sh_size, 64U << 20U), '\0');
+    in_.seekg(static_cast<std::streamoff>(section.sh_offset))
+        .read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+    return bytes;
+  }
+
+  std::ifstream in_;
+  std::vector<Elf64_Shdr> sections_;
+  std::string names_;
+};
+
+/// By the names of variables that Kokkos reads.
+KokkosRelease release_in(ElfFile& file) {
+  const std::string constants = file.section(".rodata");
+  // Put together here, or `kp` itself would look like a Kokkos program.
+  const auto reads = [&](std::string_view name) {
+    return contains(constants, formatted("KOKKOS_{}", name));
+  };
+  if (!reads("DISABLE_WARNINGS")) return KokkosRelease::unknown;
+  return reads("MAP_DEVICE_ID_BY") ? KokkosRelease::from_3_7 : KokkosRelease::up_to_3_6;
+}
+
+std::vector<std::string> libraries_of(const std::string& program) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> listing(
+      popen(formatted("ldd {} 2>/dev/null", shell_word(program)).c_str(), "re"), pclose);
+  std::vector<std::string> paths;
+  for (std::array<char, 8192> line{};
+       listing && std::fgets(line.data(), line.size(), listing.get()) != nullptr;) {
+    const std::string_view text = line.data();
+    const std::size_t arrow = text.find(" => ");
+    if (arrow != std::string_view::npos)
+      paths.emplace_back(text.substr(arrow + 4, text.rfind(" (") - arrow - 4));
+  }
+  return paths;
+}
+
+class Search {
+ public:
+  void look_at_text(std::string_view text, const fs::path& folder, int depth) {
+    if (contains(text, "KOKKOS_TOOLS_LIBS=")) found(KokkosRelease::from_3_7);
+    for (const std::string& word : split(text, " \t\r\n;&|()<>'\"`="))
+      look_at_word(word, folder, depth);
+  }
+
+  void look_at_word(const std::string& word, const fs::path& folder, int depth) {
+    std::vector<fs::path> places{word, folder / word};
+    const char* search_path = std::getenv("PATH");
+    if (!contains(word, "/") && search_path != nullptr) {
+      for (const std::string& place : split(search_path, ":"))
+        places.push_back(fs::path(place) / word);
+    }
+    for (const fs::path& place : places) {
+      std::error_code absent;
+      if (lookups_left_-- > 0 && fs::is_regular_file(place, absent))
+        look_at_file(fs::canonical(place, absent), depth);
+    }
+  }
+
+  KokkosRelease release() const { return release_; }
+
+ private:
+  void found(KokkosRelease release) { release_ = std::max(release_, release); }
+
+  void look_at_file(const fs::path& path, int depth) {
+    constexpr int kDeepestScript = 2;
+    if (!seen_.insert(path).second) return;
+    if (ElfFile program(path); program.is_valid()) return look_at_program(program, path);
+    const bool is_script = access(path.c_str(), X_OK) == 0 || ends_with(path.string(), "sh");
+    // The system's own scripts name no program of the user's, but many of the system's.
+    if (!is_script || depth > kDeepestScript || starts_with(path.string(), "/usr/")) return;
+    look_at_text(read_file(path, 1U << 18U).bytes, path.parent_path(), depth + 1);
+  }
+
+  void look_at_program(ElfFile& program, const fs::path& path) {
+    const KokkosRelease own = release_in(program);
+    found(own);
+    const bool is_the_systems = starts_with(path.string(), "/usr/") &&
+                                !contains(lower_case(program.section(".dynstr")), "kokkos");
+    if (own != KokkosRelease::unknown || is_the_systems) return;
+    for (const std::string& needed : libraries_of(path)) {
+      if (!seen_.insert(needed).second) continue;
+      ElfFile library(needed);
+      if (contains(library.section(".dynstr"), "6Kokkos10initialize")) found(release_in(library));
+    }
+  }
+
+  KokkosRelease release_ = KokkosRelease::unknown;
+  std::set<fs::path> seen_;
+  int lookups_left_ = 20000;  // Every rank may be doing this on one file system.
+};
+
+}  // namespace
+
+KokkosRelease release_shown_by(const std::vector<std::string>& command) {
+  Search search;
+  for (const std::string& word : command) {
+    search.look_at_word(word, ".", 0);
+    search.look_at_text(word, ".", 0);  // It may be a script for `sh -c`.
+  }
+  return search.release();
+}
+
+}  // namespace kp

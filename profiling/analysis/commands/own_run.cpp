@@ -1,0 +1,101 @@
+#include "commands/own_run.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <thread>
+
+#include "runtime/base/text.hpp"
+#include "runtime/io/launcher.hpp"
+#include "runtime/io/settings.hpp"
+
+namespace kp {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::set<int> finished_ranks(const std::optional<RunFiles>& run) {
+  std::set<int> ranks;
+  if (!run) return ranks;
+  for (const ProgramFiles& program : run->programs) {
+    for (const ResultFile& file : program.files) {
+      if (!file.is_flight_record && !file.is_checkpoint)
+        ranks.insert(file.ranks.begin(), file.ranks.end());
+    }
+  }
+  return ranks;
+}
+
+}  // namespace
+
+// A shell that a launcher started passes for rank 0 of many, so rank 1 shows that there are others.
+OwnRun::OwnRun(std::string folder, const Process& process)
+    : folder_(std::move(folder)),
+      process_(process),
+      name_(process.is_one_of_many() ? run_name_for_rank(process.launch, *process.rank)
+                                     : process.launch),
+      sign_of_life_(fs::path(folder_) / formatted(".kp-rank-1-{}", process.launch)) {
+  setenv(kRunId.variable, name_.c_str(), 1);
+  if (process.rank == 1) std::ofstream{sign_of_life_}.flush();
+}
+
+OwnRun::~OwnRun() {
+  if (process_.is_one_of_many() && *process_.rank <= 1) std::remove(sign_of_life_.c_str());
+}
+
+std::optional<RunFiles> OwnRun::find() {
+  std::vector<ResultFile> files;
+  for (const std::string& path : results_in(folder_)) {
+    try {
+      const auto known = known_.find(path);
+      if (known == known_.end() || known->second.is_checkpoint) known_[path] = read_heading(path);
+      files.push_back(known_[path]);
+    } catch (const std::runtime_error&) {
+      // Not known to be this run's; `kp report` names it.
+    }
+  }
+  const std::string of_launch = name_.substr(0, name_.find('@') + 1);
+  std::optional<RunFiles> of_other_ranks;
+  for (RunFiles& run : sort_into_runs(std::move(files))) {
+    const auto is_named = [&](std::string_view start) {
+      return run.has_file([&](const ResultFile& it) {
+        return it.identity && starts_with(it.identity->run, start);
+      });
+    };
+    if (is_named(name_)) return std::move(run);
+    // Rank 0 may have left nothing.
+    if (!process_.launch.empty() && !of_launch.empty() && is_named(of_launch) &&
+        !is_named(of_launch + "0@"))
+      of_other_ranks = std::move(run);
+  }
+  return of_other_ranks;
+}
+
+bool OwnRun::has_company(const std::optional<RunFiles>& run) const {
+  constexpr auto kSlowestStart = 1s;
+  return std::chrono::steady_clock::now() < started_ + kSlowestStart || fs::exists(sign_of_life_) ||
+         (run && run->has_file([](const ResultFile& file) { return file.ranks.back() > 0; }));
+}
+
+std::optional<RunFiles> OwnRun::await() {
+  constexpr auto kPatience = 5s;
+  const auto expected = static_cast<std::size_t>(
+      process_.is_one_of_many() ? process_.rank_count.value_or(INT32_MAX) : 0);
+  std::size_t finished = 0;
+  for (auto deadline = std::chrono::steady_clock::now() + kPatience;;
+       std::this_thread::sleep_for(50ms)) {
+    // Rank 1 leaves its profile before it takes its sign away, so one of the two looks sees it.
+    const bool had_company = has_company(std::nullopt);
+    std::optional<RunFiles> run = find();
+    if (const std::size_t count = finished_ranks(run).size(); count > finished) {
+      finished = count;
+      deadline = std::chrono::steady_clock::now() + kPatience;
+    }
+    if (finished >= expected || std::chrono::steady_clock::now() > deadline ||
+        !(had_company || has_company(run)))
+      return run;
+  }
+}
+
+}  // namespace kp

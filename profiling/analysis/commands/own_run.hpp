@@ -1,0 +1,36 @@
+// Finds the files of the run that this `kp run` started, among whatever else the folder holds.
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "inputs/runs.hpp"
+#include "runtime/io/process.hpp"
+
+namespace kp {
+
+class OwnRun {
+ public:
+  /// Names the run, and sets the variable that tells the tools.
+  OwnRun(std::string folder, const Process& process);
+  ~OwnRun();
+  OwnRun(const OwnRun&) = delete;
+  OwnRun& operator=(const OwnRun&) = delete;
+
+  const std::string& name() const { return name_; }
+  /// On rank 0, waits for the other ranks as long as their files keep coming.
+  std::optional<RunFiles> await();
+
+ private:
+  std::optional<RunFiles> find();
+  bool has_company(const std::optional<RunFiles>& run) const;
+
+  std::string folder_;
+  Process process_;
+  std::string name_;
+  std::string sign_of_life_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::map<std::string, ResultFile> known_;
+};
+
+}  // namespace kp

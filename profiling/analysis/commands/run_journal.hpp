@@ -1,0 +1,37 @@
+// What the program's processes on this node told `kp run`, and what follows from that.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/io/journal.hpp"
+
+namespace kp {
+
+class RunJournal {
+ public:
+  /// Sets the variable that leads the tools to it.
+  explicit RunJournal(const std::string& run);
+  ~RunJournal();
+  RunJournal(const RunJournal&) = delete;
+  RunJournal& operator=(const RunJournal&) = delete;
+
+  struct Story {
+    JournalEntry process;
+    int kokkos_release = 0;
+    int signal = 0;
+    int write_error = 0;
+    bool has_forked = false;
+    bool has_ended = false;
+  };
+  /// One for each time that Kokkos loaded the tools.
+  std::vector<Story> stories() const;
+
+ private:
+  int descriptor_;
+};
+
+/// A sentence for each way in which processes failed to leave a profile. `status` is the command's.
+std::vector<std::string> mishaps_in(const std::vector<RunJournal::Story>& stories, int status);
+
+}  // namespace kp

@@ -1,0 +1,129 @@
+#include "commands/tool_choice.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "commands/console.hpp"
+#include "runtime/kokkos/names.hpp"
+
+namespace kp {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kListVariables{"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
+
+/// The libraries to load, in order, and the settings that those of ours take.
+class ToolList {
+ public:
+  explicit ToolList(const Catalogue& catalogue)
+      : catalogue_(catalogue), settings_(common_settings()) {}
+
+  void add(const std::string& name) {
+    const Catalogue::Entry* entry = catalogue_.find(name);
+    if (entry == nullptr && (!contains(name, "/") || !fs::exists(name)))
+      throw std::runtime_error(unknown(name));
+    const std::string path = entry != nullptr ? entry->path : fs::absolute(name).string();
+    if (std::count(paths_.begin(), paths_.end(), path) != 0) return;
+    // A third-party tool at the head would ignore the rest of the list.
+    if (entry == nullptr && paths_.empty()) paths_.push_back(catalogue_.path_of("libkp_chain.so"));
+    paths_.push_back(path);
+    if (entry != nullptr)
+      settings_.insert(settings_.end(), entry->tool->spec.settings.begin(),
+                       entry->tool->spec.settings.end());
+  }
+
+  void check_settings() const {
+    for (const Setting* setting : settings_) {
+      const std::optional<std::string> value = setting->from_environment();
+      if (!value || setting->accepts(*value)) continue;
+      throw std::runtime_error(formatted("{} is {}, but it takes {}", setting->variable,
+                                         in_quotes(*value), setting->accepted()));
+    }
+  }
+
+  std::string text() const { return joined(paths_, ";"); }
+
+ private:
+  std::string unknown(const std::string& name) const {
+    std::vector<std::string> known;
+    for (const Catalogue::Entry& entry : catalogue_.entries())
+      known.emplace_back(entry.tool->spec.name);
+    std::string text =
+        formatted("{} is neither a tool nor the path of a library. The tools are: {}",
+                  in_quotes(name), joined(known, ", "));
+    for (const std::string& problem : catalogue_.problems())
+      append(text, "\nkp: cannot load {}", printable(problem));
+    return text;
+  }
+
+  const Catalogue& catalogue_;
+  std::vector<std::string> paths_;
+  SettingList settings_;
+};
+
+void set_default(const char* variable, const char* value) { setenv(variable, value, 0); }
+
+}  // namespace
+
+KokkosRelease release_for(const RunOptions& options) {
+  if (options.kokkos.empty()) return release_shown_by(options.command);
+  const int release = release_number(options.kokkos + ".0");
+  if (release < 301) {
+    throw std::runtime_error(formatted(
+        "--kokkos is {}, but it takes a release such as 3.4, 4 or 5.0", in_quotes(options.kokkos)));
+  }
+  return release >= 307 ? KokkosRelease::from_3_7 : KokkosRelease::up_to_3_6;
+}
+
+void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release) {
+  ToolList tools(catalogue);
+  if (catalogue.find("cuda-activity") != nullptr && fs::exists("/dev/nvidiactl") &&
+      !contains(options.tools, "cuda")) {
+    tools.add("cuda-activity");
+    set_default("KOKKOS_TOOLS_CUDA_OPTIONAL", "on");
+  }
+  if (options.sample > 0) {
+    tools.add("sampler");
+    setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options.sample).c_str(), 1);
+  }
+  for (const std::string& name : split(options.tools, ",;")) tools.add(name);
+  tools.add("space-time-stack");
+  if (options.trace) tools.add("chrome-tracing");
+  tools.check_settings();
+
+  for (const char* variable : kListVariables) setenv(variable, tools.text().c_str(), 1);
+  if (release == KokkosRelease::from_3_7) unsetenv("KOKKOS_PROFILE_LIBRARY");
+  setenv("KOKKOS_TOOLS_PROFILE", "on", 1);
+  set_default("KOKKOS_TOOLS_STACK_REPORT", "off");
+  set_default("KOKKOS_TOOLS_MPI_COLLECTIVE", "off");  // Merging files afterwards cannot hang a job.
+  set_default("KOKKOS_TOOLS_SIGNALS", "on");
+}
+
+void warn_of_variables(const Catalogue& catalogue) {
+  for (const char* variable : kListVariables) {
+    const char* list = std::getenv(variable);
+    if (list == nullptr || *list == '\0') continue;
+    complain(
+        formatted("{} is set to {}, but kp run puts its own list there; name those tools with "
+                  "--tools to keep them",
+                  variable, in_quotes(list)));
+    break;
+  }
+  std::set<std::string> known{"KOKKOS_TOOLS_LIBS", "KOKKOS_TOOLS_ARGS"};
+  for (const Setting* setting : common_settings()) known.insert(setting->variable);
+  for (const Catalogue::Entry& entry : catalogue.entries()) {
+    for (const Setting* setting : entry.tool->spec.settings) known.insert(setting->variable);
+  }
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (!starts_with(name, "KOKKOS_TOOLS_") || known.count(name) != 0) continue;
+    complain(formatted("{} is set, but none of our tools reads it; `kp list` shows the settings",
+                       printable(name)));
+  }
+}
+
+}  // namespace kp

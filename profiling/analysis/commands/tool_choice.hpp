@@ -1,0 +1,20 @@
+// The environment that `kp run` gives the program.
+#pragma once
+
+#include "commands/catalogue.hpp"
+#include "commands/commands.hpp"
+#include "commands/kokkos_release.hpp"
+
+namespace kp {
+
+/// What `--kokkos` says, or else the command's files. Throws std::runtime_error for a bad flag.
+KokkosRelease release_for(const RunOptions& options);
+
+/// Sets the list of libraries and our defaults. Throws std::runtime_error for a bad tool or
+/// setting.
+void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release);
+
+/// Call before `choose_tools`: of variables that are misspelt, or about to be replaced.
+void warn_of_variables(const Catalogue& catalogue);
+
+}  // namespace kp

@@ -1,0 +1,53 @@
+// What costs no time: memory that is never freed, and kernels that are hard to tell apart.
+#include "findings/rules.hpp"
+
+namespace kp {
+namespace {
+
+std::string cure_for(const Leak& leak) {
+  const std::string for_views =
+      "Let each View go out of scope, or assign it an empty one, before Kokkos::finalize";
+  const std::string for_blocks = "Pair each kokkos_malloc with kokkos_free";
+  const std::string cure = leak.is_view ? for_views
+                           : has_label(*leak.views)
+                               ? for_views + ". If it is no View: " + for_blocks
+                               : for_blocks;
+  return cure +
+         ". It only seems lost if it was freed under pause_tools, or after the program replaced "
+         "the tools' callback for frees.";
+}
+
+}  // namespace
+
+Finding leaks(const ProgramReport& report) {
+  Finding finding{"leak", "Memory never freed", ""};
+  for (const Leak& leak : report.memory.leaks) {
+    if (finding.places.empty()) finding.cure = cure_for(leak);
+    finding.places.push_back(
+        {leak.views->node, 0, leak.bytes,
+         formatted("{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),
+                   bytes_text(leak.bytes), printable(leak.space->name),
+                   within(report, leak.views->node))});
+  }
+  return finding;
+}
+
+Finding unlabelled_kernels(const ProgramReport& report) {
+  Finding finding{"unlabelled-kernels", "Kernels without a label",
+                  "A name as the first argument would read better, and keep apart lambdas that "
+                  "share a type name."};
+  std::multimap<double, NodeId, std::greater<>> longest_first;
+  double time = 0;
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    // Kokkos's own are not the user's to label.
+    if (!report.tree[id].unlabelled || starts_with(report.name_of(id), "Kokkos")) continue;
+    longest_first.emplace(report.paths[id].work.value, id);
+    time += report.paths[id].work.value;
+  }
+  if (report.share_of_run(time) < 0.01) return finding;
+  for (const auto& [work, id] : longest_first)
+    finding.places.push_back({id, 0, 0, named(report.name_of(id)) + " is named after its type"});
+  return finding;
+}
+
+}  // namespace kp

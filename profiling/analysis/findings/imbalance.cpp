@@ -1,0 +1,173 @@
+// Ranks that have more work than others. Whatever one rank spends longer on, the others spend in
+// waiting for it, so a difference alone does not say which is the cause.
+#include <algorithm>
+
+#include "findings/rules.hpp"
+#include "runtime/base/clock.hpp"
+
+namespace kp {
+namespace {
+
+/// How one path's time differs between the ranks.
+struct Excess {
+  NodeId node;
+  Spread spread;
+  double least;
+  double mean;
+
+  double seconds() const { return spread.max - mean; }
+};
+
+Excess excess_of(const ProgramReport& report, NodeId id, const Spread& spread) {
+  return {id, spread, spread.min_over(report.profile.ranks.size()), report.per_rank(spread.sum)};
+}
+
+/// Kernels cannot wait for other ranks, so theirs is work.
+std::vector<Excess> in_kernels(const ProgramReport& report) {
+  std::vector<Excess> found;
+  std::vector<bool> is_in_kernel(report.tree.size());
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    const Node& node = report.tree[id];
+    is_in_kernel[id] = is_in_kernel[node.parent] || is_kernel(node.kind);
+    if (report.has_device_times()) {
+      if (node.rank_device.max > 0) found.push_back(excess_of(report, id, node.rank_device));
+    } else if (is_in_kernel[id] && !is_in_kernel[node.parent]) {
+      found.push_back(excess_of(report, id, node.rank_time));
+    }
+  }
+  return found;
+}
+
+std::vector<Excess> on_the_host(const ProgramReport& report) {
+  std::vector<Excess> found;
+  for (NodeId id = kRoot; id < report.tree.size(); ++id) {
+    const Node& node = report.tree[id];
+    if (!holds_host_work(node)) continue;
+    const bool is_leaf = report.paths[id].self.value == report.paths[id].time.value;
+    if (node.rank_self.ranks > 0 || is_leaf)
+      found.push_back(excess_of(report, id, is_leaf ? node.rank_time : node.rank_self));
+  }
+  return found;
+}
+
+bool matters(const ProgramReport& report, double seconds, double least_share) {
+  return seconds >= 0.005 && seconds >= least_share * report.tree[kRoot].rank_time.max;
+}
+
+bool can_be_judged(const ProgramReport& report) {
+  const Profile& profile = report.profile;
+  return report.has_ranks() && !profile.is_partial() && profile.timing != "unfenced" &&
+         report.program.flight_records.empty();
+}
+
+Place place_of(const ProgramReport& report, const Excess& excess, double seconds) {
+  const Node& node = report.tree[excess.node];
+  const std::string what = excess.node == kRoot ? "The top level"
+                           : node.kind == Kind::region
+                               ? "The host's own time in " + named(node.name)
+                               : mention(report, excess.node);
+  return {excess.node, seconds, 0,
+          formatted("{} takes {} on rank {}, against a mean of {}", what,
+                    time_text(excess.spread.max), excess.spread.max_rank, time_text(excess.mean))};
+}
+
+bool is_named_for_waiting(const Node& node) {
+  const std::string name = lower_case(node.name);
+  const std::array words{"wait",     "barrier", "mpi",  "comm",  "halo",
+                         "exchange", "sync",    "recv", "reduce"};
+  return std::any_of(words.begin(), words.end(),
+                     [&](const char* word) { return contains(name, word); });
+}
+
+/// Of two regions whose differences mirror each other, whether the signs point to `first` as the
+/// work: the late rank hardly waits, work comes before the wait for it, and names may tell.
+bool is_the_work(const ProgramReport& report, const Excess& first, const Excess& second) {
+  const auto is_everywhere = [&](const Excess& it) {
+    return it.spread.ranks == report.profile.ranks.size();
+  };
+  const auto floor = [](const Excess& it) { return ratio(it.least, it.spread.max); };
+  const auto vote = [](bool in_favour, bool against) { return int{in_favour} - int{against}; };
+  int votes = 2 * vote(is_named_for_waiting(report.tree[second.node]),
+                       is_named_for_waiting(report.tree[first.node]));
+  if (!is_everywhere(first) || !is_everywhere(second))
+    return votes + 2 * vote(!is_everywhere(first), !is_everywhere(second)) >= 2;
+  votes += vote(floor(first) > 3 * floor(second), floor(second) > 3 * floor(first));
+  votes += vote(second.node == kRoot || (first.node != kRoot && first.node < second.node),
+                first.node == kRoot || (second.node != kRoot && second.node < first.node));
+  return votes >= 2;
+}
+
+bool is_host_work(const ProgramReport& report, const Excess& excess,
+                  const std::vector<Excess>& all) {
+  const auto range = [](const Excess& it) { return it.spread.max - it.least; };
+  const Excess* mirror = nullptr;
+  for (const Excess& other : all) {
+    if (other.spread.max_rank != excess.spread.max_rank &&
+        range(other) > range(mirror != nullptr ? *mirror : Excess{}))
+      mirror = &other;
+  }
+  if (mirror != nullptr && range(*mirror) >= range(excess) / 2)
+    return is_the_work(report, excess, *mirror);
+  // Nobody waits, so that rank must end later.
+  const Excess run = excess_of(report, kRoot, report.tree[kRoot].rank_time);
+  return run.spread.max_rank == excess.spread.max_rank && run.seconds() >= excess.seconds() / 2;
+}
+
+}  // namespace
+
+Finding imbalance(const ProgramReport& report) {
+  Finding finding{
+      "imbalance", "Imbalance between ranks",
+      "Spread that work more evenly; if it is even already, check that rank's node and binding."};
+  if (!can_be_judged(report)) return finding;
+  Spread totals;
+  for (const RankProfile& rank : report.profile.ranks)
+    totals.merge(
+        Spread::of(report.has_device_times() ? rank.device_time : rank.kernel_time, rank.rank));
+  const double stake = excess_of(report, kRoot, totals).seconds();
+  const bool is_in_kernels = matters(report, stake, 0.05);
+
+  if (is_in_kernels) {
+    std::vector<Excess> causes;
+    double sum = 0;
+    for (const Excess& kernel : in_kernels(report)) {
+      const double margin = report.paths[kernel.node].margin.value;
+      if (kernel.spread.max_rank != totals.max_rank ||
+          kernel.seconds() <= std::max(margin, stake / 100))
+        continue;
+      causes.push_back(kernel);
+      sum += kernel.seconds();
+    }
+    for (const Excess& cause : causes)
+      finding.places.push_back(
+          place_of(report, cause, cause.seconds() * std::min(stake / sum, 1.0)));
+  }
+  const std::vector<Excess> regions = on_the_host(report);
+  int late_rank = is_in_kernels ? totals.max_rank : -1;
+  for (const Excess& region : regions) {
+    if (!matters(report, region.seconds(), 0.05) ||
+        (late_rank >= 0 && region.spread.max_rank != late_rank))
+      continue;
+    if (report.paths[region.node].self.is_estimate() || !is_host_work(report, region, regions))
+      continue;
+    late_rank = region.spread.max_rank;
+    finding.places.push_back(place_of(report, region, region.seconds()));
+  }
+  return finding;
+}
+
+Finding uneven_ranks(const ProgramReport& report) {
+  Finding finding{"uneven-ranks", "Ranks differ",
+                  "That may be work, or waiting for another rank; the profile cannot tell what "
+                  "evening it out would save."};
+  if (!can_be_judged(report)) return finding;
+  for (const std::vector<Excess>& places : {in_kernels(report), on_the_host(report)}) {
+    for (const Excess& excess : places) {
+      if (matters(report, excess.seconds(), 0.1))
+        finding.places.push_back(place_of(report, excess, 0));
+    }
+  }
+  return finding;
+}
+
+}  // namespace kp

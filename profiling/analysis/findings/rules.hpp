@@ -1,0 +1,36 @@
+// Each rule looks for one cause, and lists the places where it applies.
+#pragma once
+
+#include "findings/claims.hpp"
+#include "findings/findings.hpp"
+#include "runtime/base/text.hpp"
+
+namespace kp {
+
+/// A place that is called this often on a rank is in a loop.
+inline constexpr double kCallsOfALoop = 10;
+
+// These take their stakes from `claims`.
+Finding allocation_in_loops(const ProgramReport& report, Claims& claims);
+Finding repeated_copies(const ProgramReport& report, Claims& claims);
+Finding fences(const ProgramReport& report, Claims& claims);
+Finding short_kernels(const ProgramReport& report, Claims& claims);
+Finding host_set_up(const ProgramReport& report, Claims& claims);
+Finding outside_kokkos(const ProgramReport& report, Claims& claims);
+
+/// Its stake is time that the quicker ranks lose, which the others never claim.
+Finding imbalance(const ProgramReport& report);
+/// Places where the ranks differ, but that `imbalance` cannot blame.
+Finding uneven_ranks(const ProgramReport& report);
+Finding leaks(const ProgramReport& report);
+Finding unlabelled_kernels(const ProgramReport& report);
+
+/// In quotes, and short enough for a sentence.
+std::string named(std::string_view name);
+/// A path by its name, or a copy by what it writes.
+std::string mention(const ProgramReport& report, NodeId id);
+std::string views_named(const ViewGroup& views);
+/// `in "solve"`, or `at the top level`.
+std::string within(const ProgramReport& report, NodeId id);
+
+}  // namespace kp

@@ -1,0 +1,28 @@
+// Reads one program's files, and merges its ranks.
+#pragma once
+
+#include <optional>
+
+#include "inputs/flight_record.hpp"
+#include "inputs/runs.hpp"
+
+namespace kp {
+
+struct Program {
+  std::string run;
+  std::string name;
+  std::vector<std::string> command;
+  int rank_count = 1;
+  bool is_guessed = false;
+  std::vector<int> ranks_elsewhere;
+  /// Absent if no rank left a profile.
+  std::optional<Profile> profile;
+  /// By rank. Only the first few have their events and Views.
+  std::vector<FlightRecord> flight_records;
+};
+
+/// Shows a progress bar if stderr is a terminal. Nothing, if no file can be read.
+std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
+                                    std::size_t whole_flight_records, Problems& problems);
+
+}  // namespace kp

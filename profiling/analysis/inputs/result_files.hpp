@@ -1,0 +1,41 @@
+// Finds profiles and flight records, and reads just enough of each to know whose it is.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profile/profile.hpp"
+
+namespace kp {
+
+/// Each names a file or folder and what is wrong with it.
+using Problems = std::vector<std::string>;
+
+struct ResultFile {
+  std::string path;
+  bool is_flight_record = false;
+  std::optional<Identity> identity;
+  std::vector<std::string> command;
+  int pid = 0;
+  double started = 0;
+  int rank_count = 0;  ///< Of the launch; 0 if the file does not say.
+  std::vector<int> ranks;
+  bool is_checkpoint = false;
+  std::uintmax_t bytes = 0;
+  /// The position, among the user's arguments, of the folder that it was found in.
+  std::optional<std::size_t> folder;
+};
+
+/// Throws std::runtime_error with the cause.
+ResultFile read_heading(const std::string& path);
+
+/// `paths` are files or folders. A file that is named twice counts once.
+std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems);
+
+/// Sorted. These throw std::filesystem::filesystem_error.
+std::vector<std::string> files_in(const std::string& folder, std::string_view suffix);
+std::vector<std::string> results_in(const std::string& folder);
+
+bool is_folder(const std::string& path);
+
+}  // namespace kp

@@ -1,0 +1,62 @@
+// What changed between two sets of runs of a program. docs/kp.md explains the verdicts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "inputs/program.hpp"
+#include "model/judgement.hpp"
+#include "model/units.hpp"
+
+namespace kp {
+
+struct Change {
+  enum class What : std::uint8_t {
+    time,
+    device_time,
+    calls,
+    bytes_copied,
+    peak_memory,
+    added,
+    removed
+  };
+
+  What what;
+  std::string place;  ///< A call path or a memory space.
+  double before;      ///< For one rank; seconds for a node that was added or removed.
+  double after;
+  Judgement judgement;
+  bool is_estimate = false;
+};
+
+/// By how much of `before` it grew; nothing where that is zero or either is unknown.
+std::optional<double> growth_of(const Amount& before, const Amount& after);
+
+/// The whole run, or a part of its account.
+struct Total {
+  std::string name;
+  Amount before;
+  Amount after;
+  /// From the least run to the greatest.
+  double before_range;
+  double after_range;
+};
+
+struct Comparison {
+  std::string program;
+  std::size_t runs_before = 0;
+  std::size_t runs_after = 0;
+  double tolerance = 0;
+  /// How the sides differ in other things than their times.
+  std::vector<std::string> notes;
+  std::vector<Total> totals;
+  std::vector<Change> changes;  ///< Regressions first, then what is too noisy to judge.
+  Verdict verdict = Verdict::none;
+  std::size_t more_runs = 0;  ///< On each side, to settle what is too noisy.
+};
+
+/// Each side needs a run, and each run a profile. A `tolerance` of 0.1 is 10%.
+Comparison compare(const std::vector<Program>& before, const std::vector<Program>& after,
+                   double tolerance);
+
+}  // namespace kp

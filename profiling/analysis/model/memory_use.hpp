@@ -1,0 +1,34 @@
+// What a profile shows of memory, and what it shows to have been missed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profile/profile.hpp"
+
+namespace kp {
+
+/// False for the words that Kokkos puts in place of a label.
+bool has_label(const ViewGroup& views);
+
+struct Leak {
+  const SpaceProfile* space;
+  const ViewGroup* views;
+  double bytes;  ///< This and `count` are means per rank.
+  double count;
+  bool is_view;  ///< Kokkos was seen to initialise it; else it may also be from kokkos_malloc.
+};
+
+struct MemoryUse {
+  explicit MemoryUse(const Profile& profile);
+
+  bool has_peaks = false;
+  /// Kernels initialised Views whose allocation was never announced.
+  bool misses_allocations = false;
+  bool misses_frees = false;
+  double process_peak = 0;  ///< Of the rank with the highest.
+  /// Largest first. None unless the run reached Kokkos::finalize and its frees were seen.
+  std::vector<Leak> leaks;
+};
+
+}  // namespace kp

@@ -1,0 +1,193 @@
+#include "model/notes.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "model/names.hpp"
+#include "runtime/base/text.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::string_view kWhyUnseen =
+    "That happens when the program puts callbacks of its own in place of the tools', or pauses the "
+    "tools.";
+
+/// The ranks that the launch had and no file speaks for, such as `2, 5-7`.
+std::string missing_ranks(const Program& program) {
+  if (program.rank_count == 1) return {};  // The launcher did not tell the size.
+  std::set<std::int64_t> bounds{program.rank_count};
+  for (const RankProfile& rank : program.profile->ranks) bounds.insert(rank.rank);
+  for (const FlightRecord& record : program.flight_records) bounds.insert(record.rank);
+  bounds.insert(program.ranks_elsewhere.begin(), program.ranks_elsewhere.end());
+  std::vector<std::string> gaps;
+  std::int64_t next = 0;
+  for (const std::int64_t present : bounds) {
+    if (present == next + 1) gaps.push_back(std::to_string(next));
+    if (present > next + 1) gaps.push_back(formatted("{}-{}", next, present - 1));
+    next = present + 1;
+  }
+  return joined(gaps, ", ");
+}
+
+void note_ranks(const Program& program, std::vector<std::string>& notes) {
+  std::set<int> unprofiled;
+  for (const FlightRecord& record : program.flight_records) unprofiled.insert(record.rank);
+  for (const RankProfile& rank : program.profile->ranks) unprofiled.erase(rank.rank);
+  if (!unprofiled.empty()) {
+    notes.push_back(
+        formatted("Ranks {} of {} left flight records but no profile, so the figures lack them.",
+                  ranks_text({unprofiled.begin(), unprofiled.end()}), program.rank_count));
+  }
+  if (const std::string gaps = missing_ranks(program); !gaps.empty())
+    notes.push_back(formatted("No profile for ranks {} of {}.", gaps, program.rank_count));
+  if (!program.ranks_elsewhere.empty()) {
+    notes.push_back(formatted("Ranks {} of this launch ran another program.",
+                              ranks_text(program.ranks_elsewhere)));
+  }
+}
+
+std::string where_it_stopped(const ProgramReport& report) {
+  const CallTree& tree = report.tree;
+  std::vector<std::uint64_t> open_below(tree.size());
+  for (NodeId id = 1; id < tree.size(); ++id) open_below[tree[id].parent] += tree[id].unfinished;
+  std::vector<std::string> places;
+  for (NodeId id = 1; id < tree.size() && places.size() < 3; ++id) {
+    if (tree[id].unfinished > open_below[id])
+      places.push_back(formatted("\"{}\"", shortened(report.name_of(id), 48)));
+  }
+  return places.empty() ? "" : " in " + joined(places, " and ");
+}
+
+std::string origin_of(const Warning& warning, const ProgramReport& report) {
+  if (report.program.rank_count == 1 && !report.has_ranks()) return "in the run";
+  if (warning.ranks == 0) return "in the run";
+  if (warning.ranks == 1) return formatted("on rank {}", warning.first_rank);
+  return formatted("on rank {} and {} more", warning.first_rank, warning.ranks - 1);
+}
+
+std::string size_of(const ProgramReport& report) {
+  std::string text = time_text(report.time);
+  if (report.has_ranks()) append(text, " on {} ranks", report.profile.ranks.size());
+  if (report.host_threads > (report.is_on_device ? 1 : 0)) {
+    append(text, " with {}{}",
+           counted(static_cast<std::size_t>(report.host_threads), "host thread"),
+           report.has_ranks() ? " each" : "");
+  }
+  return text + (report.has_ranks() ? " (figures are means per rank):" : ":");
+}
+
+}  // namespace
+
+std::vector<std::string> notes_on(const ProgramReport& report) {
+  const Profile& profile = report.profile;
+  std::vector<std::string> notes;
+  if (profile.is_partial()) {
+    notes.push_back(formatted("Partial: {}. Waiting and uneven ranks cannot be judged from it.",
+                              profile.ending == "checkpoint"
+                                  ? "a checkpoint of a run that was still going"
+                                  : "the run was stopped by a signal" + where_it_stopped(report)));
+  }
+  note_ranks(report.program, notes);
+  if (profile.sampled)
+    notes.emplace_back("Sampled: call counts are exact; figures marked ~ are estimates.");
+  if (profile.timing == "unfenced")
+    notes.emplace_back("Unfenced: kernel times on the device are launch times only.");
+  if (report.whole_time > 1.01 * report.time) {
+    notes.push_back(
+        formatted("{} add up to {}, more than the run. The tables' shares are of that sum, and the "
+                  "headline's "
+                  "parts are scaled to fit.",
+                  profile.sampled ? "The estimates" : "Threads ran side by side, and their times",
+                  time_text(report.whole_time)));
+  }
+  if (report.memory.misses_allocations && report.memory.has_peaks)
+    notes.push_back(
+        formatted("Some allocations were not seen, so the peaks may be too low. {}", kWhyUnseen));
+  if (report.memory.misses_frees) {
+    notes.push_back(formatted(
+        "Frees were not seen, so leaks are unknown and the peaks may be too high. {}", kWhyUnseen));
+  }
+  for (const auto& [text, warning] : profile.warnings)
+    notes.push_back(formatted("Warning {}: {}", origin_of(warning, report), text));
+  if (report.program.is_guessed)
+    notes.emplace_back(
+        "These files do not name their launch, so their start times tell which belong together.");
+  return notes;
+}
+
+std::vector<std::string> headline_of(const ProgramReport& report) {
+  std::vector<std::string> parts;
+  std::vector<std::string> lines{size_of(report), ""};
+  for (const PartName& name : kParts) {
+    const Amount& time = report.account()[name.part];
+    const std::string& reason = report.unmeasured[name.part];
+    if (!time.is_known()) {
+      if (name.part == Part::device_wait || name.part == Part::tools)
+        lines.push_back(formatted("The time {} is unknown: {}.", name.phrase, reason));
+      if (name.part == Part::mpi_wait && report.program.rank_count > 1)
+        lines.push_back(formatted("The time in MPI is unknown, and in the last part: {}.", reason));
+      continue;
+    }
+    if (name.part == Part::device_wait && !report.is_on_device) continue;
+    const bool only_launches =
+        name.part == Part::kernels && report.is_on_device && report.profile.timing != "fenced";
+    parts.push_back(
+        formatted("{} ({}) {}", text_of(time, Unit::time),
+                  text_of(report.account_shares[name.part], Unit::share),
+                  only_launches ? "launching or running kernels on the host" : name.phrase));
+  }
+  lines[1] = joined(parts, ", ");
+  for (const DeviceFigures& device : report.devices) {
+    lines.push_back(formatted(
+        "{}: busy {}, idle {} between its first and last work; busy for {} of the run", device.name,
+        time_text(device.busy), time_text(device.idle_between), percent_text(device.busy_share)));
+  }
+  return lines;
+}
+
+std::string memory_headline_of(const ProgramReport& report) {
+  std::vector<std::string> peaks;
+  for (const SpaceProfile& space : report.profile.spaces) {
+    if (space.peak.bytes == 0) continue;
+    peaks.push_back(
+        formatted("{} {}{}", bytes_text(static_cast<double>(space.peak.bytes)), space.name,
+                  report.has_ranks() ? formatted(" (rank {})", space.rank_peak.max_rank) : ""));
+  }
+  const std::string process = bytes_text(report.memory.process_peak);
+  std::string text = "Peak memory: ";
+  if (peaks.empty()) {
+    append(text, "unknown for Views; {} for the whole process", process);
+  } else {
+    append(text, "{}; {} for the whole process", joined(peaks, ", "), process);
+  }
+  for (const CopyDirection& it : report.directions) {
+    if (it.type == CopyType::transfer)
+      append(text, "; {} copied {} -> {}", bytes_text(it.bytes), it.from_space, it.to_space);
+  }
+  if (!peaks.empty()) return text;
+  return text + formatted(". No allocation was seen. {}{}", kWhyUnseen,
+                          report.memory.misses_allocations ? "" : " Or it has no Views.");
+}
+
+std::string fate_of(const FlightRecord& record) {
+  const std::string signal = record.signal != 0 ? signal_text(record.signal) : "a signal";
+  switch (record.state) {
+    case flight::State::finalized:
+      return "finished";
+    case flight::State::exited:
+      return "ended without Kokkos::finalize";
+    case flight::State::signalled:
+      return "stopped by " + signal;
+    case flight::State::running:
+      break;
+  }
+  if (record.signal == 0) return "still running, or killed";
+  const bool is_crash = record.signal == SIGSEGV || record.signal == SIGBUS ||
+                        record.signal == SIGFPE || record.signal == SIGABRT;
+  if (is_crash && !record.outlived_signal) return "crashed with " + signal;
+  return formatted("got {}, and was then still running, or killed", signal);
+}
+
+}  // namespace kp

@@ -1,0 +1,135 @@
+// The report for scripts. Keys keep their order and meaning; new ones come after them.
+#include "findings/findings.hpp"
+#include "profile/json_writer.hpp"
+#include "profile/profile_json.hpp"
+#include "views/views.hpp"
+
+namespace kp {
+namespace {
+
+class ReportWriter {
+ public:
+  explicit ReportWriter(const ProgramReport& report) : report_(report) {}
+
+  std::string write() {
+    const Findings found = findings_in(report_);
+    json_.object([&] {
+      json_.field("format", "kokkos-tools-report")
+          .field("version", 1)
+          .key("notes")
+          .array(report_.notes);
+      json_.field("time", report_.time).field("kernel_time", report_.kernel_time);
+      findings("findings", found.findings);
+      labels("kernels", report_.kernels);
+      labels("regions", report_.regions);
+      directions("copies", CopyType::transfer);
+      json_.key("leaks").objects(report_.memory.leaks, [&](const Leak& it) {
+        json_.field("name", report_.name_of_views(*it.views)).field("space", it.space->name);
+        json_.field("path", report_.path_of(it.views->node)).field("bytes", it.bytes);
+      });
+      json_.key("profile").document(to_json(report_.profile));
+      json_.field("run", report_.program.run).field("program", report_.program.name);
+      account(report_.account());
+      caveats();
+      findings("remarks", found.remarks);
+      directions("fills", CopyType::fill);
+      directions("self_copies", CopyType::onto_itself);
+      devices_and_memory();
+    });
+    return json_.take();
+  }
+
+ private:
+  void amount(std::string_view key, const Amount& it) {
+    json_.key(key);
+    it.is_known() ? json_.value(it.value) : json_.null();
+  }
+
+  void account(const Account& parts) {
+    json_.key("account").object([&] {
+      for (const PartName& name : kParts) amount(name.key, parts[name.part]);
+    });
+  }
+
+  void caveats() {
+    std::vector<std::string_view> estimated;
+    json_.key("account_unknown").object([&] {
+      for (const PartName& name : kParts) {
+        const Amount& part = report_.account()[name.part];
+        if (!part.is_known()) json_.field(name.key, report_.unmeasured[name.part]);
+        if (part.is_known() && part.is_estimate()) estimated.emplace_back(name.key);
+      }
+    });
+    json_.key("account_estimated").array(estimated);
+  }
+
+  void findings(std::string_view key, const std::vector<Finding>& all) {
+    json_.key(key).objects(all, [&](const Finding& it) {
+      json_.field("id", it.id).field("title", it.title).field("stake", it.stake);
+      json_.field("seconds", it.seconds).field("bytes", it.bytes);
+      json_.field("evidence", it.evidence).field("cure", it.cure).field("share", it.share);
+      json_.field("upper_bound", it.is_upper_bound).field("estimated", it.is_estimate);
+      json_.key("places").objects(it.places, [&](const Place& place) {
+        json_.field("path", report_.path_of(place.node)).field("node", place.node);
+        json_.field("seconds", place.seconds)
+            .field("bytes", place.bytes)
+            .field("evidence", place.evidence);
+      });
+    });
+  }
+
+  void labels(std::string_view key, const std::vector<Label>& all) {
+    json_.key(key).objects(all, [&](const Label& it) {
+      json_.field("name", it.name).field("kind", name_of(it.kind)).field("calls", it.calls);
+      json_.field("time", it.time.value).field("share", it.share.value);
+      json_.field("device_time", it.device_time).field("estimated", it.time.is_estimate());
+      json_.field("shown_name", it.shown_name).field("clock", name_of(it.clock));
+      amount("work_time", it.work);
+      amount("work_share", it.work_share);
+      amount("each", it.each);
+      amount("margin", it.margin);
+      if (it.kind == Kind::region) account(it.account);
+    });
+  }
+
+  void directions(std::string_view key, CopyType type) {
+    std::vector<CopyDirection> chosen;
+    for (const CopyDirection& it : report_.directions) {
+      if (it.type == type) chosen.push_back(it);
+    }
+    json_.key(key).objects(chosen, [&](const CopyDirection& it) {
+      if (type != CopyType::fill) json_.field("from_space", it.from_space);
+      json_.field("to_space", it.to_space).field("calls", it.calls).field("bytes", it.bytes);
+      json_.field("time", it.time).field("clock", name_of(it.clock));
+    });
+  }
+
+  void devices_and_memory() {
+    json_.key("devices").objects(report_.devices, [&](const DeviceFigures& it) {
+      json_.field("name", it.name).field("busy", it.busy).field("idle", it.idle);
+      json_.field("idle_between", it.idle_between).field("busy_share", it.busy_share);
+    });
+    const MemoryUse& memory = report_.memory;
+    json_.key("memory").object([&] {
+      json_.field("process_peak_bytes", memory.process_peak);
+      json_.field("allocations_seen", memory.has_peaks && !memory.misses_allocations);
+      json_.field("frees_seen", !memory.misses_frees);
+    });
+  }
+
+  const ProgramReport& report_;
+  JsonWriter json_;
+};
+
+}  // namespace
+
+std::string json_of(const ProgramReport& report) { return ReportWriter(report).write(); }
+
+std::string json_view(const std::vector<std::string>& programs) {
+  const std::string& last = programs.back();
+  return formatted("{},\"other_programs\":[{}]}}\n",
+                   std::string_view(last).substr(0, last.rfind('}')),
+                   joined({programs.begin(), programs.end() - 1}, ","));
+}
+
+}  // namespace kp

@@ -1,0 +1,21 @@
+// What html_view.cpp hands over. Every figure comes worked out and worded; numbers are there only
+// to size and sort by.
+
+/**
+ * @typedef {{name: string, fullName?: string, values: (number | null)[], texts: string[]}} Row
+ * @typedef {{title: string, nameHeading: string, headings: string[], rows: Row[]}} Table
+ * @typedef {{extent: number, share: number, text: string}} Reading
+ * @typedef {{parent: number, kind: string, name: string, calls: string, host: Reading,
+ *   device?: Reading}} Frame
+ * @typedef {{title: string, stake: string, evidence: string, cure: string}} Finding
+ * @typedef {{name: string, peak: string, end: string, peakAt: number, points: number[][],
+ *   views: Table}} Space
+ * @typedef {{command: string, headline: string[], notes: string[],
+ *   account: {key: string, phrase: string, share: number}[], findings: Finding[], remarks: Finding[],
+ *   hasDevice: boolean, frames: Frame[], kernels: Table[], regions: Table[], memory: string,
+ *   spaces: Space[], leaks: Table[], transfers: {from: string, to: string, bytes: string}[],
+ *   copies: Table[], further: Table[], ranks: Table[]}} Program
+ */
+
+/** @type {Program[]} */
+const programs = JSON.parse(byId("data").textContent ?? "");

@@ -1,0 +1,14 @@
+kp_add_kokkos_program(misbehaving misbehaving.cpp)
+add_executable(recent_kokkos recent_kokkos.cpp)
+add_executable(signal_counter signal_counter.cpp)
+add_library(slow_tool MODULE slow_tool.cpp)
+target_include_directories(slow_tool PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+
+add_executable(analysis_tests diff_test.cpp estimates_test.cpp findings_test.cpp messages_test.cpp
+  report_test.cpp run_test.cpp runs_test.cpp stakes_test.cpp views_test.cpp)
+target_link_libraries(analysis_tests PRIVATE test_support test_clock kp_analysis GTest::gmock_main)
+string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)
+target_compile_definitions(analysis_tests PRIVATE KP_IS_SANITIZED=${is_sanitized})
+# The slow tool moves this program's test clock.
+set_target_properties(analysis_tests PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+gtest_discover_tests(analysis_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

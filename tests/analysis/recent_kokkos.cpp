@@ -1,0 +1,6 @@
+// Holds the names by which `kp run` knows Kokkos 3.7 and later, whichever the tests are built with.
+#include <cstdlib>
+
+int main() {
+  return std::getenv("KOKKOS_DISABLE_WARNINGS") == std::getenv("KOKKOS_MAP_DEVICE_ID_BY") ? 0 : 1;
+}
