@@ -299,6 +299,9 @@ TEST(ShortNames, AReductionShowsTheUsersFunctorAndTag) {
   EXPECT_EQ(json_report(run)["kernels"][0]["name"], wrapped);
   EXPECT_EQ(functor_name("CombinedFunctorReducer<Sum, FunctorAnalysis<int, Sum>::Reducer, void>"),
             "Sum");
+  EXPECT_EQ(functor_name("__nv_hdl_wrapper_t<false, false, false, __nv_dl_tag<void (*)(const "
+                         "Kokkos::View<double*>&, bool), app::step, 2>, void(int), int>"),
+            "lambda 2 in app::step");
   EXPECT_EQ(json_report(profiler(Folder()).run(
                 {test_file("misbehaving"), "reduce"}))["kernels"][0]["shown_name"],
             "app::Collide/app::Tag");

@@ -1,6 +1,6 @@
 // Measures what is too slow or too noisy for a test. docs/performance.md has the results.
 //
-//   kp_costs [merge [--other=KP]] [diff] [loaded] [memory]
+//   kp_costs [merge [--other=PREFIX]] [diff] [loaded] [memory]
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -32,11 +32,10 @@ std::pair<double, double> children_usage() {
           static_cast<double>(usage.ru_maxrss) / 1024};
 }
 
-/// Takes turns with each of `others`, which are other builds of `kp`.
-void merge_many_profiles(std::vector<std::string> others) {
-  others.insert(others.begin(), program("kp"));
+/// `prefix` holds the `bin` and `lib` of a build, which both writes and reads the profiles.
+void merge_many_profiles(const std::string& prefix, int ranks) {
   const std::string profile =
-      Job("kp_space_time_stack.so")
+      Job(prefix + "/lib/kp_space_time_stack.so")
           .with_profile()
           .with_real_clock()
           .play([](StandIn& kokkos) {
@@ -50,23 +49,17 @@ void merge_many_profiles(std::vector<std::string> others) {
           .file(".kp.json");
   const std::size_t rank_at = profile.find("\"rank\":0") + 7;
   const Folder folder;
-  int written = 0;
-  for (const int ranks : {512, 4096}) {
-    for (; written < ranks; ++written) {
-      folder.write(formatted("{}.kp.json", written),
-                   std::string(profile).replace(rank_at, 1, std::to_string(written)));
-    }
-    for (const std::string& kp : others) {
-      const double cpu_before = children_usage().first;
-      const Nanoseconds start = now();
-      const bool is_whole =
-          contains(Job().run({kp, "report", folder.path()}).out, formatted("on {} ranks", ranks));
-      const auto [cpu, megabytes] = children_usage();
-      std::cout << formatted(
-          "{} on {} profiles of 500 nodes: {:.1f} s, {:.1f} s of CPU, at most {:.1f} MB{}\n", kp,
-          ranks, seconds(now() - start), cpu - cpu_before, megabytes, is_whole ? "" : " (FAILED)");
-    }
-  }
+  for (int rank = 0; rank < ranks; ++rank)
+    folder.write(formatted("{}.kp.json", rank),
+                 std::string(profile).replace(rank_at, 1, std::to_string(rank)));
+  const double cpu_before = children_usage().first;
+  const Nanoseconds start = now();
+  const bool is_whole = contains(Job().run({prefix + "/bin/kp", "report", folder.path()}).out,
+                                 formatted("on {} ranks", ranks));
+  const auto [cpu, megabytes] = children_usage();
+  std::cout << formatted(
+      "{} profiles of 500 nodes, by {}: {:.1f} s, {:.1f} s of CPU, at most {:.1f} MB{}\n", ranks,
+      prefix, seconds(now() - start), cpu - cpu_before, megabytes, is_whole ? "" : " (FAILED)");
 }
 
 void timed_solver(int second_kernel_rounds, const Folder& folder) {
@@ -190,11 +183,15 @@ int main(int argc, char** argv) try {
   const auto is_chosen = [&](const char* name) {
     return words.empty() || std::count(words.begin(), words.end(), name) != 0;
   };
-  std::vector<std::string> others;
+  std::vector<std::string> builds{kp::test::test_file("..")};
   for (const std::string& word : words) {
-    if (kp::starts_with(word, "--other=")) others.push_back(word.substr(word.find('=') + 1));
+    if (kp::starts_with(word, "--other=")) builds.push_back(word.substr(word.find('=') + 1));
   }
-  if (is_chosen("merge")) kp::test::merge_many_profiles(others);
+  for (const int ranks : {512, 4096}) {
+    for (const std::string& build : builds) {
+      if (is_chosen("merge")) kp::test::merge_many_profiles(build, ranks);
+    }
+  }
   if (is_chosen("diff")) kp::test::diff_on_a_quiet_machine();
   if (is_chosen("loaded")) kp::test::diff_on_a_loaded_machine();
   if (is_chosen("memory")) kp::test::memory_of_each_tool();

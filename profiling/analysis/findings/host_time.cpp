@@ -29,6 +29,10 @@ double take_host_work(const ProgramReport& report, Claims& claims, NodeId id, do
   return has_threads_to_spare(report) ? taken * (1 - 1.0 / report.host_threads) : taken;
 }
 
+const char* suspects(const ProgramReport& report) {
+  return report.program.rank_count > 1 ? "serial loops, I/O or MPI" : "serial loops or I/O";
+}
+
 std::string how_to_save(const ProgramReport& report) {
   if (has_threads_to_spare(report))
     return formatted("The stake is what running it in kernels, on {} threads, would save.",
@@ -69,8 +73,8 @@ std::string what_follows(const ProgramReport& report, const Claims& claims, Node
 
 Finding host_set_up(const ProgramReport& report, Claims& claims) {
   Finding finding{"host-setup", "Long set-up on the host",
-                  "It may be loops, I/O or MPI, and it counts for less in a longer run. " +
-                      how_to_save(report)};
+                  formatted("Look there for {}; it counts for less in a longer run. {}",
+                            suspects(report), how_to_save(report))};
   finding.is_upper_bound = true;
   const CallTree& tree = report.tree;
   const std::optional<NodeId> loop = main_loop(report);
@@ -85,12 +89,15 @@ Finding host_set_up(const ProgramReport& report, Claims& claims) {
     is_set_up[id] = !holds_loop[id] &&
                     (is_set_up[parent] || (holds_loop[parent] && report.paths[id].calls <= 1));
     if (!holds_host_work(tree[id]) || !(is_set_up[id] || holds_loop[id])) continue;
-    const auto before = [&](NodeId child) {
-      return is_set_up[id] ? tree[child].lead.total : child <= *loop ? tree[child].lead.first : 0;
-    };
+    const auto before = [&](NodeId child) { return child <= *loop ? tree[child].lead.first : 0; };
     double stretch = is_set_up[id] ? report.paths[id].self.value : 0;
-    if (holds_loop[id]) {
-      for (const NodeId child : claims.children(id)) stretch += report.per_rank(before(child));
+    for (const NodeId child : claims.children(id)) {
+      const Lead& lead = tree[child].lead;
+      if (holds_loop[id]) {
+        stretch += report.per_rank(before(child));
+      } else if (report.paths[child].calls >= kCallsOfALoop) {
+        stretch -= report.per_rank(lead.total - lead.first);  // An earlier loop is no set-up.
+      }
     }
     if (report.share_of_run(stretch) < 0.01) continue;
     const double seconds = take_host_work(report, claims, id, stretch);
@@ -105,10 +112,9 @@ Finding host_set_up(const ProgramReport& report, Claims& claims) {
 }
 
 Finding outside_kokkos(const ProgramReport& report, Claims& claims) {
-  Finding finding{
-      "outside-kokkos", "Host time outside Kokkos",
-      formatted("Look there for serial loops{}; add regions to narrow it down. {}",
-                report.program.rank_count > 1 ? ", I/O or MPI" : " or I/O", how_to_save(report))};
+  Finding finding{"outside-kokkos", "Host time outside Kokkos",
+                  formatted("Look there for {}; add regions to narrow it down. {}",
+                            suspects(report), how_to_save(report))};
   finding.is_upper_bound = true;
   if (report.profile.is_partial()) return finding;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {

@@ -8,10 +8,9 @@ std::string cure_for(const Leak& leak) {
   const std::string for_views =
       "Let each View go out of scope, or assign it an empty one, before Kokkos::finalize";
   const std::string for_blocks = "Pair each kokkos_malloc with kokkos_free";
-  const std::string cure = leak.is_view ? for_views
-                           : has_label(*leak.views)
-                               ? for_views + ". If it is no View: " + for_blocks
-                               : for_blocks;
+  const std::string cure = leak.is_view             ? for_views
+                           : has_label(*leak.views) ? for_views + ". " + for_blocks
+                                                    : for_blocks;
   return cure +
          ". It only seems lost if it was freed under pause_tools, or after the program replaced "
          "the tools' callback for frees.";

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "findings/rules.hpp"
+#include "model/names.hpp"
 
 namespace kp {
 namespace {
@@ -12,8 +13,9 @@ namespace {
 bool is_avoidable(const CallTree& tree, NodeId fence) {
   const Kind around = tree[tree[fence].parent].kind;
   if (around == Kind::parallel_reduce) return is_on_device(tree[fence]);
-  return !contains(kKernels | kCopies, around) && !starts_with(tree[fence].name, "HostSpace") &&
-         !starts_with(tree[fence].name, "Kokkos::View");
+  const std::string& label = tree[fence].name;
+  return !contains(kKernels | kCopies, around) &&
+         (!is_kokkoss_own_fence(label) || starts_with(label, "Kokkos::parallel_"));
 }
 
 /// A global fence is announced once for each back end.

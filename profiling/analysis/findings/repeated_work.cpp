@@ -31,8 +31,8 @@ std::multimap<Site, NodeId> kernels_of_views(const CallTree& tree) {
 Finding allocation_in_loops(const ProgramReport& report, Claims& claims) {
   constexpr double kManyBytes = 64U << 20U;
   Finding finding{"allocation-in-loop", "Allocation inside a loop",
-                  "Allocate once, outside the loop. The stake includes filling with zeros, which "
-                  "stays where each step needs it."};
+                  "Allocate once, outside the loop."};
+  bool has_fills = false;
   std::multimap<Site, NodeId> kernels = kernels_of_views(report.tree);
   for (const SpaceProfile& space : report.profile.spaces) {
     std::map<Site, double> held_together;
@@ -53,6 +53,7 @@ Finding allocation_in_loops(const ProgramReport& report, Claims& claims) {
       for (auto kernel = kernels.find(site); kernel != kernels.end(); kernel = kernels.find(site)) {
         seconds += take_whole(report, claims, kernel->second, share);
         kernels.erase(kernel);
+        has_fills = true;
       }
       finding.places.push_back(
           {views.node, seconds, bytes,
@@ -61,6 +62,8 @@ Finding allocation_in_loops(const ProgramReport& report, Claims& claims) {
                      printable(space.name))});
     }
   }
+  if (has_fills)
+    finding.cure += " The stake includes filling with zeros, which stays where each step needs it.";
   return finding;
 }
 

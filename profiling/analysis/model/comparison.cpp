@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "model/account.hpp"
+#include "model/names.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -66,9 +67,8 @@ Side read_side(const std::vector<Program>& runs, CallTree& joint) {
 /// Those that Kokkos makes for its own ends follow from the kernels and copies that are listed.
 bool is_internal_fence(const CallTree& tree, NodeId id) {
   const Node& node = tree[id];
-  const bool is_kokkos = starts_with(node.name, "Kokkos::") || starts_with(node.name, "HostSpace");
-  return node.kind == Kind::fence && (contains(kKernels | kCopies, tree[node.parent].kind) ||
-                                      (is_kokkos && !contains(node.name, "Unnamed")));
+  return node.kind == Kind::fence &&
+         (contains(kKernels | kCopies, tree[node.parent].kind) || is_kokkoss_own_fence(node.name));
 }
 
 class Changes {
@@ -156,11 +156,8 @@ class Changes {
 
   void add_size(What what, const std::string& place, const Readings& old, const Readings& now) {
     const bool has_grown = now.median() > old.median();
-    changes_.push_back({what,
-                        place,
-                        old.median(),
-                        now.median(),
-                        {has_grown ? Verdict::regression : Verdict::none}});
+    changes_.push_back(
+        {what, place, old.median(), now.median(), {has_grown ? Ruling::regression : Ruling::none}});
   }
 
   std::string place_of(NodeId id) const {
@@ -169,7 +166,7 @@ class Changes {
 
   void add_time(What what, NodeId id, const TimeEvidence& evidence) {
     const Judgement judgement = judge_time(evidence, tolerance_);
-    if (judgement.verdict == Verdict::none && !judgement.is_improvement) return;
+    if (judgement.verdict == Ruling::none && !judgement.is_improvement) return;
     changes_.push_back({what, place_of(id), evidence.before.median(), evidence.after.median(),
                         judgement, what == What::time && joint_[id].estimated});
   }
@@ -264,7 +261,7 @@ Comparison compare(const std::vector<Program>& before, const std::vector<Program
   }
   for (const Change& change : comparison.changes) {
     comparison.verdict = std::max(comparison.verdict, change.judgement.verdict);
-    if (change.judgement.verdict != Verdict::too_noisy) continue;
+    if (change.judgement.verdict != Ruling::too_noisy) continue;
     const std::size_t made =
         std::min({before.size(), after.size(), change.judgement.runs_needed - 1});
     comparison.more_runs = std::max(comparison.more_runs, change.judgement.runs_needed - made);

@@ -51,7 +51,7 @@ struct Comparison {
   std::vector<std::string> notes;
   std::vector<Total> totals;
   std::vector<Change> changes;  ///< Regressions first, then what is too noisy to judge.
-  Verdict verdict = Verdict::none;
+  Ruling verdict = Ruling::none;
   std::size_t more_runs = 0;  ///< On each side, to settle what is too noisy.
 };
 

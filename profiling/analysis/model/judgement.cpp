@@ -131,11 +131,11 @@ Judgement judge_time(const TimeEvidence& evidence, double tolerance) {
                               evidence.after.most() - evidence.after.least());
   const Question slower(evidence, tolerance, false);
   if (slower.is_certain()) {
-    judgement.verdict = Verdict::regression;
+    judgement.verdict = Ruling::regression;
   } else if (Question(evidence, tolerance, true).is_certain()) {
     judgement.is_improvement = true;
   } else if (slower.is_in_doubt()) {
-    judgement.verdict = Verdict::too_noisy;
+    judgement.verdict = Ruling::too_noisy;
     judgement.runs_needed = slower.runs_needed();
   }
   return judgement;

@@ -24,10 +24,10 @@ class Readings {
   std::vector<double> values_;
 };
 
-enum class Verdict : std::uint8_t { none, too_noisy, regression };
+enum class Ruling : std::uint8_t { none, too_noisy, regression };
 
 struct Judgement {
-  Verdict verdict = Verdict::none;
+  Ruling verdict = Ruling::none;
   bool is_improvement = false;
   /// From the least run to the greatest, on the side where that is more; 0 with one run a side.
   double spread = 0;

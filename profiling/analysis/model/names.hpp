@@ -8,8 +8,12 @@
 
 namespace kp {
 
-/// A kernel's name without the wrapper that Kokkos puts round the functor of a reduction.
+/// A kernel's name without the wrappers that Kokkos puts round the functor of a reduction, and nvcc
+/// round a lambda.
 std::string functor_name(std::string_view label);
+
+/// Whether a fence has one of the labels that Kokkos gives those it makes for its own ends.
+bool is_kokkoss_own_fence(std::string_view label);
 
 /// The View that a kernel of Kokkos's own initialises or destroys; `step` says which.
 std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step);

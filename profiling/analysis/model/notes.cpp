@@ -68,10 +68,10 @@ std::string origin_of(const Warning& warning, const ProgramReport& report) {
 }
 
 std::string size_of(const ProgramReport& report) {
-  std::string text = time_text(report.time);
+  std::string text = time_text(report.time) + (report.has_ranks() ? "" : " in all");
   if (report.has_ranks()) append(text, " on {} ranks", report.profile.ranks.size());
   if (report.host_threads > (report.is_on_device ? 1 : 0)) {
-    append(text, " with {}{}",
+    append(text, ", with {}{}",
            counted(static_cast<std::size_t>(report.host_threads), "host thread"),
            report.has_ranks() ? " each" : "");
   }

@@ -64,7 +64,7 @@ void show_comparison(Terminal& terminal, const Comparison& comparison, std::size
   for (const std::string& note : comparison.notes) terminal.paragraph(note, Terminal::Style::alert);
   show_totals(terminal, comparison, with_spread);
 
-  const auto show = [&](Verdict verdict, const std::string& heading) {
+  const auto show = [&](Ruling verdict, const std::string& heading) {
     Grid grid{{"what", "before", "after", "change", "where"}};
     if (with_spread) grid.headings.insert(grid.headings.end() - 1, "spread");
     std::size_t count = 0;
@@ -81,12 +81,12 @@ void show_comparison(Terminal& terminal, const Comparison& comparison, std::size
           Terminal::Style::faint, 2);
   };
   const double percent = 100 * comparison.tolerance;
-  if (comparison.verdict == Verdict::none)
+  if (comparison.verdict == Ruling::none)
     terminal.heading(formatted("No regression above {:g}%", percent));
-  show(Verdict::regression, formatted("Regressions above {:g}%", percent));
-  show(Verdict::too_noisy, formatted("Too noisy to judge: about {} on each side would do",
-                                     counted(comparison.more_runs, "more run")));
-  show(Verdict::none, "Other changes");
+  show(Ruling::regression, formatted("Regressions above {:g}%", percent));
+  show(Ruling::too_noisy, formatted("Too noisy to judge: about {} on each side would do",
+                                    counted(comparison.more_runs, "more run")));
+  show(Ruling::none, "Other changes");
 }
 
 }  // namespace kp

@@ -63,7 +63,7 @@ void show_summary(Terminal& terminal, const Program& program,
     remarks.reserve(found.remarks.size());
     for (const Finding& remark : found.remarks) remarks.push_back(title_of(remark));
     if (!remarks.empty())
-      terminal.paragraph("Remarks, with no time at stake: " + joined(remarks, "; "), Style::faint);
+      terminal.paragraph("Remarks, which claim no time: " + joined(remarks, "; "), Style::faint);
     terminal.table(kernel_table(report), 5);
     terminal.table(region_table(report), 3);
     terminal.heading(memory_headline_of(report));
@@ -81,7 +81,7 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
   const Findings found = findings_in(report);
   show_headline(terminal, report, report.notes.size());
   show_findings(terminal, found.findings, found.findings.size());
-  if (!found.remarks.empty()) terminal.heading("Remarks, with no time at stake");
+  if (!found.remarks.empty()) terminal.heading("Remarks, which claim no time");
   for (const Finding& remark : found.remarks) {
     terminal.paragraph(formatted("{}: {}", title_of(remark), remark.evidence), Style::plain, 2);
     terminal.paragraph(remark.cure, Style::faint, 5);

@@ -18,6 +18,7 @@ function showHeader({ command, headline, account, notes }) {
   byId("account").replaceChildren(
     ...account.map(({ key, phrase, share }) => {
       const part = element("div", key, phrase);
+      part.title = phrase;
       part.style.flex = `${share} 0 0`;
       return part;
     }),
@@ -75,7 +76,7 @@ function show(program) {
   const { findings, remarks, transfers } = program;
   showHeader(program);
   fillSection("findings", "Findings", findings.length > 0 ? findings.map(findingCard) : [element("p", "", "None.")]);
-  fillSection("remarks", "Remarks, with no time at stake", remarks.map(findingCard));
+  fillSection("remarks", "Remarks, which claim no time", remarks.map(findingCard));
   new FlameGraph(program);
   fillSection("kernels", "Kernels", program.kernels.map(sortableTable));
   fillSection("regions", "Regions", program.regions.map(sortableTable));
