@@ -5,33 +5,42 @@ if(POLICY CMP0135)
 endif()
 
 # Makes `kp::<name>`, from the package's `target` or from the repository's `include` folder.
-function(kp_header_library name package version target repository tag)
+function(kp_header_library name package version target repository commit)
   add_library(kp::${name} INTERFACE IMPORTED)
   find_package(${package} ${version} QUIET)
   if(TARGET ${target})
-    target_link_libraries(kp::${name} INTERFACE ${target})
+    # Only the folders, since {fmt}'s target would have every file compile the whole library.
+    target_include_directories(kp::${name} INTERFACE
+      $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
     return()
   endif()
-  message(STATUS "${package} ${version} or later is not installed; fetching ${repository} ${tag}. "
+  message(STATUS "${package} ${version} or later is not installed; fetching ${repository} ${commit}. "
     "Without a network, unpack it anywhere and set FETCHCONTENT_SOURCE_DIR_<NAME> for kp_${name}.")
   # No CMakeLists.txt is in that subfolder, so the library's own build is left out.
-  FetchContent_Declare(kp_${name} GIT_REPOSITORY "${repository}" GIT_TAG ${tag} GIT_SHALLOW ON
-    SOURCE_SUBDIR include)
+  FetchContent_Declare(kp_${name} GIT_REPOSITORY "${repository}" GIT_TAG ${commit} SOURCE_SUBDIR include)
   FetchContent_MakeAvailable(kp_${name})
   target_include_directories(kp::${name} INTERFACE "${kp_${name}_SOURCE_DIR}/include")
 endfunction()
 
-kp_header_library(fmt fmt 8.1 fmt::fmt-header-only https://github.com/fmtlib/fmt.git 10.2.1)
-target_compile_definitions(kp::fmt INTERFACE FMT_HEADER_ONLY=1)
+kp_header_library(fmt fmt 8.1 fmt::fmt-header-only
+  https://github.com/fmtlib/fmt.git e69e5f977d458f2650bb346dadf2ad30c5320281) # 10.2.1
+# Its assertions call a function that only base/format.cpp compiles.
+target_compile_options(kp::fmt INTERFACE "-DFMT_ASSERT(condition,message)=((void)sizeof(condition))")
 kp_header_library(json nlohmann_json 3.10 nlohmann_json::nlohmann_json
-  https://github.com/nlohmann/json.git v3.11.3)
+  https://github.com/nlohmann/json.git 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+kp_header_library(cli CLI11 2.1 CLI11::CLI11
+  https://github.com/CLIUtils/CLI11.git 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
 
-kp_header_library(cli CLI11 2.1 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.4.2)
+# A program that links libkokkostools.a may have other versions of these libraries, and the linker
+# would mix their inline functions with ours. So our copies get namespaces of their own.
+add_compile_definitions(fmt=kp_fmt nlohmann=kp_nlohmann protozero=kp_protozero)
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 if(KokkosTools_ENABLE_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
+  if(KP_IS_TOP_LEVEL) # FindMPI caches what follows from this, for a parent project too.
+    set(MPI_CXX_SKIP_MPICXX ON)
+  endif()
   find_package(MPI REQUIRED COMPONENTS CXX)
 endif()

@@ -11,13 +11,15 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
   "namespace kp { extern const char* const kBuildId = \"${identity}\"; }\n")
 
 add_library(kp_runtime STATIC
-  base/file.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
+  base/file.cpp base/format.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
   kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
   io/settings.cpp io/warnings.cpp
   state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
   tool/run.cpp
   head/chain.cpp head/foreign_tool.cpp head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+set_source_files_properties(base/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(base/format.cpp base/json_string.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
 

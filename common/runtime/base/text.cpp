@@ -1,7 +1,5 @@
 #include "runtime/base/text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <locale>
@@ -42,12 +40,6 @@ bool may_need_escapes(std::string_view label) {
 }
 
 }  // namespace
-
-void append_formatted(std::string& out, fmt::string_view pattern, fmt::format_args arguments) {
-  fmt::memory_buffer buffer;
-  fmt::vformat_to(fmt::appender(buffer), pattern, arguments);
-  out.append(buffer.data(), buffer.size());
-}
 
 std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(kBlanks);

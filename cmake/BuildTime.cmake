@@ -1,0 +1,30 @@
+# Parsing the standard headers and optimising the same templates again are most of a build. So each
+# target's files are compiled together, and those headers once for all targets.
+# -DCMAKE_UNITY_BUILD=OFF and -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON turn the two off.
+add_library(kp_headers OBJECT cmake/precompiled.cpp)
+target_link_libraries(kp_headers PRIVATE kp::fmt Threads::Threads)
+target_precompile_headers(kp_headers PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
+  <deque> <filesystem> <functional> <map> <memory> <memory_resource> <mutex> <optional> <set> <string>
+  <thread> <unordered_map> <vector> <fmt/core.h>)
+
+function(kp_speed_up_targets_in folder)
+  get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "STATIC_LIBRARY|OBJECT_LIBRARY|EXECUTABLE" AND NOT DEFINED CMAKE_UNITY_BUILD)
+      set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+    endif()
+    # Programs are compiled with -fPIE, which the precompiled header is not.
+    if(type MATCHES "STATIC_LIBRARY|OBJECT_LIBRARY")
+      target_precompile_headers(${target} REUSE_FROM kp_headers)
+    endif()
+  endforeach()
+  get_directory_property(below DIRECTORY "${folder}" SUBDIRECTORIES)
+  foreach(folder IN LISTS below)
+    kp_speed_up_targets_in("${folder}")
+  endforeach()
+endfunction()
+
+foreach(folder common common/single debugging profiling)
+  kp_speed_up_targets_in("${PROJECT_SOURCE_DIR}/${folder}")
+endforeach()
