@@ -3,7 +3,9 @@
 namespace kp::test {
 namespace {
 
-Job filtered() { return Job("kp_kernel_filter.so;kp_kernel_timer.so"); }
+Job filtered() {
+  return Job("kp_kernel_filter.so;kp_kernel_timer.so").set("KOKKOS_TOOLS_TIMER_BINARY", "0");
+}
 
 void four_kernels(StandIn& kokkos) {
   kokkos.kernel("sum", 4, Kind::parallel_reduce);
@@ -115,8 +117,12 @@ TEST(KernelFilter, AHugeLabelNeitherOverflowsTheStackNorHangs) {
   EXPECT_THAT(timed_kernels(linear), ElementsAre(label));
 
   const Outcome deep = with_file(R"((a)(a|b)*\1c)", launch);
-  EXPECT_TRUE(warns_once(deep, {"too costly"}));
+  EXPECT_TRUE(is_clean(deep));
   EXPECT_THAT(timed_kernels(deep), IsEmpty());
+
+  const Outcome exponential = with_file(R"((a*)*\1c)", launch);
+  EXPECT_TRUE(warns_once(exponential, {"too costly"}));
+  EXPECT_THAT(timed_kernels(exponential), IsEmpty());
 }
 
 }  // namespace

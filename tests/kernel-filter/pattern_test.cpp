@@ -1,0 +1,78 @@
+// The filter's patterns against std::regex, which people's filter files were written for.
+#include "kernel-filter/pattern.hpp"
+
+#include <random>
+#include <regex>
+
+#include "support/testing.hpp"
+
+namespace kp::test {
+namespace {
+
+std::optional<std::regex> standard_expression(const std::string& text) try {
+  return std::regex(text);
+} catch (const std::regex_error&) {
+  return std::nullopt;
+}
+
+/// Returns how many of `labels` matched.
+int expect_as_standard(const std::string& text, const std::vector<std::string>& labels) {
+  const std::optional<std::regex> standard = standard_expression(text);
+  if (!standard) {
+    EXPECT_THROW(Pattern{text}, std::runtime_error) << text;
+    return 0;
+  }
+  const Pattern pattern(text);
+  int matched = 0;
+  for (const std::string& label : labels) {
+    const bool expected = std::regex_match(label, *standard);
+    EXPECT_EQ(pattern.matches(label), expected) << text << " on " << label;
+    matched += expected ? 1 : 0;
+  }
+  return matched;
+}
+
+TEST(Pattern, EachConstructMeansWhatItDoesToTheStandardLibrary) {
+  const std::vector<std::string> labels{
+      "",    "a",   "aa", "aaa", "ab", "abab",         "a-b", "a b", "A_1", "42",
+      "a\n", "a]}", "-",  "\t",  "\b", "ns::F<int>/T", "é",   "a.b", "aba"};
+  for (const std::string& text : split(
+           R"(a* a+? a{2} a{2,} a{1,2} a{0} a** (ab)+ (?:a|b)* (ab)\1 (a|b)b\1 (?=(a))\1b .* a. ..
+              (?!a).* (?=a).+ ^a$ a\b.* a\B. \w+ \W \d+ \D+ a\sb \S+ [a-c]+ [^a]* [a-] [-a] []
+              [^]* [\w-]+ [\d\s]+ [[:alpha:]_]+ [[:upper:]]_[[:digit:]] [[.a.]] [\b] a]} \x61
+              \u0061 \t a\n a\.b ns::F<.*>/T é a| (|a)* (a*)*b () (a a) [a *a a{ a{2,1} a{x} \
+              [b-a] [\w-a] (?<a) \1 (a\1) [[:odd:]] \xg ^* a{1000}{1000})",
+           " \n")) {
+    expect_as_standard(text, labels);
+  }
+}
+
+TEST(Pattern, RandomOnesMatchAsTheyDoInTheStandardLibrary) {
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+  const auto draw = [&](const std::vector<std::string>& pieces, std::size_t most) {
+    std::string text;
+    for (std::size_t left = random() % (most + 1); left > 0; --left)
+      text += pieces[random() % pieces.size()];
+    return text;
+  };
+  const std::vector<std::string> pieces = split(
+      R"(a b a b . [ab] [^a] \w - * + ? *? {2} {1,2} ( (?: ) ) | $ (?!b) (?=a*b) (a|ab) (b*))",
+      " ");
+  int matched = 0;
+  for (int round = 0; round < 3000 && !HasFailure(); ++round) {
+    std::vector<std::string> labels(8);
+    for (std::string& label : labels) label = draw({"a", "b", "a", "-"}, 4);
+    matched += expect_as_standard(draw(pieces, 6), labels);
+  }
+  EXPECT_GT(matched, 1000);
+}
+
+TEST(Pattern, ALookAheadStaysLinearAndDeepGroupsAreRefused) {
+  EXPECT_EQ(Pattern("(?!(a*)*b).*").matches(std::string(100000, 'a')), true);
+  EXPECT_EQ(Pattern("(?:(?!b).)*").matches(std::string(100000, 'a')), true);
+  EXPECT_EQ(Pattern(std::string(500, '(') + 'a' + std::string(500, ')')).matches("a"), true);
+  EXPECT_THROW(Pattern(std::string(4000, '(') + std::string(4000, ')')), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace kp::test
