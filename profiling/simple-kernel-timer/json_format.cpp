@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "timer_data.hpp"
@@ -5,9 +7,21 @@
 namespace kp {
 namespace {
 
-std::string entries_of(const TimerData& data, KindSet kinds) {
+std::string_view type_of(const TimerEntry& entry) {
   constexpr std::array<std::string_view, 5> types{"PARALLEL_FOR", "PARALLEL_REDUCE",
                                                   "PARALLEL_SCAN", "SINGLE", "REGION"};
+  return types.at(index_of(entry.kind));
+}
+
+double time_per_call(const TimerEntry& entry) {
+  return ratio(entry.time, static_cast<double>(entry.calls));
+}
+
+double time_outside_kernels(const TimerData& data) {
+  return std::max(data.run_time - data.kernel_time, 0.0);
+}
+
+std::string entries_of(const TimerData& data, KindSet kinds) {
   std::string out;
   for (const TimerEntry* entry : data.of_kinds(kinds)) {
     std::string extras = entry->estimated ? ",\n      \"estimated\": true" : "";
@@ -22,16 +36,53 @@ std::string entries_of(const TimerData& data, KindSet kinds) {
       "kernel-type": "{}"{}
     }})",
            out.empty() ? "" : ",", is_kernel(entry->kind) ? "kernel" : "region",
-           json_string(entry->label), entry->calls, entry->time,
-           ratio(entry->time, static_cast<double>(entry->calls)), types.at(index_of(entry->kind)),
-           extras);
+           json_string(entry->label), entry->calls, entry->time, time_per_call(*entry),
+           type_of(*entry), extras);
   }
   return out;
 }
 
+std::string retired_entries_of(const TimerData& data, KindSet kinds) {
+  std::string out;
+  for (const TimerEntry& entry : data.entries) {
+    if (!contains(kinds, entry.kind)) continue;
+    append(out, R"({}
+      {{
+        "kernel-name": {},
+        "call-count": {},
+        "total-time": {:g},
+        "time-per-call": {:g},
+        "kernel-type": "{}"
+      }})",
+           out.empty() ? "" : ",", json_string(entry.label), entry.calls, entry.time,
+           time_per_call(entry), replace_all(type_of(entry), "_", "-"));
+  }
+  return out;
+}
+
+/// The same figures in the schema that scripts from before Kokkos Tools 5.2 read.
+std::string retired_schema(const TimerData& data) {
+  return formatted(R"({{
+    "total-app-time" : {:g},
+    "total-kernel-times" : {:g},
+    "total-non-kernel-times" : {:g},
+    "percent-in-kernels" : {:g},
+    "unique-kernel-calls" : {},
+    "region-perf-info" : [{}
+    ],
+    "kernel-perf-info" : [{}
+    ]
+  }})",
+                   data.run_time, data.kernel_time, time_outside_kernels(data),
+                   100 * ratio(data.kernel_time, data.run_time), data.entries.size(),
+                   retired_entries_of(data, kRegions), retired_entries_of(data, kKernels));
+}
+
 }  // namespace
 
-std::string to_json(const TimerData& data, std::string_view caveats) {
+std::string to_json(const TimerData& data, std::string_view other_caveats) {
+  const std::string caveats =
+      formatted("{}{}", other_caveats, data.kernels_overlap ? kOverlapNotice : "");
   return formatted(R"({{
   "total-app-time" : {:g},
   "total-kernel-time" : {:g},
@@ -41,12 +92,13 @@ std::string to_json(const TimerData& data, std::string_view caveats) {
   "region-data" : [{}
   ],
   "kernel-data" : [{}
-  ]{}
+  ],
+  "kokkos-kernel-data" : {}{}
 }}
 )",
-                   data.run_time, data.kernel_time, std::max(data.run_time - data.kernel_time, 0.0),
+                   data.run_time, data.kernel_time, time_outside_kernels(data),
                    100 * ratio(data.kernel_time, data.run_time), data.of_kinds(kKernels).size(),
-                   entries_of(data, kRegions), entries_of(data, kKernels),
+                   entries_of(data, kRegions), entries_of(data, kKernels), retired_schema(data),
                    caveats.empty() ? "" : ",\n  \"caveats\" : " + json_string(trimmed(caveats)));
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "profile/profile.hpp"
 #include "recording/device_times.hpp"
 #include "timer_data.hpp"
@@ -5,8 +7,9 @@
 namespace kp {
 namespace {
 
-constexpr Setting kBinary{"KOKKOS_TOOLS_TIMER_BINARY", Setting::Type::flag, "off",
-                          "Writes <host>-<pid>.dat, for kp_reader, instead of the table."};
+constexpr Setting kBinary{
+    "KOKKOS_TOOLS_TIMER_BINARY", Setting::Type::flag, "",
+    "On: only <host>-<pid>.dat, for kp_reader. Off: only the table. Else both."};
 constexpr Setting kJson{"KOKKOS_TOOLS_TIMER_JSON", Setting::Type::flag, "off",
                         "Writes <host>-<pid>.json instead of the table."};
 constexpr Setting kDelimiter{"KOKKOSP_OUTPUT_DELIM", Setting::Type::character, "",
@@ -52,7 +55,10 @@ class KernelTimer final : public Tool {
   void report(const Report& report) override {
     MergedPaths paths = times_.merge(wants.events, report.time, CallTimes::Names::raw);
     device_times_.add_to(paths);
-    const TimerData data = timer_data(paths.tree);
+    TimerData data = timer_data(paths.tree);
+    data.kernels_overlap = launching_threads() > 1;
+    const std::string dat = writes_binary_ ? to_dat(data) : "";  // Its readers demangle.
+    data.make_readable(run().has_mangled_names);
     const TableStyle style{delimiter_.empty() ? ' ' : delimiter_[0], false, true};
     const std::string notes =
         caveats(name_of(run().timing_for(*this)), times_.is_sampled(), report.is_partial());
@@ -60,15 +66,24 @@ class KernelTimer final : public Tool {
     const std::string on_device =
         devices.empty() ? ""
                         : "DEVICE TIME:\n" + devices + '\n' + to_device_rows(data, style) + '\n';
-    const auto table = [&] { return notes + to_table(data, style) + on_device; };
-    if (!writes_binary_ && !writes_json_) return output().print(table(), true);
+    const std::string table = notes + to_table(data, style) + on_device;
 
-    output().print(notes + on_device);
-    if (writes_binary_) write(".dat", to_dat(data), table());
-    if (writes_json_) write(".json", to_json(data, notes), table());
+    output().print(prints_table_ ? table : notes + on_device, true);
+    if (writes_binary_) write(".dat", dat, prints_table_ ? "" : std::string_view(table));
+    if (writes_json_) write(".json", to_json(data, notes), table);
   }
 
  private:
+  int launching_threads() const {
+    int count = 0;
+    run().threads.for_each([&](const Thread& thread) {
+      const auto& paths = thread.paths.all();
+      const auto is_launch = [](const Path& path) { return is_kernel(path.kind); };
+      if (std::any_of(paths.begin(), paths.end(), is_launch)) ++count;
+    });
+    return count;
+  }
+
   void write(std::string_view extension, std::string_view content, std::string_view summary) const {
     const std::string name = output().file_name(extension);
     if (!output().write_file(name, content, summary)) return;
@@ -78,8 +93,9 @@ class KernelTimer final : public Tool {
 
   CallTimes times_;
   DeviceTimes device_times_;
-  const bool writes_binary_ = settings().flag(kBinary);
   const bool writes_json_ = settings().flag(kJson);
+  const bool prints_table_ = !writes_json_ && !settings().flag(kBinary);
+  const bool writes_binary_ = settings().number(kBinary).value_or(writes_json_ ? 0 : 1) != 0;
   const std::string delimiter_ = settings().text(kDelimiter);
 };
 

@@ -1,8 +1,10 @@
 #include "readers.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 
@@ -15,10 +17,9 @@ MergedFiles read_dat_files(const std::vector<std::string>& paths) {
       TimerData& all = merged.data ? *merged.data : merged.data.emplace();
       all.run_time += one.run_time;
       all.kernel_time += one.kernel_time;
-      for (TimerEntry& entry : one.entries) {
-        if (is_kernel(entry.kind)) entry.label = readable_name(entry.label);
-        all.entries.push_back(std::move(entry));
-      }
+      all.kernels_overlap = all.kernels_overlap || one.kernel_time > one.run_time;
+      one.make_readable(true);
+      std::move(one.entries.begin(), one.entries.end(), std::back_inserter(all.entries));
       all.combine();
     } catch (const std::runtime_error& error) {
       write_to(stderr, formatted("cannot read {}: {}\n", printable(path), error.what()));
@@ -36,8 +37,8 @@ int finish_reader(const MergedFiles& files, std::string_view output) {
 }
 
 int refuse_no_files(std::string_view usage) {
-  write_to(stderr, formatted("No .dat file was given; KOKKOS_TOOLS_TIMER_BINARY=1 makes the kernel "
-                             "timer write one.\nUsage: {}\n",
+  write_to(stderr, formatted("No .dat file was given; the kernel timer writes one for each "
+                             "process.\nUsage: {}\n",
                              usage));
   return 255;
 }

@@ -29,10 +29,19 @@ void append_rows(std::string& out, const TimerData& data, KindSet kinds, const T
              tag_of(entry->kind, style), style.delimiter, entry->time, entry->calls, per_call,
              of_kernels, of_run);
     }
-    if (entry->estimated)
-      append(out, "{}{}", style.delimiter, entry->time > 0 ? "(estimated)" : "(never sampled)");
     out += '\n';
   }
+}
+
+// After the table, since scripts take each of its lines for a label or a row of numbers.
+std::string notes_on(const TimerData& data) {
+  std::string notes(data.kernels_overlap ? kOverlapNotice : "");
+  for (const TimerEntry& entry : data.entries) {
+    if (!entry.estimated) continue;
+    append(notes, "{}: {}\n", entry.time > 0 ? "Estimated" : "Never sampled",
+           printable(entry.label));
+  }
+  return notes;
 }
 
 }  // namespace
@@ -73,7 +82,7 @@ std::string to_table(const TimerData& data, const TableStyle& style) {
   append(out, "{:<55}{:20.2f} %\n",
          "   -> Percentage in Kokkos kernels:", 100 * ratio(data.kernel_time, data.run_time));
   append(out, "{:<55}{:20}\n", "Total Calls to Kokkos Kernels:", calls);
-  return out + (style.from_running_tool ? rule + '\n' : '\n' + rule);
+  return out + (style.from_running_tool ? rule + '\n' : '\n' + rule) + notes_on(data);
 }
 
 }  // namespace kp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "runtime/kokkos/names.hpp"
+
 namespace kp {
 
 void TimerData::combine() {
@@ -23,6 +25,17 @@ void TimerData::combine() {
     sum.estimated = sum.estimated || entry.estimated;
   }
   entries = std::move(distinct);
+}
+
+void TimerData::make_readable(bool kokkos_mangles) {
+  bool changed = false;
+  for (TimerEntry& entry : entries) {
+    if (!is_kernel(entry.kind)) continue;
+    std::string name = readable_name(entry.label, kokkos_mangles);
+    changed = changed || name != entry.label;
+    entry.label = std::move(name);
+  }
+  if (changed) combine();
 }
 
 std::vector<const TimerEntry*> TimerData::of_kinds(KindSet kinds) const {

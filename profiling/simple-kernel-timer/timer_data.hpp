@@ -24,9 +24,13 @@ struct TimerData {
   double run_time = 0;
   double kernel_time = 0;
   std::vector<TimerEntry> entries;
+  /// Kernels ran side by side, so their times may add up to more than the run's.
+  bool kernels_overlap = false;
 
   /// Adds up the entries that share a label and a kind, and sorts by those.
   void combine();
+  /// Demangles the kernels' labels, and combines those that are then alike.
+  void make_readable(bool kokkos_mangles);
   /// Longest first.
   std::vector<const TimerEntry*> of_kinds(KindSet kinds) const;
 };
@@ -34,6 +38,9 @@ struct TimerData {
 std::string to_dat(const TimerData& data);
 /// Throws std::runtime_error with the cause.
 TimerData from_dat(std::string_view bytes);
+
+inline constexpr std::string_view kOverlapNotice =
+    "SUM: kernels ran side by side and their times are added up, so shares can pass 100%\n";
 
 struct TableStyle {
   char delimiter = ' ';
@@ -46,7 +53,7 @@ std::string to_table(const TimerData& data, const TableStyle& style);
 /// The rows of the entries that have device times, in the table's form.
 std::string to_device_rows(const TimerData& data, const TableStyle& style);
 
-/// `caveats` holds lines that say how far to trust the figures.
-std::string to_json(const TimerData& data, std::string_view caveats = {});
+/// `other_caveats` holds lines that say how far to trust the figures.
+std::string to_json(const TimerData& data, std::string_view other_caveats = {});
 
 }  // namespace kp

@@ -31,8 +31,8 @@ Outcome read_dat(const std::string& bytes,
   return Job().run(command);
 }
 
-TEST(KernelTimer, PrintsATableByDefault) {
-  const Outcome run = timer().play(small_run);
+TEST(KernelTimer, PrintsOnlyItsTableWithTheFileTurnedOff) {
+  const Outcome run = timer().set("KOKKOS_TOOLS_TIMER_BINARY", "0").play(small_run);
   EXPECT_THAT(run.files(), IsEmpty());
   EXPECT_EQ(
       replaced(run.out, "-{73}", "RULE"),
@@ -53,6 +53,63 @@ TEST(KernelTimer, PrintsATableByDefault) {
       "RULE\n\n");
   EXPECT_THAT(timer().set("KOKKOSP_OUTPUT_DELIM", "\t").play(small_run).out,
               HasSubstr("\t0.030000\t2\t"));
+}
+
+TEST(KernelTimer, ByDefaultGivesTheTableAndAFileForTheReader) {
+  const Outcome run = timer().play(small_run);
+  ASSERT_THAT(run.files(), ElementsAre(EndsWith(".dat")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("- step\n (Region)   0.050000 1 "),
+                             EndsWith("Kernel timing written to " + run.files()[0] + " \n")));
+  EXPECT_THAT(Job().in(run).run({"sh", "-c", R"("$0" *.dat)", program("kp_reader")}).out,
+              HasSubstr("- step\n (REGION)   0.050000 1 "));
+  EXPECT_THAT(timer().set("KOKKOS_TOOLS_TIMER_BINARY", "1").play(small_run).out,
+              Not(HasSubstr("- step")));
+}
+
+TEST(KernelTimer, ItsJsonAlsoHasTheRetiredSchema) {
+  EXPECT_EQ(json_of(timer(), small_run)["kokkos-kernel-data"], Json::parse(R"({
+      "total-app-time": 0.1, "total-kernel-times": 0.04, "total-non-kernel-times": 0.06,
+      "percent-in-kernels": 40, "unique-kernel-calls": 3,
+      "region-perf-info": [{"kernel-name": "step", "call-count": 1, "total-time": 0.05,
+                            "time-per-call": 0.05, "kernel-type": "REGION"}],
+      "kernel-perf-info": [{"kernel-name": "5Scale", "call-count": 2, "total-time": 0.03,
+                            "time-per-call": 0.015, "kernel-type": "PARALLEL-FOR"},
+                           {"kernel-name": "f", "call-count": 1, "total-time": 0.01,
+                            "time-per-call": 0.01, "kernel-type": "PARALLEL-REDUCE"}]})"));
+}
+
+TEST(KernelTimer, NamesAreReadableWhereKokkosManglesThem) {
+  const Job old = timer().with_options({{}, 20210225, "N6Kokkos6SerialE", "3.4.1"});
+  const Outcome run = old.play(small_run);
+  EXPECT_THAT(run.out, HasSubstr("- Scale\n (ParFor)   0.030000 2 "));
+  EXPECT_EQ(from_dat(run.file(".dat")).entries.at(0).label, "5Scale");
+  EXPECT_EQ(json_of(old, small_run)["kernel-data"][0]["kernel-name"], "Scale");
+  EXPECT_THAT(timer().run_kokkos("tour").out, HasSubstr("- Shift/Tag\n"));
+}
+
+TEST(KernelTimer, BehindTheSamplerRowsKeepTheirShapeAndMarksFollowTheTable) {
+  const Outcome run = Job("kp_sampler.so;kp_kernel_timer.so")
+                          .set("KOKKOS_TOOLS_SAMPLER_SKIP", "9")
+                          .play([](StandIn& kokkos) {
+                            for (int i = 0; i < 20; ++i) kokkos.kernel("often", 2);
+                            kokkos.kernel("once");
+                          });
+  EXPECT_THAT(lines_with(run.out, "(ParFor)"),
+              AllOf(SizeIs(2), Each(MatchesRegex(R"( \(ParFor\)  ( [0-9.]+){5})"))));
+  EXPECT_THAT(run.out, HasSubstr("-\n\nEstimated: often\nNever sampled: once\n"));
+}
+
+TEST(KernelTimer, SaysThatTheTimesOfSeveralThreadsAreASum) {
+  const auto side_by_side = [](StandIn& kokkos) {
+    const std::uint64_t first = kokkos.begin("first");
+    on_threads(1, [&](int) { kokkos.kernel("second", 10); });
+    kokkos.end(first);
+  };
+  const Outcome run = timer().play(side_by_side);
+  EXPECT_THAT(run.out, AllOf(HasSubstr("200.00 %"), HasSubstr("\nSUM: kernels ran side by side")));
+  EXPECT_THAT(read_dat(run.file(".dat")).out, HasSubstr("\nSUM: "));
+  EXPECT_THAT(json_of(timer(), side_by_side).value("caveats", ""), StartsWith("SUM: "));
+  EXPECT_THAT(timer().play(small_run).out, Not(HasSubstr("SUM")));
 }
 
 TEST(KernelTimer, BothSwitchesGiveBothFiles) {
