@@ -40,6 +40,42 @@ void append_indented(std::string& out, std::size_t blanks, std::string_view labe
   out += '\n';
 }
 
+/// The lines that name the open regions before each launch. Of a deep stack they keep both ends,
+/// or a pop forgotten in each step would make the log grow with the square of the steps.
+class RegionLines {
+ public:
+  std::size_t depth() const { return starts_.size(); }
+
+  void push(std::string_view label) {
+    starts_.push_back(all_.size());
+    append_indented(all_, 2 * (depth() - 1), label);
+    shortened_.clear();
+  }
+  void pop() {
+    all_.resize(starts_.back());
+    starts_.pop_back();
+    shortened_.clear();
+  }
+
+  const std::string& text() {
+    if (depth() <= 2 * kShownAtEachEnd) return all_;
+    if (shortened_.empty()) {
+      shortened_.assign(all_, 0, starts_[kShownAtEachEnd]);
+      append_indented(shortened_, 2 * kShownAtEachEnd,
+                      formatted("({} more regions)", depth() - 2 * kShownAtEachEnd));
+      shortened_.append(all_, starts_[depth() - kShownAtEachEnd]);
+    }
+    return shortened_;
+  }
+
+ private:
+  static constexpr std::size_t kShownAtEachEnd = 16;
+
+  std::string all_;
+  std::vector<std::size_t> starts_;
+  std::string shortened_;
+};
+
 struct ThreadLog {
   /// Room for an event with `size` bytes and an id.
   Cursor start_event(std::size_t size) {
@@ -51,8 +87,7 @@ struct ThreadLog {
   }
 
   std::vector<char> event;
-  std::string regions;                   // The context lines of the open regions.
-  std::vector<std::size_t> region_ends;  // Where `regions` ended before each of them.
+  RegionLines regions;
   PathVector<std::string> label_lines;
   std::vector<std::uint64_t> open_ids;
   std::string launch;  // The words before the id, which rarely change.
@@ -86,8 +121,7 @@ class KernelLogger final : public Tool {
   void begin(const Frame& frame) override {
     ThreadLog& log = threads_.of(*frame.thread);
     if (frame.kind() == Kind::region) {
-      log.region_ends.push_back(log.regions.size());
-      append_indented(log.regions, 2 * (log.region_ends.size() - 1), frame.label());
+      log.regions.push(frame.label());
       line("Entering profiling region: {}", printable(frame.label()));
     } else if (const CopyRoute* copy = frame.path->copy) {
       line("DeepCopy<{},{}> DST(name: {} pointer: {}) SRC(name: {} pointer {}) Size: {}",
@@ -102,8 +136,7 @@ class KernelLogger final : public Tool {
   void end(const Frame& frame) override {
     ThreadLog& log = threads_.of(*frame.thread);
     if (frame.kind() == Kind::region) {
-      log.regions.resize(log.region_ends.back());
-      log.region_ends.pop_back();
+      log.regions.pop();
       line("Exiting profiling region: {}{}", printable(frame.label()),
            frame.unfinished ? " (unfinished)" : "");
     } else if (frame.kind() != Kind::copy) {
@@ -162,14 +195,13 @@ class KernelLogger final : public Tool {
                              kPrefix, what, device_text(frame.device));
     }
     std::string& label_line = log.label_lines[*frame.path];
-    if (label_line.empty())
-      append_indented(label_line, 2 * log.region_ends.size() + 4, frame.label());
+    if (label_line.empty()) append_indented(label_line, 2 * log.regions.depth() + 4, frame.label());
     const std::uint64_t id =
         suppresses_counts_ ? 0 : next_id_.fetch_add(1, std::memory_order_relaxed);
     log.open_ids.push_back(id);
-    Cursor out = log.start_event(log.launch.size() + 1 + log.regions.size() + label_line.size());
-    write(
-        log.event_up_to(out.put(log.launch).number(id).put("\n").put(log.regions).put(label_line)));
+    const std::string& regions = log.regions.text();
+    Cursor out = log.start_event(log.launch.size() + 1 + regions.size() + label_line.size());
+    write(log.event_up_to(out.put(log.launch).number(id).put("\n").put(regions).put(label_line)));
   }
 
   void end_launch(const Frame& frame, ThreadLog& log) {

@@ -1,3 +1,8 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/io/process.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {
@@ -123,6 +128,44 @@ TEST(KernelLogger, FlushingKeepsTheLastKernelOfARunThatDies) {
     _exit(3);
   });
   EXPECT_THAT(run.out, EndsWith("    fatal\n"));
+}
+
+TEST(KernelLogger, APopForgottenInEachStepKeepsTheLogLinear) {
+  const auto log_of = [](int steps) {
+    return logger()
+        .play([&](StandIn& kokkos) {
+          for (int step = 0; step < steps; ++step) {
+            kokkos.push("step " + std::to_string(step));
+            kokkos.kernel("k");
+          }
+        })
+        .out;
+  };
+  const std::string log = log_of(2000);
+  EXPECT_LT(10 * log.size(), 22 * log_of(1000).size());
+  EXPECT_THAT(lines_with(log, "(1968 more regions)"), SizeIs(1));
+  EXPECT_THAT(lines_with(log, "KokkosP: step 0"), SizeIs(2000));
+  EXPECT_THAT(lines_with(log, "  step 1999"), SizeIs(1));
+}
+
+TEST(KernelLogger, ThreadsSleepWhileItsPipeIsBlocked) {
+  const Folder folder;
+  ASSERT_EQ(mkfifo(folder.path("pipe").c_str(), 0600), 0);
+  const int reader = open(folder.path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
+  const Outcome run =
+      logger().set("KOKKOS_TOOLS_LOGGER_FILE", folder.path("pipe")).play([](StandIn& kokkos) {
+        std::atomic<int> launches{0};
+        on_threads(4, [&](int thread) {
+          for (; thread > 0; ++launches) kokkos.kernel("k");
+          for (int seen = 0; seen == 0 || seen != launches; usleep(100'000)) seen = launches;
+          const double before = process_cpu_seconds();
+          usleep(500'000);
+          require(process_cpu_seconds() - before < 0.1, "the blocked threads leave the CPU alone");
+          _exit(0);
+        });
+      });
+  close(reader);
+  EXPECT_TRUE(is_clean(run));
 }
 
 }  // namespace

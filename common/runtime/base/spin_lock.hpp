@@ -1,23 +1,36 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <thread>
 
 namespace kp {
 
-/// Spins briefly: what it guards takes less time than waking a thread.
+/// For what mostly takes less time than waking a thread: leaving it is a plain store, where
+/// std::mutex needs a second atomic operation. If the holder blocks, as on a pipe, waiters sleep.
 class SpinLock {
  public:
   void lock() {
-    while (locked_.exchange(true, std::memory_order_acquire)) {
-      for (int tries = 0; locked_.load(std::memory_order_relaxed); ++tries) {
-        if (tries > 200) std::this_thread::yield();
-      }
-    }
+    while (locked_.exchange(true, std::memory_order_acquire)) wait();
   }
   void unlock() { locked_.store(false, std::memory_order_release); }
 
  private:
+  [[gnu::noinline]] void wait() const {
+    constexpr int kSpins = 200;
+    constexpr int kYields = 50;
+    constexpr std::chrono::microseconds kLongestSleep(5000);
+    std::chrono::microseconds sleep(20);
+    for (int tries = 0; tries < kSpins + kYields && is_locked(); ++tries) {
+      if (tries >= kSpins) std::this_thread::yield();
+    }
+    for (; is_locked(); sleep = std::min(sleep * 2, kLongestSleep)) {
+      std::this_thread::sleep_for(sleep);
+    }
+  }
+  bool is_locked() const { return locked_.load(std::memory_order_relaxed); }
+
   std::atomic<bool> locked_{false};
 };
 
