@@ -6,12 +6,18 @@ namespace {
 
 constexpr Setting kRocmPath{"ROCM_PATH", Setting::Type::text, "/opt/rocm",
                             "Where ROCm is installed."};
+constexpr Setting kRoctxLibrary{
+    "KOKKOS_TOOLS_ROCTX_LIBRARY", Setting::Type::text, "",
+    "The name or path of the ROCTx library; the older rocprof hears only libroctx64.so."};
 constexpr const char* kTitle = "ROC Tracer Connector";
 
 // ROCm 6.2 brought the first library; older profilers listen to the second.
-std::vector<std::string> library_names(const std::string& rocm) {
+std::vector<std::string> library_names(const std::string& rocm, const std::string& chosen) {
+  if (contains(chosen, "/")) return {chosen};
   std::vector<std::string> names;
-  for (const char* name : {"librocprofiler-sdk-roctx.so", "libroctx64.so"}) {
+  for (const std::string& name : chosen.empty()
+                                     ? split("librocprofiler-sdk-roctx.so libroctx64.so", " ")
+                                     : std::vector{chosen}) {
     names.insert(names.end(), {formatted("{}/lib/{}", rocm, name), name});
   }
   return names;
@@ -20,7 +26,7 @@ std::vector<std::string> library_names(const std::string& rocm) {
 class RoctxConnector final : public RangeConnector {
  public:
   static ToolSpec spec() {
-    return {"roctx-connector", "Kokkos's labels in AMD's profilers", {&kRocmPath}};
+    return {"roctx-connector", "Kokkos's labels in AMD's profilers", {&kRocmPath, &kRoctxLibrary}};
   }
 
   explicit RoctxConnector(const Context& context) : RangeConnector(context, kTitle, kTitle, "\n") {
@@ -39,7 +45,7 @@ class RoctxConnector final : public RangeConnector {
   void stop(std::uint64_t range) override { stop_(range); }
   void mark(const char* name) override { mark_(name); }
 
-  VendorLibrary roctx_{library_names(settings().text(kRocmPath))};
+  VendorLibrary roctx_{library_names(settings().text(kRocmPath), settings().text(kRoctxLibrary))};
   int (*push_)(const char*) = roctx_.find<int(const char*)>("roctxRangePushA");
   int (*pop_)() = roctx_.find<int()>("roctxRangePop");
   std::uint64_t (*start_)(const char*) =

@@ -139,6 +139,26 @@ TEST(Roctx, TheOlderLibraryWorksToo) {
       StartsWith("push region"));
 }
 
+TEST(Roctx, ASettingPicksTheLibraryThatTheOlderProfilerHears) {
+  const Folder rocm;
+  for (const char* name : {"lib/librocprofiler-sdk-roctx.so", "lib/libroctx64.so"})
+    rocm.write(name, read(test_file("libmock_profiler.so")));
+  const auto loaded = [&](const std::string& choice) {
+    const Outcome run = Job("kp_roctx_connector.so")
+                            .set("ROCM_PATH", rocm.path())
+                            .set("KOKKOS_TOOLS_ROCTX_LIBRARY", choice)
+                            .play([](StandIn& kokkos) {
+                              kokkos.kernel("k");
+                              std::fputs(read("/proc/self/maps").c_str(), stderr);
+                            });
+    EXPECT_EQ(received(run, "push"), "push k");
+    return lines_with(run.err, rocm.path());
+  };
+  EXPECT_THAT(loaded(""), AllOf(Not(IsEmpty()), Each(EndsWith("sdk-roctx.so"))));
+  for (const std::string& choice : {std::string("libroctx64.so"), rocm.path("lib/libroctx64.so")})
+    EXPECT_THAT(loaded(choice), AllOf(Not(IsEmpty()), Each(EndsWith("libroctx64.so"))));
+}
+
 class Papi : public ::testing::Test {
  protected:
   static constexpr const char* kEvent = "perf::TASK-CLOCK";  // Needs no hardware counter.
