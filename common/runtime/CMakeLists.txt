@@ -14,7 +14,7 @@ add_library(kp_runtime STATIC
   base/file.cpp base/format.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
   kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
-  io/settings.cpp io/warnings.cpp
+  io/settings.cpp io/warnings.cpp io/write_behind.cpp
   state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
   tool/run.cpp
   head/chain.cpp head/foreign_tool.cpp head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
@@ -34,4 +34,5 @@ include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 KP_HAS_TLS_DESCRIPTORS)
 if(KP_HAS_TLS_DESCRIPTORS)
   target_compile_options(kp_head PRIVATE -mtls-dialect=gnu2)
+  set_target_properties(kp_head PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()

@@ -7,8 +7,6 @@
 namespace kp {
 namespace {
 
-constexpr std::uint32_t kFirstOtherTrack = 100000;  // Above any thread's index.
-
 std::string_view category_of(DeviceActivity::Type type) {
   constexpr std::array<std::string_view, 3> names{"device_kernel", "device_copy", "device_fill"};
   return names.at(static_cast<std::size_t>(type));
@@ -26,40 +24,61 @@ std::string process_title(const Process& process) {
   return formatted("rank {} ({}, pid {})", process.rank.value_or(0), process.host, process.id);
 }
 
-TimelineTool::TimelineTool(const Context& context)
-    : Tool(context), writers_(run(), [this](const Thread& thread) {
-        std::unique_ptr<TraceWriter> made = make_writer(&thread);
-        made->declare(
-            {Track::Type::thread, thread.index, formatted("thread {}", thread.index), {}});
+std::uint32_t thread_id_of(const Process& process, std::uint32_t track) {
+  constexpr std::uint32_t kTracksOfARank = 10'000;
+  constexpr std::uint32_t kRanksThatFit = 200'000;  // In a signed 32-bit number.
+  return (static_cast<std::uint32_t>(process.rank.value_or(0)) % kRanksThatFit + 1) *
+             kTracksOfARank +
+         track;
+}
+
+TimelineTool::TimelineTool(const Context& context, const std::string& file_name,
+                           LogFile::Framing framing)
+    : Tool(context),
+      file_(output(), file_name, framing),
+      writers_(run(), [this](const Thread& thread) {
+        const std::uint32_t number = track_count_++;
+        std::unique_ptr<TraceWriter> made = make_writer(number);
+        made->declare({Track::Type::thread, number, formatted("thread {}", thread.index), {}});
         return made;
       }) {
+  file_.write_behind_when_large(run().warnings);
   wants.events = wants.timed = kEverything;
   wants.fenced = kKernels | kRegions;
   wants.device_times_replace_fences = true;
   wants.start_time_in_begin = true;
 }
 
+void TimelineTool::note_fullness() {
+  if (full_since_.exchange(now()) != 0) return;
+  run().warnings.warn(
+      "full " + file_.path(),
+      "{} has reached {:g} MB, so later events are left out of it; {} raises that limit.",
+      printable(file_.path()), limit_in_mb_, kTraceLimit.variable);
+}
+
 TraceWriter& TimelineTool::shared_writer() {
-  if (!shared_writer_) shared_writer_ = make_writer(nullptr);
+  if (!shared_writer_) shared_writer_ = make_writer(0);
   return *shared_writer_;
 }
 
 const Track& TimelineTool::track(Track::Type type, const std::string& name, std::string_view unit) {
   const auto known = tracks_.find(name);
   if (known != tracks_.end()) return known->second;
-  const auto number = kFirstOtherTrack + static_cast<std::uint32_t>(tracks_.size());
-  const Track& added = tracks_[name] = {type, number, name, std::string(unit)};
+  const Track& added = tracks_[name] = {type, track_count_++, name, std::string(unit)};
   shared_writer().declare(added);
   return added;
 }
 
 void TimelineTool::memory(const MemoryEvent& event) {
+  if (is_full()) return;
   writer(*event.thread).memory(event);
   counter(*event.thread, {event.space->name + " memory", "bytes", event.time,
                           static_cast<double>(event.space->usage.live)});
 }
 
 void TimelineTool::counter(Thread& /*caller*/, const Counter& counter) {
+  if (is_full()) return;
   const std::lock_guard lock(shared_lock_);
   shared_writer().counter(track(Track::Type::counter, std::string(counter.name), counter.unit),
                           counter.time, counter.value);
@@ -68,6 +87,7 @@ void TimelineTool::counter(Thread& /*caller*/, const Counter& counter) {
 // Slices on one track must nest, so sections that overlap go in different lanes.
 void TimelineTool::section(const Section& section, SectionStep step) {
   if (step != SectionStep::start && step != SectionStep::stop) return;
+  if (is_full()) return;
   const std::lock_guard lock(shared_lock_);
   const std::uint32_t sought = step == SectionStep::start ? 0 : section.id;
   auto lane = std::find(section_lanes_.begin(), section_lanes_.end(), sought);
@@ -80,6 +100,7 @@ void TimelineTool::section(const Section& section, SectionStep step) {
 }
 
 void TimelineTool::device_activity(Thread& /*caller*/, const DeviceActivity& activity) {
+  if (is_full()) return;
   const Path* path = activity.path;
   const bool has_label = path != nullptr && contains(kKernels | kCopies, path->kind);
   const std::string name =
@@ -97,6 +118,9 @@ void TimelineTool::checkpoint(const Report& /*report*/) {
 
 void TimelineTool::report(const Report& report) {
   if (report.is_partial()) shared_writer().notice(kPartialNotice, report.time);
+  if (full_since_ != 0) {
+    shared_writer().notice("CUT: the trace reached its size limit here", full_since_);
+  }
   if (run().timing_for(*this) == Timing::unfenced) {
     shared_writer().notice("UNFENCED: kernels show their launch times only", report.time);
   }

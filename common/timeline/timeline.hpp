@@ -1,6 +1,8 @@
 // The model behind both trace formats: which tracks there are, and what goes on them.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,11 +14,16 @@
 
 namespace kp {
 
+inline constexpr Setting kTraceLimit =
+    Setting{"KOKKOS_TOOLS_TRACE_LIMIT_MB", Setting::Type::number, "1024",
+            "A trace that has reached this size takes no new events."}
+        .between(0.01, 1e9);
+
 struct Track {
   enum class Type : std::uint8_t { thread, lane, counter };
 
   Type type;
-  std::uint32_t number;  ///< Unique in the process; a thread's is its index.
+  std::uint32_t number;  ///< Counts the process's tracks from 0.
   std::string name;
   std::string unit;
 };
@@ -49,6 +56,9 @@ class TraceWriter {
   virtual void notice(std::string_view text, Nanoseconds time) = 0;
 
   LogBuffer buffer;
+  /// Once the trace is full, the thread's frames from this one on are left out. Earlier ones still
+  /// end, so the regions round the cut are whole.
+  std::uint64_t first_frame_left_out = std::numeric_limits<std::uint64_t>::max();
 };
 
 /// A frame's name in a viewer: kernels readable, others as they are.
@@ -57,11 +67,22 @@ std::string display_name(const Path& path, bool kokkos_mangles);
 /// `rank 3 (node1, pid 1234)`.
 std::string process_title(const Process& process);
 
+/// A track's thread id in a viewer, which expects those of different ranks to differ.
+std::uint32_t thread_id_of(const Process& process, std::uint32_t track);
+
 class TimelineTool : public Tool {
  public:
-  void begin(const Frame& frame) override { writer(*frame.thread).begin(frame); }
-  void end(const Frame& frame) override { writer(*frame.thread).end(frame); }
-  void instant(const Frame& frame) override { writer(*frame.thread).instant(frame); }
+  void begin(const Frame& frame) override {
+    TraceWriter& out = writer(*frame.thread);
+    if (takes(out, frame, frame.id)) out.begin(frame);
+  }
+  void end(const Frame& frame) override {
+    TraceWriter& out = writer(*frame.thread);
+    if (takes(out, frame, frame.thread->latest_id + 1)) out.end(frame);
+  }
+  void instant(const Frame& frame) override {
+    if (!is_full()) writer(*frame.thread).instant(frame);
+  }
   void memory(const MemoryEvent& event) override;
   void section(const Section& section, SectionStep step) override;
   void device_activity(Thread& caller, const DeviceActivity& activity) override;
@@ -71,17 +92,35 @@ class TimelineTool : public Tool {
   void salvage() const override;
 
  protected:
-  explicit TimelineTool(const Context& context);
+  TimelineTool(const Context& context, const std::string& file_name, LogFile::Framing framing = {});
 
-  /// `thread` is null for the writer of events that belong to no thread.
-  virtual std::unique_ptr<TraceWriter> make_writer(const Thread* thread) = 0;
+  LogFile& file() { return file_; }
+  /// A writer whose frames go on `track`.
+  virtual std::unique_ptr<TraceWriter> make_writer(std::uint32_t track) = 0;
 
  private:
+  bool is_full() {
+    if (file_.size() < limit_) return false;
+    if (full_since_.load(std::memory_order_relaxed) == 0) note_fullness();
+    return true;
+  }
+  void note_fullness();
+  bool takes(TraceWriter& out, const Frame& frame, std::uint64_t first_unseen_frame) {
+    if (is_full())
+      out.first_frame_left_out = std::min(out.first_frame_left_out, first_unseen_frame);
+    return frame.id < out.first_frame_left_out;
+  }
+
   TraceWriter& writer(Thread& thread) { return writers_.of(thread); }
   // Both need `shared_lock_`.
   TraceWriter& shared_writer();
   const Track& track(Track::Type type, const std::string& name, std::string_view unit = {});
 
+  LogFile file_;
+  const double limit_in_mb_ = settings().number(kTraceLimit).value_or(0);
+  const std::size_t limit_ = static_cast<std::size_t>(limit_in_mb_ * (1U << 20U));
+  std::atomic<Nanoseconds> full_since_{0};
+  std::atomic<std::uint32_t> track_count_{0};
   PerThread<TraceWriter> writers_;
   std::mutex shared_lock_;
   std::unique_ptr<TraceWriter> shared_writer_;

@@ -13,13 +13,21 @@ char side_of(const std::string& space) {
   return category == "host" || category == "pinned" ? 'H' : 'D';
 }
 
+/// The steady time that `ts` counts from. A lone process counts from its start. Ranks need a common
+/// origin, and one near enough for a double to hold nanoseconds: the latest whole week of Unix
+/// time.
+Nanoseconds origin_of(const Run& run) {
+  constexpr Nanoseconds kWeek = Nanoseconds{7} * 24 * 3600 * 1'000'000'000;
+  return run.process.is_one_of_many() ? run.start - (run.start + run.unix_offset) % kWeek
+                                      : run.start;
+}
+
 class ChromeWriter final : public TraceWriter {
  public:
   ChromeWriter(LogFile& file, const Run& run, std::uint32_t thread)
       : TraceWriter(file),
         run_(run),
-        // Ranks share Unix time; a lone process counts from its start.
-        origin_(run.process.is_one_of_many() ? -run.unix_offset : run.start),
+        origin_(origin_of(run)),
         thread_(thread),
         plain_ending_(ending(thread, kNoArguments)) {}
 
@@ -78,8 +86,8 @@ class ChromeWriter final : public TraceWriter {
   }
 
   std::string ending(std::uint32_t track, std::string_view arguments) const {
-    return formatted(R"(, "pid": "{}", "tid": "{}", "args": {{{}}}}})",
-                     run_.process.rank.value_or(0), track, arguments);
+    return formatted(R"(, "pid": {}, "tid": {}, "args": {{{}}}}})", run_.process.rank.value_or(0),
+                     thread_id_of(run_.process, track), arguments);
   }
 
   void end_with_arguments(const Frame& frame) {
@@ -108,27 +116,30 @@ class ChromeWriter final : public TraceWriter {
 
 class ChromeTracing final : public TimelineTool {
  public:
-  static ToolSpec spec() { return {"chrome-tracing", "A timeline in the Chrome trace format"}; }
+  static ToolSpec spec() {
+    return {"chrome-tracing", "A timeline in the Chrome trace format", {&kTraceLimit}};
+  }
 
   explicit ChromeTracing(const Context& context)
-      : TimelineTool(context),
-        file_(output(), output().file_name(formatted("-{}.json", rank())), {"\n]\n", kEventStart}) {
+      : TimelineTool(context, name_of_file(context.run), {"\n]\n", kEventStart}) {
     wants.begin = false;
-    file_.write(
-        formatted("[\n"
-                  R"({{"name": "process_name", "cat": "[metadata]", "ph": "M", "ts": 0, )"
-                  R"("pid": "{}", "tid": "0", "args": {{"name": {}}}}})",
-                  rank(), json_string(process_title(run().process))));
+    const Process& process = run().process;
+    file().write(formatted(
+        "[\n"
+        R"({{"name": "process_name", "cat": "[metadata]", "ph": "M", "ts": 0, )"
+        R"("pid": {}, "tid": {}, "args": {{"name": {}, "unix_origin_us": {}}}}})",
+        process.rank.value_or(0), thread_id_of(process, 0), json_string(process_title(process)),
+        (origin_of(run()) + run().unix_offset) / 1000));
   }
 
  private:
-  int rank() const { return run().process.rank.value_or(0); }
-
-  std::unique_ptr<TraceWriter> make_writer(const Thread* thread) override {
-    return std::make_unique<ChromeWriter>(file_, run(), thread != nullptr ? thread->index : 0);
+  static std::string name_of_file(const Run& run) {
+    return run.output.file_name(formatted("-{}.json", run.process.rank.value_or(0)));
   }
 
-  LogFile file_;
+  std::unique_ptr<TraceWriter> make_writer(std::uint32_t track) override {
+    return std::make_unique<ChromeWriter>(file(), run(), track);
+  }
 };
 
 }  // namespace

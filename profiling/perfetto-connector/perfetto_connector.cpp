@@ -20,7 +20,9 @@ constexpr Setting kFillPolicy = without_effect("KOKKOSP_PERFETTO_FILL_POLICY");
 constexpr Setting kInProcess = without_effect("KOKKOSP_PERFETTO_INPROCESS_BACKEND");
 constexpr Setting kSystem = without_effect("KOKKOSP_PERFETTO_SYSTEM_BACKEND");
 
-std::string name_for_rank(const std::filesystem::path& name, const Process& process) {
+std::string name_of_file(const Run& run) {
+  const std::filesystem::path name = run.settings.text(kOutputFile);
+  const Process& process = run.process;
   if (!process.is_one_of_many()) return name;
   return name.parent_path() / formatted("{}-{}{}", name.stem().string(), process.rank.value_or(0),
                                         name.extension().string());
@@ -31,11 +33,13 @@ class PerfettoConnector final : public TimelineTool {
   static ToolSpec spec() {
     return {"perfetto-connector",
             "A timeline in Perfetto's format",
-            {&kOutputFile, &kBufferSize, &kSharedMemory, &kFillPolicy, &kInProcess, &kSystem}};
+            {&kOutputFile, &kTraceLimit, &kBufferSize, &kSharedMemory, &kFillPolicy, &kInProcess,
+             &kSystem}};
   }
 
-  explicit PerfettoConnector(const Context& context) : TimelineTool(context) {
-    file_.write(perfetto_process_packet(run().process));
+  explicit PerfettoConnector(const Context& context)
+      : TimelineTool(context, name_of_file(context.run)) {
+    file().write(perfetto_process_packet(run().process));
     output().print(banner("Perfetto Connector " + sequence_note()));
   }
 
@@ -43,18 +47,17 @@ class PerfettoConnector final : public TimelineTool {
     TimelineTool::report(report);
     if (!report.is_last()) return;
     output().print(banner("Finalizing Perfetto Connector... "), true);
-    if (file_.is_whole())
+    if (file().is_whole())
       output().print(formatted("KokkosP: Reading trace data... Writing '{}'... Done\n", name_),
                      true);
   }
 
  private:
-  std::unique_ptr<TraceWriter> make_writer(const Thread* thread) override {
-    return make_perfetto_writer(file_, run(), thread);
+  std::unique_ptr<TraceWriter> make_writer(std::uint32_t track) override {
+    return make_perfetto_writer(file(), run(), track);
   }
 
-  std::string name_ = name_for_rank(settings().text(kOutputFile), run().process);
-  LogFile file_{output(), name_};
+  std::string name_ = name_of_file(run());
 };
 
 }  // namespace

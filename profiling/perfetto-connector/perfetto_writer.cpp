@@ -163,8 +163,7 @@ class PerfettoWriter final : public TraceWriter {
     const std::uint32_t process = process_number(run_.process);
     Message thread(out, descriptor::kThread);
     thread.add_uint32(descriptor::kPid, process);
-    thread.add_uint32(descriptor::kTid,
-                      (1U << 30U) + (process << 10U) + track.number);  // Unique too.
+    thread.add_uint32(descriptor::kTid, thread_id_of(run_.process, track.number));
     add_text(thread, descriptor::kThreadName, track.name);
   }
 
@@ -193,8 +192,8 @@ class PerfettoWriter final : public TraceWriter {
 }  // namespace
 
 std::unique_ptr<TraceWriter> make_perfetto_writer(LogFile& file, const Run& run,
-                                                  const Thread* thread) {
-  return std::make_unique<PerfettoWriter>(file, run, thread != nullptr ? thread->index : 0);
+                                                  std::uint32_t track) {
+  return std::make_unique<PerfettoWriter>(file, run, track);
 }
 
 std::string perfetto_process_packet(const Process& process) {

@@ -29,4 +29,17 @@ Json perfetto_packets(const std::string& path) {
   return packets;
 }
 
+std::optional<std::vector<Json>> ask_perfetto(const std::string& trace,
+                                              const std::vector<std::string>& queries) {
+  if (std::getenv("KP_PERFETTO_UI") == nullptr) return std::nullopt;
+  std::vector<std::string> command{"node", source_file("tests/timelines/trace_processor.mjs"),
+                                   trace};
+  command.insert(command.end(), queries.begin(), queries.end());
+  const Outcome run = Job().run(command);
+  if (run.status != 0) throw std::runtime_error("the trace processor failed: " + run.err);
+  std::vector<Json> answers;
+  for (const std::string& line : lines(run.out)) answers.push_back(Json::parse(line));
+  return answers;
+}
+
 }  // namespace kp::test

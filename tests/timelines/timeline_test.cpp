@@ -1,3 +1,6 @@
+#include <sys/resource.h>
+
+#include <csignal>
 #include <thread>
 
 #include "support/perfetto_trace.hpp"
@@ -31,7 +34,7 @@ TEST(ChromeTrace, HasEveryKindOfEventInMicroseconds) {
       text,
       HasSubstr("\n,\n"
                 R"({"name": "ns::F", "cat": "[for]", "ph": "X", "ts": 2.500, "dur": 1000.000, )"
-                R"("pid": "0", "tid": "0", "args": {"dummy": 1}})"
+                R"("pid": 0, "tid": 10000, "args": {"dummy": 1}})"
                 "\n,\n"));
   const Json trace = Json::parse(text);
   const auto event = [&](const char* name) { return item_with(trace, "name", name); };
@@ -39,7 +42,7 @@ TEST(ChromeTrace, HasEveryKindOfEventInMicroseconds) {
   EXPECT_EQ(event("HIP memory")["args"]["bytes"], 4096);
   EXPECT_EQ(event("wait")["dur"], 3000);
   EXPECT_EQ(event("mark")["ph"], "i");
-  EXPECT_EQ(event("elsewhere")["tid"], "1");
+  EXPECT_EQ(event("elsewhere")["tid"], 10004);
   EXPECT_EQ(event("region")["args"]["unfinished"], true);
   EXPECT_EQ(event("second")["dur"], 3000);
   EXPECT_NE(event("first")["tid"], event("second")["tid"]);
@@ -93,6 +96,28 @@ TEST(ChromeTrace, KeepsEventsOfAnyLengthWholeAndInOrder) {
   EXPECT_TRUE(traced == labels);
 }
 
+TEST(ChromeTrace, ALongOneLosesNothingAtTheEndOrInACrashAndStaysWholeOnAFullDisk) {
+  constexpr int kKernels = 20000;  // Enough for another thread to take over the writes.
+  const auto traced = [](Job job, int signal) {
+    const Outcome run = job.set("KOKKOS_TOOLS_SIGNALS", "1").play([&](StandIn& kokkos) {
+      for (int i = 0; i < kKernels; ++i) kokkos.kernel("k");
+      if (signal != 0) std::raise(signal);
+    });
+    int count = 0;
+    for (const Json& event : Json::parse(run.file("-0.json")))
+      count += event["ph"] == "X" && event["ts"] == 1000 * count ? 1 : 0;
+    return count;
+  };
+  Job job("kp_chrome_tracing.so");
+  EXPECT_EQ(traced(job, 0), kKernels);
+  EXPECT_EQ(traced(job.prepared_by([] { std::signal(SIGABRT, SIG_DFL); }), SIGABRT), kKernels);
+  job.prepared_by([] {
+    const rlimit limit{1'500'000, 1'500'000};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  });
+  EXPECT_THAT(traced(job, 0), AllOf(Ge(10000), Le(13000)));
+}
+
 TEST(PerfettoTrace, HasEveryKindOfEventInNanoseconds) {
   const Outcome run = both().play(of_every_kind);
   EXPECT_THAT(run.out, EndsWith("Writing 'kokkosp-perfetto.pftrace'... Done\n"));
@@ -141,15 +166,17 @@ TEST(Timelines, RanksHaveTheirOwnFilesAndOneTimeBase) {
   const auto chrome = [&](const char* suffix) {
     return item_with(Json::parse(folder.file(suffix)), "name", "k");
   };
-  EXPECT_EQ(chrome("-2.json")["pid"], "2");
+  EXPECT_EQ(chrome("-2.json")["pid"], 2);
   EXPECT_LT(chrome("-1.json")["ts"], chrome("-2.json")["ts"]);
-  EXPECT_NEAR(chrome("-2.json")["ts"].get<double>() / 1e6, static_cast<double>(std::time(nullptr)),
-              600);
+  const double origin = Json::parse(folder.file("-2.json"))[0]["args"]["unix_origin_us"];
+  const double time = chrome("-2.json")["ts"];
+  EXPECT_LT(time, 1e12) << "a double must hold its nanoseconds";
+  EXPECT_NEAR((origin + time) / 1e6, static_cast<double>(std::time(nullptr)), 600);
 
   const Json joined = perfetto_packets(
       folder.write("joined", folder.file("-1.pftrace") + folder.file("-2.pftrace")));
   ASSERT_THAT(joined, SizeIs(8));
-  EXPECT_NEAR(joined[6]["timestamp"].get<double>() / 1e3, chrome("-2.json")["ts"], 1);
+  EXPECT_NEAR(joined[6]["timestamp"].get<double>() / 1e3, origin + time, 1);
   EXPECT_NE(joined[2]["track_event"]["track_uuid"], joined[6]["track_event"]["track_uuid"]);
 }
 

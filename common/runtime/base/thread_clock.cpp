@@ -20,7 +20,7 @@ bool ThreadClock::cycle_counter_is_reliable() {
 Nanoseconds ThreadClock::read_steady_clock() {
   const std::uint64_t before = cycles();
   const Nanoseconds time = now();
-  latest_ = std::max(latest_, time);
+  latest_ = std::max(uses_cycles_ ? latest_ + 1 : latest_, time);
   if (!uses_cycles_) return latest_;
   const std::uint64_t after = cycles();
   if (after - before > kMostCyclesForAReading) return latest_;  // Interrupted, so no anchor.

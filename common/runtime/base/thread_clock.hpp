@@ -16,12 +16,13 @@ class ThreadClock {
   static bool cycle_counter_is_reliable();
   void use_cycle_counter(bool use) { uses_cycles_ = use; }
 
-  /// Never goes back.
+  /// Never goes back. With the cycle counter it never stands still either, since a viewer cannot
+  /// tell which of two frames that start together is the outer one.
   Nanoseconds read() {
     const std::uint64_t elapsed = cycles() - anchor_cycles_;
     if (elapsed >= window_cycles_) return read_steady_clock();
     const auto since_anchor = static_cast<Nanoseconds>(elapsed * scaled_cycle_time_ >> kScaleBits);
-    return latest_ = std::max(latest_, anchor_time_ + since_anchor);
+    return latest_ = std::max(latest_ + 1, anchor_time_ + since_anchor);
   }
   Nanoseconds latest() const { return latest_; }
 

@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <system_error>
+#include <utility>
 
 #include "runtime/base/file.hpp"
+#include "runtime/io/write_behind.hpp"
 
 namespace kp {
 namespace {
@@ -31,6 +34,7 @@ LogFile::LogFile(const Output& output, std::string name, Framing framing)
 }
 
 LogFile::~LogFile() {
+  behind_.reset();
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
@@ -66,28 +70,53 @@ std::string_view LogFile::write_block(std::string_view records) {
 
 std::string_view LogFile::write_until(Until until, std::string_view records) {
   const std::lock_guard lock(mutex_);
-  if (failed_ || records.empty()) return {};
   std::string_view left;
-  if (!framing_.record_start.empty() || !framing_.trailer.empty()) {
+  const bool is_left_behind = until == Until::end_of_block && can_write_behind();
+  const bool is_empty = records.empty();
+  if (is_left_behind || !framing_.record_start.empty() || !framing_.trailer.empty()) {
     left = add_framing(until, records);
     records = padded_;
   }
+  if (behind_) behind_->wait();
+  if (failed_ || is_empty) return {};
+  size_ += records.size() - framing_.trailer.size();
+  is_left_behind ? behind_->start(padded_) : store(records);
+  return left;
+}
+
+bool LogFile::can_write_behind() {
+  constexpr std::size_t kLarge = 1U << 20U;
+  if (behind_warnings_ != nullptr && size_ >= kLarge) {
+    Warnings& warnings = *std::exchange(behind_warnings_, nullptr);
+    try {
+      if (WriteBehind::has_another_core()) {
+        behind_ =
+            std::make_unique<WriteBehind>(warnings, [this](std::string_view it) { store(it); });
+      }
+    } catch (const std::system_error&) {
+      return false;  // With no thread to be had, the caller goes on writing.
+    }
+  }
+  return behind_ != nullptr;
+}
+
+void LogFile::store(std::string_view bytes) {
   const WriteSignalsHeld held;
-  const int error = write_fully(descriptor_, records);
-  if (error == 0) size_ += records.size() - framing_.trailer.size();
+  const int error = write_fully(descriptor_, bytes);
+  if (error == 0) stored_ += bytes.size() - framing_.trailer.size();
   if (error != 0 || !framing_.trailer.empty())
-    ::lseek(descriptor_, static_cast<off_t>(size_), SEEK_SET);
-  if (error == 0) return left;
+    ::lseek(descriptor_, static_cast<off_t>(stored_), SEEK_SET);
+  if (error == 0) return;
 
   failed_ = true;
-  output_.warn_unwritten(path_, error);
-  if (::ftruncate(descriptor_, static_cast<off_t>(size_)) == 0 && size_ > 0) {
+  if (::ftruncate(descriptor_, static_cast<off_t>(stored_)) == 0 && stored_ > 0) {
     write_fully(descriptor_, framing_.trailer);
   }
-  return {};
+  output_.warn_unwritten(path_, error);
 }
 
 void LogFile::salvage(std::string_view records, std::size_t& offset) const {
+  if (behind_) behind_->wait_in_crash();
   if (failed_ || records.empty()) return;
   ::lseek(descriptor_, static_cast<off_t>(size_ + offset), SEEK_SET);
   write_fully(descriptor_, records);

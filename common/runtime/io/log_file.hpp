@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -11,8 +12,10 @@
 
 namespace kp {
 
-/// A file that grows through the run. After a failed write it
-/// keeps its whole records and takes no more.
+class WriteBehind;
+
+/// A file that grows through the run. After a failed write it keeps its whole records and takes no
+/// more.
 class LogFile {
  public:
   /// For a format whose readers reject a file that stops anywhere else than after a record.
@@ -34,8 +37,12 @@ class LogFile {
   /// The same, but may stop after a record to end on a 64 kB boundary, since the kernel takes such
   /// writes nearly twice as fast. Returns the records that are left.
   std::string_view write_block(std::string_view records);
+  /// Once the file is large, leaves its blocks to another thread: the kernel takes as long to store
+  /// a trace as we take to make it. For the file's owner, before any write.
+  void write_behind_when_large(Warnings& warnings) { behind_warnings_ = &warnings; }
   /// Whether everything so far is in the file.
   bool is_whole() const { return descriptor_ >= 0 && !failed_; }
+  std::size_t size() const { return size_.load(std::memory_order_relaxed); }
   const std::string& path() const { return path_; }
 
   /// For a crash handler: appends without lock or bookkeeping, so that a program that recovers
@@ -49,14 +56,20 @@ class LogFile {
   /// Puts records, blanks and trailer in `padded_`, and returns the records that are left.
   std::string_view add_framing(Until until, std::string_view records);
 
+  bool can_write_behind();
+  void store(std::string_view bytes);
+
   const Output& output_;
   std::string path_;
   Framing framing_;
   std::string padded_;
   std::mutex mutex_;
   int descriptor_ = -1;
-  std::size_t size_ = 0;
-  bool failed_;
+  std::atomic<std::size_t> size_{0};  // With the block that is being written.
+  std::size_t stored_ = 0;
+  std::atomic<bool> failed_;
+  Warnings* behind_warnings_ = nullptr;
+  std::unique_ptr<WriteBehind> behind_;
 };
 
 /// A bounded buffer of whole records in front of a LogFile, for one writer at a time.

@@ -1,0 +1,64 @@
+#include "runtime/io/write_behind.hpp"
+
+#include <poll.h>
+#include <sched.h>
+
+#include "runtime/io/background_thread.hpp"
+
+namespace kp {
+
+bool WriteBehind::has_another_core() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 && CPU_COUNT(&cores) > 1;
+}
+
+WriteBehind::WriteBehind(Warnings& warnings, Write write)
+    : thread_(
+          background_thread(warnings, [this, write = std::move(write)] { write_blocks(write); })) {}
+
+WriteBehind::~WriteBehind() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_ending_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void WriteBehind::start(std::string& block) {
+  {
+    const std::lock_guard lock(mutex_);
+    block_.swap(block);
+    is_writing_ = true;
+  }
+  changed_.notify_all();
+}
+
+void WriteBehind::wait() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return !is_writing_; });
+}
+
+void WriteBehind::wait_in_crash() const {
+  for (int milliseconds = 0; is_writing_ && milliseconds < 1000; ++milliseconds)
+    poll(nullptr, 0, 1);
+}
+
+void WriteBehind::write_blocks(const Write& write) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return is_writing_ || is_ending_; });
+    if (!is_writing_) return;
+    lock.unlock();
+    try {
+      write(block_);
+    } catch (const std::bad_alloc&) {
+      // Only the warning about a failed write allocates, and the caller must not wait for ever.
+    }
+    lock.lock();
+    is_writing_ = false;
+    changed_.notify_all();
+  }
+}
+
+}  // namespace kp
