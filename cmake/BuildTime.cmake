@@ -15,7 +15,7 @@ function(kp_speed_up_targets_in folder)
       set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
     endif()
     # Programs are compiled with -fPIE, which the precompiled header is not.
-    if(type MATCHES "STATIC_LIBRARY|OBJECT_LIBRARY")
+    if(type MATCHES "STATIC_LIBRARY|OBJECT_LIBRARY" AND NOT target STREQUAL kokkostools_static)
       target_precompile_headers(${target} REUSE_FROM kp_headers)
     endif()
   endforeach()

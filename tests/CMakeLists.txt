@@ -30,6 +30,7 @@ add_executable(tool_tests
   gpu/device_times_test.cpp
   gpu/gpu_test.cpp
   kernel-filter/kernel_filter_test.cpp
+  kernel-filter/pattern_test.cpp
   kernel-logger/kernel_logger_test.cpp
   kernel-timer/kernel_timer_test.cpp
   memory-events/memory_events_test.cpp
@@ -44,9 +45,10 @@ add_executable(tool_tests
   space-time-stack/profile_test.cpp
   space-time-stack/report_test.cpp
   space-time-stack/snapshot_test.cpp
-  timelines/timeline_test.cpp)
+  timelines/timeline_test.cpp
+  timelines/trace_processor_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_analysis kp_recording kp_kernel_shared space_time_stack_query rapidcheck GTest::gmock_main)
+  test_support test_clock kp_analysis kp_recording kp_kernel_shared kp_pattern space_time_stack_query rapidcheck GTest::gmock_main)
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
@@ -73,12 +75,22 @@ target_link_libraries(linked_shared PRIVATE kokkostools Kokkos::kokkos)
 add_executable(linked_static $<TARGET_OBJECTS:linked_program>)
 target_link_libraries(linked_static PRIVATE kokkostools_static Kokkos::kokkos)
 
+set(KP_OTHER_LIBRARIES "" CACHE PATH "Headers of {fmt} and nlohmann/json in other versions than ours")
+add_executable(own_libraries single/own_libraries.cpp)
+target_include_directories(own_libraries SYSTEM BEFORE PRIVATE ${KP_OTHER_LIBRARIES})
+target_link_libraries(own_libraries PRIVATE kokkostools_static kp::fmt kp::json)
+
 if(NOT KP_SANITIZER)
   add_executable(hot_path_test runtime/hot_path_test.cpp)
   target_link_libraries(hot_path_test PRIVATE test_support)
   add_test(NAME HotPath.AllocatesNothingAndFencesNothing COMMAND hot_path_test)
 
-  add_test(NAME Package.AMovedInstallServesAnotherProject COMMAND "${CMAKE_COMMAND}"
-    "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DKokkos_DIR=${Kokkos_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
-    -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")
+  function(kp_add_package_test name script)
+    add_test(NAME Package.${name} COMMAND "${CMAKE_COMMAND}"
+      "-DBUILD_DIR=${PROJECT_BINARY_DIR}" "-DKokkos_DIR=${Kokkos_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.cmake")
+  endfunction()
+  kp_add_package_test(AMovedInstallServesAnotherProject check)
+  kp_add_package_test(AnotherConfigurationInstallsUnderThePrefixAndChains other_configuration)
+  kp_add_package_test(AsASubprojectItChangesNothingOfTheParent subproject)
 endif()

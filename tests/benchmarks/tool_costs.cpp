@@ -1,6 +1,7 @@
 // Prints what the tools cost, as ratios from one run. docs/performance.md explains the rows.
 //
-//   tool_costs [--ours=DIR] [--other=DIR] [--library=PATH]... [--program='COMMAND']...
+//   tool_costs [--ours=DIR] [--earlier=DIR] [--other=DIR] [--library=PATH]...
+//              [--program='COMMAND']...
 //
 // DIR holds libkp_*.so. Google Benchmark's own flags, such as --benchmark_filter, work too.
 #include <benchmark/benchmark.h>
@@ -154,11 +155,22 @@ std::vector<Row> standard_rows() {
   return rows;
 }
 
-void add_benchmark(const Row& row, const std::string& side, const std::string& folder) {
+/// With an `earlier` build of these tools, the two take turns, and each goes first every other
+/// time.
+void add_benchmark(const Row& row, const std::string& side, const std::string& folder,
+                   const std::string& earlier = "") {
+  const auto turns = std::make_shared<int>(0);
   benchmark::RegisterBenchmark(formatted("{} [{}]", row.name, side).c_str(),
                                [=](benchmark::State& state) {
                                  for ([[maybe_unused]] auto iteration : state) {
+                                   const auto measure_earlier = [&] {
+                                     if (!earlier.empty())
+                                       state.counters["earlier"] = row.measure(earlier).ratio;
+                                   };
+                                   const bool earlier_goes_first = ++*turns % 2 == 0;
+                                   if (earlier_goes_first) measure_earlier();
                                    const Figure figure = row.measure(folder);
+                                   if (!earlier_goes_first) measure_earlier();
                                    state.counters["ns"] = figure.nanoseconds;
                                    state.counters["ratio"] = figure.ratio;
                                  }
@@ -171,8 +183,8 @@ class MedianTable final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
     std::cout << formatted(
-        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<68}{:>14}{:>8}\n",
-        two_clock_reads(), "", "ns", "ratio");
+        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<68}{:>14}{:>8}{:>9}\n",
+        two_clock_reads(), "", "ns", "ratio", "earlier");
     return true;
   }
 
@@ -180,14 +192,17 @@ class MedianTable final : public benchmark::BenchmarkReporter {
     for (const Run& run : runs) {
       if (run.aggregate_name != "median") continue;
       std::cout << formatted("{:<68}{:>14.1f}{:>8.2f}", run.run_name.function_name,
-                             run.counters.at("ns").value, run.counters.at("ratio").value)
-                << std::endl;
+                             run.counters.at("ns").value, run.counters.at("ratio").value);
+      if (run.counters.count("earlier") != 0)
+        std::cout << formatted("{:>9.2f}", run.counters.at("earlier").value);
+      std::cout << std::endl;
     }
   }
 };
 
 int run_benchmarks(const std::vector<std::string>& words) {
   std::string ours = library("");
+  std::string earlier;
   std::string other;
   std::vector<Row> rows = standard_rows();
   for (const std::string& word : words) {
@@ -195,6 +210,8 @@ int run_benchmarks(const std::vector<std::string>& words) {
     const std::string path = std::filesystem::absolute(value);
     if (starts_with(word, "--ours=")) {
       ours = path;
+    } else if (starts_with(word, "--earlier=")) {
+      earlier = path;
     } else if (starts_with(word, "--other=")) {
       other = path;
     } else if (starts_with(word, "--library=")) {
@@ -213,7 +230,7 @@ int run_benchmarks(const std::vector<std::string>& words) {
     }
   }
   for (const Row& row : rows) {
-    add_benchmark(row, row.side, ours);
+    add_benchmark(row, row.side, ours, earlier);
     if (row.other_can && !other.empty()) add_benchmark(row, "other", other);
   }
   MedianTable table;

@@ -1,20 +1,9 @@
 # Packs the build, unpacks it somewhere new, and builds and profiles another project with it.
-set(work "${BUILD_DIR}/tests/package-check")
-file(REMOVE_RECURSE "${work}")
-
-function(run)
-  execute_process(COMMAND ${ARGN} RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
-  if(NOT status EQUAL 0)
-    message(FATAL_ERROR "${ARGN} failed:\n${output}")
-  endif()
-  set(output "${output}" PARENT_SCOPE)
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
 
 function(expect_report)
   run("${CMAKE_COMMAND}" -E env "KOKKOS_TOOLS_OUTPUT_DIR=${work}" ${ARGN})
-  if(NOT output MATCHES "queried.*1 linked \\[for\\]")
-    message(FATAL_ERROR "${ARGN} gave no report:\n${output}")
-  endif()
+  expect_output("queried.*1 linked \\[for\\]")
 endfunction()
 
 get_filename_component(cmake_folder "${CMAKE_COMMAND}" DIRECTORY)
@@ -31,4 +20,10 @@ expect_report("${work}/build/with_shared" "space-time-stack" 0)
 expect_report("${work}/build/with_static" "space-time-stack" 0)
 expect_report("KOKKOS_PROFILE_LIBRARY=${root}/lib/kp_space_time_stack.so" KOKKOS_TOOLS_STACK_THRESHOLD=0
   "${work}/build/with_static" ",")
+
+expect_report("${work}/build/old_headers_shared" "space-time-stack" 0)
+expect_report("${work}/build/old_headers_static" "space-time-stack" 0)
+run("${CMAKE_COMMAND}" -E env "KOKKOS_PROFILE_LIBRARY=${root}/lib/kp_space_time_stack.so"
+  "${work}/build/old_headers_queries")
+expect_output("PASSED")
 file(REMOVE_RECURSE "${work}")

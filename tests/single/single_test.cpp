@@ -29,6 +29,19 @@ TEST(SingleLibrary, WithNoNameOrAnUnknownOneItListsTheTools) {
   EXPECT_THAT(tree_shape(unknown.out), ElementsAre("1 k [for]"));
 }
 
+TEST(StaticLibrary, SharesNoSymbolWithAProgramsOwnHeaderLibraries) {
+  const Outcome run = Job().run({test_file("own_libraries")});
+  ASSERT_TRUE(is_clean(run));
+  EXPECT_EQ(Json::parse(run.file(".json"))["kernel-data"][0]["kernel-name"], "  1.50 [1,2]");
+
+  const std::string symbols = Job().run({"nm", "--extern-only", library("libkokkostools.a")}).out;
+  for (const std::string name : {"fmt", "nlohmann", "protozero"}) {
+    EXPECT_TRUE(contains(symbols, "kp_" + name)) << name;
+    EXPECT_THAT(lines_with(symbols, formatted("N{}{}", name.size(), name)), IsEmpty());
+    EXPECT_THAT(lines_with(symbols, formatted("NK{}{}", name.size(), name)), IsEmpty());
+  }
+}
+
 class LinkedIn : public ::testing::TestWithParam<const char*> {
  protected:
   static Outcome run(const std::string& tools, const std::string& options = "") {

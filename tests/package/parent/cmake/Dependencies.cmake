@@ -1,0 +1,3 @@
+# A name that Kokkos Tools has too.
+include_guard(GLOBAL)
+set(PARENT_HAS_DEPENDENCIES ON)

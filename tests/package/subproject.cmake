@@ -1,0 +1,10 @@
+include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
+
+run("${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}/parent" -B . "-DCMAKE_CXX_COMPILER=${COMPILER}")
+run("${CMAKE_COMMAND}" --build . --target kp_hwm)
+foreach(file CPackConfig.cmake compile_commands.json)
+  if(EXISTS "${work}/${file}")
+    message(FATAL_ERROR "the parent's build has gained ${file}")
+  endif()
+endforeach()
+file(REMOVE_RECURSE "${work}")
