@@ -77,10 +77,10 @@ std::string_view LogFile::write_until(Until until, std::string_view records) {
     left = add_framing(until, records);
     records = padded_;
   }
-  if (behind_) behind_->wait();
+  if (behind_ && !is_left_behind) behind_->wait();
   if (failed_ || is_empty) return {};
   size_ += records.size() - framing_.trailer.size();
-  is_left_behind ? behind_->start(padded_) : store(records);
+  is_left_behind ? behind_->add(padded_) : store(records);
   return left;
 }
 
@@ -101,6 +101,7 @@ bool LogFile::can_write_behind() {
 }
 
 void LogFile::store(std::string_view bytes) {
+  if (failed_) return;
   const WriteSignalsHeld held;
   const int error = write_fully(descriptor_, bytes);
   if (error == 0) stored_ += bytes.size() - framing_.trailer.size();

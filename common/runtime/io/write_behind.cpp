@@ -25,38 +25,38 @@ WriteBehind::~WriteBehind() {
   thread_.join();
 }
 
-void WriteBehind::start(std::string& block) {
+void WriteBehind::add(std::string& block) {
   {
-    const std::lock_guard lock(mutex_);
-    block_.swap(block);
-    is_writing_ = true;
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return added_ - written_ < blocks_.size(); });
+    blocks_[added_++ % blocks_.size()].swap(block);
   }
   changed_.notify_all();
 }
 
 void WriteBehind::wait() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return !is_writing_; });
+  changed_.wait(lock, [this] { return written_ == added_; });
 }
 
 void WriteBehind::wait_in_crash() const {
-  for (int milliseconds = 0; is_writing_ && milliseconds < 1000; ++milliseconds)
+  for (int milliseconds = 0; written_ != added_ && milliseconds < 1000; ++milliseconds)
     poll(nullptr, 0, 1);
 }
 
 void WriteBehind::write_blocks(const Write& write) {
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return is_writing_ || is_ending_; });
-    if (!is_writing_) return;
+    changed_.wait(lock, [this] { return written_ != added_ || is_ending_; });
+    if (written_ == added_) return;
     lock.unlock();
     try {
-      write(block_);
+      write(blocks_[written_ % blocks_.size()]);
     } catch (const std::bad_alloc&) {
       // Only the warning about a failed write allocates, and the caller must not wait for ever.
     }
     lock.lock();
-    is_writing_ = false;
+    ++written_;
     changed_.notify_all();
   }
 }

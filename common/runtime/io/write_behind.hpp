@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -12,7 +13,7 @@
 
 namespace kp {
 
-/// Writes one block at a time on a thread of its own, while the caller fills the next.
+/// Writes blocks in order on a thread of its own, while the caller fills the next.
 class WriteBehind {
  public:
   using Write = std::function<void(std::string_view)>;
@@ -25,8 +26,9 @@ class WriteBehind {
   WriteBehind(const WriteBehind&) = delete;
   WriteBehind& operator=(const WriteBehind&) = delete;
 
-  /// Takes `block`, and leaves the previous one in its place. Needs a `wait` first.
-  void start(std::string& block);
+  /// Takes `block`, and leaves a spent one in its place. Waits if too many are in line.
+  void add(std::string& block);
+  /// Until all are written.
   void wait();
   /// Async-signal-safe, and gives up after a second.
   void wait_in_crash() const;
@@ -34,10 +36,12 @@ class WriteBehind {
  private:
   void write_blocks(const Write& write);
 
-  std::string block_;
+  // Waking the thread can take as long as filling a block, so there must be several.
+  std::array<std::string, 16> blocks_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::atomic<bool> is_writing_{false};
+  std::atomic<std::size_t> added_{0};
+  std::atomic<std::size_t> written_{0};
   bool is_ending_ = false;
   std::thread thread_;
 };
