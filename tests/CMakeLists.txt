@@ -38,6 +38,7 @@ add_executable(tool_tests
   resource-monitor/resource_monitor_test.cpp
   runtime/chain_test.cpp
   runtime/fence_test.cpp
+  runtime/layers_test.cpp
   runtime/repair_test.cpp
   runtime/settings_test.cpp
   sampler/sampler_test.cpp
@@ -52,7 +53,7 @@ target_link_libraries(tool_tests PRIVATE
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
-  KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
+  KP_CMAKE="${CMAKE_COMMAND}"   KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
 # Parsing GoogleTest and the JSON library is most of the cost, so files share that.
 set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -44,13 +44,9 @@ class Connector : public Tool {
   /// A kernel's readable name, a region's label, or what a copy copies.
   const std::string& name_for(const Frame& frame) {
     std::string& name = names_.of(frame);
-    if (!name.empty()) return name;
-    if (const CopyRoute* copy = frame.path->copy) {
-      return name = formatted("deep_copy {} ({}) <- {} ({})", copy->to_label, copy->to_space,
-                              copy->from_label, copy->from_space);
-    }
-    return name = is_kernel(frame.kind()) ? readable_name(frame.label(), run().has_mangled_names)
-                                          : frame.label();
+    if (name.empty())
+      name = readable_name(*frame.path, run().facts.has_mangled_names, CopyNaming::range);
+    return name;
   }
 
  private:

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "runtime/base/spin_lock.hpp"
-#include "runtime/tool/run.hpp"
+#include "runtime/tool/common_services.hpp"
 
 namespace kp {
 
@@ -16,7 +16,7 @@ class LaunchLog {
   /// Records are due long before this many more launches, so memory stays bounded.
   static constexpr std::size_t kCapacity = 1U << 18U;
 
-  explicit LaunchLog(Run& run) : run_(run) {}
+  explicit LaunchLog(const Run& run) : run_(run) {}
 
   /// On the launching thread. One launch may yield many records, as a graph does.
   void note(std::uint32_t call_number) {
@@ -41,7 +41,7 @@ class LaunchLog {
       activity.thread = is_known ? found->thread : nullptr;
       activity.path = is_known ? found->path : nullptr;
     }
-    run_.publish(activity);
+    kp::publish(run_, activity);
   }
 
  private:
@@ -56,7 +56,7 @@ class LaunchLog {
     return latest_ + static_cast<std::int32_t>(number - static_cast<std::uint32_t>(latest_));
   }
 
-  Run& run_;
+  const Run& run_;
   SpinLock lock_;
   std::deque<Launch> launches_;
   std::int64_t latest_ = 0;

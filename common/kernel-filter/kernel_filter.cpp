@@ -55,6 +55,19 @@ class PatternSet {
   std::unordered_map<std::string_view, bool> verdicts_;  // Paths' labels last as long as the run.
 };
 
+std::string rule() { return std::string(60, '=') + '\n'; }
+
+/// The filter's lines that follow those of the later tools.
+class ClosingLines final : public Tool {
+ public:
+  explicit ClosingLines(const Context& context) : Tool(context) { output().print(rule(), true); }
+
+  void report(const Report& report) override {
+    if (!report.is_last()) return;
+    output().print(rule() + "KokkosP: Kernel filtering library, finalized.\n" + rule(), true);
+  }
+};
+
 class KernelFilter final : public Tool {
  public:
   static ToolSpec spec() {
@@ -65,20 +78,21 @@ class KernelFilter final : public Tool {
 
   explicit KernelFilter(const Context& context) : Tool(context) {
     const std::string file = settings().text(kFile);
-    std::string text = rule_;
+    std::string text = rule();
     if (!file.empty())
       text +=
-          formatted("KokkosP: Filter File: {}\n{}", printable(file), rule_) + read_patterns(file);
+          formatted("KokkosP: Filter File: {}\n{}", printable(file), rule()) + read_patterns(file);
     text += add_setting(kInclude, includes_, "Filter") +
             add_setting(kExclude, excludes_, "Exclude") + add_setting(kRegion, regions_, "Region");
 
-    wants.to_filter = !includes_.empty() || !excludes_.empty() || !regions_.empty();
+    const bool filters = !includes_.empty() || !excludes_.empty() || !regions_.empty();
+    if (filters) wants.gate = Gate::by_path;
     if (!regions_.empty()) wants.events = kRegions;
     wants.to_end_the_chain = !has_input_;
     if (file.empty() && !has_input_) {
       text += "KokkosP: No kernel filtering data provided, disabled from this tool onwards\n";
     } else {
-      append(text, "KokkosP: Kernel Filtering is {}\n", wants.to_filter ? "enabled" : "disabled");
+      append(text, "KokkosP: Kernel Filtering is {}\n", filters ? "enabled" : "disabled");
     }
     if (has_input_) {
       append(text, "KokkosP: Next library to call: {}\nKokkosP: Loading child library ..\n",
@@ -92,17 +106,14 @@ class KernelFilter final : public Tool {
     output().print(text);
   }
 
-  bool selects(const Path& kernel) override {
+  bool passes_path(const Path& kernel) override {
     const std::lock_guard lock(mutex_);
     return (includes_.empty() || includes_.matches(kernel.label())) &&
            !excludes_.matches(kernel.label()) && (regions_.empty() || is_in_region(kernel));
   }
 
-  void after_successors(Step step, const Frame* /*frame*/) override {
-    output().print(step == Step::start
-                       ? rule_
-                       : rule_ + "KokkosP: Kernel filtering library, finalized.\n" + rule_,
-                   true);
+  std::unique_ptr<Tool> make_closing_part(const Context& context) override {
+    return std::make_unique<ClosingLines>(context);
   }
 
  private:
@@ -157,7 +168,6 @@ class KernelFilter final : public Tool {
     return inside;
   }
 
-  const std::string rule_ = std::string(60, '=') + '\n';
   PatternSet includes_{run().warnings};
   PatternSet excludes_{run().warnings};
   PatternSet regions_{run().warnings};

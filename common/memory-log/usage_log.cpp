@@ -22,7 +22,10 @@ UsageLog::SpaceLog::SpaceLog(const Output& output, const MemorySpace& of_space)
                        printable(space.name)));
 }
 
-UsageLog::UsageLog(Run& run) : run_(run), is_writer_(run.claims.insert("memspace_usage").second) {}
+UsageLog::UsageLog(const Run& run)
+    : run_(run), is_writer_(run.services.find<UsageLog>() == nullptr) {
+  run.services.offer(*this);
+}
 
 UsageLog::SpaceLog& UsageLog::log_of(const MemorySpace& space) {
   SpaceLog* found = logs_.find([&](const SpaceLog& log) { return &log.space == &space; });

@@ -11,8 +11,10 @@ namespace kp {
 /// The `<host>-<pid>-<space>.memspace_usage` files: a row for each allocation and free.
 class UsageLog {
  public:
+  static constexpr std::string_view kName = "memspace-usage-writer/1";
+
   /// Two tools write these files. The first of a chain to make a UsageLog does it for both.
-  explicit UsageLog(Run& run);
+  explicit UsageLog(const Run& run);
 
   /// Needs the event's time.
   void add(const MemoryEvent& event);
@@ -33,7 +35,7 @@ class UsageLog {
   };
   SpaceLog& log_of(const MemorySpace& space);
 
-  Run& run_;
+  const Run& run_;
   bool is_writer_;
   GrowingList<SpaceLog> logs_;
 };

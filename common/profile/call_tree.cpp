@@ -6,7 +6,6 @@
 
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 
@@ -59,7 +58,15 @@ void Lead::merge(const Lead& other) {
   first += other.first;
 }
 
+void Totals::add_facts(const std::vector<std::pair<std::string, std::string>>& more) {
+  for (const auto& fact : more) {
+    const auto has_its_name = [&](const auto& known) { return known.first == fact.first; };
+    if (std::none_of(facts.begin(), facts.end(), has_its_name)) facts.push_back(fact);
+  }
+}
+
 void Totals::merge(const Totals& other) {
+  add_facts(other.facts);
   calls += other.calls;
   unfinished += other.unfinished;
   bytes += other.bytes;
@@ -196,19 +203,6 @@ std::vector<std::string> CallTree::path_to(NodeId id) const {
   if (id != kRoot) names.emplace_back("...");
   std::reverse(names.begin(), names.end());
   return names;
-}
-
-std::string heading_of_space(std::string_view space) {
-  const std::string_view family = family_of_space(space);
-  if (space == "Host") return "HOST";
-  if (family == "Cuda") return "CUDA";
-  const bool has_heading = family == "HIP" || family == "SYCL" || family == "OpenMPTarget";
-  return std::string(has_heading ? family : space);
-}
-
-std::string name_of_copy(const CopyRoute& route) {
-  return formatted(R"("{}"="{}" ({}->{}))", route.to_label, route.from_label,
-                   heading_of_space(route.to_space), heading_of_space(route.from_space));
 }
 
 }  // namespace kp

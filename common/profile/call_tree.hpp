@@ -88,8 +88,11 @@ struct Totals {
   Lead lead;
   std::vector<std::string> devices;
   std::map<std::string, double> metrics;
+  /// Named texts that tools attached, such as a source line. Of each name the first is kept.
+  std::vector<std::pair<std::string, std::string>> facts;
 
   bool never_sampled() const { return estimated && timed.count == 0; }
+  void add_facts(const std::vector<std::pair<std::string, std::string>>& more);
   void merge(const Totals& other);
 };
 
@@ -172,10 +175,5 @@ class CallTree {
   std::vector<Node> nodes_;
   HashIndex<NodeId> ids_;
 };
-
-/// `"b"="a" (CUDA->HOST)`: the destination comes first, despite the arrow.
-std::string name_of_copy(const CopyRoute& route);
-/// `HOST` for `Host`, `CUDA` for `CudaUVM`, and so on; an unknown space keeps its name.
-std::string heading_of_space(std::string_view space);
 
 }  // namespace kp

@@ -251,6 +251,12 @@ class ProfileReader {
     Node& node = profile_.tree[ids_.back()];
     node.merge(read_totals(json));
     if (route) node.bytes += json["copy"]["bytes"].count();
+    if (const auto bytes = json.find("bytes")) node.bytes += bytes->count();
+    if (const auto facts = json.find("facts")) {
+      facts->for_each_entry([&](const std::string& name, const Field& text) {
+        node.add_facts({{name, text.text()}});
+      });
+    }
     if (!is_merged()) return;
     const Field ranks = json["ranks"];
     node.rank_time.merge(read_spread(ranks, "slowest"));

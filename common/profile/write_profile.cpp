@@ -88,6 +88,7 @@ class ProfileWriter {
     if (totals.estimated) estimate(totals);
     if (!totals.devices.empty()) json_.key("devices").array(totals.devices);
     if (!totals.metrics.empty()) json_.key("metrics").map(totals.metrics);
+    if (!totals.facts.empty()) json_.key("facts").map(totals.facts);
     if (const DeviceUse& use = totals.device; use.operations > 0) {
       json_.key("on_device").object([&] {
         json_.field("operations", use.operations).field("time", use.time);
@@ -119,6 +120,7 @@ class ProfileWriter {
       totals(node);
       json_.field("self", self[id]);
       if (node.copy) copy(*node.copy, node.bytes);
+      if (!node.copy && node.bytes > 0) json_.field("bytes", node.bytes);
       if (node.tool_time > 0) json_.field("tool_time", node.tool_time);
       if (node.device_idle > 0) json_.field("device_idle", node.device_idle);
       if (const Lead& lead = node.lead; lead.total > 0)

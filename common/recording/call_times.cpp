@@ -27,7 +27,8 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
 
   Totals totals = times.totals(is_sampled(path) ? path.calls : times.count);
   // Launches may alternate in step with the stride, and the samples would not show it.
-  if (totals.estimated && run_.chain.is_behind_fixed_stride(position_)) totals.margin.reset();
+  if (totals.estimated && sampling_ != nullptr && sampling_->has_fixed_stride)
+    totals.margin.reset();
   if (contains(kMarks | kDualViews, path.kind)) totals.calls = path.calls;
   if (contains(kKernels | kFences, path.kind)) totals.devices = {path.device().name()};
   totals.bytes = copied_.value(thread, path);
@@ -36,7 +37,7 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
 
 MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const {
   MergedPaths merged;
-  const bool mangled = run_.has_mangled_names;
+  const bool mangled = run_.facts.has_mangled_names;
   run_.threads.for_each([&](const Thread& thread) {
     std::vector<NodeId>& nodes = merged.nodes.emplace_back(thread.paths.all().size(), kRoot);
     merged.tree.reserve(nodes.size());
@@ -51,10 +52,9 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
 
       const Totals totals = totals_of(thread, path, open, time);
       if (totals.calls == 0) continue;
-      const std::string name = path.copy != nullptr ? name_of_copy(*path.copy)
-                               : is_kernel(path.kind) && names != Names::raw
-                                   ? readable_name(path.label(), mangled)
-                                   : std::string(path.label());
+      const std::string name = names == Names::raw
+                                   ? std::string(path.label())
+                                   : readable_name(path, mangled, CopyNaming::report);
       if (path.copy != nullptr && names == Names::headings) {
         const CopyRoute route = between_headings(*path.copy);
         id = merged.tree.child(id, path.kind, name, &route);

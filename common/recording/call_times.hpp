@@ -28,7 +28,11 @@ class CallTimes {
   };
 
   explicit CallTimes(const Context& context)
-      : run_(context.run), position_(context.position), times_(run_), copied_(run_) {}
+      : run_(context.run),
+        position_(context.position),
+        sampling_(run_.services.find<Sampling>()),
+        times_(run_),
+        copied_(run_) {}
 
   void add(const Frame& frame) {
     PathTimes& times = times_.of(frame);
@@ -43,7 +47,7 @@ class CallTimes {
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 
-  bool is_sampled() const { return run_.chain.is_behind_sampler(position_); }
+  bool is_sampled() const { return sampling_ != nullptr; }
   /// Whether only some calls come here: those of kernels, and of the fences in them.
   bool is_sampled(const Path& path) const;
 
@@ -51,8 +55,9 @@ class CallTimes {
   Totals totals_of(const Thread& thread, const Path& path, const Frame* open,
                    Nanoseconds time) const;
 
-  Run& run_;
+  const Run& run_;
   Reach position_;
+  const Sampling* sampling_;  // Only the tools before this one have made their offers.
   PerPath<PathTimes> times_;
   PerPath<std::uint64_t> copied_;
 };

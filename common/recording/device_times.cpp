@@ -69,7 +69,8 @@ std::vector<BusySpan> DeviceTimes::busy_spans(Nanoseconds from, Nanoseconds to) 
   return any_device_.between(from, to);
 }
 
-void DeviceTimes::add(const DeviceActivity& activity) {
+void DeviceTimes::device_activity(const DeviceActivity& activity) {
+  if (!context_.sees(activity.path)) return;
   const double time = seconds(activity.stop - activity.start);
   const bool is_transfer = activity.type != DeviceActivity::Type::kernel;
   const std::lock_guard lock(mutex_);
@@ -88,15 +89,17 @@ void DeviceTimes::add_to(MergedPaths& paths) const {
   }
 }
 
-std::map<std::string, DeviceProfile> DeviceTimes::devices(const Run& run) const {
+std::map<std::string, DeviceProfile> DeviceTimes::devices() const {
   std::map<std::string, DeviceProfile> named;
   for (const auto& [number, device] : devices_) {
     named[formatted("GPU {}", number)] = {seconds(device.time.busy()), seconds(device.time.span()),
                                           device.unattributed, 0};
   }
   // Lost records do not say whose they were.
-  if (run.dropped_device_records > 0)
-    (named.empty() ? named["GPU 0"] : named.begin()->second).dropped = run.dropped_device_records;
+  context_.run.services.for_each<DeviceSource>([&](const DeviceSource& source) {
+    if (source.dropped_records == 0) return;
+    (named.empty() ? named["GPU 0"] : named.begin()->second).dropped += source.dropped_records;
+  });
   return named;
 }
 

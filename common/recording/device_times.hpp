@@ -40,9 +40,13 @@ class BusyTime {
 };
 
 /// Adds up published device activity by call path.
-class DeviceTimes {
+class DeviceTimes final : public DeviceListener {
  public:
-  void add(const DeviceActivity& activity);
+  explicit DeviceTimes(Context context) : context_(std::move(context)) {
+    context_.run.services.offer<DeviceListener>(*this);
+  }
+
+  void device_activity(const DeviceActivity& activity) override;
 
   // Of all devices together.
   Nanoseconds latest_record() const;
@@ -50,7 +54,7 @@ class DeviceTimes {
 
   // Both need a pause.
   void add_to(MergedPaths& paths) const;
-  std::map<std::string, DeviceProfile> devices(const Run& run) const;
+  std::map<std::string, DeviceProfile> devices() const;
 
  private:
   struct Device {
@@ -58,6 +62,7 @@ class DeviceTimes {
     std::uint64_t unattributed = 0;
   };
 
+  Context context_;
   mutable std::mutex mutex_;
   BusyTime any_device_;
   std::map<std::pair<const Thread*, const Path*>, DeviceUse> by_path_;

@@ -12,20 +12,20 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
 
 add_library(kp_runtime STATIC
   base/file.cpp base/format.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
-  kokkos/names.cpp
+  kokkos/copy_route.cpp kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
   io/settings.cpp io/warnings.cpp io/write_behind.cpp
   state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
-  tool/run.cpp
-  head/chain.cpp head/foreign_tool.cpp head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+  tool/common_services.cpp tool/foreign_tool.cpp tool/services.cpp
+  head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(base/format.cpp base/json_string.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
 
 # What only a library that Kokkos opens needs; the programs do without.
-add_library(kp_head OBJECT head/allocations.cpp head/crash_report.cpp head/frames.cpp
-  head/head.cpp head/loader.cpp head/sections.cpp head/session.cpp head/watcher.cpp)
+add_library(kp_head OBJECT head/allocations.cpp head/chain.cpp head/crash_report.cpp head/exports.cpp
+  head/frames.cpp head/head.cpp head/loader.cpp head/requests.cpp head/sections.cpp head/session.cpp head/watcher.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
 
 # Thread-local storage by descriptor costs a fraction of __tls_get_addr, and unlike the initial-exec

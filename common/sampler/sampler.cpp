@@ -30,6 +30,7 @@ struct ThreadSampler {
   ChancePolicy chance;
   PathVector<std::uint64_t> next_picks;
   std::vector<std::uint64_t> open_samples;  // For verbose lines; 0 for a launch held back.
+  std::uint64_t ending_sample = 0;
   EveryPolicy every;
 };
 
@@ -45,32 +46,29 @@ class Sampler final : public Tool {
       : Tool(context), threads_(run(), [this](const Thread& thread) {
           return std::make_unique<ThreadSampler>(seed_ + thread.index, percent_);
         }) {
-    wants.to_sample = true;
+    wants.gate = Gate::by_launch;
     const double seed = settings().number(kSeed).value_or(-1);
     is_seeded_ = seed >= 0;
     seed_ = is_seeded_ ? static_cast<std::uint64_t>(seed) : static_cast<std::uint64_t>(now());
     choose_mode();
-    wants.samples_at_fixed_stride = mode_ == Mode::skip;
+    sampling_.has_fixed_stride = mode_ == Mode::skip;
+    run().services.offer(sampling_);
     if (context.next_entry.empty()) {
       run().warnings.warn("lone sampler", "no tool follows the sampler, so it does nothing.");
     }
     if (verbosity_ == 0) return;
     wants.events = kKernels;
-    wants.to_wrap_frames = true;
     say("Next library to call: {}", printable(context.next_entry));
     say("Loading child library of sampler..");
   }
 
-  bool samples(Thread& thread, const Path& kernel) override {
+  Verdict passes_launch(Thread& thread, const Path& kernel, bool may_decide_ahead) override {
     ThreadSampler& state = threads_.of(thread);
-    if (mode_ == Mode::skip) return state.skip.passes(kernel.kind, count_);
+    if (mode_ == Mode::skip) return {state.skip.passes(kernel.kind, count_)};
     if (mode_ == Mode::every)
-      return state.every.passes(kernel.calls, count_, state.next_picks[kernel]);
+      return {state.every.passes(kernel.calls, count_, state.next_picks[kernel])};
     const bool passes = state.chance.passes();
-    if (const Reach position = context().position; !run().chain.is_behind_sampler(position)) {
-      thread.held_back = {state.chance.draw_ahead(), static_cast<Reach>(position + 1)};
-    }
-    return passes;
+    return {passes, may_decide_ahead ? state.chance.draw_ahead() : 0};
   }
 
   void begin(const Frame& frame) override {
@@ -80,20 +78,42 @@ class Sampler final : public Tool {
     announce(frame, "begin");
   }
 
-  void end(const Frame& frame) override { announce(frame, "end"); }
+  void end(const Frame& frame) override {
+    announce(frame, "end");
+    ThreadSampler& state = threads_.of(*frame.thread);
+    state.ending_sample = state.open_samples.back();
+    state.open_samples.pop_back();
+  }
 
-  void after_successors(Step step, const Frame* frame) override {
-    if (step == Step::start && verbosity_ > 0) describe_setup();
-    if (frame == nullptr) return;
-    std::vector<std::uint64_t>& open = threads_.of(*frame->thread).open_samples;
-    if (open.back() != 0) {
-      say("sample {} finished with child-{} function.", open.back(),
-          step == Step::begin ? "begin" : "end");
-    }
-    if (step == Step::end) open.pop_back();
+  std::unique_ptr<Tool> make_closing_part(const Context& context) override {
+    if (verbosity_ == 0) return nullptr;
+    describe_setup();
+    return std::make_unique<ClosingLines>(context, *this);
   }
 
  private:
+  /// Says that the later tools have had a sample.
+  class ClosingLines final : public Tool {
+   public:
+    ClosingLines(const Context& context, Sampler& sampler) : Tool(context), sampler_(sampler) {
+      wants.events = kKernels;
+      wants.start_time_in_begin = true;  // Those begins come last.
+    }
+    void begin(const Frame& frame) override {
+      say_finished(sampler_.threads_.of(*frame.thread).open_samples.back(), "begin");
+    }
+    void end(const Frame& frame) override {
+      say_finished(sampler_.threads_.of(*frame.thread).ending_sample, "end");
+    }
+
+   private:
+    void say_finished(std::uint64_t sample, std::string_view side) {
+      sampler_.say("sample {} finished with child-{} function.", sample, side);
+    }
+
+    Sampler& sampler_;
+  };
+
   enum class Mode : std::uint8_t { chance, skip, every };
 
   void choose_mode() {
@@ -109,7 +129,7 @@ class Sampler final : public Tool {
     say("Function Status:");
     for (const char* side : {"begin", "end"}) {
       for (const Kind kind : {Kind::parallel_for, Kind::parallel_scan, Kind::parallel_reduce}) {
-        const bool heard = run().chain.route(kind).all.back().position > context().position;
+        const bool heard = contains(run().head.events_from(context().position + 1), kind);
         say("{:<25}{}", formatted("{}-parallel-{}:", side, name_of(kind)), heard ? "yes" : "no");
       }
     }
@@ -136,6 +156,7 @@ class Sampler final : public Tool {
     output().print_to_cout("KokkosP: " + formatted(pattern, args...) + '\n');
   }
 
+  Sampling sampling_;
   Mode mode_ = Mode::chance;
   std::uint64_t count_ = 0;
   double percent_ = 0;

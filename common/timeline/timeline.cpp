@@ -14,12 +14,6 @@ std::string_view category_of(DeviceActivity::Type type) {
 
 }  // namespace
 
-std::string display_name(const Path& path, bool kokkos_mangles) {
-  if (path.copy != nullptr) return path.copy->to_label + "->" + path.copy->from_label;
-  return is_kernel(path.kind) ? readable_name(path.label(), kokkos_mangles)
-                              : std::string(path.label());
-}
-
 std::string process_title(const Process& process) {
   return formatted("rank {} ({}, pid {})", process.rank.value_or(0), process.host, process.id);
 }
@@ -47,6 +41,8 @@ TimelineTool::TimelineTool(const Context& context, const std::string& file_name,
   wants.fenced = kKernels | kRegions;
   wants.device_times_replace_fences = true;
   wants.start_time_in_begin = true;
+  run().services.offer<CounterListener>(*this);
+  run().services.offer<DeviceListener>(*this);
 }
 
 void TimelineTool::note_fullness() {
@@ -73,15 +69,19 @@ const Track& TimelineTool::track(Track::Type type, const std::string& name, std:
 void TimelineTool::memory(const MemoryEvent& event) {
   if (is_full()) return;
   writer(*event.thread).memory(event);
-  counter(*event.thread, {event.space->name + " memory", "bytes", event.time,
-                          static_cast<double>(event.space->usage.live)});
+  counter({event.space->name + " memory", "bytes", event.time,
+           static_cast<double>(event.space->usage.live)});
 }
 
-void TimelineTool::counter(Thread& /*caller*/, const Counter& counter) {
+void TimelineTool::counter(const Counter& counter) {
   if (is_full()) return;
   const std::lock_guard lock(shared_lock_);
-  shared_writer().counter(track(Track::Type::counter, std::string(counter.name), counter.unit),
-                          counter.time, counter.value);
+  const std::string name(counter.name);
+  if (tracks_.count(name) == 0 && counter_count_++ >= kMostNames) {
+    return warn_of_too_many_counters(run(), name);
+  }
+  shared_writer().counter(track(Track::Type::counter, name, counter.unit), counter.time,
+                          counter.value);
 }
 
 // Slices on one track must nest, so sections that overlap go in different lanes.
@@ -99,12 +99,13 @@ void TimelineTool::section(const Section& section, SectionStep step) {
       {section.label, "section", section.start, section.stop, 0});
 }
 
-void TimelineTool::device_activity(Thread& /*caller*/, const DeviceActivity& activity) {
-  if (is_full()) return;
+void TimelineTool::device_activity(const DeviceActivity& activity) {
+  if (!context().sees(activity.path) || is_full()) return;
   const Path* path = activity.path;
   const bool has_label = path != nullptr && contains(kKernels | kCopies, path->kind);
   const std::string name =
-      has_label ? display_name(*path, run().has_mangled_names) : readable_symbol(activity.name);
+      has_label ? readable_name(*path, run().facts.has_mangled_names, CopyNaming::slice)
+                : readable_symbol(activity.name);
   const std::lock_guard lock(shared_lock_);
   shared_writer().slice(
       track(Track::Type::lane, formatted("GPU {} stream {}", activity.device, activity.stream)),
@@ -113,17 +114,23 @@ void TimelineTool::device_activity(Thread& /*caller*/, const DeviceActivity& act
 
 void TimelineTool::checkpoint(const Report& /*report*/) {
   writers_.for_each([](TraceWriter& writer) { writer.buffer.flush(); });
+  const std::lock_guard lock(shared_lock_);
   if (shared_writer_) shared_writer_->buffer.flush();
 }
 
-void TimelineTool::report(const Report& report) {
+void TimelineTool::add_notices(const Report& report) {
+  const std::lock_guard lock(shared_lock_);
   if (report.is_partial()) shared_writer().notice(kPartialNotice, report.time);
   if (full_since_ != 0) {
     shared_writer().notice("CUT: the trace reached its size limit here", full_since_);
   }
-  if (run().timing_for(*this) == Timing::unfenced) {
+  if (timing() == Timing::unfenced) {
     shared_writer().notice("UNFENCED: kernels show their launch times only", report.time);
   }
+}
+
+void TimelineTool::report(const Report& report) {
+  add_notices(report);
   checkpoint(report);
 }
 

@@ -61,16 +61,13 @@ class TraceWriter {
   std::uint64_t first_frame_left_out = std::numeric_limits<std::uint64_t>::max();
 };
 
-/// A frame's name in a viewer: kernels readable, others as they are.
-std::string display_name(const Path& path, bool kokkos_mangles);
-
 /// `rank 3 (node1, pid 1234)`.
 std::string process_title(const Process& process);
 
 /// A track's thread id in a viewer, which expects those of different ranks to differ.
 std::uint32_t thread_id_of(const Process& process, std::uint32_t track);
 
-class TimelineTool : public Tool {
+class TimelineTool : public Tool, private CounterListener, private DeviceListener {
  public:
   void begin(const Frame& frame) override {
     TraceWriter& out = writer(*frame.thread);
@@ -85,8 +82,6 @@ class TimelineTool : public Tool {
   }
   void memory(const MemoryEvent& event) override;
   void section(const Section& section, SectionStep step) override;
-  void device_activity(Thread& caller, const DeviceActivity& activity) override;
-  void counter(Thread& caller, const Counter& counter) override;
   void checkpoint(const Report& report) override;
   void report(const Report& report) override;
   void salvage() const override;
@@ -99,12 +94,16 @@ class TimelineTool : public Tool {
   virtual std::unique_ptr<TraceWriter> make_writer(std::uint32_t track) = 0;
 
  private:
+  void device_activity(const DeviceActivity& activity) override;
+  void counter(const Counter& counter) override;
+
   bool is_full() {
     if (file_.size() < limit_) return false;
     if (full_since_.load(std::memory_order_relaxed) == 0) note_fullness();
     return true;
   }
   void note_fullness();
+  void add_notices(const Report& report);
   bool takes(TraceWriter& out, const Frame& frame, std::uint64_t first_unseen_frame) {
     if (is_full())
       out.first_frame_left_out = std::min(out.first_frame_left_out, first_unseen_frame);
@@ -125,6 +124,7 @@ class TimelineTool : public Tool {
   std::mutex shared_lock_;
   std::unique_ptr<TraceWriter> shared_writer_;
   std::map<std::string, Track> tracks_;
+  std::size_t counter_count_ = 0;
   std::vector<std::uint32_t> section_lanes_;  // The section that runs in each lane, or 0.
 };
 

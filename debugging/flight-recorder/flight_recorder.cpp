@@ -183,13 +183,13 @@ class FlightRecorder final : public Tool {
   void note_signal() const {
     if (file_ == nullptr) return;
     file_->appendix.signal_time = now() - run().start;
-    file_->appendix.signal = run().signal;
+    file_->appendix.signal = run().facts.signal;
   }
 
   void note_device(DeviceId device) {
     const std::lock_guard lock(blocks_lock_);
     flight::Appendix& appendix = file_->appendix;
-    appendix.threads = run().host_threads;
+    appendix.threads = run().facts.host_threads;
     const std::string known = appendix.devices.data();
     const std::string name = device.name() + ' ';
     if (!contains(known, name) && known.size() + name.size() < appendix.devices.size())
@@ -223,9 +223,7 @@ class FlightRecorder final : public Tool {
   }
 
   Entry entry_of(const Frame& frame, Action action, Nanoseconds time) const {
-    const CopyRoute* copy = frame.path->copy;
-    return {action, frame.kind(), copy != nullptr ? copy->to_label : frame.label(),
-            time - run().start, frame.bytes};
+    return {action, frame.kind(), frame.path->short_name(), time - run().start, frame.bytes};
   }
 
   static void add_to_ring(flight::ThreadArea& area, const Entry& entry) {

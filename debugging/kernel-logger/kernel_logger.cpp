@@ -128,6 +128,8 @@ class KernelLogger final : public Tool {
            printable(copy->to_space), printable(copy->from_space), printable(copy->to_label),
            pointer_text(frame.to), printable(copy->from_label), pointer_text(frame.from),
            frame.bytes);
+    } else if (frame.kind() == Kind::call) {
+      line("Entering call: {}", printable(frame.label()));
     } else {
       begin_launch(frame, log);
     }
@@ -139,6 +141,8 @@ class KernelLogger final : public Tool {
       log.regions.pop();
       line("Exiting profiling region: {}{}", printable(frame.label()),
            frame.unfinished ? " (unfinished)" : "");
+    } else if (frame.kind() == Kind::call) {
+      line("Exiting call: {}", printable(frame.label()));
     } else if (frame.kind() != Kind::copy) {
       end_launch(frame, log);
     }

@@ -1,4 +1,3 @@
-#include "runtime/kokkos/names.hpp"
 #include "timeline/timeline.hpp"
 
 namespace kp {
@@ -7,11 +6,6 @@ namespace {
 // Each event is on a line of its own, with a line for the comma between.
 constexpr std::string_view kEventStart = "\n,\n{";
 constexpr std::string_view kNoArguments = R"("dummy": 1)";
-
-char side_of(const std::string& space) {
-  const std::string_view category = category_of_space(space);
-  return category == "host" || category == "pinned" ? 'H' : 'D';
-}
 
 /// The steady time that `ts` counts from. A lone process counts from its start. Ranks need a common
 /// origin, and one near enough for a double to hold nanoseconds: the latest whole week of Unix
@@ -38,7 +32,7 @@ class ChromeWriter final : public TraceWriter {
   }
 
   void end(const Frame& frame) override {
-    if (frame.path->copy != nullptr || frame.unfinished) return end_with_arguments(frame);
+    if (has_bytes(frame) || frame.unfinished) return end_with_arguments(frame);
     std::string& known = openings_[*frame.path];
     if (known.empty()) known = opening_of(frame, "X");
     event(known, frame.start, frame.duration(), plain_ending_);
@@ -69,6 +63,10 @@ class ChromeWriter final : public TraceWriter {
   }
 
  private:
+  static bool has_bytes(const Frame& frame) {
+    return frame.bytes != 0 || frame.kind() == Kind::copy;
+  }
+
   static std::string opening(std::string_view name, std::string_view category,
                              std::string_view phase) {
     return formatted(R"({}"name": {}, "cat": "{}", "ph": "{}", "ts": )", kEventStart,
@@ -76,12 +74,8 @@ class ChromeWriter final : public TraceWriter {
   }
 
   std::string opening_of(const Frame& frame, std::string_view phase) const {
-    const CopyRoute* copy = frame.path->copy;
-    const std::string name =
-        copy == nullptr ? display_name(*frame.path, run_.has_mangled_names)
-                        : formatted("{} SPACE {} COPYFROM {} SPACE {} LENGTH {} ", copy->to_label,
-                                    side_of(copy->to_space), copy->from_label,
-                                    side_of(copy->from_space), frame.bytes);
+    std::string name = readable_name(*frame.path, run_.facts.has_mangled_names, CopyNaming::chrome);
+    if (frame.kind() == Kind::copy) append(name, "{} ", frame.bytes);
     return opening(name, formatted("[{}]", name_of(frame.kind())), phase);
   }
 
@@ -92,7 +86,7 @@ class ChromeWriter final : public TraceWriter {
 
   void end_with_arguments(const Frame& frame) {
     std::string arguments(kNoArguments);
-    if (frame.path->copy != nullptr) append(arguments, R"(, "bytes": {})", frame.bytes);
+    if (has_bytes(frame)) append(arguments, R"(, "bytes": {})", frame.bytes);
     if (frame.unfinished) arguments += R"(, "unfinished": true)";
     event(opening_of(frame, "X"), frame.start, frame.duration(), ending(thread_, arguments));
   }

@@ -34,7 +34,8 @@ class CudaActivity final : public Tool {
     const bool uses_cuda = VendorLibrary({"libcuda.so.1"}, true).problem().empty();
     if (!uses_cuda && settings().flag(kOptional)) return;
     const std::string problem = uses_cuda ? start() : "the program does not use a CUDA GPU";
-    is_recording_ = run().has_device_times = problem.empty();
+    is_recording_ = problem.empty();
+    if (is_recording_) run().services.offer(source_);
     if (!is_recording_)
       run().warnings.warn("cupti", "no device times: {}. The other tools fence as usual.", problem);
   }
@@ -42,7 +43,7 @@ class CudaActivity final : public Tool {
   void prepare_report(Occasion occasion) override {
     if (!is_recording_ || occasion == Occasion::exit) return;  // By then CUDA is gone; see `start`.
     if (occasion == Occasion::finalize) {
-      if (const FenceFunction fence = run().fence) fence(0);
+      run().head.fence({});
       return stop();
     }
     cupti_->flush(occasion == Occasion::fatal_signal ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
@@ -138,8 +139,8 @@ class CudaActivity final : public Tool {
     if (buffer != nullptr) tool.buffers_.give_back(buffer);
   }
 
-  void count_dropped(std::size_t records) const {
-    run().dropped_device_records += records;
+  void count_dropped(std::size_t records) {
+    source_.dropped_records += records;
     run().warnings.warn("dropped records",
                         "some GPU records were dropped, so device times are too low.");
   }
@@ -172,6 +173,7 @@ class CudaActivity final : public Tool {
          static_cast<Nanoseconds>(record.start), static_cast<Nanoseconds>(record.end), bytes});
   }
 
+  DeviceSource source_;
   LaunchLog launches_;
   std::optional<Cupti> cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;

@@ -18,7 +18,7 @@ class MemoryEvents final : public Tool {
         "# Memory Events\n# Time     Ptr                  Size        MemSpace      Op         "
         "Name\n");
     output().print(formatted("KokkosP: MemoryEvents loaded (sequence: {}, version: {})\n",
-                             context.sequence, run().interface_version));
+                             context.sequence, run().facts.interface_version));
   }
 
   void memory(const MemoryEvent& event) override {

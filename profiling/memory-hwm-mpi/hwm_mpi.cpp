@@ -29,7 +29,7 @@ class HighWaterMarkOfRanks final : public HighWaterMarkTool {
                             "MPI is not running, so the high water mark is this process's own.");
       return print_peak(report, peak_kilobytes());
     }
-    run().set_rank(place->rank, place->size);
+    run().head.set_rank(place->rank, place->size);
     Spread all = Spread::of(peak_kilobytes(), place->rank);
     const auto pack = [&] { return std::string(reinterpret_cast<const char*>(&all), sizeof(all)); };
     const auto absorb = [&](const std::string& bytes) {

@@ -69,7 +69,7 @@ std::string_view category_of(Kind kind) {
       "kokkos.single",          "kokkos.region",          "kokkos.deep_copy",
       "kokkos.fence",           "kokkos.profile_event",   "kokkos.dual_view_sync",
       "kokkos.dual_view_modify"};
-  return names.at(index_of(kind));
+  return kind == Kind::call ? "kokkos.call" : names.at(index_of(kind));
 }
 
 class PerfettoWriter final : public TraceWriter {
@@ -93,6 +93,7 @@ class PerfettoWriter final : public TraceWriter {
     add_event(event::kSliceBegin, thread_, frame.start, [&](Message& out) {
       name(out, category_of(frame.kind()), name_of_path(*frame.path));
       if (contains(kKernels | kFences, frame.kind())) annotate(out, "device", frame.device.bits);
+      if (frame.kind() == Kind::call && frame.bytes != 0) annotate(out, "size", frame.bytes);
       if (frame.path->copy == nullptr) return;
       annotate(out, "size", frame.bytes);
       annotate(out, "dest_type", frame.path->copy->to_space);
@@ -155,7 +156,7 @@ class PerfettoWriter final : public TraceWriter {
 
   const std::string& name_of_path(const Path& path) {
     std::string& known = names_[path];
-    if (known.empty()) known = display_name(path, run_.has_mangled_names);
+    if (known.empty()) known = readable_name(path, run_.facts.has_mangled_names, CopyNaming::slice);
     return known;
   }
 

@@ -28,10 +28,9 @@ void EnergyMeter::end(const Frame& region) {
   open.pop_back();
 }
 
-void EnergyMeter::add_metric(const Thread& thread, const Path& path,
-                             std::map<std::string, double>& metrics) const {
+void EnergyMeter::add_facts(const Thread& thread, const Path& path, Facts& facts) const {
   const Region region = regions_.value(thread, path);
-  if (is_resolved(region)) metrics[name_] = std::max(region.joules, 0.0);
+  if (is_resolved(region)) facts.numbers[name_] = std::max(region.joules, 0.0);
 }
 
 std::string EnergyMeter::summary(Nanoseconds time) {

@@ -11,10 +11,10 @@ namespace kp {
 
 /// Shares one sensor's energy out over regions. Between samples it assumes the latest power, so a
 /// region's error is confined to its two ends.
-class EnergyMeter {
+class EnergyMeter final : public FactSource {
  public:
   /// `resolution` is the time between two different readings.
-  EnergyMeter(Run& run, std::string name, Nanoseconds resolution)
+  EnergyMeter(const Run& run, std::string name, Nanoseconds resolution)
       : run_(run), name_(std::move(name)), resolution_(resolution), at_begin_(run), regions_(run) {}
 
   void add_sample(Nanoseconds time, double joules);
@@ -25,8 +25,7 @@ class EnergyMeter {
 
   // Both need a pause.
   /// Adds the region's energy, unless it is too short to resolve.
-  void add_metric(const Thread& thread, const Path& path,
-                  std::map<std::string, double>& metrics) const;
+  void add_facts(const Thread& thread, const Path& path, Facts& facts) const override;
   std::string summary(Nanoseconds time);
 
  private:
@@ -41,7 +40,7 @@ class EnergyMeter {
            region.time / static_cast<Nanoseconds>(region.calls) >= 2 * resolution_;
   }
 
-  Run& run_;
+  const Run& run_;
   std::string name_;
   Nanoseconds resolution_;
   PerThread<std::vector<double>> at_begin_;

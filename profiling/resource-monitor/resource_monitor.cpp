@@ -44,12 +44,7 @@ class ResourceMonitor final : public Tool {
     file_.write(header + '\n');
     if (!meters_.empty()) wants.events = wants.timed = kRegions;
     wants.start_time_in_begin = true;
-    for (const EnergyMeter& meter : meters_) {
-      run().path_metrics.emplace_back(
-          [&meter](const Thread& thread, const Path& path, auto& metrics) {
-            meter.add_metric(thread, path, metrics);
-          });
-    }
+    for (EnergyMeter& meter : meters_) run().services.offer<FactSource>(meter);
     sample(true);
     thread_ = background_thread(run().warnings, [this] { watch(); });
   }
@@ -118,7 +113,7 @@ class ResourceMonitor final : public Tool {
       if (!value) continue;
       append(row, "{:.{}f}", *value, channel.sensor.unit == "bytes" ? 0 : 3);
       if (channel.meter != nullptr) channel.meter->add_sample(time, *value);
-      run().publish(Counter{channel.sensor.name, channel.sensor.unit, time, *value});
+      publish(run(), Counter{channel.sensor.name, channel.sensor.unit, time, *value});
     }
     const std::lock_guard lock(buffer_mutex_);
     buffer_.add(row + '\n');

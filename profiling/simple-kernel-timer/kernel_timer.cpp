@@ -39,7 +39,8 @@ class KernelTimer final : public Tool {
             {&kBinary, &kJson, &kDelimiter}};
   }
 
-  explicit KernelTimer(const Context& context) : Tool(context), times_(context) {
+  explicit KernelTimer(const Context& context)
+      : Tool(context), times_(context), device_times_(context) {
     wants.events = wants.timed = wants.fenced = kKernels | kRegions;
     wants.device_times_replace_fences = true;
     output().print(
@@ -48,21 +49,16 @@ class KernelTimer final : public Tool {
 
   void end(const Frame& frame) override { times_.add(frame); }
 
-  void device_activity(Thread& /*caller*/, const DeviceActivity& activity) override {
-    device_times_.add(activity);
-  }
-
   void report(const Report& report) override {
     MergedPaths paths = times_.merge(wants.events, report.time, CallTimes::Names::raw);
     device_times_.add_to(paths);
     TimerData data = timer_data(paths.tree);
     data.kernels_overlap = launching_threads() > 1;
     const std::string dat = writes_binary_ ? to_dat(data) : "";  // Its readers demangle.
-    data.make_readable(run().has_mangled_names);
+    data.make_readable(run().facts.has_mangled_names);
     const TableStyle style{delimiter_.empty() ? ' ' : delimiter_[0], false, true};
-    const std::string notes =
-        caveats(name_of(run().timing_for(*this)), times_.is_sampled(), report.is_partial());
-    const std::string devices = device_lines(device_times_.devices(run()));
+    const std::string notes = caveats(name_of(timing()), times_.is_sampled(), report.is_partial());
+    const std::string devices = device_lines(device_times_.devices());
     const std::string on_device =
         devices.empty() ? ""
                         : "DEVICE TIME:\n" + devices + '\n' + to_device_rows(data, style) + '\n';

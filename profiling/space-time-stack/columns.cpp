@@ -23,7 +23,7 @@ Columns::Columns(const Profile& profile, Direction direction, double threshold_p
   const double slowest_whole = std::max(tree_[kRoot].rank_time.max, whole_ / ranks_);
   for (NodeId id = tree_.size() - 1; id > kRoot; --id) {
     const Node& node = tree_[id];
-    if (node.kind != Kind::region) launches_[id] += static_cast<double>(node.calls);
+    if (!contains(kRegions | kCalls, node.kind)) launches_[id] += static_cast<double>(node.calls);
     launches_[node.parent] += launches_[id];
     // A kernel that was never sampled has no time to be judged by.
     shown_[id] = shown_[id] || node.never_sampled() ||
@@ -35,8 +35,8 @@ Columns::Columns(const Profile& profile, Direction direction, double threshold_p
   // Upside down, all of a node's time is the self time of the label at the top of its branch.
   for (NodeId id = 1; id < tree_.size(); ++id) {
     const Node& node = tree_[id];
-    const bool is_kokkos =
-        node.parent == kRoot ? node.kind != Kind::region : in_kokkos_[node.parent] > 0;
+    const bool is_kokkos = node.parent == kRoot ? !contains(kRegions | kCalls, node.kind)
+                                                : in_kokkos_[node.parent] > 0;
     in_kokkos_[id] = is_kokkos ? node.time : 0;
   }
 }

@@ -8,7 +8,7 @@ HostGaps::HostGaps(const Context& context, const DeviceTimes& devices)
     : run_(context.run), position_(context.position), trails_(context.run, [&](Thread&) {
         auto trail = std::make_unique<Trail>();
         trail->latest_move = trail->latest_event = run_.start;
-        if (run_.has_device_times) trail->idle.emplace(devices, run_.start);
+        if (run_.services.find<DeviceSource>() != nullptr) trail->idle.emplace(devices, run_.start);
         return trail;
       }) {}
 

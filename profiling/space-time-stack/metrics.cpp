@@ -91,7 +91,7 @@ bool is_metric_list(std::string_view text) {
   });
 }
 
-Metrics::Metrics(Run& run, const std::string& list)
+Metrics::Metrics(const Run& run, const std::string& list)
     : threads_(run, [this](Thread&) { return make_readings(); }) {
   std::vector<std::string> papi_events;
   for (const std::string& word : split(list, kSeparators)) {

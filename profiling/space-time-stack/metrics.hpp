@@ -39,7 +39,7 @@ inline constexpr Setting kMetrics =
 
 class Metrics {
  public:
-  Metrics(Run& run, const std::string& list);
+  Metrics(const Run& run, const std::string& list);
 
   bool any() const { return !names_.empty(); }
   void begin(const Frame& frame);

@@ -33,7 +33,7 @@ void Recorder::add(const Section& section) {
 
 std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
   std::map<std::string, PathTimes> with_running = sections_;
-  for (const auto& [id, section] : run_.sections) {
+  for (const auto& [id, section] : run_.facts.sections) {
     PathTimes& totals = with_running[section.label];
     if (section.running) totals.add(time - section.start, totals.count + 1);
   }
@@ -45,7 +45,7 @@ std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
 RankProfile Recorder::describe_rank(const Profile& profile) const {
   const CallTree& tree = profile.tree;
   RankProfile rank{run_.process.rank.value_or(0),   run_.process.host,     tree[kRoot].time,
-                   times_in(tree, kKernels)[kRoot], peak_resident_bytes(), run_.host_threads};
+                   times_in(tree, kKernels)[kRoot], peak_resident_bytes(), run_.facts.host_threads};
   std::set<std::string> devices;
   for (NodeId id = 1; id < tree.size(); ++id) {
     if (is_kernel(tree[id].kind)) devices.insert(tree[id].devices.begin(), tree[id].devices.end());
@@ -69,8 +69,8 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   profile.pid = process.id;
   profile.rank_count = process.rank_count.value_or(1);
   profile.started = seconds(run_.start + run_.unix_offset);
-  profile.timing = name_of(run_.timing_for(tool));
-  profile.devices = device_times.devices(run_);
+  profile.timing = name_of(run_.head.timing_for(tool.wanted()));
+  profile.devices = device_times.devices();
   profile.sampled = times.is_sampled();
   profile.ending = ending_of(report.occasion);
   profile.tree = std::move(tree);
@@ -79,20 +79,23 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   return profile;
 }
 
-void Recorder::add_metrics(MergedPaths& paths) const {
+void Recorder::add_facts(MergedPaths& paths) const {
+  std::vector<const FactSource*> sources;
+  run_.services.for_each<FactSource>([&](const FactSource& it) { sources.push_back(&it); });
+  if (sources.empty() && !metrics.any()) return;
   run_.threads.for_each([&](const Thread& thread) {
     for (const Path& path : thread.paths.all()) {
-      std::map<std::string, double> values = metrics.totals(thread, path, times.is_sampled(path));
-      for (const auto& add_others : run_.path_metrics) add_others(thread, path, values);
-      for (const auto& [name, value] : values) {
-        paths.tree[paths.node_of(thread, path)].metrics[name] += value;
-      }
+      Facts facts{metrics.totals(thread, path, times.is_sampled(path)), {}};
+      for (const FactSource* source : sources) source->add_facts(thread, path, facts);
+      Node& node = paths.tree[paths.node_of(thread, path)];
+      for (const auto& [name, value] : facts.numbers) node.metrics[name] += value;
+      if (node.kind == path.kind) node.add_facts({facts.texts.begin(), facts.texts.end()});
     }
   });
 }
 
 void Recorder::add_tool_times(MergedPaths& paths) const {
-  paths.tree[kRoot].tool_time = seconds(run_.start_up_time);
+  paths.tree[kRoot].tool_time = seconds(run_.facts.start_up_time);
   run_.threads.for_each([&](const Thread& thread) {
     if (thread.paths.all().size() == 1) return;  // One of the tools' own.
     const double two_events = 2 * seconds(thread.cost.typical_event());
@@ -137,18 +140,18 @@ SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths
 
 Profile Recorder::profile(const Report& report, const Tool& tool) const {
   MergedPaths paths = times.merge(kProfileKinds, report.time);
-  add_metrics(paths);
+  add_facts(paths);
   add_tool_times(paths);
   gaps.add_to(paths, report.time);
   device_times.add_to(paths);
   Profile profile = describe(std::move(paths.tree), report, tool);
   profile.identity = {run_.process.run, run_.process.launch, run_.process.program()};
   profile.tool_time =
-      run_.chain.metering() == Metering::every_event ? ToolTime::measured : ToolTime::estimated;
-  profile.has_device_idle = run_.has_device_times;
+      run_.facts.metering == Metering::every_event ? ToolTime::measured : ToolTime::estimated;
+  profile.has_device_idle = run_.services.find<DeviceSource>() != nullptr;
   profile.command = run_.process.command;
-  profile.chain = run_.chain.names();
-  profile.metadata = run_.metadata;
+  profile.chain = run_.facts.tool_names;
+  profile.metadata = run_.facts.metadata;
   for (const Warnings::Entry& entry : run_.warnings.entries()) {
     profile.warnings[entry.text] = {entry.count, 1, profile.ranks[0].rank};
   }

@@ -16,11 +16,12 @@ namespace kp {
 class Recorder {
  public:
   /// The frames of the text report; the profile has the other kinds too.
-  static constexpr KindSet kReportKinds = kKernels | kRegions | kCopies;
+  static constexpr KindSet kReportKinds = kKernels | kRegions | kCopies | kCalls;
   static constexpr KindSet kProfileKinds = kReportKinds | kFences | kMarks | kDualViews;
 
   Recorder(const Context& context, const std::string& metric_list)
       : times(context),
+        device_times(context),
         gaps(context, device_times),
         metrics(context.run, metric_list),
         run_(context.run) {}
@@ -38,13 +39,13 @@ class Recorder {
   Metrics metrics;
 
  private:
-  void add_metrics(MergedPaths& paths) const;
+  void add_facts(MergedPaths& paths) const;
   void add_tool_times(MergedPaths& paths) const;
   RankProfile describe_rank(const Profile& profile) const;
   SpaceProfile space_profile(const MemorySpace& space, const MergedPaths& paths) const;
   std::map<std::string, Totals> section_totals(Nanoseconds time) const;
 
-  Run& run_;
+  const Run& run_;
   const std::optional<double> earlier_time_without_core_ = seconds_without_a_core();
   SpinLock timelines_lock_;
   std::map<const MemorySpace*, MemoryTimeline> timelines_;

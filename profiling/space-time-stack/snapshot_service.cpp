@@ -3,10 +3,11 @@
 #include <deque>
 
 #include "kp_snapshot.h"
-#include "recorder.hpp"
 
 namespace kp {
 namespace {
+
+constexpr KindSet kKindsOfVersion1 = kKernels | kRegions | kCopies;
 
 kp_node_v1 c_node(const Node& node) {
   kp_node_v1 plain{};
@@ -32,8 +33,7 @@ kp_node_v1 c_node(const Node& node) {
 class Snapshot {
  public:
   /// Needs a pause.
-  Snapshot(const Run& run, const CallTimes& times)
-      : paths_(times.merge(Recorder::kReportKinds, now())) {
+  Snapshot(const Run& run, const CallTimes& times) : paths_(times.merge(kKindsOfVersion1, now())) {
     if (const Thread* caller = run.threads.caller()) {
       current_ = paths_.node_of(*caller, *caller->position());
     }
@@ -69,15 +69,13 @@ class Snapshot {
 
 }  // namespace
 
-void offer_snapshots(Run& run, const CallTimes& times) {
-  run.services[KP_SNAPSHOT_SERVICE_V1] = [&](void* request) {
+void offer_snapshots(const Run& run, const CallTimes& times) {
+  run.services.offer(KP_SNAPSHOT_SERVICE_V1, [&](void* request) {
     std::optional<Snapshot> snapshot;
-    if (const Threads::Pause pause(run.threads); pause && !run.threads.is_closed()) {
-      snapshot.emplace(run, times);
-    }
+    run.head.while_paused([&] { snapshot.emplace(run, times); });
     if (snapshot) snapshot->send(*static_cast<const kp_snapshot_request_v1*>(request));
     return snapshot ? 0 : 1;
-  };
+  });
 }
 
 }  // namespace kp

@@ -69,10 +69,6 @@ class SpaceTimeStack final : public Tool {
     if (step == SectionStep::stop) recorder_.add(section);
   }
 
-  void device_activity(Thread& /*caller*/, const DeviceActivity& activity) override {
-    recorder_.device_times.add(activity);
-  }
-
   void checkpoint(const Report& report) override {
     write_profile(recorder_.profile(report, *this));
   }
@@ -80,7 +76,7 @@ class SpaceTimeStack final : public Tool {
   void report(const Report& report) override {
     // After a signal or an `exit`, the other ranks cannot be counted on to join in.
     const auto place = report.occasion == Occasion::finalize ? place_in_world() : std::nullopt;
-    if (place) run().set_rank(place->rank, place->size);
+    if (place) run().head.set_rank(place->rank, place->size);
     const bool is_collective = place && collective_;
     if (writes_profile_) report_profile(report, is_collective);
     if (prints_report_ || exports_json_) report_trees(report, is_collective);

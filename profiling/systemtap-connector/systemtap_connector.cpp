@@ -1,6 +1,6 @@
 #include <sys/sdt.h>
 
-#include "runtime/head/foreign_tool.hpp"
+#include "runtime/tool/foreign_tool.hpp"
 
 namespace kp {
 namespace {

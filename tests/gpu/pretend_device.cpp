@@ -12,12 +12,12 @@ class PretendDevice final : public kp::Tool {
   static kp::ToolSpec spec() { return {"pretend-device", "For tests"}; }
 
   explicit PretendDevice(const kp::Context& context) : Tool(context), launches_(run()) {
-    run().has_device_times = true;
-    run().services["pretend/launch"] = [this](void* number) {
+    run().services.offer(source_);
+    run().services.offer("pretend/launch", [this](void* number) {
       launches_.note(*static_cast<const std::uint32_t*>(number));
       return 0;
-    };
-    run().services["pretend/record"] = [this](void* request) {
+    });
+    run().services.offer("pretend/record", [this](void* request) {
       const auto& record = *static_cast<const kp::test::PretendRecord*>(request);
       const auto at = [&](double milliseconds) {
         return run().start + static_cast<kp::Nanoseconds>(milliseconds * 1e6);
@@ -28,10 +28,11 @@ class PretendDevice final : public kp::Tool {
                         {type, nullptr, nullptr, "_Z4gemmv", record.device, record.stream,
                          at(record.start_ms), at(record.stop_ms), record.bytes});
       return 0;
-    };
+    });
   }
 
  private:
+  kp::DeviceSource source_;
   kp::LaunchLog launches_;
 };
 

@@ -7,7 +7,7 @@ namespace kp {
 
 class Allocations {
  public:
-  Allocations(Run& run, Frames& frames) : run_(run), frames_(frames) {}
+  Allocations(RunState& run, Frames& frames) : run_(run), frames_(frames) {}
 
   void allocate(Thread& thread, const SpaceHandle& handle, const char* label, const void* pointer,
                 std::uint64_t bytes);
@@ -19,7 +19,7 @@ class Allocations {
   void tell(const MemoryEvent& event) const;
   bool release(Thread& thread, MemorySpace& space, const char* label, const void* pointer);
 
-  Run& run_;
+  RunState& run_;
   Frames& frames_;
 };
 

@@ -6,17 +6,6 @@
 
 namespace kp {
 
-std::string describe_exception() {
-  if (!std::current_exception()) throw;
-  try {
-    throw;
-  } catch (const std::exception& error) {
-    return printable(error.what());
-  } catch (...) {
-    return "an unknown exception";
-  }
-}
-
 Chain::Chain(Warnings& warnings) : warnings_(warnings) {}
 Chain::~Chain() = default;
 
@@ -41,10 +30,21 @@ bool Chain::has(std::string_view name) const {
                      [&](const Member& member) { return member.name == name; });
 }
 
-bool Chain::is_behind_fixed_stride(Reach position) const {
-  return std::any_of(samplers_.begin(), samplers_.end(), [&](const Listener& sampler) {
-    return sampler.position < position && sampler.tool->wanted().samples_at_fixed_stride;
-  });
+KindSet Chain::events_from(Reach position) const {
+  KindSet events = 0;
+  for (; position < size_; ++position) events |= members_[position].tool->wanted().events;
+  return events;
+}
+
+void Chain::add_closing_parts(const Run& run) {
+  for (Reach position = size_; position-- > 0;) {
+    try {
+      auto part = members_[position].tool->make_closing_part({run, size_, 0, {}});
+      if (part != nullptr) add({members_[position].name, std::move(part), true, true});
+    } catch (...) {
+      warn_of_exception(position);
+    }
+  }
 }
 
 void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
@@ -56,9 +56,8 @@ void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
     const Listener listener{members_[position].tool.get(), position};
     const Wants& wants = listener.tool->wanted();
     everyone_.push_back(listener);
-    if (wants.to_filter) filters_.push_back(listener);
-    if (wants.to_sample) samplers_.push_back(listener);
-    if (wants.to_filter || wants.to_sample) {
+    if (wants.gate != Gate::none) {
+      (wants.gate == Gate::by_path ? path_gates_ : launch_gates_).push_back(listener);
       ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
     }
     allocation_sites_ = allocation_sites_ || wants.allocation_sites;
@@ -85,14 +84,10 @@ void Chain::add_to_route(Kind kind, Listener listener, bool has_device_times) {
         .push_back(listener);
   }
   if (member.handles_end) route.end.push_back(listener);
-  if (wants.to_wrap_frames) {
-    route.has_begin_handlers = true;
-    route.wrappers.push_back(listener);
-  }
   if (contains(wants.timed, kind))
     route.first_timed = std::min(route.first_timed, listener.position);
 
-  const bool is_gate = wants.to_filter || wants.to_sample;
+  const bool is_gate = wants.gate != Gate::none;
   const bool fenced = forced_fences_
                           ? *forced_fences_ && !is_gate && contains(kKernels | kRegions, kind)
                           : contains(wants.fenced, kind) &&

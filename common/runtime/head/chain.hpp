@@ -15,6 +15,7 @@
 namespace kp {
 
 class Tool;
+struct Run;
 
 struct Listener {
   Tool* tool;
@@ -33,12 +34,8 @@ struct Route {
   Listeners begin_before_clock;
   Listeners begin_after_clock;
   Listeners end;
-  Listeners wrappers;
   Listeners all;
 };
-
-/// Call in a `catch (...)`: describes the exception, but lets thread cancellation through.
-std::string describe_exception();
 
 class Chain {
  public:
@@ -55,6 +52,8 @@ class Chain {
   Chain& operator=(const Chain&) = delete;
 
   void add(Member member);
+  /// Adds the closing part of each tool that has one, the first tool's last.
+  void add_closing_parts(const Run& run);
   /// Works out the routes, once every tool has been added.
   void seal(std::optional<bool> forced_fences, bool has_device_times);
 
@@ -64,16 +63,13 @@ class Chain {
   bool is_cut_short() const;
   bool has(std::string_view name) const;
   KindSet events() const { return events_; }
+  KindSet events_from(Reach position) const;
   const Route& route(Kind kind) const { return routes_[index_of(kind)]; }
   const Listeners& everyone() const { return everyone_; }
-  const Listeners& filters() const { return filters_; }
-  const Listeners& samplers() const { return samplers_; }
+  const Listeners& path_gates() const { return path_gates_; }
+  const Listeners& launch_gates() const { return launch_gates_; }
   /// The reach of a fence outside any kernel: up to the first gate.
   Reach ungated_reach() const { return ungated_reach_; }
-  bool is_behind_sampler(Reach position) const {
-    return !samplers_.empty() && samplers_.front().position < position;
-  }
-  bool is_behind_fixed_stride(Reach position) const;
   Metering metering() const { return metering_; }
   bool wants_allocation_sites() const { return allocation_sites_; }
   std::optional<bool> forced_fences() const { return forced_fences_; }
@@ -100,8 +96,8 @@ class Chain {
   void warn_of_exception(Reach position) const;
 
   std::array<Route, kKindCount> routes_;
-  Listeners samplers_;
-  Listeners filters_;
+  Listeners launch_gates_;
+  Listeners path_gates_;
   Listeners everyone_;
   Reach size_ = 0;
   Reach ungated_reach_ = 0;

@@ -62,14 +62,14 @@ void print_frames(const Thread& thread) {
        ++depth, path = path->parent) {
     Line line;
     line.out.put("  [").put(name_of(path->kind)).put("] ");
-    line.label(path->copy != nullptr ? path->copy->to_label : path->label());
+    line.label(path->short_name());
   }
   if (path->parent != nullptr) Line().out.put("  ...");
 }
 
 }  // namespace
 
-void report_crash(const Run& run, int signal) {
+void report_crash(const RunState& run, int signal) {
   Line()
       .out.put(signal_name(signal))
       .put(" in process ")

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "runtime/tool/run.hpp"
+#include "runtime/head/run_state.hpp"
 
 namespace kp {
 
 /// Prints each thread's open frames to stderr, and has the tools save their buffers.
 /// Async-signal-safe.
-void report_crash(const Run& run, int signal);
+void report_crash(const RunState& run, int signal);
 
 }  // namespace kp

@@ -56,14 +56,30 @@ Path& Frames::find_path(Thread& thread, Kind kind, std::uint32_t detail, std::st
     run_.has_asynchronous_back_end = true;
   }
   if (!is_kernel(kind)) return path;
-  if (run_.host_threads <= 1)
-    run_.host_threads = std::max(run_.host_threads.load(), threads_of(path.device()));
-  for (const Listener& filter : chain_.filters()) {
-    if (filter.position < path.reach && !filter.tool->selects(path)) {
-      path.reach = filter.position + 1;
-    }
+  if (run_.facts.host_threads <= 1)
+    run_.facts.host_threads = std::max(run_.facts.host_threads.load(), threads_of(path.device()));
+  for (const Listener& gate : chain_.path_gates()) {
+    if (gate.position < path.reach && !gate.tool->passes_path(path)) path.reach = gate.position + 1;
   }
   return path;
+}
+
+Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
+  for (const Listener& gate : chain_.launch_gates()) {
+    if (gate.position >= kernel.reach) break;
+    const bool is_first = &gate == chain_.launch_gates().data();
+    const Verdict verdict = gate.tool->passes_launch(thread, kernel, is_first);
+    const auto up_to_the_gate = static_cast<Reach>(gate.position + 1);
+    if (is_first) thread.held_back = {verdict.held_back_next, up_to_the_gate};
+    if (!verdict.passes) return up_to_the_gate;
+  }
+  return kernel.reach;
+}
+
+std::uint64_t Frames::begin_call(Thread& thread, const char* label, std::uint64_t bytes) {
+  Path& call = path(thread, Kind::call, 0, label);
+  ++call.calls;
+  return open(thread, call, Kind::call, call.reach, {}, {bytes, nullptr, nullptr});
 }
 
 std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device) {
@@ -142,12 +158,6 @@ void Frames::begin_with_handlers(const Route& route, Frame& frame) {
   chain_.tell(route.begin_before_clock, frame.reach, begin);
   if (route.first_timed < frame.reach) frame.start = frame.thread->clock.read();
   chain_.tell(route.begin_after_clock, frame.reach, begin);
-  if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::begin);
-}
-
-void Frames::tell_wrappers(const Frame& frame, Tool::Step step) {
-  chain_.tell(chain_.route(frame.kind()).wrappers, frame.reach,
-              [&](Tool& tool) { tool.after_successors(step, &frame); });
 }
 
 void Frames::abandon_innermost(Thread& thread, std::string_view when) {

@@ -1,6 +1,7 @@
 // The hot path: turns begin and end callbacks into well-nested frames, and fences and times them.
 #pragma once
 
+#include "runtime/head/run_state.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -13,7 +14,7 @@ struct CopyEnd {
 
 class Frames {
  public:
-  explicit Frames(Run& run) : run_(run), chain_(run.chain) {}
+  explicit Frames(RunState& run) : run_(run), chain_(run.chain) {}
 
   [[gnu::always_inline]] Path& path(Thread& thread, Kind kind, std::uint32_t detail,
                                     const char* label) {
@@ -31,11 +32,7 @@ class Frames {
       --held.launches;
       return open(thread, kernel, kind, held.reach, device);
     }
-    for (const Listener& sampler : chain_.samplers()) {
-      if (sampler.position < reach && !sampler.tool->samples(thread, kernel)) {
-        reach = sampler.position + 1;
-      }
-    }
+    if (!chain_.launch_gates().empty()) reach = reach_of_launch(thread, kernel);
     return open(thread, kernel, kind, reach, device);
   }
 
@@ -66,6 +63,7 @@ class Frames {
 
   std::uint64_t begin_fence(Thread& thread, const char* label, DeviceId device);
   void begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes);
+  std::uint64_t begin_call(Thread& thread, const char* label, std::uint64_t bytes);
   void instant(Thread& thread, Kind kind, const char* label, const void* pointer, bool on_device);
 
   /// Ends what `thread` left open, flagged. `when` finishes a warning; if empty there is none.
@@ -114,7 +112,6 @@ class Frames {
       if (frame.fenced && !fence(thread, frame.device)) return;
       if (route.first_timed < reach) frame.stop = thread.clock.read();
       chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
-      if (!route.wrappers.empty()) tell_wrappers(frame, Tool::Step::end);
     }
     thread.move_to(frame.path->parent);
     thread.stack.pop_back();
@@ -129,13 +126,13 @@ class Frames {
   bool fence(Thread& thread, DeviceId device);
 
   Path& find_path(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label);
-  void tell_wrappers(const Frame& frame, Tool::Step step);
+  Reach reach_of_launch(Thread& thread, const Path& kernel);
   void abandon_innermost(Thread& thread, std::string_view when);
   void end_out_of_order(Thread& thread, std::uint64_t id);
   void end_innermost_out_of_order(Thread& thread, Kind kind);
   void end_at_depth(Thread& thread, std::size_t depth);
 
-  Run& run_;
+  RunState& run_;
   const Chain& chain_;
 };
 

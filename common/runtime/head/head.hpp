@@ -8,6 +8,11 @@ namespace kp {
 /// What `kokkosp_init_library` does, for the given tools or else the user's list.
 void begin_session(int sequence, std::uint64_t version, std::optional<Selection> selection);
 
+/// Makes the tools, if that is still to do.
+void start_now();
+
+void write_last_reports(Occasion occasion);
+
 /// This library's own `kokkosp_*` functions.
 Callbacks own_callbacks();
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/head/library.hpp"
+#include "runtime/head/run_state.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -23,7 +24,7 @@ struct ListedTool {
 class Loader {
  public:
   /// `take` must initialise a foreign tool before it returns: that may open the next entry.
-  Loader(Run& run, std::function<void(const ListedTool&)> take)
+  Loader(RunState& run, std::function<void(const ListedTool&)> take)
       : run_(run), take_(std::move(take)) {}
 
   /// For a library that Kokkos or another tool opened as number `sequence`.
@@ -38,7 +39,7 @@ class Loader {
   void* open(const std::string& entry);
   std::string next_entry() const;
 
-  Run& run_;
+  RunState& run_;
   std::function<void(const ListedTool&)> take_;
   std::vector<std::string> entries_;
   std::size_t current_ = 0;

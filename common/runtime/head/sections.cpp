@@ -9,7 +9,7 @@ void Sections::tell(const Section& section, SectionStep step) const {
 
 std::uint32_t Sections::create(const char* label) {
   const std::lock_guard lock(run_.rare_events);
-  Section& section = run_.sections[++latest_id_];
+  Section& section = run_.facts.sections[++latest_id_];
   section.id = latest_id_;
   section.label = label;
   tell(section, SectionStep::create);
@@ -25,8 +25,8 @@ void Sections::stop(Section& section, bool unfinished) {
 
 void Sections::take_step(std::uint32_t id, SectionStep step) {
   const std::lock_guard lock(run_.rare_events);
-  const auto found = run_.sections.find(id);
-  if (found == run_.sections.end()) {
+  const auto found = run_.facts.sections.find(id);
+  if (found == run_.facts.sections.end()) {
     run_.warnings.warn("unknown section", "section {} does not exist; ignoring the call.", id);
     return;
   }
@@ -34,7 +34,7 @@ void Sections::take_step(std::uint32_t id, SectionStep step) {
   if (step == SectionStep::destroy) {
     if (section.running) stop(section, true);
     tell(section, step);
-    run_.sections.erase(found);
+    run_.facts.sections.erase(found);
   } else if (section.running == (step == SectionStep::start)) {
     run_.warnings.warn("section out of order", "section {} was {}; ignoring the call.",
                        in_quotes(section.label),
@@ -49,7 +49,7 @@ void Sections::take_step(std::uint32_t id, SectionStep step) {
 }
 
 void Sections::abandon_all(bool warn) {
-  for (auto& [id, section] : run_.sections) {
+  for (auto& [id, section] : run_.facts.sections) {
     if (!section.running) continue;
     if (warn) {
       run_.warnings.warn("open section",

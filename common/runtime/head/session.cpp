@@ -52,7 +52,7 @@ Session::Session(int sequence, std::uint64_t interface_version, std::optional<Se
       }),
       sequence_(sequence),
       selection_(std::move(selection)) {
-  run.interface_version = interface_version;
+  run.facts.interface_version = interface_version;
   count_traffic_in(run.own_traffic);
 }
 
@@ -85,7 +85,7 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
 }
 
 void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
-  const Context context{run, run.chain.size(), listed.sequence, listed.next_entry};
+  const Context context{run_for_tools, run.chain.size(), listed.sequence, listed.next_entry};
   const ToolDefinition* definition = listed.definition;
   if (run.chain.is_cut_short()) return;
   if (definition == nullptr) {
@@ -103,6 +103,32 @@ void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
   }
 }
 
+void Session::make_tools() {
+  SettingList known_settings = common_settings();
+  load([&](const ListedTool& listed) {
+    const std::size_t earlier_offers = run.services.count();
+    try {
+      add_tool(listed, known_settings);
+    } catch (...) {
+      run.services.withdraw_since(earlier_offers);
+      run.warnings.warn("start " + listed.name, "{} could not start ({}); the others run.",
+                        printable(listed.name), describe_exception());
+    }
+  });
+  const std::optional<std::string> stray = run.settings.stray_argument(known_settings);
+  if (stray && !arguments_taken_elsewhere_) {
+    run.warnings.warn("stray argument",
+                      "no tool takes the argument {}; ignoring it. See --kokkos-tools-help.",
+                      in_quotes(*stray));
+  }
+  run.facts.tool_names = run.chain.names();
+  run.chain.add_closing_parts(run_for_tools);
+  const std::optional<double> forced = run.settings.number(kGlobalFences);
+  run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt,
+                 run.services.find<DeviceSource>() != nullptr);
+  run.facts.metering = run.chain.metering();
+}
+
 bool Session::start() {
   if (state_ == State::running) return true;
   const std::lock_guard lock(life_cycle_);
@@ -113,35 +139,13 @@ bool Session::start() {
   {
     // Threads that tools start must wait until the chain is whole.
     const Threads::Pause pause(run.threads);
-    SettingList known_settings = common_settings();
-    load([&](const ListedTool& listed) {
-      try {
-        add_tool(listed, known_settings);
-      } catch (...) {
-        run.warnings.warn("start " + listed.name, "{} could not start ({}); the others run.",
-                          printable(listed.name), describe_exception());
-      }
-    });
-    const std::optional<std::string> stray = run.settings.stray_argument(known_settings);
-    if (stray && !arguments_taken_elsewhere_) {
-      run.warnings.warn("stray argument",
-                        "no tool takes the argument {}; ignoring it. See --kokkos-tools-help.",
-                        in_quotes(*stray));
-    }
-    const std::optional<double> forced = run.settings.number(kGlobalFences);
-    run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt, run.has_device_times);
-    after_successors(Tool::Step::start);
-    run.start_up_time = now() - began;
+    make_tools();
+    run.facts.start_up_time = now() - began;
   }
+  run.facts.is_under_way = true;
   state_ = State::running;
   start_watching(run, [this](Occasion occasion) { report(occasion); });
   return true;
-}
-
-void Session::after_successors(Tool::Step step) {
-  const Listeners& tools = run.chain.everyone();
-  run.chain.tell({tools.rbegin(), tools.rend()}, run.chain.size(),
-                 [&](Tool& tool) { tool.after_successors(step, nullptr); });
 }
 
 // Kokkos finalizes and exits right after this, so no tool of ours is made and none reports.
@@ -154,7 +158,7 @@ void Session::print_help(const std::string& program) {
       const ToolSpec& spec = listed.definition->spec;
       run.output.print(help_for(formatted("{}: {}", spec.name, spec.summary), spec.settings));
     } else {
-      ForeignTool tool({run, 0, listed.sequence, listed.next_entry}, listed.callbacks);
+      ForeignTool tool({run_for_tools, 0, listed.sequence, listed.next_entry}, listed.callbacks);
       tool.print_help(program);
       tool.finalize();
     }
@@ -167,11 +171,11 @@ void Session::print_help(const std::string& program) {
 void Session::declare_metadata(const std::string& key, const std::string& value) {
   if (shows_asynchronous_back_end(key, value)) run.has_asynchronous_back_end = true;
   if (key == "Kokkos Version") {
-    run.has_mangled_names = mangles_type_names(value);
+    run.facts.has_mangled_names = mangles_type_names(value);
     run.journal.note(JournalEntry::Event::kokkos_release, release_number(value));
   }
   const std::lock_guard lock(run.rare_events);
-  run.metadata[key] = value;
+  run.facts.metadata[key] = value;
   run.chain.tell_all([&](Tool& tool) { tool.metadata(key, value); });
 }
 
@@ -223,7 +227,7 @@ void Session::write_reports(const Report& report) {
   }
   run.output.avoid_cout(report.occasion != Occasion::finalize);
   run.chain.tell_all([&](Tool& tool) { tool.report(report); });
-  if (report.is_last()) after_successors(Tool::Step::report);
+  run.facts.is_under_way = !report.is_last();
   run.output.avoid_cout(report.is_last());
 }
 

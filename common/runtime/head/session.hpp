@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "runtime/head/allocations.hpp"
-#include "runtime/head/foreign_tool.hpp"
 #include "runtime/head/frames.hpp"
 #include "runtime/head/loader.hpp"
+#include "runtime/head/requests.hpp"
 #include "runtime/head/sections.hpp"
+#include "runtime/tool/foreign_tool.hpp"
 
 namespace kp {
 
@@ -35,10 +36,12 @@ class Session {
   void report(Occasion occasion);
   void note_fork();
 
-  Run run;
+  RunState run;
   Frames frames{run};
   Allocations allocations{run, frames};
   Sections sections{run};
+  Requests requests{run, frames};
+  const Run run_for_tools = run.seen_by_tools(requests);
 
  private:
   enum class State : std::uint8_t { waiting, starting, running, over };
@@ -46,7 +49,7 @@ class Session {
   void load(const std::function<void(const ListedTool&)>& take);
   void add_tool(const ListedTool& listed, SettingList& known_settings);
   void write_reports(const Report& report);
-  void after_successors(Tool::Step step);
+  void make_tools();
 
   int sequence_;
   std::optional<Selection> selection_;

@@ -22,7 +22,7 @@ struct Stop {
 };
 std::array<struct sigaction, NSIG> g_earlier_actions;
 std::array<Stop, NSIG> g_stops;
-std::atomic<Run*> g_run{nullptr};
+std::atomic<RunState*> g_run{nullptr};
 std::atomic<bool> g_crash_reported{false};
 std::atomic<int> g_held_signals{0};
 sem_t g_signal_arrived;
@@ -48,7 +48,7 @@ void pass_on(int signal, siginfo_t* info, void* context) {
 
 void on_crash(int signal, siginfo_t* info, void* context) {
   const int saved = errno;
-  Run* run = g_run;
+  RunState* run = g_run;
   if (run != nullptr && !g_crash_reported.exchange(true)) {
     run->note_signal(signal);
     report_crash(*run, signal);
@@ -104,7 +104,8 @@ void provide_signal_stack() {
   sigaltstack(&stack, nullptr);
 }
 
-void report_then_release(Run& run, int signal, const WriteReports& write_reports, double deadline) {
+void report_then_release(RunState& run, int signal, const WriteReports& write_reports,
+                         double deadline) {
   const bool is_fatal = !has_own_handler(signal);
   run.note_signal(signal);
   const bool has_other_ranks = run.process.is_one_of_many();
@@ -131,7 +132,7 @@ void report_then_release(Run& run, int signal, const WriteReports& write_reports
   --g_held_signals;
 }
 
-void watch_signals(Run& run, const WriteReports& write_reports) {
+void watch_signals(RunState& run, const WriteReports& write_reports) {
   const double deadline = run.settings.number(kSignalDeadline).value_or(1);
   sem_init(&g_signal_arrived, 0, 0);
   background_thread(run.warnings, [&run, write_reports, deadline] {
@@ -149,7 +150,7 @@ void watch_signals(Run& run, const WriteReports& write_reports) {
 
 }  // namespace
 
-void start_watching(Run& run, const WriteReports& write_reports) {
+void start_watching(RunState& run, const WriteReports& write_reports) {
   if (run.settings.flag(kSignals) && g_run == nullptr) watch_signals(run, write_reports);
   if (const std::optional<double> interval = run.settings.number(kCheckpoint)) {
     background_thread(run.warnings, [&run, write_reports, seconds = *interval] {

@@ -3,14 +3,14 @@
 
 #include <functional>
 
-#include "runtime/tool/run.hpp"
+#include "runtime/head/run_state.hpp"
 
 namespace kp {
 
 using WriteReports = std::function<void(Occasion)>;
 
 /// Follows KOKKOS_TOOLS_SIGNALS and KOKKOS_TOOLS_CHECKPOINT. `write_reports` runs on other threads.
-void start_watching(Run& run, const WriteReports& write_reports);
+void start_watching(RunState& run, const WriteReports& write_reports);
 
 /// Before the last report: lets a signal that is being held back take its effect first.
 void wait_for_held_signal();

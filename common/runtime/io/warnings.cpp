@@ -4,6 +4,17 @@
 
 namespace kp {
 
+std::string describe_exception() {
+  if (!std::current_exception()) throw;
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return printable(error.what());
+  } catch (...) {
+    return "an unknown exception";
+  }
+}
+
 void Warnings::mute() {
   const std::lock_guard lock(mutex_);
   muted_ = true;

@@ -10,6 +10,9 @@
 
 namespace kp {
 
+/// Call in a `catch (...)`: describes the exception, but lets thread cancellation through.
+std::string describe_exception();
+
 /// Prints each kind of trouble once, on stderr, and counts how often it came back.
 class Warnings {
  public:

@@ -1,8 +1,9 @@
-// The two ends of a deep copy.
+// The two ends of a deep copy, and every name that it goes by.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace kp {
 
@@ -15,5 +16,18 @@ struct CopyRoute {
   std::string from_space;
   CopyType type = CopyType::transfer;
 };
+
+/// Scripts parse each of these forms, so each format keeps its own.
+enum class CopyNaming : std::uint8_t {
+  report,  ///< `"b"="a" (CUDA->HOST)`: the destination comes first, despite the arrow.
+  slice,   ///< `b->a`, in Perfetto and on a device's track.
+  chrome,  ///< `b SPACE D COPYFROM a SPACE H LENGTH `, which the size follows.
+  range,   ///< `deep_copy b (Cuda) <- a (Host)`, in a vendor's profiler.
+};
+
+std::string name_of_copy(const CopyRoute& route, CopyNaming naming = CopyNaming::report);
+
+/// `HOST` for `Host`, `CUDA` for `CudaUVM`, and so on; an unknown space keeps its name.
+std::string heading_of_space(std::string_view space);
 
 }  // namespace kp

@@ -10,6 +10,7 @@
 
 namespace kp {
 
+/// Flight records store these numbers, so a new kind goes at the end.
 enum class Kind : std::uint8_t {
   parallel_for,
   parallel_reduce,
@@ -24,10 +25,12 @@ enum class Kind : std::uint8_t {
   allocation,
   section,
   root,
+  call,  ///< A frame that a tool opened, such as a call to MPI.
 };
+static_assert(static_cast<int>(Kind::region) == 4 && static_cast<int>(Kind::root) == 12);
 
 constexpr std::size_t index_of(Kind kind) { return static_cast<std::size_t>(kind); }
-inline constexpr std::size_t kKindCount = index_of(Kind::root) + 1;
+inline constexpr std::size_t kKindCount = index_of(Kind::call) + 1;
 
 using KindSet = std::uint32_t;
 constexpr KindSet bit(Kind kind) { return KindSet{1} << index_of(kind); }
@@ -42,16 +45,17 @@ inline constexpr KindSet kMarks = bit(Kind::mark);
 inline constexpr KindSet kDualViews = bit(Kind::dual_view_sync) | bit(Kind::dual_view_modify);
 inline constexpr KindSet kMemory = bit(Kind::allocation);
 inline constexpr KindSet kSections = bit(Kind::section);
-inline constexpr KindSet kEverything = bit(Kind::root) - 1;
+inline constexpr KindSet kCalls = bit(Kind::call);
+inline constexpr KindSet kEverything = (bit(Kind::root) - 1) | kCalls;
 
 constexpr bool is_kernel(Kind kind) { return contains(kKernels, kind); }
 
 /// The word for a kind in reports and files.
 constexpr std::string_view name_of(Kind kind) {
   constexpr std::array<std::string_view, kKindCount> names{
-      "for",        "reduce",  "scan", "single",         "region",
-      "copy",       "fence",   "mark", "dual-view-sync", "dual-view-modify",
-      "allocation", "section", "root"};
+      "for",   "reduce", "scan",           "single",           "region",     "copy",
+      "fence", "mark",   "dual-view-sync", "dual-view-modify", "allocation", "section",
+      "root",  "call"};
   return names[index_of(kind)];
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "runtime/base/clock.hpp"
+#include "runtime/kokkos/timing.hpp"
 #include "runtime/state/path.hpp"
 
 namespace kp {
@@ -13,7 +14,7 @@ namespace kp {
 class Thread;
 class MemorySpace;
 
-/// A kernel, region, copy or fence; or a mark or DualView event, which stops as it starts.
+/// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.
 struct Frame {
   Path* path;
   Thread* thread;
@@ -25,6 +26,7 @@ struct Frame {
   bool fenced;
   bool unfinished;      ///< The runtime ended it, because the program did not.
   std::uint64_t bytes;  ///< This and the pointers are set for copies; `to` also for DualViews.
+
   const void* to;
   const void* from;
 
@@ -81,22 +83,13 @@ struct Counter {
   double value;
 };
 
-/// Why reports are being written.
-enum class Occasion : std::uint8_t {
-  finalize,
-  exit,          ///< The program ended without `Kokkos::finalize`.
-  fatal_signal,  ///< The process dies right after the report.
-  signal,        ///< The program has a handler of its own, and may go on.
-  checkpoint,
-};
-
 struct Report {
   Occasion occasion;
   Nanoseconds time;
 
   /// No event follows, and every frame has been ended.
   bool is_last() const { return occasion <= Occasion::fatal_signal; }
-  bool is_partial() const { return occasion >= Occasion::fatal_signal; }
+  bool is_partial() const { return kp::is_partial(occasion); }
 };
 
 inline constexpr std::string_view kPartialNotice = "PARTIAL: written before the program's end";

@@ -1,6 +1,14 @@
 #include "runtime/state/path.hpp"
 
+#include "runtime/kokkos/names.hpp"
+
 namespace kp {
+
+std::string readable_name(const Path& path, bool kokkos_mangles, CopyNaming naming) {
+  if (path.copy != nullptr) return name_of_copy(*path.copy, naming);
+  return is_kernel(path.kind) ? readable_name(path.label(), kokkos_mangles)
+                              : std::string(path.label());
+}
 
 PathTable::PathTable() : paths_(1) {
   latest_ = &root();

@@ -34,8 +34,13 @@ struct Path {
   const CopyRoute* copy = nullptr;  ///< Set for copies, whose text is only a key.
 
   std::string_view label() const { return {text, text_size}; }
+  /// The label, or a copy's destination. Async-signal-safe.
+  std::string_view short_name() const { return copy != nullptr ? copy->to_label : label(); }
   DeviceId device() const { return {detail}; }
 };
+
+/// A path's name as people read it: a kernel's is demangled, and a copy's is made as `naming` says.
+std::string readable_name(const Path& path, bool kokkos_mangles, CopyNaming naming);
 
 /// One thread's paths. Labels are matched by content: their addresses mean nothing.
 class PathTable {

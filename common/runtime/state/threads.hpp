@@ -17,8 +17,7 @@
 
 namespace kp {
 
-/// The chain's first sampler may decide ahead: it is then not asked about the next `launches` that
-/// come to it, and they get `reach`.
+/// What a gate has decided ahead: the next `launches` that come to it get `reach`.
 struct HeldBack {
   std::uint32_t launches = 0;
   Reach reach = 0;

@@ -16,8 +16,10 @@ class PerThread {
  public:
   using Make = std::function<std::unique_ptr<T>(Thread&)>;
 
-  explicit PerThread(Run& run) : PerThread(run, [](Thread&) { return std::make_unique<T>(); }) {}
-  PerThread(Run& run, Make make) : slot_(run.thread_slots++), make_(std::move(make)) {}
+  explicit PerThread(const Run& run)
+      : PerThread(run, [](Thread&) { return std::make_unique<T>(); }) {}
+  PerThread(const Run& run, Make make)
+      : slot_(run.head.take_thread_slot()), make_(std::move(make)) {}
 
   T& of(Thread& thread) {
     T* found = find(thread);
@@ -74,7 +76,7 @@ class PathVector {
 template <class T>
 class PerPath {
  public:
-  explicit PerPath(Run& run) : vectors_(run) {}
+  explicit PerPath(const Run& run) : vectors_(run) {}
 
   T& of(Thread& thread, const Path& path) { return vectors_.of(thread)[path]; }
   T& of(const Frame& frame) { return of(*frame.thread, *frame.path); }

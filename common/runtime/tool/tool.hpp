@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "runtime/state/events.hpp"
+#include "runtime/tool/common_services.hpp"
 #include "runtime/tool/run.hpp"
 
 namespace kp {
@@ -15,6 +16,19 @@ struct ToolSpec {
   std::string_view name;
   std::string_view summary;
   SettingList settings = {};
+};
+
+/// A gate decides which kernels the tools after it see.
+enum class Gate : std::uint8_t {
+  none,
+  by_path,    ///< With `passes_path`.
+  by_launch,  ///< With `passes_launch`.
+};
+
+struct Verdict {
+  bool passes = true;
+  /// How many of the thread's next launches do not pass either. The gate is not asked about them.
+  std::uint32_t held_back_next = 0;
 };
 
 /// What a tool asks for, in its constructor. The runtime does no work that no tool wants.
@@ -28,28 +42,26 @@ struct Wants {
   bool start_time_in_begin = false;
   bool allocation_sites = false;
   bool to_end_the_chain = false;
-  bool to_filter = false;                ///< `selects` decides which kernels the later tools see.
-  bool to_sample = false;                ///< So does `samples`.
-  bool samples_at_fixed_stride = false;  ///< Then estimates behind it can have no interval.
-  bool cost_of_tools = false;            ///< Fills each thread's CostMeter.
+  Gate gate = Gate::none;
+  bool cost_of_tools = false;  ///< Fills each thread's CostMeter.
   /// Every event costs it little and about the same, so that the meter need not time them all.
   bool has_steady_cost = false;
-  bool to_wrap_frames = false;  ///< `after_successors` is called for frames too.
 };
 
 /// A tool's place in the run.
 struct Context {
-  Run& run;
+  const Run& run;
   Reach position;          ///< Among the tools of the chain.
   int sequence;            ///< Kokkos's load sequence.
   std::string next_entry;  ///< As the user wrote it; empty at the end of the list.
+
+  /// False for a kernel that a gate before the tool never passes.
+  bool sees(const Path* path) const { return path == nullptr || path->reach > position; }
 };
 
 /// Event handlers run on the program's threads, several at once. Keep state in a PerThread.
 class Tool {
  public:
-  enum class Step : std::uint8_t { start, begin, end, report };
-
   explicit Tool(Context context) : context_(std::move(context)) {
     count_traffic_in(run().own_traffic);
   }
@@ -65,16 +77,16 @@ class Tool {
   virtual void section(const Section& /*section*/, SectionStep /*step*/) {}
   virtual void metadata(const std::string& /*key*/, const std::string& /*value*/) {}
 
-  // What other tools publish; `caller` is the publishing thread.
-  virtual void device_activity(Thread& /*caller*/, const DeviceActivity& /*activity*/) {}
-  virtual void counter(Thread& /*caller*/, const Counter& /*counter*/) {}
-
   /// Asked once per kernel path and thread.
-  virtual bool selects(const Path& /*kernel*/) { return true; }
-  /// Asked at each launch that the filters before this tool let through; but see HeldBack.
-  virtual bool samples(Thread& /*thread*/, const Path& /*kernel*/) { return true; }
-  /// The later tools have taken `step`; for `start` and `report` there is no frame.
-  virtual void after_successors(Step /*step*/, const Frame* /*frame*/) {}
+  virtual bool passes_path(const Path& /*kernel*/) { return true; }
+  /// Asked at each launch that the gates before this one let through. Only the first such gate of
+  /// a chain `may_decide_ahead`.
+  virtual Verdict passes_launch(Thread& /*thread*/, const Path& /*kernel*/,
+                                bool /*may_decide_ahead*/) {
+    return {};
+  }
+  /// A second tool that goes to the end of the chain, for what must follow the later tools.
+  virtual std::unique_ptr<Tool> make_closing_part(const Context& /*context*/) { return nullptr; }
 
   /// Publishes what is still pending, while the program's threads run.
   virtual void prepare_report(Occasion /*occasion*/) {}
@@ -89,13 +101,16 @@ class Tool {
 
  protected:
   const Context& context() const { return context_; }
-  Run& run() const { return context_.run; }
+  const Run& run() const { return context_.run; }
   const Settings& settings() const { return run().settings; }
   const Output& output() const { return run().output; }
 
+  Timing timing() const { return run().head.timing_for(wants); }
+
   /// `(sequence is 0, version: 20240906)`, which ends most banners.
   std::string sequence_note() const {
-    return formatted("(sequence is {}, version: {})", context_.sequence, run().interface_version);
+    return formatted("(sequence is {}, version: {})", context_.sequence,
+                     run().facts.interface_version);
   }
 
   Wants wants;

@@ -1,4 +1,4 @@
-#include "runtime/head/foreign_tool.hpp"
+#include "runtime/tool/foreign_tool.hpp"
 
 #include <utility>
 
@@ -22,12 +22,12 @@ class CallerIsIn {
   const Callbacks* before_;
 };
 
-// A plain function pointer carries no state. Foreign tools always live in the head's code.
+// A plain function pointer carries no state.
 std::atomic<const Run*> g_fencing_run{nullptr};
 
 void fence_for_foreign_tool(std::uint32_t device) {
   const CallerIsIn no_tool(nullptr);
-  if (const FenceFunction fence = g_fencing_run.load()->fence) fence(device);
+  g_fencing_run.load()->head.fence({device});
 }
 
 SpaceHandle handle_for(const std::string& name) {
@@ -48,7 +48,7 @@ void ForeignTool::call(Function function, Args... args) {
 ForeignTool::ForeignTool(const Context& context, const Callbacks& callbacks)
     : Tool(context), callbacks_(callbacks), open_ids_(run()) {
   g_fencing_run = &run();
-  call(callbacks_.init_library, context.sequence, run().interface_version, 0U, nullptr);
+  call(callbacks_.init_library, context.sequence, run().facts.interface_version, 0U, nullptr);
   ToolSettings requested{true, {}};
   call(callbacks_.request_tool_settings, 1U, &requested);
   call(callbacks_.provide_tool_programming_interface, 1U,

@@ -1,0 +1,98 @@
+// The way from an export into the tools. No exception comes back out, and `errno` survives.
+#pragma once
+
+#include <cerrno>
+
+#include "runtime/head/session.hpp"
+
+namespace kp {
+
+inline std::atomic<Session*> g_session{nullptr};
+/// Lets an event that no tool wants return at once.
+inline std::atomic<KindSet> g_wanted{0};
+/// For metadata, which has no kind of its own.
+inline constexpr KindSet kWhileRunning = bit(Kind::root);
+
+template <class Action>
+void guarded(Action action) {
+  const int saved = errno;
+  try {
+    action();
+  } catch (...) {
+    write_to(stderr, "KokkosP: warning: the tools failed (" + describe_exception() +
+                         "); their results may be incomplete.\n");
+  }
+  errno = saved;
+}
+
+template <class Action>
+void with_session(Action action) {
+  if (Session* session = g_session) guarded([&] { action(*session); });
+}
+
+/// Makes the tools if that is still to do, and waits out a pause. Null if the event is to be
+/// dropped.
+Thread* enter_slowly(KindSet kinds);
+[[gnu::noinline]] void warn_of_lost_event();
+[[gnu::noinline]] bool start_meter(const Session& session, Thread& thread);
+[[gnu::noinline]] void stop_meter(Thread& thread);
+
+/// Gives a call that a foreign tool made to its own export back to it.
+template <auto Member, class... Args>
+bool hand_back(Args... args) {
+  const Callbacks* tool = t_caller.foreign_tool;
+  if (tool != nullptr && tool->*Member != nullptr) (tool->*Member)(args...);
+  return tool != nullptr;
+}
+
+/// A callback that is an event: `Handle` runs inside the tools, if any wants one of `Kinds`.
+template <KindSet Kinds, auto Handle>
+struct Event {
+  template <auto Member, class... Args>
+  [[gnu::always_inline]] static void call(Args... args) {
+    if ((g_wanted.load(std::memory_order_relaxed) & Kinds) != 0) enter<Member>(args...);
+  }
+
+ private:
+  template <auto Member, class... Args>
+  [[gnu::noinline]] static void enter(Args... args) {
+    Thread* thread = t_caller.thread;
+    if (thread == nullptr || !thread->try_enter()) return enter_with_care<Member>(args...);
+    handle(*thread, args...);
+  }
+
+  template <auto Member, class... Args>
+  [[gnu::noinline, gnu::cold]] static void enter_with_care(Args... args) {
+    if (hand_back<Member>(args...)) return;
+    if (Thread* thread = enter_slowly(Kinds)) handle(*thread, args...);
+  }
+
+  template <class... Args>
+  [[gnu::always_inline]] static void handle(Thread& thread, const Args&... args) {
+    int& error_number = *thread.error_number;
+    const int saved = error_number;
+    Session& session = *g_session.load(std::memory_order_relaxed);
+    const bool is_metered = thread.cost.is_due() && start_meter(session, thread);
+    try {
+      Handle(session, thread, args...);
+    } catch (...) {
+      warn_of_lost_event();
+    }
+    if (is_metered) stop_meter(thread);
+    error_number = saved;
+    thread.leave();
+  }
+};
+
+/// A callback about the life cycle, which runs outside the tools.
+template <auto Handle>
+struct Step {
+  template <auto Member, class... Args>
+  static void call(Args... args) {
+    if (!hand_back<Member>(args...)) Handle(args...);
+  }
+};
+
+inline const char* text(const char* label) { return label != nullptr ? label : ""; }
+
+}  // namespace kp

@@ -1,0 +1,50 @@
+#include "runtime/head/requests.hpp"
+
+namespace kp {
+
+std::uint64_t Requests::begin_call(const char* label, std::uint64_t bytes) {
+  if (!run_.facts.is_under_way || !contains(run_.chain.events(), Kind::call)) return 0;
+  const Visit visit(run_.threads);
+  return visit.thread() != nullptr ? frames_.begin_call(*visit.thread(), label, bytes) : 0;
+}
+
+void Requests::end_call(std::uint64_t id) {
+  if (id == 0) return;
+  const Visit visit(run_.threads);
+  if (visit.thread() != nullptr) frames_.end_by_id(*visit.thread(), Kind::call, id);
+}
+
+void Requests::fence(DeviceId device) {
+  if (const FenceFunction kokkos_fence = run_.fence) kokkos_fence(device.bits);
+}
+
+bool Requests::while_paused(const std::function<void()>& read) {
+  const Threads::Pause pause(run_.threads);
+  if (!pause || run_.threads.is_closed()) return false;
+  read();
+  return true;
+}
+
+void Requests::set_rank(int rank, int rank_count) {
+  Process& process = run_.process;
+  if (!process.is_one_of_many() && rank_count > 1) {  // Its name is not that of the other ranks.
+    if (process.run == process.launch) process.run.clear();
+    process.launch.clear();
+  }
+  process.rank = rank;
+  process.rank_count = rank_count;
+  run_.output.set_rank(rank);
+}
+
+Timing Requests::timing_for(const Wants& wants) const {
+  const std::optional<bool> forced = run_.chain.forced_fences();
+  const bool can_fence = run_.fence != nullptr;
+  if (forced == true && can_fence) return Timing::fenced;
+  if (wants.device_times_replace_fences && run_.services.find<DeviceSource>() != nullptr) {
+    return Timing::device;
+  }
+  if (!run_.is_asynchronous()) return Timing::synchronous;
+  return forced == false || !can_fence ? Timing::unfenced : Timing::fenced;
+}
+
+}  // namespace kp

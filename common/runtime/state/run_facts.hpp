@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/state/cost_meter.hpp"
+#include "runtime/state/events.hpp"
+
+namespace kp {
+
+/// What the head has learnt about the run. Tools only read it.
+struct RunFacts {
+  std::uint64_t interface_version = 0;
+
+  // Set once the last tool has been made.
+  std::vector<std::string> tool_names;
+  Metering metering = Metering::off;
+  Nanoseconds start_up_time = 0;  ///< What loading and making the tools took.
+
+  // Reading these two needs a pause.
+  std::map<std::string, std::string> metadata;
+  std::map<std::uint32_t, Section> sections;
+
+  /// From when the last tool has been made until the last report has been written.
+  std::atomic<bool> is_under_way{false};
+  /// Whether labels may be mangled type names, going by Kokkos's version.
+  std::atomic<bool> has_mangled_names{true};
+  /// The threads that run a host kernel; 0 while that is unknown.
+  std::atomic<int> host_threads{0};
+  /// The latest signal that is being reported, or 0.
+  std::atomic<int> signal{0};
+};
+
+}  // namespace kp

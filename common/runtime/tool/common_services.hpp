@@ -1,0 +1,70 @@
+// The services that many tools take part in.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "runtime/tool/run.hpp"
+
+namespace kp {
+
+/// Hears every counter, on the publisher's thread and also during a pause.
+class CounterListener {
+ public:
+  static constexpr std::string_view kName = "counter-listener/1";
+  /// Readings under further names are dropped, with a warning.
+  static constexpr std::size_t kMostNames = 1000;
+
+  virtual ~CounterListener() = default;
+  virtual void counter(const Counter& counter) = 0;
+};
+
+/// Hears what devices did, on the publisher's thread and never during a pause.
+class DeviceListener {
+ public:
+  static constexpr std::string_view kName = "device-listener/1";
+
+  virtual ~DeviceListener() = default;
+  virtual void device_activity(const DeviceActivity& activity) = 0;
+};
+
+/// Offered, in its constructor, by a tool that will publish device activity.
+struct DeviceSource {
+  static constexpr std::string_view kName = "device-source/1";
+
+  std::atomic<std::uint64_t> dropped_records{0};
+};
+
+/// What a tool knows about a call path. Numbers add up over threads and ranks; texts do not.
+struct Facts {
+  std::map<std::string, double> numbers;
+  std::map<std::string, std::string> texts;
+};
+
+/// Gives facts to the nodes of the profile.
+class FactSource {
+ public:
+  static constexpr std::string_view kName = "fact-source/1";
+
+  virtual ~FactSource() = default;
+  /// Runs in a pause.
+  virtual void add_facts(const Thread& thread, const Path& path, Facts& facts) const = 0;
+};
+
+/// Offered by a gate that passes only some launches of a path, so the tools after it must estimate.
+struct Sampling {
+  static constexpr std::string_view kName = "sampling/1";
+
+  /// Launches may then alternate in step with it, so estimates can have no interval.
+  bool has_fixed_stride = false;
+};
+
+/// From any thread, event handlers included. False if the run is not under way.
+bool publish(const Run& run, const Counter& counter);
+/// For a tool's own threads and `prepare_report`, not event handlers.
+void publish(const Run& run, const DeviceActivity& activity);
+
+/// Warns, once, that a listener has no room for a counter's name.
+void warn_of_too_many_counters(const Run& run, std::string_view name);
+
+}  // namespace kp
