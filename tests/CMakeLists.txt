@@ -24,6 +24,7 @@ add_subdirectory(gpu)
 add_executable(tool_tests
   connectors/connector_test.cpp
   faults/fault_test.cpp
+  faults/host_test.cpp
   faults/property_test.cpp
   faults/signal_test.cpp
   flight-recorder/flight_recorder_test.cpp
@@ -82,6 +83,10 @@ target_include_directories(own_libraries SYSTEM BEFORE PRIVATE ${KP_OTHER_LIBRAR
 target_link_libraries(own_libraries PRIVATE kokkostools_static kp::fmt kp::json)
 
 if(NOT KP_SANITIZER)
+  add_executable(static_host faults/static_host.cpp)
+  target_include_directories(static_host PRIVATE "${PROJECT_SOURCE_DIR}/common")
+  target_link_libraries(static_host PRIVATE -static ${CMAKE_DL_LIBS})
+
   add_executable(hot_path_test runtime/hot_path_test.cpp)
   target_link_libraries(hot_path_test PRIVATE test_support)
   add_test(NAME HotPath.AllocatesNothingAndFencesNothing COMMAND hot_path_test)

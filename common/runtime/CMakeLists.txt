@@ -1,5 +1,5 @@
-# Libraries join natively only if they agree on all of this; see kBuildId.
-file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS *.hpp *.cpp)
+# Libraries join natively only if they agree on all of this; see build_id().
+file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS *.h *.hpp *.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime_files})
 set(identity "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${fmt_DIR}")
 foreach(file IN LISTS runtime_files)
@@ -8,7 +8,7 @@ foreach(file IN LISTS runtime_files)
 endforeach()
 string(SHA256 identity "${identity}")
 file(CONFIGURE OUTPUT build_id.cpp CONTENT
-  "namespace kp { extern const char* const kBuildId = \"${identity}\"; }\n")
+  "namespace kp { extern const char* const kSourceDigest = \"${identity}\"; }\n")
 
 add_library(kp_runtime STATIC
   base/file.cpp base/format.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
@@ -27,12 +27,3 @@ target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS
 add_library(kp_head OBJECT head/allocations.cpp head/chain.cpp head/crash_report.cpp head/exports.cpp
   head/frames.cpp head/head.cpp head/loader.cpp head/requests.cpp head/sections.cpp head/session.cpp head/watcher.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
-
-# Thread-local storage by descriptor costs a fraction of __tls_get_addr, and unlike the initial-exec
-# model it cannot make dlopen fail.
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-mtls-dialect=gnu2 KP_HAS_TLS_DESCRIPTORS)
-if(KP_HAS_TLS_DESCRIPTORS)
-  target_compile_options(kp_head PRIVATE -mtls-dialect=gnu2)
-  set_target_properties(kp_head PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-endif()

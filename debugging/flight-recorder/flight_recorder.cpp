@@ -199,7 +199,7 @@ class FlightRecorder final : public Tool {
   // The blocks are reserved first: writing to a mapping that the disk cannot back raises SIGBUS.
   int map_file() {
     const WriteSignalsHeld held;
-    const int descriptor = open(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    const int descriptor = open_own_file(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC);
     if (descriptor < 0) return errno;
     int error = posix_fallocate(descriptor, 0, sizeof(flight::WholeFile));
     if (error == 0) {

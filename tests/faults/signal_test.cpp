@@ -1,10 +1,13 @@
+#include <csetjmp>
 #include <csignal>
+#include <iostream>
 #include <protozero/pbf_reader.hpp>
 #include <random>
 #include <thread>
 
 #include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
+#include "runtime/base/clock.hpp"
 #include "subjects.hpp"
 #include "timer_data.hpp"
 
@@ -37,7 +40,7 @@ void stuck_in_a_kernel(StandIn& kokkos) {
 }
 
 TEST(Signals, EveryToolReportsAndThenTheSignalActs) {
-  for (const int signal : {SIGTERM, SIGINT, SIGXCPU}) {
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGXCPU}) {
     const Outcome run =
         signalled(every_tool_watched().prepared_by([&] { std::signal(signal, SIG_DFL); }), signal,
                   stuck_in_a_kernel);
@@ -83,6 +86,33 @@ TEST(Signals, TheProgramsOwnHandlerRunsOnceAndTheRunGoesOn) {
   EXPECT_EQ(node_at(profile_of(run), {"after"})["calls"], 1);
 }
 
+TEST(Signals, OneToTheProcessGroupRunsTheHandlerOnceAsleepOrBusy) {
+  for (const int signal : {SIGTERM, SIGHUP, SIGUSR1}) {
+    for (const bool is_busy : {false, true}) {
+      const RunningJob job =
+          watched("kp_space_time_stack.so")
+              .with_real_clock()
+              .prepared_by([&] { std::signal(signal, [](int) { ++g_handler_calls; }); })
+              .start([&](StandIn& kokkos) {
+                const auto work_or_sleep = [&] {
+                  is_busy ? kokkos.kernel("k") : static_cast<void>(usleep(50'000));
+                };
+                std::cout << "waiting" << std::endl;
+                while (g_handler_calls == 0) work_or_sleep();
+                for (const Nanoseconds start = now(); seconds(now() - start) < 0.2;)
+                  work_or_sleep();
+                kokkos.finalize();
+                require(g_handler_calls == 1, "it ran once");
+              });
+      job.wait_for_output("waiting");
+      kill(-job.pid(), signal);
+      const Outcome run = job.finish();
+      EXPECT_TRUE(is_clean(run)) << signal << ' ' << is_busy;
+      EXPECT_THAT(lines_with(run.out, "PARTIAL"), SizeIs(signal == SIGUSR1 ? 0 : 1));
+    }
+  }
+}
+
 TEST(Signals, OneThatComesJustBeforeTheEndStillDecidesTheStatus) {
   EXPECT_EQ(watched("kp_space_time_stack.so").play([](StandIn&) { std::raise(SIGTERM); }).status,
             128 + SIGTERM);
@@ -125,6 +155,37 @@ TEST(Signals, ACrashNamesEachThreadsFramesAndSavesTheLogs) {
                               .prepared_by([] { std::signal(SIGSEGV, [](int) { _exit(42); }); })
                               .play([](StandIn&) { std::raise(SIGSEGV); });
   EXPECT_EQ(handled.status, 42);
+}
+
+sigjmp_buf g_recovery;
+std::atomic<bool> g_recovers{true};
+
+Outcome crashing_after(int recoveries) {
+  return watched("kp_space_time_stack.so")
+      .prepared_by([] {
+        std::signal(SIGABRT, SIG_DFL);
+        std::signal(SIGSEGV, [](int) { g_recovers ? siglongjmp(g_recovery, 1) : std::abort(); });
+      })
+      .play([&](StandIn& kokkos) {
+        kokkos.push("innocent");
+        for (static int done = 0; done < recoveries; ++done) {
+          if (sigsetjmp(g_recovery, 1) == 0) std::raise(SIGSEGV);
+        }
+        kokkos.pop();
+        kokkos.begin("guilty");
+        g_recovers = false;
+        std::raise(SIGSEGV);
+      });
+}
+
+TEST(Signals, ACrashAfterOneThatTheProgramRecoveredFromIsReportedToo) {
+  const Outcome run = crashing_after(1);
+  EXPECT_EQ(run.status, 128 + SIGABRT);
+  EXPECT_THAT(run.err, ContainsRegex("SIGSEGV[^\n]*handler runs next.*innocent.*SIGSEGV.*guilty"));
+
+  const Outcome often = crashing_after(1000);
+  EXPECT_THAT(lines_with(often.err, "innocent"), SizeIs(20));
+  EXPECT_THAT(often.err, ContainsRegex("not reported.*SIGABRT.*guilty"));
 }
 
 TEST(Checkpoints, KpReportsOnARunningJobAndAfterSigkill) {

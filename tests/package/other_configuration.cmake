@@ -14,4 +14,12 @@ foreach(folder lib lib/x86_64-linux-gnu)
   endif()
 endforeach()
 
+# It must join a chain of this build through its callbacks alone.
+set(list "${BUILD_DIR}/lib/kp_space_time_stack.so;${library}")
+set(ENV{KOKKOS_PROFILE_LIBRARY} "${list}")
+run("${BUILD_DIR}/tests/kokkos_scenarios" fill-and-copy)
+expect_output("MAX MEMORY ALLOCATED: 204800.0 kB")
+file(GLOB transfers "${work}/*-Host.memspace_transfers")
+file(READ "${transfers}" output)
+expect_output("Host Host 100.0")
 file(REMOVE_RECURSE "${work}")

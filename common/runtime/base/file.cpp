@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <stdexcept>
@@ -17,7 +18,23 @@ namespace {
 
 std::atomic<OwnTraffic*> g_traffic{nullptr};
 
+// No descriptor with FD_CLOEXEC comes through an `exec`.
+const std::array<bool, 3> kIsMissing{fcntl(0, F_GETFD) != 0, fcntl(1, F_GETFD) != 0,
+                                     fcntl(2, F_GETFD) != 0};
+
 }  // namespace
+
+bool was_inherited(int descriptor) {
+  return descriptor < 0 || descriptor > STDERR_FILENO || !kIsMissing[descriptor];
+}
+
+int open_own_file(const char* path, int flags) {
+  const int descriptor = ::open(path, flags | O_CLOEXEC, 0666);
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(descriptor);
+  return moved;
+}
 
 void count_traffic_in(OwnTraffic& traffic) { g_traffic = &traffic; }
 
@@ -57,6 +74,7 @@ int write_fully(int descriptor, std::string_view bytes) {
 }
 
 int write_to(std::FILE* stream, std::string_view bytes) {
+  if (!was_inherited(fileno(stream))) return EBADF;
   const WriteSignalsHeld held;
   count_as_written(bytes.size());
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size();
@@ -66,7 +84,7 @@ int write_to(std::FILE* stream, std::string_view bytes) {
 int replace_file(const std::string& path, std::string_view content) {
   const WriteSignalsHeld held;
   const std::string draft = formatted("{}.{}.tmp", path, getpid());
-  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  const int descriptor = open_own_file(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC);
   if (descriptor < 0) return errno;
   int error = write_fully(descriptor, content);
   if (::close(descriptor) != 0 && error == 0) error = errno;
@@ -76,7 +94,7 @@ int replace_file(const std::string& path, std::string_view content) {
 }
 
 FileContent read_file(const std::string& path, std::size_t limit) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = open_own_file(path.c_str(), O_RDONLY);
   if (descriptor < 0) return {{}, error_text(errno)};
   FileContent content;
   struct stat status {};

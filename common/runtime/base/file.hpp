@@ -24,6 +24,15 @@ class WriteSignalsHeld {
   sigset_t held_{};
 };
 
+/// False for a standard descriptor that was closed when this library was loaded, or that the
+/// program had plainly opened itself. It is then, or will be, one of the program's own files.
+/// Async-signal-safe.
+bool was_inherited(int descriptor);
+
+/// As `open`, with O_CLOEXEC, but never in the place of a closed standard stream, where the
+/// program's output would land in our file. Async-signal-safe.
+int open_own_file(const char* path, int flags);
+
 /// Writes all of `bytes`; returns 0 or the `errno` value. Async-signal-safe.
 int write_fully(int descriptor, std::string_view bytes);
 

@@ -18,6 +18,7 @@ class Line {
  public:
   Line() { out.put("KokkosP: "); }
   ~Line() {
+    if (!was_inherited(STDERR_FILENO)) return;
     write_fully(STDERR_FILENO,
                 {bytes_.data(), static_cast<std::size_t>(out.put("\n").at() - bytes_.data())});
   }
@@ -69,13 +70,18 @@ void print_frames(const Thread& thread) {
 
 }  // namespace
 
-void report_crash(const RunState& run, int signal) {
+void say_that_handled_crashes_go_unreported() {
+  Line().out.put("the program handles many such signals, so further ones are not reported");
+}
+
+void report_crash(const RunState& run, int signal, bool has_handler) {
   Line()
       .out.put(signal_name(signal))
       .put(" in process ")
       .number(static_cast<std::uint64_t>(run.process.id))
       .put(", rank ")
-      .number(static_cast<std::uint64_t>(run.process.rank.value_or(0)));
+      .number(static_cast<std::uint64_t>(run.process.rank.value_or(0)))
+      .put(has_handler ? "; the program's handler runs next" : "");
   run.threads.for_each(print_frames);
   for (const Listener& listener : run.chain.everyone()) listener.tool->salvage();
 }

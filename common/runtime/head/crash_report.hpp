@@ -6,6 +6,9 @@ namespace kp {
 
 /// Prints each thread's open frames to stderr, and has the tools save their buffers.
 /// Async-signal-safe.
-void report_crash(const RunState& run, int signal);
+void report_crash(const RunState& run, int signal, bool has_handler);
+
+/// Async-signal-safe.
+void say_that_handled_crashes_go_unreported();
 
 }  // namespace kp

@@ -40,7 +40,7 @@ Thread* enter_slowly(KindSet kinds);
 /// Gives a call that a foreign tool made to its own export back to it.
 template <auto Member, class... Args>
 bool hand_back(Args... args) {
-  const Callbacks* tool = t_caller.foreign_tool;
+  const Callbacks* tool = running_foreign_tool();
   if (tool != nullptr && tool->*Member != nullptr) (tool->*Member)(args...);
   return tool != nullptr;
 }
@@ -56,22 +56,22 @@ struct Event {
  private:
   template <auto Member, class... Args>
   [[gnu::noinline]] static void enter(Args... args) {
-    Thread* thread = t_caller.thread;
+    Session& session = *g_session.load(std::memory_order_acquire);
+    Thread* thread = session.run.threads.caller();
     if (thread == nullptr || !thread->try_enter()) return enter_with_care<Member>(args...);
-    handle(*thread, args...);
+    handle(session, *thread, args...);
   }
 
   template <auto Member, class... Args>
   [[gnu::noinline, gnu::cold]] static void enter_with_care(Args... args) {
     if (hand_back<Member>(args...)) return;
-    if (Thread* thread = enter_slowly(Kinds)) handle(*thread, args...);
+    if (Thread* thread = enter_slowly(Kinds)) handle(*g_session, *thread, args...);
   }
 
   template <class... Args>
-  [[gnu::always_inline]] static void handle(Thread& thread, const Args&... args) {
+  [[gnu::always_inline]] static void handle(Session& session, Thread& thread, const Args&... args) {
     int& error_number = *thread.error_number;
     const int saved = error_number;
-    Session& session = *g_session.load(std::memory_order_relaxed);
     const bool is_metered = thread.cost.is_due() && start_meter(session, thread);
     try {
       Handle(session, thread, args...);

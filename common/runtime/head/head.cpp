@@ -1,11 +1,17 @@
 // The session's beginning and end, as the process sees them.
 #include "runtime/head/head.hpp"
 
+#include <link.h>
+
 #include "runtime/head/entry.hpp"
 #include "runtime/head/watcher.hpp"
 
 namespace kp {
 namespace {
+
+/// A statically linked program opens us with a second C library, whose loader never starts. Threads
+/// and thread-local storage do not work there.
+bool is_opened_by_static_program() { return _r_debug.r_map == nullptr; }
 
 void before_fork() {
   // A child that exits would print again what the tools left in stdout's buffer.
@@ -31,7 +37,6 @@ Thread* enter_slowly(KindSet kinds) {
     g_wanted = session.run.chain.events() | kWhileRunning;
     // The first event may be one that the tools, made just now, do not want.
     if ((g_wanted & kinds) != 0) thread = session.run.threads.enter();
-    if (thread != nullptr) t_caller.thread = thread;
   });
   return thread;
 }
@@ -67,6 +72,13 @@ void write_last_reports(Occasion occasion) {
 void begin_session(int sequence, std::uint64_t version, std::optional<Selection> selection) {
   guarded([&] {
     if (const Session* earlier = g_session; earlier != nullptr && earlier->is_running()) return;
+    if (!selection && is_opened_by_static_program()) {
+      write_to(
+          stderr,
+          "KokkosP: warning: the program is linked with -static, where a loaded tool cannot "
+          "run safely, so none runs. Link it dynamically, or link libkokkostools.a into it.\n");
+      return;
+    }
     static const int registered = pthread_atfork(before_fork, nullptr, silence_forked_child);
     static_cast<void>(registered);
     g_session = new Session(sequence, version, std::move(selection));
@@ -79,7 +91,8 @@ void begin_session(int sequence, std::uint64_t version, std::optional<Selection>
 }  // namespace kp
 
 const kp::Library* kp_library_v1() {
-  static const kp::Library library{kp::kBuildId, kp::kToolsOfThisLibrary, kp::kThisLibraryIsSingle};
+  static const kp::Library library{kp::build_id(), kp::kToolsOfThisLibrary,
+                                   kp::kThisLibraryIsSingle};
   return &library;
 }
 

@@ -21,7 +21,15 @@ std::string plain_tool_name(std::string_view name) {
 
 }  // namespace
 
-bool Library::is_from_this_build() const { return std::string_view(build_id) == kBuildId; }
+const char* build_id() {
+  // Flags can change layouts from many places that CMake does not see, so we ask the compiler.
+  static const auto* const id = new std::string(formatted(
+      "{} {} {} {} {} {} {}", kSourceDigest, sizeof(std::string), sizeof(std::vector<int>),
+      sizeof(Thread), sizeof(RunFacts), sizeof(Output), sizeof(ToolDefinition)));
+  return id->c_str();
+}
+
+bool Library::is_from_this_build() const { return std::string_view(build_id) == kp::build_id(); }
 
 std::vector<const ToolDefinition*> Library::definitions() const {
   std::vector<const ToolDefinition*> all;

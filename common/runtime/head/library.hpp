@@ -21,8 +21,10 @@ struct Library {
   const ToolDefinition* find(std::string_view name) const;
 };
 
-/// A digest of the runtime's sources and the compiler: libraries that share it share C++ objects.
-extern const char* const kBuildId;
+/// A digest of the runtime's sources and the compiler.
+extern const char* const kSourceDigest;
+/// That, and the layouts that the compiler chose: libraries that share it share C++ objects.
+const char* build_id();
 
 /// Whether `name` is the tool's or its library's, however spelt: `Space_Time_Stack` or
 /// `libkp_space_time_stack.so`.

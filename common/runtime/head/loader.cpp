@@ -26,7 +26,7 @@ std::string library_list(const std::vector<std::string>& command) {
 /// A bare name is looked for beside this library, then beside what a link to it points at.
 std::string resolved(const std::string& entry) {
   Dl_info self{};
-  if (contains(entry, "/") || dladdr(&kBuildId, &self) == 0) return entry;
+  if (contains(entry, "/") || dladdr(&kSourceDigest, &self) == 0) return entry;
   std::error_code ignored;
   const std::filesystem::path as_opened = self.dli_fname;
   for (const auto& file : {as_opened, std::filesystem::canonical(as_opened, ignored)}) {

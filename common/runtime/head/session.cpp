@@ -45,7 +45,6 @@ class FloatingPointHeld {
 
 Session::Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection)
     : run([this](Thread& thread) {
-        if (t_caller.thread == &thread) t_caller.thread = nullptr;
         if (!is_running() || thread.stack.empty()) return;
         const Visit visit(run.threads);
         if (visit.thread() != nullptr) frames.abandon_all(thread, "when its thread ended");
@@ -182,7 +181,7 @@ void Session::declare_metadata(const std::string& key, const std::string& value)
 void Session::report(Occasion occasion) {
   if (!start()) return;
   const Thread* caller = run.threads.caller();
-  if (caller != nullptr && caller->is_inside() && t_caller.foreign_tool == nullptr) {
+  if (caller != nullptr && caller->is_inside() && running_foreign_tool() == nullptr) {
     return run.warnings.warn("no report",
                              "the program ended from a signal handler in the middle of an event, "
                              "so no report can be written. KOKKOS_TOOLS_SIGNALS=1 prevents this.");

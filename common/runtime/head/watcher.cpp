@@ -1,5 +1,6 @@
 #include "runtime/head/watcher.hpp"
 
+#include <poll.h>
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -12,7 +13,7 @@
 namespace kp {
 namespace {
 
-constexpr std::array kStopSignals{SIGTERM, SIGINT, SIGXCPU};
+constexpr std::array kStopSignals{SIGTERM, SIGINT, SIGHUP, SIGXCPU};
 constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
 
 // Handlers have no context but globals. Only the head's copy of these is ever used.
@@ -23,7 +24,8 @@ struct Stop {
 std::array<struct sigaction, NSIG> g_earlier_actions;
 std::array<Stop, NSIG> g_stops;
 std::atomic<RunState*> g_run{nullptr};
-std::atomic<bool> g_crash_reported{false};
+std::atomic<pthread_t> g_crashing_thread{};
+std::atomic<int> g_handled_crashes{0};
 std::atomic<int> g_held_signals{0};
 sem_t g_signal_arrived;
 
@@ -46,12 +48,32 @@ void pass_on(int signal, siginfo_t* info, void* context) {
   }
 }
 
+/// One thread reports at a time. The others wait, or their signals would end the process first.
+bool take_turn_to_report() {
+  constexpr int kLongestWaitInMilliseconds = 5000;
+  for (int waited = 0; waited < kLongestWaitInMilliseconds; ++waited) {
+    pthread_t reporter{};
+    if (g_crashing_thread.compare_exchange_strong(reporter, pthread_self())) return true;
+    if (pthread_equal(reporter, pthread_self()) != 0) return false;
+    poll(nullptr, 0, 1);
+  }
+  return false;
+}
+
 void on_crash(int signal, siginfo_t* info, void* context) {
+  // Some language runtimes take a fault for each collection of garbage.
+  constexpr int kMostHandledCrashes = 20;
   const int saved = errno;
   RunState* run = g_run;
-  if (run != nullptr && !g_crash_reported.exchange(true)) {
+  const bool may_recover = has_own_handler(signal);
+  const bool is_news = !may_recover || g_handled_crashes < kMostHandledCrashes;
+  if (run != nullptr && is_news && take_turn_to_report()) {
     run->note_signal(signal);
-    report_crash(*run, signal);
+    report_crash(*run, signal, may_recover);
+    if (may_recover) {
+      if (++g_handled_crashes == kMostHandledCrashes) say_that_handled_crashes_go_unreported();
+      g_crashing_thread = pthread_t{};
+    }
   }
   errno = saved;
   pass_on(signal, info, context);

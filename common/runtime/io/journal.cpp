@@ -26,8 +26,7 @@ void Journal::open(const Process& process) {
 }
 
 void Journal::note(JournalEntry::Event event, int value) const {
-  const int descriptor =
-      path_.empty() ? -1 : ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const int descriptor = path_.empty() ? -1 : open_own_file(path_.c_str(), O_WRONLY | O_APPEND);
   if (descriptor < 0) return;
   JournalEntry entry = blank_;
   entry.event = event;

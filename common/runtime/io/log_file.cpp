@@ -28,7 +28,7 @@ LogFile::LogFile(const Output& output, std::string name, Framing framing)
     : output_(output), path_(std::move(name)), framing_(framing), failed_(output.is_muted()) {
   if (failed_) return;
   path_ = output.claim(path_);
-  descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  descriptor_ = open_own_file(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC);
   failed_ = descriptor_ < 0;
   if (failed_) output.warn_unwritten(path_, errno);
 }

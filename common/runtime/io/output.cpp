@@ -15,7 +15,7 @@ namespace {
 
 /// Returns 0 or the `errno` value.
 int create_new_file(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const int descriptor = open_own_file(path.c_str(), O_WRONLY | O_CREAT | O_EXCL);
   return descriptor < 0 ? errno : close(descriptor);
 }
 
@@ -57,7 +57,7 @@ void Output::print(std::string_view text, bool flush) const {
     flush = true;
   }
   int error = 0;
-  if (flush) {
+  if (flush || !was_inherited(STDOUT_FILENO)) {
     error = write_to(stdout, text);
   } else {
     count_as_written(text.size());
@@ -67,7 +67,7 @@ void Output::print(std::string_view text, bool flush) const {
 }
 
 void Output::print_to_cout(std::string_view text) const {
-  if (cout_avoided_) return print(text, true);
+  if (cout_avoided_ || !was_inherited(STDOUT_FILENO)) return print(text, true);
   // Programs silence a rank by putting its std::cout in a failed state.
   if (muted_ || !std::cout.good()) return;
   const WriteSignalsHeld held;

@@ -54,9 +54,9 @@ inline constexpr Setting kSelect{"KOKKOS_TOOLS_SELECT", Setting::Type::text, "",
 inline constexpr Setting kCycleCounter{"KOKKOS_TOOLS_CYCLE_COUNTER", Setting::Type::flag, "on",
                                        "Lets the cycle counter stand in for the steady clock "
                                        "between events that come close together."};
-inline constexpr Setting kSignals{
-    "KOKKOS_TOOLS_SIGNALS", Setting::Type::flag, "off",
-    "Writes partial reports on SIGTERM, SIGINT and SIGXCPU, and says where a crash happened."};
+inline constexpr Setting kSignals{"KOKKOS_TOOLS_SIGNALS", Setting::Type::flag, "off",
+                                  "Writes partial reports on SIGTERM, SIGINT, SIGHUP and SIGXCPU, "
+                                  "and says where a crash happened."};
 inline constexpr Setting kSignalDeadline =
     Setting{"KOKKOS_TOOLS_SIGNAL_DEADLINE", Setting::Type::number, "5",
             "The seconds that those reports may hold a signal back."}

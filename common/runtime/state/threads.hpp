@@ -81,7 +81,8 @@ class Threads {
   /// Set before any thread enters.
   bool use_cycle_counter = false;
 
-  /// The caller's state, or null if it has none.
+  /// The caller's state, or null if it has none. A `thread_local` would be slower, or with TLS
+  /// descriptors let some glibc releases clobber vector registers, or make `dlopen` fail.
   Thread* caller() const { return static_cast<Thread*>(pthread_getspecific(key_)); }
 
   /// Enters as the calling thread, waiting out a pause. Null if the run is over or the thread is

@@ -6,15 +6,14 @@
 
 namespace kp {
 
-__thread Caller t_caller;
-
 namespace {
+
+thread_local const Callbacks* t_running_tool = nullptr;
 
 class CallerIsIn {
  public:
-  explicit CallerIsIn(const Callbacks* tool)
-      : before_(std::exchange(t_caller.foreign_tool, tool)) {}
-  ~CallerIsIn() { t_caller.foreign_tool = before_; }
+  explicit CallerIsIn(const Callbacks* tool) : before_(std::exchange(t_running_tool, tool)) {}
+  ~CallerIsIn() { t_running_tool = before_; }
   CallerIsIn(const CallerIsIn&) = delete;
   CallerIsIn& operator=(const CallerIsIn&) = delete;
 
@@ -37,6 +36,11 @@ SpaceHandle handle_for(const std::string& name) {
 }
 
 }  // namespace
+
+const Callbacks* running_foreign_tool() {
+  // In a statically linked program, even a look at thread-local storage can crash.
+  return g_fencing_run != nullptr ? t_running_tool : nullptr;
+}
 
 template <class Function, class... Args>
 void ForeignTool::call(Function function, Args... args) {

@@ -8,14 +8,9 @@
 
 namespace kp {
 
-/// What the head's exports need to know about the calling thread.
-struct Caller {
-  Thread* thread;
-  /// Set while the thread runs a foreign tool. The head is in the global scope, so such a tool's
-  /// calls to its own `kokkosp_*` functions land in ours, which hand them back.
-  const Callbacks* foreign_tool;
-};
-extern __thread Caller t_caller;
+/// The foreign tool that the calling thread is in, or null. The head is in the global scope, so
+/// such a tool's calls to its own `kokkosp_*` functions land in ours, which hand them back.
+const Callbacks* running_foreign_tool();
 
 /// Drives a library that is not from this build through its `kokkosp_*` symbols, as Kokkos would.
 class ForeignTool : public Tool {
