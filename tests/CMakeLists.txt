@@ -38,8 +38,10 @@ add_executable(tool_tests
   memory-usage/memory_usage_test.cpp
   resource-monitor/resource_monitor_test.cpp
   runtime/chain_test.cpp
+  runtime/clock_test.cpp
   runtime/fence_test.cpp
   runtime/layers_test.cpp
+  runtime/path_limit_test.cpp
   runtime/repair_test.cpp
   runtime/settings_test.cpp
   sampler/sampler_test.cpp

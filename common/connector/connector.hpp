@@ -43,16 +43,16 @@ class Connector : public Tool {
 
   /// A kernel's readable name, a region's label, or what a copy copies.
   const std::string& name_for(const Frame& frame) {
-    std::string& name = names_.of(frame);
-    if (name.empty())
-      name = readable_name(*frame.path, run().facts.has_mangled_names, CopyNaming::range);
-    return name;
+    return names_.of(*frame.thread).of(frame, [&] { return name_of_path(*frame.named); });
+  }
+  std::string name_of_path(const Path& path) const {
+    return readable_name(path, run().facts.has_mangled_names, CopyNaming::range);
   }
 
  private:
   std::string farewell_;
   std::string before_farewell_;
-  PerPath<std::string> names_;
+  PerThread<FrameTexts> names_;
   std::atomic<bool> vendor_is_gone_{false};
 };
 
@@ -62,7 +62,7 @@ class RangeConnector : public Connector {
  public:
   void begin(const Frame& frame) override {
     if (frame.kind() != Kind::fence) return push(frame.kind(), name_for(frame).c_str());
-    fences_.of(frame) = start(Kind::fence, frame.path->text);
+    fences_.of(frame) = start(Kind::fence, frame.named->text);
   }
 
   void end(const Frame& frame) override {
@@ -70,7 +70,7 @@ class RangeConnector : public Connector {
     frame.kind() == Kind::fence ? stop(fences_.of(frame)) : pop();
   }
 
-  void instant(const Frame& frame) override { mark(frame.path->text); }
+  void instant(const Frame& frame) override { mark(frame.named->text); }
 
   void section(const Section& section, SectionStep step) override {
     if (step == SectionStep::start)
@@ -113,7 +113,7 @@ class DomainConnector : public Connector {
     if (domain == nullptr) {
       constexpr std::array<const char*, 4> kPrefixes{"ParallelFor.", "ParallelReduce.",
                                                      "ParallelScan.", "Single."};
-      domain = make_domain(kPrefixes.at(index_of(frame.kind())) + name_for(frame));
+      domain = make_domain(kPrefixes.at(index_of(frame.kind())) + name_of_path(*frame.path));
     }
     if (running_++ == 0) collect(true);
     enter(domain, frame);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <unordered_map>
 
 #include "pattern.hpp"
@@ -17,7 +18,6 @@ constexpr Setting kExclude{"KOKKOS_TOOLS_FILTER_EXCLUDE", Type::text, "",
 constexpr Setting kRegion{"KOKKOS_TOOLS_FILTER_REGION", Type::text, "",
                           "Only kernels inside a region that matches this pass."};
 
-/// Patterns, and what they said of each label so far.
 class PatternSet {
  public:
   explicit PatternSet(Warnings& warnings) : warnings_(warnings) {}
@@ -35,24 +35,21 @@ class PatternSet {
     }
   }
 
-  bool matches(std::string_view label) {
-    const auto [entry, is_new] = verdicts_.try_emplace(label, false);
-    for (auto pattern = patterns_.begin(); is_new && !entry->second && pattern != patterns_.end();
-         ++pattern) {
-      const std::optional<bool> verdict = pattern->matches(label);
-      entry->second = verdict.value_or(false);
-      if (verdict) continue;
-      warnings_.warn("costly pattern",
-                     "the pattern {} is too costly on the label {}; taking it as no match.",
-                     in_quotes(pattern->text()), in_quotes(label));
-    }
-    return entry->second;
+  bool matches(std::string_view label) const {
+    return std::any_of(patterns_.begin(), patterns_.end(), [&](const Pattern& pattern) {
+      const std::optional<bool> verdict = pattern.matches(label);
+      if (!verdict) {
+        warnings_.warn("costly pattern",
+                       "the pattern {} is too costly on the label {}; taking it as no match.",
+                       in_quotes(pattern.text()), in_quotes(label));
+      }
+      return verdict.value_or(false);
+    });
   }
 
  private:
   Warnings& warnings_;
   std::vector<Pattern> patterns_;
-  std::unordered_map<std::string_view, bool> verdicts_;  // Paths' labels last as long as the run.
 };
 
 std::string rule() { return std::string(60, '=') + '\n'; }
@@ -108,8 +105,13 @@ class KernelFilter final : public Tool {
 
   bool passes_path(const Path& kernel) override {
     const std::lock_guard lock(mutex_);
-    return (includes_.empty() || includes_.matches(kernel.label())) &&
-           !excludes_.matches(kernel.label()) && (regions_.empty() || is_in_region(kernel));
+    return is_picked(kernel) && (regions_.empty() || is_in_region(kernel));
+  }
+
+  bool picks_label(Kind kind, std::string_view label) override {
+    if (kind == Kind::region) return regions_.matches(label);
+    return is_kernel(kind) && (includes_.empty() || includes_.matches(label)) &&
+           !excludes_.matches(label);
   }
 
   std::unique_ptr<Tool> make_closing_part(const Context& context) override {
@@ -155,6 +157,14 @@ class KernelFilter final : public Tool {
     return announced;
   }
 
+  bool is_picked(const Path& path) {
+    if (path.is_folded()) return path.folding == Folding::picked;
+    auto& known = path.kind == Kind::region ? picked_regions_ : picked_kernels_;
+    const auto [entry, is_new] = known.try_emplace(path.label(), false);
+    if (is_new) entry->second = picks_label(path.kind, path.label());
+    return entry->second;
+  }
+
   bool is_in_region(const Path& kernel) {
     std::vector<const Path*> unknown;
     const Path* path = kernel.parent;
@@ -162,7 +172,7 @@ class KernelFilter final : public Tool {
       unknown.push_back(path);
     bool inside = path != nullptr && inside_[path];
     for (auto outer = unknown.rbegin(); outer != unknown.rend(); ++outer) {
-      inside = inside || ((*outer)->kind == Kind::region && regions_.matches((*outer)->label()));
+      inside = inside || ((*outer)->kind == Kind::region && is_picked(**outer));
       inside_[*outer] = inside;
     }
     return inside;
@@ -171,6 +181,9 @@ class KernelFilter final : public Tool {
   PatternSet includes_{run().warnings};
   PatternSet excludes_{run().warnings};
   PatternSet regions_{run().warnings};
+  // Paths' labels last as long as the run.
+  std::unordered_map<std::string_view, bool> picked_kernels_;
+  std::unordered_map<std::string_view, bool> picked_regions_;
   std::unordered_map<const Path*, bool> inside_;
   bool has_input_ = false;
   std::mutex mutex_;

@@ -25,5 +25,6 @@ target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS
 
 # What only a library that Kokkos opens needs; the programs do without.
 add_library(kp_head OBJECT head/allocations.cpp head/chain.cpp head/crash_report.cpp head/exports.cpp
-  head/frames.cpp head/head.cpp head/loader.cpp head/requests.cpp head/sections.cpp head/session.cpp head/watcher.cpp)
+  head/frames.cpp head/head.cpp head/loader.cpp head/path_finder.cpp head/requests.cpp
+  head/sections.cpp head/session.cpp head/watcher.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)

@@ -223,7 +223,7 @@ class FlightRecorder final : public Tool {
   }
 
   Entry entry_of(const Frame& frame, Action action, Nanoseconds time) const {
-    return {action, frame.kind(), frame.path->short_name(), time - run().start, frame.bytes};
+    return {action, frame.kind(), frame.named->short_name(), time - run().start, frame.bytes};
   }
 
   static void add_to_ring(flight::ThreadArea& area, const Entry& entry) {

@@ -88,7 +88,7 @@ struct ThreadLog {
 
   std::vector<char> event;
   RegionLines regions;
-  PathVector<std::string> label_lines;
+  FrameTexts label_lines;
   std::vector<std::uint64_t> open_ids;
   std::string launch;  // The words before the id, which rarely change.
   std::optional<std::pair<Kind, std::uint32_t>> launch_key;
@@ -123,7 +123,7 @@ class KernelLogger final : public Tool {
     if (frame.kind() == Kind::region) {
       log.regions.push(frame.label());
       line("Entering profiling region: {}", printable(frame.label()));
-    } else if (const CopyRoute* copy = frame.path->copy) {
+    } else if (const CopyRoute* copy = frame.named->copy) {
       line("DeepCopy<{},{}> DST(name: {} pointer: {}) SRC(name: {} pointer {}) Size: {}",
            printable(copy->to_space), printable(copy->from_space), printable(copy->to_label),
            pointer_text(frame.to), printable(copy->from_label), pointer_text(frame.from),
@@ -198,8 +198,11 @@ class KernelLogger final : public Tool {
       log.launch = formatted("{}Executing {} on device {} with unique execution identifier ",
                              kPrefix, what, device_text(frame.device));
     }
-    std::string& label_line = log.label_lines[*frame.path];
-    if (label_line.empty()) append_indented(label_line, 2 * log.regions.depth() + 4, frame.label());
+    const std::string& label_line = log.label_lines.of(frame, [&] {
+      std::string text;
+      append_indented(text, 2 * log.regions.depth() + 4, frame.label());
+      return text;
+    });
     const std::uint64_t id =
         suppresses_counts_ ? 0 : next_id_.fetch_add(1, std::memory_order_relaxed);
     log.open_ids.push_back(id);

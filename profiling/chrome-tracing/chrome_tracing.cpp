@@ -33,9 +33,8 @@ class ChromeWriter final : public TraceWriter {
 
   void end(const Frame& frame) override {
     if (has_bytes(frame) || frame.unfinished) return end_with_arguments(frame);
-    std::string& known = openings_[*frame.path];
-    if (known.empty()) known = opening_of(frame, "X");
-    event(known, frame.start, frame.duration(), plain_ending_);
+    event(openings_.of(frame, [&] { return opening_of(frame, "X"); }), frame.start,
+          frame.duration(), plain_ending_);
   }
 
   void instant(const Frame& frame) override {
@@ -74,7 +73,8 @@ class ChromeWriter final : public TraceWriter {
   }
 
   std::string opening_of(const Frame& frame, std::string_view phase) const {
-    std::string name = readable_name(*frame.path, run_.facts.has_mangled_names, CopyNaming::chrome);
+    std::string name =
+        readable_name(*frame.named, run_.facts.has_mangled_names, CopyNaming::chrome);
     if (frame.kind() == Kind::copy) append(name, "{} ", frame.bytes);
     return opening(name, formatted("[{}]", name_of(frame.kind())), phase);
   }
@@ -104,7 +104,7 @@ class ChromeWriter final : public TraceWriter {
   Nanoseconds origin_;
   std::uint32_t thread_;
   std::string plain_ending_;
-  PathVector<std::string> openings_;
+  FrameTexts openings_;
   std::map<std::uint32_t, std::pair<std::string, std::string>> counters_;
 };
 

@@ -91,7 +91,7 @@ class PerfettoWriter final : public TraceWriter {
 
   void begin(const Frame& frame) override {
     add_event(event::kSliceBegin, thread_, frame.start, [&](Message& out) {
-      name(out, category_of(frame.kind()), name_of_path(*frame.path));
+      name(out, category_of(frame.kind()), name_for(frame));
       if (contains(kKernels | kFences, frame.kind())) annotate(out, "device", frame.device.bits);
       if (frame.kind() == Kind::call && frame.bytes != 0) annotate(out, "size", frame.bytes);
       if (frame.path->copy == nullptr) return;
@@ -154,10 +154,10 @@ class PerfettoWriter final : public TraceWriter {
     add_text(out, event::kName, text);
   }
 
-  const std::string& name_of_path(const Path& path) {
-    std::string& known = names_[path];
-    if (known.empty()) known = readable_name(path, run_.facts.has_mangled_names, CopyNaming::slice);
-    return known;
+  const std::string& name_for(const Frame& frame) {
+    return names_.of(frame, [&] {
+      return readable_name(*frame.named, run_.facts.has_mangled_names, CopyNaming::slice);
+    });
   }
 
   void describe_thread(Message& out, const Track& track) const {
@@ -187,7 +187,7 @@ class PerfettoWriter final : public TraceWriter {
   const Run& run_;
   std::uint64_t thread_;
   std::string packet_;
-  PathVector<std::string> names_;
+  FrameTexts names_;
 };
 
 }  // namespace

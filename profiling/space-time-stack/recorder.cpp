@@ -3,6 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "runtime/kokkos/names.hpp"
+
 namespace kp {
 namespace {
 
@@ -25,8 +27,20 @@ void Recorder::add(const MemoryEvent& event) {
   timelines_[event.space].add(event.time - run_.start, event.space->usage.live);
 }
 
+std::string Recorder::name_of_section(const std::string& label) const {
+  const std::size_t limit = run_.facts.most_paths;
+  if (sections_.size() < limit || sections_.count(label) != 0) return label;
+  std::string shape = without_numbers(label);
+  if (sections_.size() >= limit + limit / 2 && sections_.count(shape) == 0) shape = kOtherLabels;
+  run_.warnings.warn(
+      "folded sections",
+      "there are over {} sections, so further ones count as one, such as {}. {} raises the limit.",
+      limit, in_quotes(shape), kMaxPaths.variable);
+  return shape;
+}
+
 void Recorder::add(const Section& section) {
-  PathTimes& totals = sections_[section.label];
+  PathTimes& totals = sections_[name_of_section(section.label)];
   totals.add(section.stop - section.start, totals.count + 1);
   if (section.unfinished) ++totals.unfinished;
 }
@@ -34,7 +48,7 @@ void Recorder::add(const Section& section) {
 std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
   std::map<std::string, PathTimes> with_running = sections_;
   for (const auto& [id, section] : run_.facts.sections) {
-    PathTimes& totals = with_running[section.label];
+    PathTimes& totals = with_running[name_of_section(section.label)];
     if (section.running) totals.add(time - section.start, totals.count + 1);
   }
   std::map<std::string, Totals> named;

@@ -43,6 +43,8 @@ class Recorder {
   void add_tool_times(MergedPaths& paths) const;
   RankProfile describe_rank(const Profile& profile) const;
   SpaceProfile space_profile(const MemorySpace& space, const MergedPaths& paths) const;
+  /// Sections have the same limit as paths.
+  std::string name_of_section(const std::string& label) const;
   std::map<std::string, Totals> section_totals(Nanoseconds time) const;
 
   const Run& run_;

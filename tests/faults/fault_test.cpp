@@ -263,6 +263,7 @@ TEST(Scale, DeepRegionsManyLabelsAndManyViewsStayInProportion) {
   constexpr std::uintptr_t kCount = KP_IS_SANITIZED ? 2000 : 100000;
   const Outcome run = Job("kp_space_time_stack.so;kp_kernel_timer.so;kp_memory_usage.so")
                           .with_profile()
+                          .set("KOKKOS_TOOLS_MAX_PATHS", "300000")
                           .play([](StandIn& kokkos) {
                             for (std::uintptr_t i = 0; i < kCount; ++i)
                               kokkos.kernel("label " + std::to_string(i), 0.001);

@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "runtime/kokkos/names.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {
@@ -144,6 +145,24 @@ TEST(Repair, LabelsAreKnownByContentNotByAddress) {
     }
   });
   EXPECT_THAT(tree_shape(run.out), ElementsAre("5 a [for]", "3 b [for]", "1 c [for]"));
+}
+
+TEST(Repair, ScratchFromBeforeTheToolsIsFreedInSilence) {
+  EXPECT_TRUE(is_clean(Job("kp_space_time_stack.so").run_kokkos("growing-scratch")));
+  const Outcome run = Job("kp_space_time_stack.so").with_profile().play([](StandIn& kokkos) {
+    kokkos.free("[unlabeled]", 0x100, 64);
+  });
+  EXPECT_TRUE(is_clean(run));
+  EXPECT_EQ(profile_of(run)["spaces"][0]["unknown_frees"], 0);
+}
+
+TEST(Labels, OneThatStartsWithADigitIsNoTypeName) {
+  for (const char* label : {"2nd", "1D", "2Dx", "3Dxy", "4step", "5point", "2nd/half"})
+    EXPECT_EQ(readable_name(label), label);
+  EXPECT_EQ(readable_name("4Axpy"), "Axpy");
+  EXPECT_EQ(readable_name("11hello_world"), "hello_world");
+  EXPECT_EQ(readable_name("1F/3Tag"), "F/Tag");
+  EXPECT_EQ(readable_name("1FIdE"), "F<double>");
 }
 
 }  // namespace

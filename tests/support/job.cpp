@@ -64,12 +64,15 @@ void RunningJob::wait_for_output(const std::string& text) const {
 
 Outcome RunningJob::finish() const {
   int status = 0;
-  if (!within(std::chrono::seconds(300), [&] { return waitpid(pid_, &status, WNOHANG) != 0; })) {
+  rusage usage{};
+  if (!within(std::chrono::seconds(300),
+              [&] { return wait4(pid_, &status, WNOHANG, &usage) != 0; })) {
     kill(-pid_, SIGKILL);
     throw std::runtime_error("the job hung\n" + read(streams_.path("err")));
   }
   return {folder_, WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-          read(streams_.path("out")), read(streams_.path("err"))};
+          read(streams_.path("out")), read(streams_.path("err")),
+          static_cast<std::uint64_t>(usage.ru_maxrss) * 1024};
 }
 
 Job::Job(std::string libraries) : list_(std::move(libraries)) {

@@ -20,6 +20,7 @@ struct Outcome : Folder {
   int status = 0;  ///< As a shell gives it: 128 and the number of a fatal signal.
   std::string out;
   std::string err;
+  std::uint64_t peak_bytes = 0;  ///< Resident.
 
   std::vector<std::string> warnings() const;
 };

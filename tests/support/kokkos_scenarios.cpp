@@ -120,6 +120,23 @@ void throwing() {
   launch("afterwards");
 }
 
+void regions_in_a_kernel() {
+  Kokkos::parallel_for("host", Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, 4),
+                       [](int) {
+                         pushRegion("inner");
+                         usleep(1000);
+                         popRegion();
+                       });
+}
+
+void growing_scratch() {
+  using Teams = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
+  for (const int bytes : {100, 100'000}) {
+    Kokkos::parallel_for("teams", Teams(4, 1).set_scratch_size(1, Kokkos::PerTeam(bytes)),
+                         [](const Teams::member_type&) {});
+  }
+}
+
 }  // namespace scenarios
 
 int main(int argc, char** argv) try {
@@ -131,6 +148,8 @@ int main(int argc, char** argv) try {
       {"view-named-scalar", scenarios::view_named_scalar},
       {"printing", scenarios::printing},
       {"printing-unsynchronised", scenarios::printing},
+      {"regions-in-a-kernel", scenarios::regions_in_a_kernel},
+      {"growing-scratch", scenarios::growing_scratch},
       {"throwing", scenarios::throwing}};
   const std::string name = argc > 1 ? argv[1] : "";
   if (name == "printing-unsynchronised") std::ios::sync_with_stdio(false);

@@ -21,6 +21,7 @@ void fence(const char* label) {
   ++g_fences;
   std::uint64_t id = 0;
   call(g_current->raw.begin_fence, label, kSerial, &id);
+  if (g_current->during_fence) g_current->during_fence();
   call(g_current->raw.end_fence, id);
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,8 @@ class StandIn {
   /// How often the device was fenced for the tools, by request or automatically.
   static int fences();
 
+  /// Runs within each fence that the tools ask for.
+  std::function<void()> during_fence;
   Callbacks raw;
   bool finalized = false;
 

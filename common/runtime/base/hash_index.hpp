@@ -22,15 +22,18 @@ class HashIndex {
   /// The handle that `matches`, or else the one that `make` returns; `second` says if it is new.
   template <class Matches, class Make>
   std::pair<Handle, bool> find_or_add(std::size_t hash, Matches matches, Make make) {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t at = hash & mask;
-    for (; slots_[at].handle != Handle{}; at = (at + 1) & mask) {
-      if (slots_[at].hash == hash && matches(slots_[at].handle)) return {slots_[at].handle, false};
-    }
+    const std::size_t at = slot_of(hash, matches);
+    if (slots_[at].handle != Handle{}) return {slots_[at].handle, false};
     const Handle added = make();
     slots_[at] = {hash, added};
     reserve(++count_);
     return {added, true};
+  }
+
+  /// `Handle{}` if none `matches`.
+  template <class Matches>
+  Handle find(std::size_t hash, Matches matches) const {
+    return slots_[slot_of(hash, matches)].handle;
   }
 
   void reserve(std::size_t count) {
@@ -52,6 +55,17 @@ class HashIndex {
     std::size_t hash = 0;
     Handle handle{};
   };
+
+  template <class Matches>
+  std::size_t slot_of(std::size_t hash, Matches& matches) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = hash & mask;
+    while (slots_[at].handle != Handle{} &&
+           !(slots_[at].hash == hash && matches(slots_[at].handle))) {
+      at = (at + 1) & mask;
+    }
+    return at;
+  }
 
   // Open addressing; a power of two, at most half full.
   std::vector<Slot> slots_ = std::vector<Slot>(64);

@@ -25,6 +25,8 @@ class ThreadClock {
     return latest_ = std::max(latest_ + 1, anchor_time_ + since_anchor);
   }
   Nanoseconds latest() const { return latest_; }
+  /// What the counter is being added to.
+  Nanoseconds latest_true_reading() const { return anchor_time_; }
 
  private:
   static constexpr unsigned kScaleBits = 32;

@@ -55,7 +55,9 @@ void Allocations::deallocate(Thread& thread, const SpaceHandle& handle, const ch
   MemorySpace& space = run_.memory.space(handle);
   const std::lock_guard lock(space.family.lock);
   // Back ends allocate their first scratch before any tool is loaded.
-  if (release(thread, space, label, pointer) || is_kokkos_scratch(label)) return;
+  if (release(thread, space, label, pointer) || is_kokkos_scratch(label) ||
+      label == kUnlabelledBlock)
+    return;
   ++space.unknown_frees;
   run_.warnings.warn("unknown free",
                      "{} was freed in {}, but its allocation was never seen; ignoring it.",

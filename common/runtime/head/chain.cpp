@@ -92,7 +92,9 @@ void Chain::add_to_route(Kind kind, Listener listener, bool has_device_times) {
                           ? *forced_fences_ && !is_gate && contains(kKernels | kRegions, kind)
                           : contains(wants.fenced, kind) &&
                                 !(has_device_times && wants.device_times_replace_fences);
-  if (fenced) route.first_fenced = std::min(route.first_fenced, listener.position);
+  if (!fenced) return;
+  route.first_fenced = std::min(route.first_fenced, listener.position);
+  events_ |= kKernels;  // No fence may come while a host kernel is open.
 }
 
 void Chain::warn_of_exception(Reach position) const {

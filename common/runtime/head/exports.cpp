@@ -38,8 +38,9 @@ void metadata(Session& session, Thread& /*thread*/, const char* key, const char*
 template <Kind K>
 [[gnu::always_inline]] inline void begin_by_id(Session& session, Thread& thread, const char* label,
                                                std::uint32_t device, std::uint64_t* id) {
-  *id = K == Kind::fence ? session.frames.begin_fence(thread, text(label), {device})
-                         : session.frames.begin_kernel(thread, K, text(label), {device});
+  const DeviceId decoded = session.frames.decode(device);
+  *id = K == Kind::fence ? session.frames.begin_fence(thread, text(label), decoded)
+                         : session.frames.begin_kernel(thread, K, text(label), decoded);
 }
 
 template <Kind K>

@@ -1,10 +1,6 @@
 #include "runtime/head/frames.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-
-#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
@@ -29,12 +25,13 @@ bool is_fill(const CopyEnd& from, MemorySpace& space) {
   return !follows_header(128) && !follows_header(256);
 }
 
-/// 0 where that cannot be had, as from the Threads back end.
-int threads_of(DeviceId device) {
-  if (device.back_end_name() == "Serial") return 1;
-  if (device.back_end_name() != "OpenMP") return 0;
-  static void* const max_threads = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
-  return max_threads != nullptr ? reinterpret_cast<int (*)()>(max_threads)() : 0;
+/// `key` is the two labels with a null between, or one that stands for both.
+CopyRoute route_of(std::string_view key, const MemorySpace& to, const MemorySpace& from,
+                   CopyType type) {
+  const std::size_t null = key.find('\0');
+  return {std::string(key.substr(0, null)), to.name,
+          std::string(null == std::string_view::npos ? key : key.substr(null + 1)), from.name,
+          type};
 }
 
 template <class Matches>
@@ -45,24 +42,6 @@ std::optional<std::size_t> innermost_depth(const Thread& thread, Matches matches
 }
 
 }  // namespace
-
-Path& Frames::find_path(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label) {
-  const auto [found, is_new] = thread.paths.find(thread.position(), kind, detail, label);
-  Path& path = *found;
-  if (!is_new) return path;
-
-  path.reach = kind == Kind::fence && is_tool_fence(label) ? 0 : chain_.size();
-  if ((is_kernel(kind) || kind == Kind::fence) && path.device().is_asynchronous()) {
-    run_.has_asynchronous_back_end = true;
-  }
-  if (!is_kernel(kind)) return path;
-  if (run_.facts.host_threads <= 1)
-    run_.facts.host_threads = std::max(run_.facts.host_threads.load(), threads_of(path.device()));
-  for (const Listener& gate : chain_.path_gates()) {
-    if (gate.position < path.reach && !gate.tool->passes_path(path)) path.reach = gate.position + 1;
-  }
-  return path;
-}
 
 Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
   for (const Listener& gate : chain_.launch_gates()) {
@@ -110,14 +89,15 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
     type = CopyType::onto_itself;
   }
 
-  std::string& key = thread.scratch;
-  key.assign(1, static_cast<char>(type));
-  for (const char* part : {to.label, to_space.name.c_str(), from.label, from_space.name.c_str()}) {
-    key.append(part).push_back('\0');
-  }
-  Path& copy = find_path(thread, Kind::copy, 0, key);
-  if (copy.copy == nullptr) {
-    copy.copy = thread.paths.keep({to.label, to_space.name, from.label, from_space.name, type});
+  const std::string& key = thread.scratch.assign(to.label).append(1, '\0').append(from.label);
+  const std::uint32_t detail =
+      to_space.index << 17U | from_space.index << 2U | static_cast<std::uint32_t>(type);
+  Path& copy = paths_.find(thread, Kind::copy, detail, key);
+  if (copy.copy == nullptr)
+    copy.copy = thread.paths.keep(route_of(copy.label(), to_space, from_space, type));
+  if (copy.is_folded()) {
+    OwnNames& names = *thread.latest_names;
+    names.path.copy = &(names.route = route_of(key, to_space, from_space, type));
   }
   ++copy.calls;
   open(thread, copy, Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
@@ -128,12 +108,56 @@ void Frames::instant(Thread& thread, Kind kind, const char* label, const void* p
   const Route& route = chain_.route(kind);
   Frame frame{};
   frame.path = &path(thread, kind, on_device ? 1 : 0, label);
+  frame.named = &named(thread, *frame.path);
   frame.thread = &thread;
   frame.reach = chain_.size();
   frame.to = pointer;
   ++frame.path->calls;
   if (route.first_timed < frame.reach) frame.start = frame.stop = thread.clock.read();
   chain_.tell(route.all, frame.reach, [&](Tool& tool) { tool.instant(frame); });
+}
+
+// A host kernel holds a mutex that Kokkos's fence takes, and its workers' events come on threads
+// that have nothing open themselves.
+bool Frames::may_fence(const Thread* thread, const Path* place) const {
+  if (thread != nullptr &&
+      (thread->fencing || (place != nullptr && place->host_kernel != HostKernel::none)))
+    return false;
+  bool has_workers = false;
+  run_.threads.for_each([&](const Thread& other) {
+    has_workers =
+        has_workers || (&other != thread && other.position()->host_kernel == HostKernel::threaded);
+  });
+  return !has_workers;
+}
+
+Frames::Opening Frames::fence_before(Thread& thread, Path& path, DeviceId device) {
+  if (!may_fence(&thread, thread.position())) {
+    if (is_kernel(path.kind) && device.is_asynchronous()) {
+      run_.warnings.warn("unfenced",
+                         "{} was launched while a host kernel ran, when a fence could hang; "
+                         "such launches show their launch times only.",
+                         describe(path));
+    }
+    return {&path, false};
+  }
+  if (!fence(thread, device)) return {nullptr, false};
+  if (thread.position() == path.parent) return {&path, true};
+  // The fence itself opened or closed a frame.
+  Path& moved = paths_.find(thread, path.kind, path.detail, std::string(path.label()));
+  if (&moved == thread.position()) return {nullptr, false};
+  --path.calls;
+  ++moved.calls;
+  return {&moved, true};
+}
+
+void Frames::fence_and_finish(Thread& thread) {
+  const Frame frame = thread.stack.back();  // A copy, since the fence may send events.
+  if (may_fence(&thread, frame.path->parent) && !fence(thread, frame.device)) return;
+  if (!thread.stack.empty() && thread.stack.back().id == frame.id)
+    return finish(thread, frame.kind());
+  for (Frame& open : thread.stack) open.fenced = open.fenced && open.id != frame.id;
+  end_out_of_order(thread, frame.id);
 }
 
 // A fence can wait for minutes, or for ever, so the thread steps outside: reports need not wait.
@@ -165,7 +189,7 @@ void Frames::abandon_innermost(Thread& thread, std::string_view when) {
   if (!when.empty()) {
     run_.warnings.warn(frame.kind() == Kind::region ? "open region" : "open frame",
                        "{} was still open {}; it was closed there and flagged as unfinished.",
-                       describe(*frame.path), when);
+                       describe(*frame.named), when);
   }
   frame.unfinished = true;
   frame.fenced = false;  // The back ends may be gone.
@@ -177,16 +201,17 @@ void Frames::abandon_all(Thread& thread, std::string_view when) {
 }
 
 void Frames::end_at_depth(Thread& thread, std::size_t depth) {
-  const std::string when = formatted("at the end of {}", describe(*thread.stack[depth].path));
-  std::vector<const Path*> regions;
+  const std::string when = formatted("at the end of {}", describe(*thread.stack[depth].named));
+  std::vector<std::string> regions;
   while (thread.stack.size() > depth + 1) {
-    if (thread.stack.back().kind() == Kind::region) regions.push_back(thread.stack.back().path);
+    if (thread.stack.back().kind() == Kind::region)
+      regions.emplace_back(thread.stack.back().label());
     abandon_innermost(thread, when);
   }
   close(thread, thread.stack.back().kind());
   // The program still counts these as open, and its pops must not take the regions round them.
   for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
-    push_region(thread, (*region)->text);
+    push_region(thread, region->c_str());
   }
 }
 

@@ -1,7 +1,7 @@
 // The hot path: turns begin and end callbacks into well-nested frames, and fences and times them.
 #pragma once
 
-#include "runtime/head/run_state.hpp"
+#include "runtime/head/path_finder.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -14,12 +14,17 @@ struct CopyEnd {
 
 class Frames {
  public:
-  explicit Frames(RunState& run) : run_(run), chain_(run.chain) {}
+  explicit Frames(RunState& run) : run_(run), chain_(run.chain), paths_(run) {}
+
+  DeviceId decode(std::uint32_t device) const {
+    return has_narrow_device_ids.load(std::memory_order_relaxed) ? DeviceId::from_narrow(device)
+                                                                 : DeviceId{device};
+  }
 
   [[gnu::always_inline]] Path& path(Thread& thread, Kind kind, std::uint32_t detail,
                                     const char* label) {
     Path* guessed = thread.paths.guess(thread.position(), kind, detail, label);
-    return guessed != nullptr ? *guessed : find_path(thread, kind, detail, label);
+    return guessed != nullptr ? *guessed : paths_.find(thread, kind, detail, label);
   }
 
   /// Returns the id that ends it; 0 if it was dropped.
@@ -47,6 +52,10 @@ class Frames {
 
   [[gnu::always_inline]] void push_region(Thread& thread, const char* label) {
     Path& region = path(thread, Kind::region, 0, label);
+    if (&region == thread.position()) {
+      ++thread.stack.back().inner_pushes;
+      return;
+    }
     ++region.calls;
     open(thread, region, Kind::region, region.reach, {});
   }
@@ -54,7 +63,10 @@ class Frames {
   /// Regions and copies end without an id: the innermost one does.
   [[gnu::always_inline]] void end_innermost(Thread& thread, Kind kind) {
     if (!thread.stack.empty() && thread.stack.back().kind() == kind) {
-      if (kind == Kind::region) thread.latest_region = thread.stack.back().path;
+      if (Frame& frame = thread.stack.back(); kind == Kind::region) {
+        if (frame.inner_pushes > 0) return static_cast<void>(--frame.inner_pushes);
+        thread.latest_region = frame.path;
+      }
       close(thread, kind);
     } else {
       end_innermost_out_of_order(thread, kind);
@@ -69,7 +81,16 @@ class Frames {
   /// Ends what `thread` left open, flagged. `when` finishes a warning; if empty there is none.
   void abandon_all(Thread& thread, std::string_view when);
 
+  /// Whether a fence at `place` of `thread` is sure to return. Either may be null.
+  bool may_fence(const Thread* thread, const Path* place) const;
+
+  std::atomic<bool> has_narrow_device_ids{false};
+
  private:
+  struct Opening {
+    Path* path;  ///< Null if the frame is not to be opened.
+    bool is_fenced;
+  };
   struct Transfer {
     std::uint64_t bytes;
     const void* to;
@@ -80,21 +101,25 @@ class Frames {
   [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
                                             DeviceId device, Transfer transfer = {}) {
     const Route& route = chain_.route(kind);
-    const bool fenced = route.first_fenced < reach && needs_fences();
-    if (fenced && !fence(thread, device)) return 0;
+    Opening opening{&path, false};
+    if (route.first_fenced < reach && needs_fences()) {
+      opening = fence_before(thread, path, device);
+      if (opening.path == nullptr) return 0;
+    }
 
     const std::uint64_t id = ++thread.latest_id;
     Frame& frame = thread.stack.emplace_back();
-    frame.path = &path;
+    frame.path = opening.path;
+    frame.named = &named(thread, *opening.path);
     frame.thread = &thread;
     frame.id = id;
     frame.device = device;
     frame.reach = reach;
-    frame.fenced = fenced;
+    frame.fenced = opening.is_fenced;
     frame.bytes = transfer.bytes;
     frame.to = transfer.to;
     frame.from = transfer.from;
-    thread.move_to(&path);
+    thread.move_to(opening.path);
 
     if (route.first_listener >= reach) return id;
     if (route.has_begin_handlers) {
@@ -106,10 +131,13 @@ class Frames {
   }
 
   [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
+    thread.stack.back().fenced ? fence_and_finish(thread) : finish(thread, kind);
+  }
+
+  [[gnu::always_inline]] void finish(Thread& thread, Kind kind) {
     Frame& frame = thread.stack.back();
     const Route& route = chain_.route(kind);
     if (const Reach reach = frame.reach; route.first_listener < reach) {
-      if (frame.fenced && !fence(thread, frame.device)) return;
       if (route.first_timed < reach) frame.stop = thread.clock.read();
       chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
     }
@@ -117,15 +145,20 @@ class Frames {
     thread.stack.pop_back();
   }
 
+  static const Path& named(const Thread& thread, const Path& path) {
+    return path.is_folded() ? thread.latest_names->path : path;
+  }
+
   bool needs_fences() const {
     return (run_.is_asynchronous() || chain_.forced_fences()) &&
            run_.fence.load(std::memory_order_relaxed) != nullptr;
   }
   void begin_with_handlers(const Route& route, Frame& frame);
+  Opening fence_before(Thread& thread, Path& path, DeviceId device);
+  void fence_and_finish(Thread& thread);
   /// False if the run ended meanwhile; the thread must then touch nothing.
   bool fence(Thread& thread, DeviceId device);
 
-  Path& find_path(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label);
   Reach reach_of_launch(Thread& thread, const Path& kernel);
   void abandon_innermost(Thread& thread, std::string_view when);
   void end_out_of_order(Thread& thread, std::uint64_t id);
@@ -134,6 +167,7 @@ class Frames {
 
   RunState& run_;
   const Chain& chain_;
+  PathFinder paths_;
 };
 
 }  // namespace kp

@@ -15,6 +15,9 @@ void Requests::end_call(std::uint64_t id) {
 }
 
 void Requests::fence(DeviceId device) {
+  // A tool hears of a kernel just before and after it runs, so the innermost frame does not count.
+  const Thread* caller = run_.threads.caller();
+  if (!frames_.may_fence(caller, caller != nullptr ? caller->position()->parent : nullptr)) return;
   if (const FenceFunction kokkos_fence = run_.fence) kokkos_fence(device.bits);
 }
 

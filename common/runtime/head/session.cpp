@@ -72,6 +72,7 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
     run.process.run = std::move(name);
   run.journal.open(run.process);
   run.output.configure(run.settings, run.process);
+  run.facts.most_paths = static_cast<std::size_t>(run.settings.number(kMaxPaths).value_or(1));
   run.threads.use_cycle_counter =
       run.settings.flag(kCycleCounter) && ThreadClock::cycle_counter_is_reliable();
 
@@ -171,6 +172,7 @@ void Session::declare_metadata(const std::string& key, const std::string& value)
   if (shows_asynchronous_back_end(key, value)) run.has_asynchronous_back_end = true;
   if (key == "Kokkos Version") {
     run.facts.has_mangled_names = mangles_type_names(value);
+    frames.has_narrow_device_ids = value == "3.6.0";
     run.journal.note(JournalEntry::Event::kokkos_release, release_number(value));
   }
   const std::lock_guard lock(run.rare_events);

@@ -66,9 +66,14 @@ inline constexpr Setting kCheckpoint =
             "Rewrites the profile, and flushes logs, at this interval in seconds."}
         .between(0.01, 1e6);
 
+inline constexpr Setting kMaxPaths =
+    Setting{"KOKKOS_TOOLS_MAX_PATHS", Setting::Type::integer, "100000",
+            "Beyond this many call paths, new labels that differ only in numbers count as one."}
+        .between(1, 2e9);
+
 inline SettingList common_settings() {
-  return {&kOutputDir,    &kRunId,   &kGlobalFences,   &kRanks,     &kSelect,
-          &kCycleCounter, &kSignals, &kSignalDeadline, &kCheckpoint};
+  return {&kOutputDir,    &kRunId,   &kGlobalFences,   &kRanks,      &kSelect,
+          &kCycleCounter, &kSignals, &kSignalDeadline, &kCheckpoint, &kMaxPaths};
 }
 
 }  // namespace kp

@@ -70,6 +70,13 @@ constexpr std::optional<Kind> kind_named(std::string_view name) {
 struct DeviceId {
   std::uint32_t bits = 0;
 
+  /// From Kokkos 3.6.00, which adds the rest to the back end shifted by 17 bits.
+  static constexpr DeviceId from_narrow(std::uint32_t narrow) {
+    constexpr std::uint32_t kDeepCopyResource = 0xffffffU;
+    const std::uint32_t rest = narrow >= kDeepCopyResource ? kDeepCopyResource : narrow & 0x1ffffU;
+    return {(narrow - rest) >> 17U << 24U | rest};
+  }
+
   constexpr std::uint32_t back_end() const { return bits >> 24U; }
   constexpr std::uint32_t number() const { return (bits >> 17U) & 0x7fU; }
   constexpr std::uint32_t instance() const { return bits & 0x1ffffU; }

@@ -32,6 +32,14 @@ std::optional<std::string> demangled(std::string_view text, bool kokkos_mangles)
   return may_be_class_type(text, kokkos_mangles) ? demangled(text) : std::nullopt;
 }
 
+// A short word may follow its own length by chance. A type left mangled can still be read, but a
+// label that has lost its number is wrong.
+bool may_be_chance(std::string_view name) {
+  if (contains(name, "::") || contains(name, "<")) return false;
+  const bool is_capitalised = name[0] >= 'A' && name[0] <= 'Z';
+  return name.size() < (is_capitalised ? 4 : 6);
+}
+
 }  // namespace
 
 std::string readable_symbol(std::string_view symbol) {
@@ -43,9 +51,23 @@ std::string readable_name(std::string_view label, bool kokkos_mangles) {
   const std::size_t slash = label.find('/');
   const auto functor = demangled(label.substr(0, slash), kokkos_mangles);
   if (!functor) return std::string(label);
-  if (slash == std::string_view::npos) return *functor;
-  const std::string_view tag = label.substr(slash + 1);
-  return *functor + '/' + demangled(tag, true).value_or(std::string(tag));
+  const std::string_view rest = label.substr(std::min(slash, label.size()));
+  const auto tag = rest.empty() ? std::nullopt : demangled(rest.substr(1), true);
+  if (tag) return *functor + '/' + *tag;
+  return may_be_chance(*functor) ? std::string(label) : *functor + std::string(rest);
+}
+
+std::string without_numbers(std::string_view label) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  std::string shape;
+  for (std::size_t at = 0; at < label.size(); ++at) {
+    if (!is_digit(label[at])) {
+      shape += label[at];
+    } else if (at == 0 || !is_digit(label[at - 1])) {
+      shape += '#';
+    }
+  }
+  return shape;
 }
 
 bool looks_like_type_name(std::string_view name) {

@@ -7,12 +7,17 @@
 namespace kp {
 
 /// Demangles the `Functor` or `Functor/Tag` that Kokkos up to 4.4 gives an unlabelled kernel.
-/// Other labels come back unchanged. A label like `2Dx` is also a mangled global type, so it is
-/// demangled only if `kokkos_mangles`.
+/// Other labels come back unchanged. A label like `5Scale` is also a mangled global type, so it is
+/// demangled only if `kokkos_mangles`, and if it is not too like a word, as `2nd` and `4step` are.
 std::string readable_name(std::string_view label, bool kokkos_mangles = true);
 
 /// Demangles a function's symbol; other text comes back unchanged.
 std::string readable_symbol(std::string_view symbol);
+
+/// `step #` for `step 17`.
+std::string without_numbers(std::string_view label);
+/// Stands for any label, once even those without their numbers are too many.
+inline constexpr std::string_view kOtherLabels = "(other)";
 
 /// Whether a kernel's readable name is plainly no label: a lambda, a template, or nothing.
 bool looks_like_type_name(std::string_view name);
@@ -25,6 +30,9 @@ bool mangles_type_names(std::string_view kokkos_version);
 
 /// Whether an allocation is a back end's own working memory, which Kokkos frees out of our sight.
 bool is_kokkos_scratch(std::string_view label);
+
+/// The label of a block taken straight from a memory space; back ends free their scratch under it.
+inline constexpr std::string_view kUnlabelledBlock = "[unlabeled]";
 
 /// Whether a fence was made for a tool rather than by the program.
 bool is_tool_fence(std::string_view label);

@@ -17,6 +17,8 @@ class MemorySpace;
 /// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.
 struct Frame {
   Path* path;
+  /// `path`, unless that is folded: then one with the frame's own names, for as long as the frame.
+  const Path* named;
   Thread* thread;
   std::uint64_t id;
   Nanoseconds start;  ///< Read only for the kinds that a tool asks to have timed.
@@ -29,9 +31,11 @@ struct Frame {
 
   const void* to;
   const void* from;
+  /// Pushes that were too deep to get frames of their own, and are still open.
+  std::uint64_t inner_pushes;
 
   Kind kind() const { return path->kind; }
-  std::string_view label() const { return path->label(); }
+  std::string_view label() const { return named->label(); }
   Nanoseconds duration() const { return stop - start; }
 };
 

@@ -3,6 +3,21 @@
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
+namespace {
+
+std::size_t hash_of_key(const PathKey& key) {
+  return hash_of(key.label,
+                 (std::uint64_t{key.parent->index} << 32U) + key.detail * 16 + index_of(key.kind));
+}
+
+auto matcher_for(const PathKey& key) {
+  return [&key](const Path* path) {
+    return path->parent == key.parent && path->kind == key.kind && path->detail == key.detail &&
+           path->folding == key.folding && path->label() == key.label;
+  };
+}
+
+}  // namespace
 
 std::string readable_name(const Path& path, bool kokkos_mangles, CopyNaming naming) {
   if (path.copy != nullptr) return name_of_copy(*path.copy, naming);
@@ -15,25 +30,31 @@ PathTable::PathTable() : paths_(1) {
   root().successor = &root();
 }
 
-std::pair<Path*, bool> PathTable::find(Path* parent, Kind kind, std::uint32_t detail,
-                                       std::string_view label) {
-  const std::uint64_t place = (std::uint64_t{parent->index} << 32U) + detail * 16 + index_of(kind);
-  const auto matches = [&](const Path* path) {
-    return path->parent == parent && path->kind == kind && path->detail == detail &&
-           path->label() == label;
-  };
-  const auto found = index_.find_or_add(hash_of(label, place), matches, [&] {
-    Path added;
-    added.text = keep_label(label).data();
-    added.text_size = static_cast<std::uint32_t>(label.size());
-    added.parent = parent;
+bool PathTable::has(const PathKey& key) const {
+  return index_.find(hash_of_key(key), matcher_for(key)) != nullptr;
+}
+
+bool PathTable::has_label(std::string_view label) const {
+  return !labels_.find(hash_of(label), [&](std::string_view kept) { return kept == label; })
+              .empty();
+}
+
+std::pair<Path*, bool> PathTable::find_or_add(const PathKey& key) {
+  const auto found = index_.find_or_add(hash_of_key(key), matcher_for(key), [&] {
+    Path added{};
+    added.text = keep_label(key.label).data();
+    added.text_size = static_cast<std::uint32_t>(key.label.size());
+    added.parent = key.parent;
     added.successor = &root();
-    added.kind = kind;
-    added.detail = detail;
+    added.kind = key.kind;
+    added.detail = key.detail;
+    added.folding = key.folding;
+    added.host_kernel = key.parent->host_kernel;
     added.index = static_cast<std::uint32_t>(paths_.size());
     return &paths_.emplace_back(added);
   });
-  latest_->successor = found.first;
+  // A folded path is never guessed: the head must note the label that it stands for.
+  if (key.folding == Folding::none) latest_->successor = found.first;
   latest_ = found.first;
   return found;
 }

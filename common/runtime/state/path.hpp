@@ -17,6 +17,16 @@ namespace kp {
 /// Tools are numbered along the chain. An event with reach N goes to tools 0 to N - 1.
 using Reach = std::uint16_t;
 
+/// Beyond the limit on paths, one path stands for many labels.
+enum class Folding : std::uint8_t {
+  none,
+  plain,
+  picked,  ///< For labels that a gate picks; see Tool::picks_label.
+};
+
+/// The host kernel, if any, that is running while a path is open.
+enum class HostKernel : std::uint8_t { none, serial, threaded };
+
 /// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
 /// thread changes it, and only `calls`, `bytes` and `successor`.
 struct Path {
@@ -24,23 +34,36 @@ struct Path {
   Path* parent = nullptr;
   Path* successor = nullptr;  ///< What came next last time: loops make this a good guess.
   std::uint64_t calls = 0;    ///< Every launch, also those that a sampler held back.
-  /// Kernels and fences: back end and device. Allocations: the space. DualViews: 1 for the device.
+  /// Kernels and fences: back end and device. Allocations: the space. Copies: both spaces and the
+  /// type. DualViews: 1 for the device.
   std::uint32_t detail = 0;
   std::uint32_t index = 0;  ///< Dense within the thread; a parent comes before its children.
   std::uint32_t text_size = 0;
   Reach reach = 0;  ///< How far the filters let it go.
   Kind kind = Kind::root;
+  Folding folding : 2;
+  HostKernel host_kernel : 2;
   std::uint64_t bytes = 0;          ///< Allocated or copied here.
   const CopyRoute* copy = nullptr;  ///< Set for copies, whose text is only a key.
 
   std::string_view label() const { return {text, text_size}; }
   /// The label, or a copy's destination. Async-signal-safe.
   std::string_view short_name() const { return copy != nullptr ? copy->to_label : label(); }
+  bool is_folded() const { return folding != Folding::none; }
   DeviceId device() const { return {detail}; }
 };
 
 /// A path's name as people read it: a kernel's is demangled, and a copy's is made as `naming` says.
 std::string readable_name(const Path& path, bool kokkos_mangles, CopyNaming naming);
+
+/// What tells a path from the others of its thread.
+struct PathKey {
+  Path* parent;
+  Kind kind;
+  std::uint32_t detail;
+  std::string_view label;
+  Folding folding = Folding::none;
+};
 
 /// One thread's paths. Labels are matched by content: their addresses mean nothing.
 class PathTable {
@@ -60,8 +83,9 @@ class PathTable {
   }
 
   /// Finds or adds a path; `second` says whether it is new.
-  std::pair<Path*, bool> find(Path* parent, Kind kind, std::uint32_t detail,
-                              std::string_view label);
+  std::pair<Path*, bool> find_or_add(const PathKey& key);
+  bool has(const PathKey& key) const;
+  bool has_label(std::string_view label) const;
   const CopyRoute* keep(CopyRoute route) { return &routes_.emplace_back(std::move(route)); }
 
   Path& root() { return paths_.front(); }

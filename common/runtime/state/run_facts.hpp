@@ -13,6 +13,7 @@ namespace kp {
 /// What the head has learnt about the run. Tools only read it.
 struct RunFacts {
   std::uint64_t interface_version = 0;
+  std::size_t most_paths = 0;  ///< Beyond these, labels fold.
 
   // Set once the last tool has been made.
   std::vector<std::string> tool_names;

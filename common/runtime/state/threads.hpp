@@ -23,6 +23,13 @@ struct HeldBack {
   Reach reach = 0;
 };
 
+/// The names of a frame whose path is folded.
+struct OwnNames {
+  Path path{};
+  std::string label;
+  CopyRoute route;
+};
+
 /// A thread's state. It outlives the thread, and passes to a later one so that programs that keep
 /// starting threads stay in bounded memory.
 class alignas(128) Thread {
@@ -56,6 +63,8 @@ class alignas(128) Thread {
   bool fencing = false;         ///< Inside a fence of ours, whose events reach no tool.
   const Path* latest_region = nullptr;
   std::string scratch;
+  std::deque<OwnNames> own_names;  ///< By depth in the stack.
+  OwnNames* latest_names = nullptr;
   std::uint32_t index = 0;
   CostMeter cost;
 

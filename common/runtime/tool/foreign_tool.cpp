@@ -94,14 +94,14 @@ void ForeignTool::finalize() {
 }
 
 void ForeignTool::begin(const Frame& frame) {
-  if (frame.kind() == Kind::region) return call(callbacks_.push_profile_region, frame.path->text);
-  if (const CopyRoute* route = frame.path->copy) {
+  if (frame.kind() == Kind::region) return call(callbacks_.push_profile_region, frame.named->text);
+  if (const CopyRoute* route = frame.named->copy) {
     return call(callbacks_.begin_deep_copy, handle_for(route->to_space), route->to_label.c_str(),
                 frame.to, handle_for(route->from_space), route->from_label.c_str(), frame.from,
                 frame.bytes);
   }
   std::uint64_t& id = open_ids_.of(*frame.thread).emplace_back();
-  call(pair_for(callbacks_, frame.kind()).first, frame.path->text, frame.device.bits, &id);
+  call(pair_for(callbacks_, frame.kind()).first, frame.named->text, frame.device.bits, &id);
 }
 
 void ForeignTool::end(const Frame& frame) {
@@ -116,9 +116,9 @@ void ForeignTool::end(const Frame& frame) {
 }
 
 void ForeignTool::instant(const Frame& frame) {
-  if (frame.kind() == Kind::mark) return call(callbacks_.profile_event, frame.path->text);
+  if (frame.kind() == Kind::mark) return call(callbacks_.profile_event, frame.named->text);
   const bool is_sync = frame.kind() == Kind::dual_view_sync;
-  call(is_sync ? callbacks_.dual_view_sync : callbacks_.dual_view_modify, frame.path->text,
+  call(is_sync ? callbacks_.dual_view_sync : callbacks_.dual_view_modify, frame.named->text,
        frame.to, frame.path->detail != 0);
 }
 

@@ -72,6 +72,22 @@ class PathVector {
   std::vector<T> values_;
 };
 
+/// Text that one thread makes from a frame's names, kept for the next frame of the same path.
+class FrameTexts {
+ public:
+  template <class Make>
+  const std::string& of(const Frame& frame, Make make) {
+    if (frame.path->is_folded()) return latest_ = make();
+    std::string& known = by_path_[*frame.path];
+    if (known.empty()) known = make();
+    return known;
+  }
+
+ private:
+  PathVector<std::string> by_path_;
+  std::string latest_;
+};
+
 /// One T for each call path of each thread.
 template <class T>
 class PerPath {

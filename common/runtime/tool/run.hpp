@@ -27,7 +27,7 @@ class Head {
   virtual std::uint64_t begin_call(const char* label, std::uint64_t bytes) = 0;
   virtual void end_call(std::uint64_t id) = 0;
 
-  /// Waits for the devices, if Kokkos has given us a way to.
+  /// Waits for the devices, if Kokkos has given us a way to and no host kernel is running.
   virtual void fence(DeviceId device) = 0;
   /// Runs `read` while no other thread is inside the tools. False if that cannot be had.
   virtual bool while_paused(const std::function<void()>& read) = 0;

@@ -79,6 +79,9 @@ class Tool {
 
   /// Asked once per kernel path and thread.
   virtual bool passes_path(const Path& /*kernel*/) { return true; }
+  /// Asked of a gate by path for each label that is about to be folded. Those that it picks get a
+  /// path of their own, marked `Folding::picked`.
+  virtual bool picks_label(Kind /*kind*/, std::string_view /*label*/) { return false; }
   /// Asked at each launch that the gates before this one let through. Only the first such gate of
   /// a chain `may_decide_ahead`.
   virtual Verdict passes_launch(Thread& /*thread*/, const Path& /*kernel*/,
