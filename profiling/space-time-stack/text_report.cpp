@@ -17,18 +17,25 @@ void append_node(std::string& out, const Node& node, const Columns::Row& row) {
   } else {
     out += "------";
   }
-  append(out, " {} {} [{}]", node.first_rank_calls, printable(node.name), name_of(node.kind));
+  append(out, " {} {} [{}]\n", node.first_rank_calls, printable(node.name), name_of(node.kind));
+}
+
+// On a line of their own, since scripts expect a row to end in its kind.
+void append_marks(std::string& out, const Node& node, std::string_view indent) {
+  std::string marks;
   if (node.never_sampled()) {
-    out += " (never sampled)";
+    marks = " (never sampled)";
   } else if (node.estimated) {
-    append(out, " (estimated from {} timed)", node.timed.count);
+    marks = formatted(" (estimated from {} timed)", node.timed.count);
   }
-  out += node.unfinished > 0 ? " (unfinished)\n" : "\n";
+  if (node.unfinished > 0) marks += " (unfinished)";
+  if (!marks.empty()) append(out, "{} {}\n", indent, marks);
 }
 
 /// `append_line(id)` writes what follows the indentation.
 template <class IsShown, class AppendLine>
-void append_tree(std::string& out, const CallTree& tree, IsShown is_shown, AppendLine append_line) {
+void append_tree(std::string& out, const CallTree& tree, bool has_marks, IsShown is_shown,
+                 AppendLine append_line) {
   constexpr std::size_t kStep = 4;
   const std::vector<std::vector<NodeId>> children = tree.children();
   std::string indent;
@@ -43,6 +50,7 @@ void append_tree(std::string& out, const CallTree& tree, IsShown is_shown, Appen
         }
         append_line(id);
         indent += children[tree[id].parent].back() == id ? "    " : "|   ";
+        if (has_marks) append_marks(out, tree[id], indent);
         return true;
       },
       [&](NodeId) { indent.resize(indent.size() - kStep); });
@@ -53,7 +61,7 @@ void append_time_tree(std::string& out, const Profile& profile, Columns::Directi
                       double threshold_percent) {
   const Columns columns(profile, direction, threshold_percent);
   append_tree(
-      out, profile.tree, [&](NodeId id) { return columns.is_shown(id); },
+      out, profile.tree, true, [&](NodeId id) { return columns.is_shown(id); },
       [&](NodeId id) { append_node(out, profile.tree[id], columns.row(id)); });
 }
 
@@ -66,7 +74,7 @@ void append_device_tree(std::string& out, const Profile& profile, double thresho
   const auto is_shown = [&](NodeId id) {
     return times[id] > 0 && percent(id) >= threshold_percent;
   };
-  append_tree(out, tree, is_shown, [&](NodeId id) {
+  append_tree(out, tree, false, is_shown, [&](NodeId id) {
     const Node& node = tree[id];
     append(out, "|-> {:.2e} sec {:.1f}% {} {} [{}]",
            times[id] / static_cast<double>(profile.ranks.size()), percent(id),

@@ -155,12 +155,13 @@ TEST(Estimates, AlternatingKernelsAreBothWithinTenPercent) {
   EXPECT_NEAR(node_at(profile, {"short"})["time"], 0.5, 0.05);
   EXPECT_NEAR(node_at(profile, {"long"})["time"], 1.5, 0.15);
   EXPECT_NEAR(node_at(profile, {"long"})["timed_calls"], 50, 2);
-  EXPECT_THAT(run.out,
-              AllOf(HasSubstr("SAMPLED"), HasSubstr(" 5000 long [for] (estimated from 5")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("SAMPLED"),
+                             ContainsRegex(" 5000 long \\[for\\]\n[| ]+\\(estimated from 5")));
 }
 
 TEST(Estimates, ALabelThatWasNeverSampledIsListedWithItsCount) {
   const Outcome run = sampled_stack("SKIP", "99").play(alternating);
+  EXPECT_THAT(lines_with(run.out, "|->"), AllOf(SizeIs(4), Each(EndsWith(" [for]"))));
   EXPECT_THAT(tree_shape(run.out), ElementsAre("5000 long [for] (estimated from 100 timed)",
                                                "5000 short [for] (never sampled)"));
   EXPECT_EQ(node_at(profile_of(run), {"short"}).at("interval"), nullptr);

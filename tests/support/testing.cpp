@@ -39,8 +39,14 @@ Json item_with(const Json& array, const std::string& key, const Json& value) {
 
 std::vector<std::string> tree_shape(const std::string& report) {
   std::vector<std::string> shape;
-  for (const std::string& line : lines_with(report.substr(0, report.find("BOTTOM-UP")), "|->")) {
+  for (const std::string& line : lines(report.substr(0, report.find("BOTTOM-UP")))) {
     const std::size_t arrow = line.find("|->");
+    if (arrow == std::string::npos) {
+      const std::size_t marks = line.find_first_not_of("| ");
+      if (!shape.empty() && marks != std::string::npos && line[marks] == '(')
+        shape.back() += line.substr(marks - 1);
+      continue;
+    }
     std::size_t at = arrow;
     for (int word = contains(line, "% ------ ") ? 7 : 8; word > 0; --word)
       at = line.find(' ', at) + 1;

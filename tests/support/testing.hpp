@@ -39,7 +39,7 @@ Json node_at(const Json& profile, const std::vector<std::string>& names);
 /// The item of `array` whose `key` is `value`; null if there is none.
 Json item_with(const Json& array, const std::string& key, const Json& value);
 
-/// The top-down tree of a space-time-stack report, with calls and names but no other figures.
+/// The top-down tree of a space-time-stack report, with calls, names and marks but no figures.
 std::vector<std::string> tree_shape(const std::string& report);
 
 }  // namespace kp::test
