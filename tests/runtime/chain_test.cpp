@@ -137,7 +137,7 @@ TEST(Chain, OneLibraryCopiedAloneWorks) {
 
 TEST(Chain, ALibraryFromAnotherBuildIsDrivenThroughItsCallbacks) {
   std::string bytes = read(library("kp_kernel_logger.so"));
-  bytes.at(bytes.find(kBuildId)) = '?';
+  bytes.at(bytes.find(kSourceDigest)) = '?';
   const Folder elsewhere;
   const Outcome run = Job("kp_memory_usage.so;" + elsewhere.write("other.so", bytes) + ';' +
                           library("kp_space_time_stack.so"))

@@ -71,7 +71,8 @@ std::string_view LogFile::write_block(std::string_view records) {
 std::string_view LogFile::write_until(Until until, std::string_view records) {
   const std::lock_guard lock(mutex_);
   std::string_view left;
-  const bool is_left_behind = until == Until::end_of_block && can_write_behind();
+  constexpr std::size_t kLarge = 1U << 20U;
+  const bool is_left_behind = until == Until::end_of_block && behind_ && size_ >= kLarge;
   const bool is_empty = records.empty();
   if (is_left_behind || !framing_.record_start.empty() || !framing_.trailer.empty()) {
     left = add_framing(until, records);
@@ -84,20 +85,14 @@ std::string_view LogFile::write_until(Until until, std::string_view records) {
   return left;
 }
 
-bool LogFile::can_write_behind() {
-  constexpr std::size_t kLarge = 1U << 20U;
-  if (behind_warnings_ != nullptr && size_ >= kLarge) {
-    Warnings& warnings = *std::exchange(behind_warnings_, nullptr);
-    try {
-      if (WriteBehind::has_another_core()) {
-        behind_ =
-            std::make_unique<WriteBehind>(warnings, [this](std::string_view it) { store(it); });
-      }
-    } catch (const std::system_error&) {
-      return false;  // With no thread to be had, the caller goes on writing.
-    }
-  }
-  return behind_ != nullptr;
+void LogFile::write_behind_when_large(Warnings& warnings) try {
+  constexpr std::size_t kBlockWithFraming = LogBuffer::kCapacity * 5 / 4;
+  if (failed_ || !WriteBehind::has_another_core()) return;
+  padded_.reserve(kBlockWithFraming);
+  behind_ = std::make_unique<WriteBehind>(warnings, kBlockWithFraming,
+                                          [this](std::string_view block) { store(block); });
+} catch (const std::system_error&) {
+  // With no thread to be had, the callers go on writing.
 }
 
 void LogFile::store(std::string_view bytes) {

@@ -39,7 +39,7 @@ class LogFile {
   std::string_view write_block(std::string_view records);
   /// Once the file is large, leaves its blocks to another thread: the kernel takes as long to store
   /// a trace as we take to make it. For the file's owner, before any write.
-  void write_behind_when_large(Warnings& warnings) { behind_warnings_ = &warnings; }
+  void write_behind_when_large(Warnings& warnings);
   /// Whether everything so far is in the file.
   bool is_whole() const { return descriptor_ >= 0 && !failed_; }
   std::size_t size() const { return size_.load(std::memory_order_relaxed); }
@@ -56,7 +56,6 @@ class LogFile {
   /// Puts records, blanks and trailer in `padded_`, and returns the records that are left.
   std::string_view add_framing(Until until, std::string_view records);
 
-  bool can_write_behind();
   void store(std::string_view bytes);
 
   const Output& output_;
@@ -68,7 +67,6 @@ class LogFile {
   std::atomic<std::size_t> size_{0};  // With the block that is being written.
   std::size_t stored_ = 0;
   std::atomic<bool> failed_;
-  Warnings* behind_warnings_ = nullptr;
   std::unique_ptr<WriteBehind> behind_;
 };
 

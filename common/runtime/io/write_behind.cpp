@@ -12,9 +12,10 @@ bool WriteBehind::has_another_core() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 && CPU_COUNT(&cores) > 1;
 }
 
-WriteBehind::WriteBehind(Warnings& warnings, Write write)
-    : thread_(
-          background_thread(warnings, [this, write = std::move(write)] { write_blocks(write); })) {}
+WriteBehind::WriteBehind(Warnings& warnings, std::size_t block_size, Write write) {
+  for (std::string& block : blocks_) block.reserve(block_size);
+  thread_ = background_thread(warnings, [this, write = std::move(write)] { write_blocks(write); });
+}
 
 WriteBehind::~WriteBehind() {
   {

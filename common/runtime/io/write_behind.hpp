@@ -21,7 +21,7 @@ class WriteBehind {
   /// False where the thread would only take turns with the caller, as for a rank bound to a core.
   static bool has_another_core();
 
-  WriteBehind(Warnings& warnings, Write write);
+  WriteBehind(Warnings& warnings, std::size_t block_size, Write write);
   ~WriteBehind();
   WriteBehind(const WriteBehind&) = delete;
   WriteBehind& operator=(const WriteBehind&) = delete;
