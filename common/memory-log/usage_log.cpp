@@ -46,8 +46,12 @@ void UsageLog::add(const MemoryEvent& event) {
   log.buffer.commit(row);
 }
 
-void UsageLog::flush() {
-  logs_.for_each([](SpaceLog& log) { log.buffer.flush(); });
+void UsageLog::checkpoint() {
+  logs_.for_each([](SpaceLog& log) { log.buffer.set_aside(); });
+}
+
+void UsageLog::finish_checkpoint() {
+  logs_.for_each([](SpaceLog& log) { log.file.write_what_is_set_aside(); });
 }
 
 void UsageLog::report(const Report& report) {

@@ -18,7 +18,8 @@ class UsageLog {
 
   /// Needs the event's time.
   void add(const MemoryEvent& event);
-  void flush();
+  void checkpoint();
+  void finish_checkpoint();
   /// Also makes the files of spaces that had copies but no allocation.
   void report(const Report& report);
   void salvage() const;

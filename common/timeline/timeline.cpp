@@ -113,9 +113,9 @@ void TimelineTool::device_activity(const DeviceActivity& activity) {
 }
 
 void TimelineTool::checkpoint(const Report& /*report*/) {
-  writers_.for_each([](TraceWriter& writer) { writer.buffer.flush(); });
+  writers_.for_each([](TraceWriter& writer) { writer.buffer.set_aside(); });
   const std::lock_guard lock(shared_lock_);
-  if (shared_writer_) shared_writer_->buffer.flush();
+  if (shared_writer_) shared_writer_->buffer.set_aside();
 }
 
 void TimelineTool::add_notices(const Report& report) {
@@ -132,6 +132,7 @@ void TimelineTool::add_notices(const Report& report) {
 void TimelineTool::report(const Report& report) {
   add_notices(report);
   checkpoint(report);
+  finish_checkpoint();
 }
 
 void TimelineTool::salvage() const {

@@ -83,6 +83,7 @@ class TimelineTool : public Tool, private CounterListener, private DeviceListene
   void memory(const MemoryEvent& event) override;
   void section(const Section& section, SectionStep step) override;
   void checkpoint(const Report& report) override;
+  void finish_checkpoint() override { file_.write_what_is_set_aside(); }
   void report(const Report& report) override;
   void salvage() const override;
 

@@ -172,7 +172,11 @@ class KernelLogger final : public Tool {
   }
 
   void checkpoint(const Report& /*report*/) override {
-    if (buffer_) return buffer_->flush();
+    if (buffer_) buffer_->set_aside();
+  }
+
+  void finish_checkpoint() override {
+    if (buffer_ && file_) return file_->write_what_is_set_aside();
     output().print("", true);
   }
 
@@ -180,6 +184,7 @@ class KernelLogger final : public Tool {
     if (report.occasion == Occasion::finalize) line("Kokkos library finalization called.");
     if (report.is_partial()) line("{}", kPartialNotice);
     checkpoint(report);
+    finish_checkpoint();
   }
 
   void salvage() const override {

@@ -49,8 +49,13 @@ class MemoryEvents final : public Tool {
   void end(const Frame& frame) override { add_row(frame.stop, " } PopRegion \n"); }
 
   void checkpoint(const Report& /*report*/) override {
-    usage_.flush();
-    buffer_.flush();
+    usage_.checkpoint();
+    buffer_.set_aside();
+  }
+
+  void finish_checkpoint() override {
+    usage_.finish_checkpoint();
+    file_.write_what_is_set_aside();
   }
 
   void report(const Report& report) override {

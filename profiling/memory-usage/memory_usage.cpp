@@ -24,7 +24,8 @@ class MemoryUsage final : public Tool {
       copied_.of(frame) += frame.bytes;
   }
 
-  void checkpoint(const Report& /*report*/) override { usage_.flush(); }
+  void checkpoint(const Report& /*report*/) override { usage_.checkpoint(); }
+  void finish_checkpoint() override { usage_.finish_checkpoint(); }
   void salvage() const override { usage_.salvage(); }
 
   void report(const Report& report) override {

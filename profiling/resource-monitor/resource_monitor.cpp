@@ -67,13 +67,13 @@ class ResourceMonitor final : public Tool {
     if (occasion != Occasion::exit) sample(true);  // At exit the vendors' libraries may be gone.
   }
 
-  void checkpoint(const Report& /*report*/) override {
+  void finish_checkpoint() override {
     const std::lock_guard lock(buffer_mutex_);
     buffer_.flush();
   }
 
   void report(const Report& report) override {
-    checkpoint(report);
+    finish_checkpoint();
     std::string text = "KokkosP: Resource monitor";
     text += file_.is_whole() ? formatted(": samples are in {}\n", printable(file_.path())) : "\n";
     if (report.is_partial()) append(text, "KokkosP: {}\n", kPartialNotice);

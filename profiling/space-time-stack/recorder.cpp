@@ -57,14 +57,9 @@ std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
 }
 
 RankProfile Recorder::describe_rank(const Profile& profile) const {
-  const CallTree& tree = profile.tree;
-  RankProfile rank{run_.process.rank.value_or(0),   run_.process.host,     tree[kRoot].time,
-                   times_in(tree, kKernels)[kRoot], peak_resident_bytes(), run_.facts.host_threads};
-  std::set<std::string> devices;
-  for (NodeId id = 1; id < tree.size(); ++id) {
-    if (is_kernel(tree[id].kind)) devices.insert(tree[id].devices.begin(), tree[id].devices.end());
-  }
-  rank.devices.assign(devices.begin(), devices.end());
+  RankProfile rank{run_.process.rank.value_or(0), run_.process.host,
+                   profile.tree[kRoot].time,      0,
+                   peak_resident_bytes(),         run_.facts.host_threads};
   for (const auto& [name, device] : profile.devices)
     rank.device_time = std::max(rank.device_time, device.busy);
 
@@ -89,8 +84,22 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   profile.ending = ending_of(report.occasion);
   profile.tree = std::move(tree);
   profile.ranks.push_back(describe_rank(profile));
-  profile.tree.assign_to_rank(profile.ranks[0].rank);
   return profile;
+}
+
+void Recorder::complete(Profile& profile) {
+  CallTree& tree = profile.tree;
+  RankProfile& rank = profile.ranks[0];
+  rank.kernel_time = times_in(tree, kKernels)[kRoot];
+  std::set<std::string> devices;
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    if (is_kernel(tree[id].kind)) devices.insert(tree[id].devices.begin(), tree[id].devices.end());
+  }
+  rank.devices.assign(devices.begin(), devices.end());
+  tree.assign_to_rank(rank.rank);
+  for (SpaceProfile& space : profile.spaces) {
+    for (auto* groups : {&space.peak.views, &space.unfreed, &space.allocations}) combine(*groups);
+  }
 }
 
 void Recorder::add_facts(MergedPaths& paths) const {
@@ -146,13 +155,10 @@ SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths
                                      path.calls, path.bytes, gaps.allocation_time(thread, path)});
     }
   });
-  for (auto* groups : {&profile.peak.views, &profile.unfreed, &profile.allocations}) {
-    combine(*groups);
-  }
   return profile;
 }
 
-Profile Recorder::profile(const Report& report, const Tool& tool) const {
+Profile Recorder::gather(const Report& report, const Tool& tool) const {
   MergedPaths paths = times.merge(kProfileKinds, report.time);
   add_facts(paths);
   add_tool_times(paths);

@@ -31,7 +31,9 @@ class Recorder {
 
   /// The description of the run and its one rank, round `tree`.
   Profile describe(CallTree tree, const Report& report, const Tool& tool) const;
-  Profile profile(const Report& report, const Tool& tool) const;
+  Profile gather(const Report& report, const Tool& tool) const;
+  /// Works out all that follows from the figures in either of those. This needs no pause.
+  static void complete(Profile& profile);
 
   CallTimes times;
   DeviceTimes device_times;

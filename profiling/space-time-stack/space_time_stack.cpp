@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "mpi/world.hpp"
 #include "profile/profile_json.hpp"
 #include "recorder.hpp"
@@ -69,8 +71,13 @@ class SpaceTimeStack final : public Tool {
     if (step == SectionStep::stop) recorder_.add(section);
   }
 
-  void checkpoint(const Report& report) override {
-    write_profile(recorder_.profile(report, *this));
+  void checkpoint(const Report& report) override { checkpoint_ = recorder_.gather(report, *this); }
+
+  void finish_checkpoint() override {
+    std::optional<Profile> profile = std::exchange(checkpoint_, std::nullopt);
+    if (!profile) return;
+    Recorder::complete(*profile);
+    output().write_file(profile_name(), to_json(*profile), "");
   }
 
   void report(const Report& report) override {
@@ -85,12 +92,9 @@ class SpaceTimeStack final : public Tool {
  private:
   std::string profile_name() const { return output().file_name(kProfileSuffix); }
 
-  void write_profile(const Profile& profile) const {
-    output().write_file(profile_name(), to_json(profile), "");
-  }
-
   void report_profile(const Report& report, bool is_collective) const {
-    Profile profile = recorder_.profile(report, *this);
+    Profile profile = recorder_.gather(report, *this);
+    Recorder::complete(profile);
     if (!is_collective || merge_over_world(profile, output().is_muted())) {
       const std::string json = to_json(profile);
       // With the text report off, this is the only summary there is.
@@ -106,10 +110,12 @@ class SpaceTimeStack final : public Tool {
     recorder_.device_times.add_to(paths);
     std::vector<SpaceProfile> headings = memory_headings(run(), paths);
     Profile down = recorder_.describe(std::move(paths.tree), report, *this);
+    Recorder::complete(down);
     down.spaces = std::move(headings);
     // What is too small to show on this rank may still add to a node that another rank shows.
     const double least_time = down.tree.whole_time() * threshold_ / (is_collective ? 1e5 : 100);
     Profile up = recorder_.describe(bottom_up(down.tree, least_time), report, *this);
+    Recorder::complete(up);
     if (is_collective) {
       merge_over_world(up, output().is_muted());
       if (!merge_over_world(down, output().is_muted())) return;
@@ -123,6 +129,7 @@ class SpaceTimeStack final : public Tool {
   }
 
   Recorder recorder_;
+  std::optional<Profile> checkpoint_;
   const bool has_metrics_ = recorder_.metrics.any();
   const bool writes_profile_ =
       settings().flag(kProfile) || has_metrics_ || settings().number(kCheckpoint);

@@ -152,6 +152,20 @@ std::vector<Row> standard_rows() {
                     return Figure{time, time / 1e6};
                   },
                   false});
+  rows.push_back({"checkpoint of 20,000 paths: stall, in ms",
+                  [](const std::string& folder) {
+                    const double time =
+                        checkpoint_stall_nanoseconds(job_for(folder, "space_time_stack"));
+                    return Figure{time, time / 1e6};
+                  },
+                  false});
+  rows.push_back({"a million numbered steps: SIGTERM to the end, peak in MB",
+                  [](const std::string& folder) {
+                    const Ending ending =
+                        ending_of_a_million_steps(job_for(folder, "space_time_stack"));
+                    return Figure{ending.nanoseconds, ending.peak_bytes / 1e6};
+                  },
+                  false});
   return rows;
 }
 

@@ -4,11 +4,14 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
+#include <filesystem>
 #include <iostream>
 #include <random>
 
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
+#include "runtime/io/process.hpp"
 
 namespace kp::test {
 namespace {
@@ -126,6 +129,56 @@ double start_up_nanoseconds(const Job& job) {
       Job(job).with_real_clock().prepared_by([&] { start = now(); }).play([&](StandIn&) {
         print_number(static_cast<double>(now() - start));
       }));
+}
+
+double checkpoint_stall_nanoseconds(const Job& job) {
+  constexpr double kInterval = 0.1;
+  return last_number(Job(job)
+                         .with_real_clock()
+                         .set("KOKKOS_TOOLS_CHECKPOINT", formatted("{}", kInterval))
+                         .play([](StandIn& kokkos) {
+                           for (std::size_t i = 0; i < 20'000; ++i) kokkos.kernel(label_number(i));
+                           // Each checkpoint replaces the file, which tells one from the next.
+                           const std::string file = Process::current().file_stem() + ".kp.json";
+                           const auto written = [&] {
+                             std::error_code missing;
+                             return std::filesystem::last_write_time(file, missing);
+                           };
+                           std::vector<Nanoseconds> stalls(6);
+                           for (Nanoseconds& longest : stalls) {
+                             for (const auto earlier = written(); written() == earlier;) {
+                               for (int launch = 0; launch < 10'000; ++launch) {
+                                 const Nanoseconds start = now();
+                                 kokkos.kernel("k");
+                                 longest = std::max(longest, now() - start);
+                               }
+                             }
+                           }
+                           std::sort(
+                               stalls.begin() + 1,
+                               stalls.end());  // The first may have begun before all paths came.
+                           print_number(static_cast<double>(stalls[3]));
+                         }));
+}
+
+Ending ending_of_a_million_steps(const Job& job) {
+  const RunningJob running = Job(job)
+                                 .with_real_clock()
+                                 .with_profile()
+                                 .set("KOKKOS_TOOLS_SIGNALS", "1")
+                                 .start([](StandIn& kokkos) {
+                                   for (int step = 0; step < 1'000'000; ++step) {
+                                     kokkos.push(formatted("step {}", step));
+                                     kokkos.kernel(label_number(0));
+                                     kokkos.pop();
+                                   }
+                                   wait_to_be_killed();
+                                 });
+  running.wait_for_output("waiting");
+  const Nanoseconds start = now();
+  kill(running.pid(), SIGTERM);
+  const Outcome run = running.finish();
+  return {static_cast<double>(now() - start), static_cast<double>(run.peak_bytes)};
 }
 
 double printed_nanoseconds(const Job& job, const std::vector<std::string>& command) {

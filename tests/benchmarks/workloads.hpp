@@ -30,4 +30,14 @@ double printed_nanoseconds(const Job& job, const std::vector<std::string>& comma
 /// Nanoseconds for a whole program.
 double program_nanoseconds(const Job& job, const std::vector<std::string>& command);
 
+/// The time that launches lose to one checkpoint of 20,000 paths: the median of five.
+double checkpoint_stall_nanoseconds(const Job& job);
+
+/// From SIGTERM to the end of a process that has taken a million numbered steps.
+struct Ending {
+  double nanoseconds;
+  double peak_bytes;
+};
+Ending ending_of_a_million_steps(const Job& job);
+
 }  // namespace kp::test

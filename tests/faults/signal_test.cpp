@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
 #include <csetjmp>
 #include <csignal>
 #include <iostream>
@@ -8,6 +12,7 @@
 #include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/io/process.hpp"
 #include "subjects.hpp"
 #include "timer_data.hpp"
 
@@ -198,6 +203,38 @@ TEST(Checkpoints, KpReportsOnARunningJobAndAfterSigkill) {
   kill(job.pid(), SIGKILL);
   job.finish();
   EXPECT_THAT(report(), AllOf(HasSubstr("Partial: a checkpoint"), HasSubstr("5.00 ms  stuck")));
+}
+
+TEST(Checkpoints, LaunchesGoOnWhileOneIsBeingWritten) {
+  const Outcome run =
+      Job("kp_space_time_stack.so").set("KOKKOS_TOOLS_CHECKPOINT", "0.2").play([](StandIn& kokkos) {
+        // The profile's draft becomes a pipe that is too small for it, and that nobody reads.
+        const std::string draft =
+            formatted("{}.kp.json.{}.tmp", Process::current().file_stem(), getpid());
+        for (int i = 0; i < 2000; ++i) kokkos.kernel(std::to_string(i));
+        while (mkfifo(draft.c_str(), 0600) != 0) usleep(1000);
+        pollfd pipe{open(draft.c_str(), O_RDONLY | O_NONBLOCK), POLLIN, 0};
+        require(poll(&pipe, 1, 60'000) == 1, "a checkpoint begins");
+        kokkos.kernel("meanwhile");
+        _exit(0);
+      });
+  EXPECT_TRUE(is_clean(run));
+}
+
+TEST(Checkpoints, LogsKeepEveryRecordOnceAndInOrder) {
+  const Outcome run =
+      Job("kp_memory_events.so").set("KOKKOS_TOOLS_CHECKPOINT", "0.01").play([](StandIn& kokkos) {
+        for (int i = 0; i < 5000; ++i) {
+          kokkos.allocate(std::to_string(i), 0x100 * (i + 1), 8);
+          if (i % 100 == 0) usleep(2000);
+        }
+        while (!contains(read(Process::current().file_stem() + ".mem_events"), " 4999\n"))
+          usleep(1000);
+        _exit(0);
+      });
+  const std::vector<std::string> rows = lines_with(run.file(".mem_events"), " Allocate ");
+  ASSERT_THAT(rows, SizeIs(5000));
+  for (std::size_t i = 0; i < rows.size(); ++i) ASSERT_THAT(rows[i], EndsWith(formatted(" {}", i)));
 }
 
 void busy_threads(StandIn& kokkos) {

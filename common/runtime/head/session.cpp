@@ -193,15 +193,15 @@ void Session::report(Occasion occasion) {
   const FloatingPointHeld held;
   run.chain.tell_all([&](Tool& tool) { tool.prepare_report(occasion); });
 
+  if (occasion == Occasion::checkpoint) return checkpoint();
+
   Threads::Pause pause(run.threads);
   const Report moment{occasion, 0};
   if (moment.is_last()) {
     pause.close();
     state_ = State::over;
   }
-  if (!pause) {
-    return run.warnings.warn("no report", "a thread is stuck inside a tool, so no report is made.");
-  }
+  if (!pause) return warn_of_stuck_thread();
   if (moment.is_last()) {
     const bool expected_balance = occasion == Occasion::finalize;
     run.threads.for_each([&](Thread& thread) {
@@ -218,14 +218,24 @@ void Session::report(Occasion occasion) {
   if (moment.is_last()) run.journal.note(JournalEntry::Event::ended);
 }
 
+void Session::checkpoint() {
+  const bool was_copied = requests.while_paused([&] {
+    const Report report{Occasion::checkpoint, now()};
+    run.chain.tell_all([&](Tool& tool) { tool.checkpoint(report); });
+  });
+  if (!was_copied) return warn_of_stuck_thread();
+  run.chain.tell_all([](Tool& tool) { tool.finish_checkpoint(); });
+}
+
+void Session::warn_of_stuck_thread() {
+  run.warnings.warn("no report", "a thread is stuck inside a tool, so no report is made.");
+}
+
 void Session::note_fork() {
   if (is_running() && !has_forked_.exchange(true)) run.journal.note(JournalEntry::Event::forked);
 }
 
 void Session::write_reports(const Report& report) {
-  if (report.occasion == Occasion::checkpoint) {
-    return run.chain.tell_all([&](Tool& tool) { tool.checkpoint(report); });
-  }
   run.output.avoid_cout(report.occasion != Occasion::finalize);
   run.chain.tell_all([&](Tool& tool) { tool.report(report); });
   run.facts.is_under_way = !report.is_last();

@@ -50,6 +50,8 @@ class Session {
   void add_tool(const ListedTool& listed, SettingList& known_settings);
   void write_reports(const Report& report);
   void make_tools();
+  void checkpoint();
+  void warn_of_stuck_thread();
 
   int sequence_;
   std::optional<Selection> selection_;

@@ -62,14 +62,28 @@ std::string_view LogFile::add_framing(Until until, std::string_view records) {
   return {};
 }
 
-void LogFile::write(std::string_view records) { write_until(Until::end_of_records, records); }
+void LogFile::set_aside(std::string_view records) {
+  const std::lock_guard lock(mutex_);
+  set_aside_ += records;
+}
+
+void LogFile::write_set_aside() {
+  if (!set_aside_.empty()) write_until(Until::end_of_records, std::exchange(set_aside_, {}));
+}
+
+void LogFile::write(std::string_view records) {
+  const std::lock_guard lock(mutex_);
+  write_set_aside();
+  write_until(Until::end_of_records, records);
+}
 
 std::string_view LogFile::write_block(std::string_view records) {
+  const std::lock_guard lock(mutex_);
+  write_set_aside();
   return write_until(Until::end_of_block, records);
 }
 
 std::string_view LogFile::write_until(Until until, std::string_view records) {
-  const std::lock_guard lock(mutex_);
   std::string_view left;
   constexpr std::size_t kLarge = 1U << 20U;
   const bool is_left_behind = until == Until::end_of_block && behind_ && size_ >= kLarge;
@@ -113,16 +127,22 @@ void LogFile::store(std::string_view bytes) {
 
 void LogFile::salvage(std::string_view records, std::size_t& offset) const {
   if (behind_) behind_->wait_in_crash();
-  if (failed_ || records.empty()) return;
+  const std::string_view earlier = offset == 0 ? std::string_view(set_aside_) : "";
+  if (failed_ || earlier.size() + records.size() == 0) return;
   ::lseek(descriptor_, static_cast<off_t>(size_ + offset), SEEK_SET);
-  write_fully(descriptor_, records);
-  write_fully(descriptor_, framing_.trailer);
+  for (const std::string_view part : {earlier, records, framing_.trailer})
+    write_fully(descriptor_, part);
   ::lseek(descriptor_, static_cast<off_t>(size_), SEEK_SET);
-  offset += records.size();
+  offset += earlier.size() + records.size();
 }
 
 void LogBuffer::flush() {
   file_->write(pending());
+  used_ = 0;
+}
+
+void LogBuffer::set_aside() {
+  file_->set_aside(pending());
   used_ = 0;
 }
 

@@ -37,6 +37,9 @@ class LogFile {
   /// The same, but may stop after a record to end on a 64 kB boundary, since the kernel takes such
   /// writes nearly twice as fast. Returns the records that are left.
   std::string_view write_block(std::string_view records);
+  /// For a pause, which must do no I/O: the records go before those of the next write.
+  void set_aside(std::string_view records);
+  void write_what_is_set_aside() { write({}); }
   /// Once the file is large, leaves its blocks to another thread: the kernel takes as long to store
   /// a trace as we take to make it. For the file's owner, before any write.
   void write_behind_when_large(Warnings& warnings);
@@ -52,16 +55,19 @@ class LogFile {
  private:
   enum class Until : std::uint8_t { end_of_records, end_of_block };
 
+  /// Needs `mutex_`.
   std::string_view write_until(Until until, std::string_view records);
   /// Puts records, blanks and trailer in `padded_`, and returns the records that are left.
   std::string_view add_framing(Until until, std::string_view records);
 
+  void write_set_aside();
   void store(std::string_view bytes);
 
   const Output& output_;
   std::string path_;
   Framing framing_;
   std::string padded_;
+  std::string set_aside_;
   std::mutex mutex_;
   int descriptor_ = -1;
   std::atomic<std::size_t> size_{0};  // With the block that is being written.
@@ -90,6 +96,8 @@ class LogBuffer {
 
   std::string_view pending() const { return {bytes_.data(), used_}; }
   void flush();
+  /// See LogFile::set_aside.
+  void set_aside();
   /// For a crash handler. Buffers that share a file must share an `offset`.
   void salvage(std::size_t& offset) const { file_->salvage(pending(), offset); }
   void salvage() const {

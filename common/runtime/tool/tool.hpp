@@ -95,8 +95,10 @@ class Tool {
   virtual void prepare_report(Occasion /*occasion*/) {}
   /// Runs with every other thread paused; more events may follow unless `report.is_last()`.
   virtual void report(const Report& /*report*/) {}
-  /// Like `report`, at intervals: saves what should survive a kill.
+  /// At intervals, in a pause: copies what should survive a kill, and writes nothing.
   virtual void checkpoint(const Report& /*report*/) {}
+  /// Writes that copy, while the program's threads run again.
+  virtual void finish_checkpoint() {}
   /// Runs in a crash handler: only what is async-signal-safe.
   virtual void salvage() const {}
 
