@@ -19,6 +19,13 @@ bool starts_device_work(std::string_view function) {
          starts_with(function, "cuMemcpy") || starts_with(function, "cuMemset");
 }
 
+int driver_version() {
+  int version = CUDA_VERSION;
+  VendorLibrary driver({"libcuda.so.1"}, true);
+  if (const auto ask = KP_FIND_IN(driver, cuDriverGetVersion)) ask(&version);
+  return version;
+}
+
 class CudaActivity;
 CudaActivity* g_tool = nullptr;  // CUPTI's buffer callbacks carry no context.
 
@@ -53,11 +60,13 @@ class CudaActivity final : public Tool {
   /// Returns what went wrong, if anything did.
   std::string start() {
     const std::string chosen = settings().text(kCuptiLibrary);
-    cupti_.emplace(Cupti{VendorLibrary(
-        chosen.empty() ? std::vector<std::string>{KP_CUPTI_PATH,
-                                                  formatted("libcupti.so.{}", CUDA_VERSION / 1000)}
-                       : std::vector{chosen})});
-    if (!cupti_->library.problem().empty()) return cupti_->library.problem();
+    const std::vector<std::string> names =
+        chosen.empty() ? cupti_names(driver_version()) : std::vector{chosen};
+    cupti_.emplace(Cupti{VendorLibrary(names)});
+    if (const std::string& problem = cupti_->library.problem(); !problem.empty()) {
+      return formatted("{} (looked for {}; {} names another)", problem, joined(names, ", "),
+                       kCuptiLibrary.variable);
+    }
 
     g_tool = this;
     const SignalsBlocked blocked;  // CUPTI starts a thread.
@@ -73,7 +82,8 @@ class CudaActivity final : public Tool {
       stop();
       return "CUPTI refused to record (" + describe(result) + ')';
     }
-    for (std::uint32_t id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
+    // A later CUPTI than that of the build knows more functions.
+    for (std::uint32_t id = 1; id < 2 * CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
       const char* name = nullptr;
       if (cupti_->callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
           name != nullptr && starts_device_work(name)) {

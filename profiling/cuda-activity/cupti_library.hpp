@@ -26,6 +26,21 @@ inline constexpr std::array kRecordKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                          CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                          CUPTI_ACTIVITY_KIND_MEMSET};
 
+/// The libraries to try, best first. One that is newer than the driver would load, and then refuse
+/// to work. Versions are as CUDA counts them: 11080 is 11.8.
+inline std::vector<std::string> cupti_names(int driver_version) {
+  constexpr int kFirstWithOneNameForEachMajor = 12;
+  const int driver_major = driver_version / 1000;
+  std::vector<std::string> names;
+  if (CUDA_VERSION / 1000 <= driver_major) names.emplace_back(KP_CUPTI_PATH);
+  for (int major = driver_major; major >= kFirstWithOneNameForEachMajor; --major) {
+    names.push_back("libcupti.so." + std::to_string(major));
+  }
+  names.insert(names.end(),
+               {"libcupti.so.11.8", "libcupti.so.11.7", "libcupti.so.11.6", "libcupti.so"});
+  return names;
+}
+
 struct Cupti {
   VendorLibrary library;
   decltype(cuptiSubscribe)* subscribe = KP_FIND_IN(library, cuptiSubscribe);

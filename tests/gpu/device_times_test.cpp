@@ -103,5 +103,21 @@ TEST(DeviceTimes, WithNoGpuThereIsOneWarningAndTheOthersFence) {
   EXPECT_TRUE(warns_once(run, {"no device times", "CUDA GPU"}));
 }
 
+TEST(CudaActivity, FindsTheCuptiOfAnOlderCudaOrSaysWhereItLooked) {
+  if (!exists(library("kp_cuda_activity.so"))) GTEST_SKIP() << "cuda-activity was not built";
+  const Folder cuda;
+  const std::string mock = read(test_file("libmock_cuda.so"));
+  cuda.write("libcuda.so.1", mock);
+  Job job = Job("kp_cuda_activity.so")
+                .set("LD_LIBRARY_PATH", cuda.path())
+                .set("LD_PRELOAD", "libcuda.so.1");
+  cuda.write("libcupti.so.11.8", mock);
+  const Outcome found = job.run_kokkos("printing");
+  EXPECT_TRUE(is_clean(found));
+  EXPECT_THAT(found.out, HasSubstr("subscribed"));
+  EXPECT_TRUE(warns_once(job.set("KOKKOS_TOOLS_CUPTI_LIBRARY", "libnone.so").run_kokkos("printing"),
+                         {"looked for libnone.so", "KOKKOS_TOOLS_CUPTI_LIBRARY"}));
+}
+
 }  // namespace
 }  // namespace kp::test
