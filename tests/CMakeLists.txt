@@ -20,6 +20,7 @@ add_subdirectory(support)
 add_subdirectory(analysis)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
+kp_add_tool(kp_pretend_source SOURCES outside/pretend_source.cpp UNLISTED)
 
 add_executable(tool_tests
   connectors/connector_test.cpp
@@ -36,6 +37,7 @@ add_executable(tool_tests
   kernel-timer/kernel_timer_test.cpp
   memory-events/memory_events_test.cpp
   memory-usage/memory_usage_test.cpp
+  outside/outside_test.cpp
   resource-monitor/resource_monitor_test.cpp
   runtime/chain_test.cpp
   runtime/clock_test.cpp
@@ -52,7 +54,8 @@ add_executable(tool_tests
   timelines/timeline_test.cpp
   timelines/trace_processor_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_analysis kp_recording kp_kernel_shared kp_pattern space_time_stack_query rapidcheck GTest::gmock_main)
+  test_support test_clock kp_analysis kp_recording kp_kernel_shared kp_pattern space_time_stack_query
+  tools_api rapidcheck GTest::gmock_main)
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
@@ -82,7 +85,7 @@ target_link_libraries(linked_static PRIVATE kokkostools_static Kokkos::kokkos)
 set(KP_OTHER_LIBRARIES "" CACHE PATH "Headers of {fmt} and nlohmann/json in other versions than ours")
 add_executable(own_libraries single/own_libraries.cpp)
 target_include_directories(own_libraries SYSTEM BEFORE PRIVATE ${KP_OTHER_LIBRARIES})
-target_link_libraries(own_libraries PRIVATE kokkostools_static kp::fmt kp::json)
+target_link_libraries(own_libraries PRIVATE kokkostools_static tools_api kp::fmt kp::json)
 
 if(NOT KP_SANITIZER)
   add_executable(static_host faults/static_host.cpp)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "runtime/base/clock.hpp"
+
 namespace kp {
 namespace {
 
@@ -57,6 +59,18 @@ void combine(std::vector<ViewGroup>& groups) {
   groups = std::move(distinct);
 }
 
+void CounterProfile::merge(const CounterProfile& other) {
+  if (count == 0) {
+    *this = other;
+    return;
+  }
+  count += other.count;
+  min = std::min(min, other.min);
+  max = std::max(max, other.max);
+  const double share = ratio(static_cast<double>(other.count), static_cast<double>(count));
+  mean = std::clamp(mean * (1 - share) + other.mean * share, min, std::max(min, max));
+}
+
 void Warning::merge(const Warning& other) {
   first_rank = count == 0 ? other.first_rank : std::min(first_rank, other.first_rank);
   count += other.count;
@@ -79,6 +93,7 @@ void Profile::merge(const Profile& other) {
     if (warnings.size() < kMostWarnings || warnings.count(text) != 0) warnings[text].merge(warning);
   }
   for (const auto& [name, totals] : other.sections) sections[name].merge(totals);
+  for (const auto& [name, counter] : other.counters) counters[name].merge(counter);
   for (const auto& [name, theirs] : other.devices) {
     const auto [entry, is_new] = devices.emplace(name, theirs);
     if (is_new) continue;

@@ -67,6 +67,18 @@ struct DeviceProfile {
   std::uint32_t ranks = 1;  ///< That used it; the figures are their sums.
 };
 
+/// The readings of something that a tool watched.
+struct CounterProfile {
+  std::string unit;
+  std::uint64_t count = 0;
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+  double last = 0;  ///< Of the first rank that has it.
+
+  void merge(const CounterProfile& other);
+};
+
 struct Warning {
   std::uint64_t count = 0;
   std::uint32_t ranks = 0;  ///< That gave it; 0 if unknown.
@@ -105,6 +117,7 @@ struct Profile {
   std::map<std::string, Totals> sections;
   std::vector<SpaceProfile> spaces;
   std::map<std::string, DeviceProfile> devices;
+  std::map<std::string, CounterProfile> counters;
 
   bool is_partial() const { return ending == "signal" || ending == "checkpoint"; }
   /// Adds other ranks. What describes the run as a whole stays that of the first merged.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <istream>
+#include <limits>
 
 #include "profile/json_field.hpp"
 #include "profile/profile_json.hpp"
@@ -175,6 +176,9 @@ class ProfileReader {
     }
     for (const Field& space : json["spaces"].items()) read_space(space);
     for (const Field& device : json["devices"].items()) read_device(device);
+    if (const auto counters = json.find("counters")) {
+      for (const Field& counter : counters->items()) read_counter(counter);
+    }
     return std::move(profile_);
   }
 
@@ -213,6 +217,14 @@ class ProfileReader {
       warning.first_rank = json["first_rank"].small_count();
     }
     profile_.warnings[json["text"].text()].merge(warning);
+  }
+
+  void read_counter(const Field& json) {
+    constexpr double kAny = std::numeric_limits<double>::max();
+    const auto reading = [&](const char* name) { return json[name].number(-kAny, kAny); };
+    profile_.counters[json["name"].text()].merge({json["unit"].text(), json["count"].count(),
+                                                  reading("min"), reading("max"), reading("mean"),
+                                                  reading("last")});
   }
 
   void read_device(const Field& json) {

@@ -30,6 +30,7 @@ class ProfileWriter {
         json_.field("unattributed", device.unattributed).field("dropped", device.dropped);
         if (is_merged()) json_.field("ranks", device.ranks);
       });
+      if (!profile_.counters.empty()) counters();
     });
     return json_.take();
   }
@@ -64,6 +65,14 @@ class ProfileWriter {
     json_.key("devices").array(rank.devices);
     if (rank.device_time > 0) json_.field("device_time", rank.device_time);
     if (rank.time_without_core) json_.field("time_without_core", *rank.time_without_core);
+  }
+
+  void counters() {
+    json_.key("counters").objects(profile_.counters, [&](const auto& entry) {
+      const CounterProfile& it = entry.second;
+      json_.field("name", entry.first).field("unit", it.unit).field("count", it.count);
+      json_.field("min", it.min).field("max", it.max).field("mean", it.mean).field("last", it.last);
+    });
   }
 
   bool is_merged() const { return profile_.ranks.size() > 1; }

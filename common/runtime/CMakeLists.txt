@@ -24,7 +24,17 @@ target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
 
 # What only a library that Kokkos opens needs; the programs do without.
-add_library(kp_head OBJECT head/allocations.cpp head/chain.cpp head/crash_report.cpp head/exports.cpp
-  head/frames.cpp head/head.cpp head/loader.cpp head/path_finder.cpp head/requests.cpp
-  head/sections.cpp head/session.cpp head/watcher.cpp)
+add_library(kp_head OBJECT head/allocations.cpp head/c_table.cpp head/chain.cpp head/crash_report.cpp
+  head/exports.cpp head/frames.cpp head/head.cpp head/loader.cpp head/outsiders.cpp
+  head/path_finder.cpp head/requests.cpp head/sections.cpp head/session.cpp head/watcher.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
+
+# For outside tools and programs. The copy keeps the runtime's other headers off their path.
+configure_file(tool/kp_tools.h include/kp_tools.h COPYONLY)
+add_library(tools_api INTERFACE)
+add_library(KokkosTools::tools_api ALIAS tools_api)
+target_include_directories(tools_api INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(tools_api INTERFACE ${CMAKE_DL_LIBS})
+install(TARGETS tools_api EXPORT KokkosToolsTargets)
+install(FILES tool/kp_tools.h TYPE INCLUDE)

@@ -175,6 +175,7 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   for (const Warnings::Entry& entry : run_.warnings.entries()) {
     profile.warnings[entry.text] = {entry.count, 1, profile.ranks[0].rank};
   }
+  profile.counters = counters_.totals();
   profile.sections = section_totals(report.time);
   run_.memory.for_each(
       [&](const MemorySpace& space) { profile.spaces.push_back(space_profile(space, paths)); });

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "counter_totals.hpp"
 #include "host_gaps.hpp"
 #include "memory_timeline.hpp"
 #include "metrics.hpp"
@@ -51,6 +52,7 @@ class Recorder {
 
   const Run& run_;
   const std::optional<double> earlier_time_without_core_ = seconds_without_a_core();
+  CounterTotals counters_{run_};
   SpinLock timelines_lock_;
   std::map<const MemorySpace*, MemoryTimeline> timelines_;
   std::map<std::string, PathTimes> sections_;

@@ -8,6 +8,7 @@
 
 #include "kp_callbacks.hpp"
 #include "kp_select.hpp"
+#include "kp_tools.h"
 
 int main() {
   kp::Callbacks tools;
@@ -17,5 +18,7 @@ int main() {
   std::uint64_t id = 0;
   tools.begin_parallel_for(label.c_str(), 1, &id);
   tools.end_parallel_for(id);
+  const int status = kp_tools()->publish_counter("linked in", "", 1);
   tools.finalize_library();
+  return status;
 }

@@ -129,6 +129,16 @@ void regions_in_a_kernel() {
                        });
 }
 
+void held_view() {
+  pushRegion("holding");
+  {
+    const Kokkos::View<char*, Kokkos::HostSpace> view("view", 80'000'000);
+    usleep(300'000);
+  }
+  usleep(100'000);
+  popRegion();
+}
+
 void growing_scratch() {
   using Teams = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
   for (const int bytes : {100, 100'000}) {
@@ -150,6 +160,7 @@ int main(int argc, char** argv) try {
       {"printing-unsynchronised", scenarios::printing},
       {"regions-in-a-kernel", scenarios::regions_in_a_kernel},
       {"growing-scratch", scenarios::growing_scratch},
+      {"held-view", scenarios::held_view},
       {"throwing", scenarios::throwing}};
   const std::string name = argc > 1 ? argv[1] : "";
   if (name == "printing-unsynchronised") std::ios::sync_with_stdio(false);

@@ -230,6 +230,8 @@ void Frames::end_innermost_out_of_order(Thread& thread, Kind kind) {
     end_at_depth(thread, *depth);
   } else if (kind == Kind::copy) {
     run_.warnings.warn("extra copy end", "a deep copy ended that had not begun; ignoring it.");
+  } else if (may_have_missed_pushes) {
+    return;
   } else if (thread.latest_region == nullptr) {
     run_.warnings.warn("extra pop", "popRegion was called with no region open; ignoring it.");
   } else {

@@ -85,6 +85,8 @@ class Frames {
   bool may_fence(const Thread* thread, const Path* place) const;
 
   std::atomic<bool> has_narrow_device_ids{false};
+  /// Regions were not followed from the start, so a pop with none open is no fault.
+  std::atomic<bool> may_have_missed_pushes{false};
 
  private:
   struct Opening {

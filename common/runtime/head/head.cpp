@@ -34,7 +34,7 @@ Thread* enter_slowly(KindSet kinds) {
   Thread* thread = nullptr;
   with_session([&](Session& session) {
     if (!session.start()) return;
-    g_wanted = session.run.chain.events() | kWhileRunning;
+    g_wanted = session.wanted_events() | kWhileRunning;
     // The first event may be one that the tools, made just now, do not want.
     if ((g_wanted & kinds) != 0) thread = session.run.threads.enter();
   });
@@ -94,13 +94,4 @@ const kp::Library* kp_library_v1() {
   static const kp::Library library{kp::build_id(), kp::kToolsOfThisLibrary,
                                    kp::kThisLibraryIsSingle};
   return &library;
-}
-
-int kp_service_v1(const char* name, void* request) {
-  int result = -1;
-  kp::with_session([&](kp::Session& session) {
-    if (!session.start()) return;
-    result = session.run.services.call(name, request).value_or(-1);
-  });
-  return result;
 }

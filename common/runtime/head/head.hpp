@@ -21,4 +21,6 @@ Callbacks own_callbacks();
 extern "C" {
 /// Calls a named service. Returns its result, or -1 if no running tool offers it.
 [[gnu::visibility("default")]] int kp_service_v1(const char* name, void* request);
+/// See kp_tools.h.
+[[gnu::visibility("default")]] const kp_tools_v1* kp_connect_v1();
 }

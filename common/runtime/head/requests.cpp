@@ -22,6 +22,7 @@ void Requests::fence(DeviceId device) {
 }
 
 bool Requests::while_paused(const std::function<void()>& read) {
+  if (!run_.facts.is_under_way) return false;  // The tools are made within a pause.
   const Threads::Pause pause(run_.threads);
   if (!pause || run_.threads.is_closed()) return false;
   read();

@@ -142,6 +142,7 @@ bool Session::start() {
     make_tools();
     run.facts.start_up_time = now() - began;
   }
+  first_thread_ = Visit(run.threads).thread();
   run.facts.is_under_way = true;
   state_ = State::running;
   start_watching(run, [this](Occasion occasion) { report(occasion); });
@@ -195,8 +196,9 @@ void Session::report(Occasion occasion) {
 
   if (occasion == Occasion::checkpoint) return checkpoint();
 
-  Threads::Pause pause(run.threads);
   const Report moment{occasion, 0};
+  if (moment.is_last()) outsiders.dismiss();
+  Threads::Pause pause(run.threads);
   if (moment.is_last()) {
     pause.close();
     state_ = State::over;
@@ -229,6 +231,12 @@ void Session::checkpoint() {
 
 void Session::warn_of_stuck_thread() {
   run.warnings.warn("no report", "a thread is stuck inside a tool, so no report is made.");
+}
+
+void Session::track_regions() {
+  if (is_running() && !contains(wanted_events(), Kind::region))
+    frames.may_have_missed_pushes = true;
+  tracks_regions_ = true;
 }
 
 void Session::note_fork() {

@@ -7,6 +7,7 @@
 #include "runtime/head/allocations.hpp"
 #include "runtime/head/frames.hpp"
 #include "runtime/head/loader.hpp"
+#include "runtime/head/outsiders.hpp"
 #include "runtime/head/requests.hpp"
 #include "runtime/head/sections.hpp"
 #include "runtime/tool/foreign_tool.hpp"
@@ -36,12 +37,19 @@ class Session {
   void report(Occasion occasion);
   void note_fork();
 
+  /// From now on keeps each thread's regions, also if no tool takes them.
+  void track_regions();
+  KindSet wanted_events() const { return run.chain.events() | (tracks_regions_ ? kRegions : 0); }
+  /// The thread that started the run; null until then.
+  const Thread* first_thread() const { return first_thread_; }
+
   RunState run;
   Frames frames{run};
   Allocations allocations{run, frames};
   Sections sections{run};
   Requests requests{run, frames};
   const Run run_for_tools = run.seen_by_tools(requests);
+  Outsiders outsiders{run_for_tools};
 
  private:
   enum class State : std::uint8_t { waiting, starting, running, over };
@@ -58,6 +66,8 @@ class Session {
   std::vector<std::string> raw_arguments_;
   bool arguments_taken_elsewhere_ = false;
   std::atomic<bool> has_forked_{false};
+  std::atomic<bool> tracks_regions_{false};
+  std::atomic<const Thread*> first_thread_{nullptr};
   std::recursive_mutex life_cycle_;
   std::atomic<State> state_{State::waiting};
 };

@@ -80,7 +80,7 @@ void Threads::retire(Thread& thread) {
 Threads::Pause::Pause(Threads& threads) : threads_(threads) {
   // The mutex is unfair: without this, snapshots in a loop would starve the threads they halt.
   while (threads.waiting_ > 0) std::this_thread::yield();
-  threads.mutex_.lock();
+  lock_ = std::unique_lock(threads.mutex_);
   threads.pauser_ = pthread_self();
 
   const Thread* caller = threads.caller();
@@ -101,10 +101,16 @@ Threads::Pause::Pause(Threads& threads) : threads_(threads) {
   });
 }
 
+void Threads::Pause::close() {
+  threads_.closed_ = true;
+  threads_.pauser_ = pthread_t{};
+  lock_.unlock();
+}
+
 Threads::Pause::~Pause() {
+  if (!lock_.owns_lock()) return;
   if (!threads_.closed_) threads_.for_each([](Thread& thread) { thread.halted_ = false; });
   threads_.pauser_ = pthread_t{};
-  threads_.mutex_.unlock();
 }
 
 }  // namespace kp

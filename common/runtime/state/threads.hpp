@@ -116,11 +116,13 @@ class Threads {
 
     /// False if a thread is stuck inside a tool, such as on a blocked pipe.
     explicit operator bool() const { return complete_; }
-    /// Ends the run: threads stay out for good.
-    void close() { threads_.closed_ = true; }
+    /// Ends the run: threads stay out for good, and wait no longer. A tool may be about to join
+    /// one.
+    void close();
 
    private:
     Threads& threads_;
+    std::unique_lock<std::mutex> lock_;
     bool complete_ = true;
   };
 
