@@ -80,8 +80,8 @@ void Warning::merge(const Warning& other) {
 void Profile::merge(const Profile& other) {
   if (ranks.empty()) adopt_description(*this, other);
   // The least trustworthy rank speaks for all.
-  if (other.timing == "unfenced") timing = other.timing;
-  if (other.ending != "finalize" && !is_partial()) ending = other.ending;
+  if (other.timing == Timing::unfenced) timing = other.timing;
+  if (other.ending != Occasion::finalize && !is_partial()) ending = other.ending;
   tool_time = std::min(tool_time, other.tool_time);
   has_device_idle = has_device_idle && other.has_device_idle;
   sampled = sampled || other.sampled;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profile/call_tree.hpp"
+#include "runtime/kokkos/timing.hpp"
 
 namespace kp {
 
@@ -106,9 +107,9 @@ struct Profile {
   int pid = 0;
   int rank_count = 1;  ///< Of the job; `ranks` may hold fewer.
   double started = 0;  ///< Unix time.
-  std::string timing = "synchronous";
+  Timing timing = Timing::synchronous;
   bool sampled = false;
-  std::string ending = "finalize";
+  Occasion ending = Occasion::finalize;
   ToolTime tool_time = ToolTime::unknown;
   bool has_device_idle = false;  ///< Whether the nodes' `device_idle` was recorded.
 
@@ -119,7 +120,7 @@ struct Profile {
   std::map<std::string, DeviceProfile> devices;
   std::map<std::string, CounterProfile> counters;
 
-  bool is_partial() const { return ending == "signal" || ending == "checkpoint"; }
+  bool is_partial() const { return kp::is_partial(ending); }
   /// Adds other ranks. What describes the run as a whole stays that of the first merged.
   void merge(const Profile& other);
 };

@@ -159,6 +159,13 @@ CopyRoute read_route(const Field& json) {
           json["from_space"].text(), static_cast<CopyType>(known - kCopyTypeNames.begin())};
 }
 
+template <class Enum, class Names>
+Enum one_of(const Field& json, const Names& names) {
+  const auto* found = std::find(names.begin(), names.end(), json.text());
+  json.expect(found != names.end(), "a known word");
+  return static_cast<Enum>(found - names.begin());
+}
+
 class ProfileReader {
  public:
   Profile read_heading(const Field& json) {
@@ -194,9 +201,9 @@ class ProfileReader {
     profile_.pid = run["pid"].small_count();
     profile_.rank_count = run["rank_count"].small_count();
     profile_.started = run["started"].number();
-    profile_.timing = run["timing"].text();
+    profile_.timing = one_of<Timing>(run["timing"], kTimingNames);
     profile_.sampled = run["sampled"].flag();
-    profile_.ending = run["ending"].text();
+    profile_.ending = one_of<Occasion>(run["ending"], kOccasionNames);
     run["metadata"].for_each_entry(
         [&](const std::string& key, const Field& value) { profile_.metadata[key] = value.text(); });
     for (const Field& warning : run["warnings"].items()) read_warning(warning);

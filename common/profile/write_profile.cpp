@@ -39,8 +39,8 @@ class ProfileWriter {
   void run() {
     json_.key("command").array(profile_.command).key("chain").array(profile_.chain);
     json_.field("pid", profile_.pid).field("rank_count", profile_.rank_count);
-    json_.field("started", profile_.started).field("timing", profile_.timing);
-    json_.field("sampled", profile_.sampled).field("ending", profile_.ending);
+    json_.field("started", profile_.started).field("timing", name_of(profile_.timing));
+    json_.field("sampled", profile_.sampled).field("ending", name_of(profile_.ending));
     json_.field("partial", profile_.is_partial()).key("metadata").map(profile_.metadata);
     json_.key("warnings").objects(profile_.warnings, [&](const auto& warning) {
       const Warning& given = warning.second;

@@ -72,19 +72,14 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
   return merged;
 }
 
-std::string_view name_of(Timing timing) {
-  constexpr std::array<std::string_view, 4> names{"synchronous", "fenced", "unfenced", "device"};
-  return names.at(static_cast<std::size_t>(timing));
-}
-
-std::string caveats(std::string_view timing, bool sampled, bool partial) {
+std::string caveats(Timing timing, bool sampled, bool partial) {
   std::string lines;
   if (partial) append(lines, "{}\n", kPartialNotice);
   if (sampled) lines += "SAMPLED: call counts are exact, kernel times are estimates\n";
-  if (timing == name_of(Timing::unfenced)) {
+  if (timing == Timing::unfenced) {
     lines += "UNFENCED: times on an asynchronous back end are launch times only\n";
   }
-  if (timing == name_of(Timing::device)) {
+  if (timing == Timing::device) {
     lines += "HOST TIME: the device was not fenced; its own times follow under DEVICE TIME\n";
   }
   return lines;

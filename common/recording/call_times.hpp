@@ -62,10 +62,7 @@ class CallTimes {
   PerPath<std::uint64_t> copied_;
 };
 
-/// The word for `timing` in profiles.
-std::string_view name_of(Timing timing);
-
 /// The lines, if any, that tell a reader how far to trust a text report.
-std::string caveats(std::string_view timing, bool sampled, bool partial);
+std::string caveats(Timing timing, bool sampled, bool partial);
 
 }  // namespace kp

@@ -57,7 +57,7 @@ class KernelTimer final : public Tool {
     const std::string dat = writes_binary_ ? to_dat(data) : "";  // Its readers demangle.
     data.make_readable(run().facts.has_mangled_names);
     const TableStyle style{delimiter_.empty() ? ' ' : delimiter_[0], false, true};
-    const std::string notes = caveats(name_of(timing()), times_.is_sampled(), report.is_partial());
+    const std::string notes = caveats(timing(), times_.is_sampled(), report.is_partial());
     const std::string devices = device_lines(device_times_.devices());
     const std::string on_device =
         devices.empty() ? ""

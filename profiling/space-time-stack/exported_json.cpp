@@ -46,7 +46,8 @@ std::string exported_json(const Profile& top_down, double threshold_percent) {
       [](NodeId) {});
   std::string out = "{\n";
   if (top_down.is_partial()) out += "\"partial\" : true,\n";
-  if (top_down.timing == "unfenced" || top_down.timing == "device") out += "\"unfenced\" : true,\n";
+  if (top_down.timing == Timing::unfenced || top_down.timing == Timing::device)
+    out += "\"unfenced\" : true,\n";
   return out + "\"space-time-stack-data\" : [\n" + joined(entries, ",\n") + "\n]\n}\n";
 }
 

@@ -8,12 +8,6 @@
 namespace kp {
 namespace {
 
-std::string_view ending_of(Occasion occasion) {
-  constexpr std::array<std::string_view, 5> names{"finalize", "exit", "signal", "signal",
-                                                  "checkpoint"};
-  return names.at(static_cast<std::size_t>(occasion));
-}
-
 ViewGroup group_of(const Block& block, const MergedPaths& paths) {
   const Path& site = *block.site.path;
   return {std::string(site.label()), paths.node_of(*block.site.thread, site), 1, block.bytes};
@@ -78,10 +72,10 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   profile.pid = process.id;
   profile.rank_count = process.rank_count.value_or(1);
   profile.started = seconds(run_.start + run_.unix_offset);
-  profile.timing = name_of(run_.head.timing_for(tool.wanted()));
+  profile.timing = run_.head.timing_for(tool.wanted());
   profile.devices = device_times.devices();
   profile.sampled = times.is_sampled();
-  profile.ending = ending_of(report.occasion);
+  profile.ending = report.occasion;
   profile.tree = std::move(tree);
   profile.ranks.push_back(describe_rank(profile));
   return profile;

@@ -29,7 +29,7 @@ Claims::Claims(const ProgramReport& report)
     const Amount& self = report.paths[id].self;
     // With no fence of ours and no word from the device, a wait may well be for useful work.
     const bool may_be_useful =
-        profile.timing == "unfenced" && node.kind == Kind::fence && is_on_device(node);
+        profile.timing == Timing::unfenced && node.kind == Kind::fence && is_on_device(node);
     if (!self.is_known() || may_be_useful) continue;
     left_[id] = self.value - report.per_rank(node.tool_time);
     // The longest call may be the one that never came back.

@@ -56,7 +56,7 @@ bool matters(const ProgramReport& report, double seconds, double least_share) {
 
 bool can_be_judged(const ProgramReport& report) {
   const Profile& profile = report.profile;
-  return report.has_ranks() && !profile.is_partial() && profile.timing != "unfenced" &&
+  return report.has_ranks() && !profile.is_partial() && profile.timing != Timing::unfenced &&
          report.program.flight_records.empty();
 }
 

@@ -90,7 +90,7 @@ Finding short_kernels(const ProgramReport& report, Claims& claims) {
   Finding finding{"short-kernels", "Kernels too short to pay for their launch",
                   "Fuse them, or move the loop round them into the kernel."};
   const CallTree& tree = report.tree;
-  if (report.profile.timing == "unfenced") return finding;  // Every kernel looks short.
+  if (report.profile.timing == Timing::unfenced) return finding;  // Every kernel looks short.
   // Our own fences are then in every time, and may be most of it.
   finding.is_upper_bound = report.is_on_device && !report.profile.has_device_idle;
 

@@ -35,7 +35,7 @@ void describe_profile(std::istream& in, ResultFile& file) {
   file.started = heading.started;
   file.rank_count = heading.rank_count;
   for (const RankProfile& rank : heading.ranks) file.ranks.push_back(rank.rank);
-  file.is_checkpoint = heading.ending == "checkpoint";
+  file.is_checkpoint = heading.ending == Occasion::checkpoint;
 }
 
 void describe_flight_record(std::istream& in, ResultFile& file) {

@@ -12,7 +12,7 @@ using Basis = Amount::Basis;
 
 std::string why_no_device_wait(const Profile& profile) {
   if (!uses_a_device(profile)) return {};
-  if (profile.timing == "fenced")
+  if (profile.timing == Timing::fenced)
     return "each kernel was fenced, so the waiting is in the kernels' time";
   if (profile.sampled) return "the sampler holds back the fences between kernels";
   const auto version = profile.metadata.find("Kokkos Version");

@@ -220,7 +220,9 @@ std::vector<std::string> other_differences(const std::vector<Program>& before,
          return it.ranks[0].threads > 0 ? std::to_string(it.ranks[0].threads) : "";
        }},
       {"how kernels were timed",
-       [](const Profile& it) { return it.timing + (it.sampled ? " and sampled" : ""); }},
+       [](const Profile& it) {
+         return std::string(name_of(it.timing)) + (it.sampled ? " and sampled" : "");
+       }},
       {"how they ended",
        [](const Profile& it) { return std::string(it.is_partial() ? "partial" : "complete"); }},
       {"their commands", [](const Profile& it) { return in_quotes(joined(it.command, " ")); }}};

@@ -57,7 +57,7 @@ MemoryUse::MemoryUse(const Profile& profile) {
     allocations += space.unknown_frees;
     for (const ViewGroup& group : space.unfreed) {
       unfreed += group.count;
-      if (profile.ending != "finalize" || is_kokkos_scratch(group.label)) continue;
+      if (profile.ending != Occasion::finalize || is_kokkos_scratch(group.label)) continue;
       leaks.push_back({&space, &group, static_cast<double>(group.bytes) / ranks,
                        static_cast<double>(group.count) / ranks, views.count(group.label) != 0});
     }

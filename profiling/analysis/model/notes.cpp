@@ -85,14 +85,14 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
   std::vector<std::string> notes;
   if (profile.is_partial()) {
     notes.push_back(formatted("Partial: {}. Waiting and uneven ranks cannot be judged from it.",
-                              profile.ending == "checkpoint"
+                              profile.ending == Occasion::checkpoint
                                   ? "a checkpoint of a run that was still going"
                                   : "the run was stopped by a signal" + where_it_stopped(report)));
   }
   note_ranks(report.program, notes);
   if (profile.sampled)
     notes.emplace_back("Sampled: call counts are exact; figures marked ~ are estimates.");
-  if (profile.timing == "unfenced")
+  if (profile.timing == Timing::unfenced)
     notes.emplace_back("Unfenced: kernel times on the device are launch times only.");
   if (report.whole_time > 1.01 * report.time) {
     notes.push_back(
@@ -131,8 +131,8 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
       continue;
     }
     if (name.part == Part::device_wait && !report.is_on_device) continue;
-    const bool only_launches =
-        name.part == Part::kernels && report.is_on_device && report.profile.timing != "fenced";
+    const bool only_launches = name.part == Part::kernels && report.is_on_device &&
+                               report.profile.timing != Timing::fenced;
     parts.push_back(
         formatted("{} ({}) {}", text_of(time, Unit::time),
                   text_of(report.account_shares[name.part], Unit::share),
