@@ -10,7 +10,7 @@
 namespace kp {
 namespace {
 
-using Files = std::vector<const ResultFile*>;
+using FilePointers = std::vector<const ResultFile*>;
 
 std::string problem_with(const ResultFile& file, const std::runtime_error& error) {
   return formatted("{}: {}", printable(file.path), error.what());
@@ -18,7 +18,7 @@ std::string problem_with(const ResultFile& file, const std::runtime_error& error
 
 // Parsing is nearly all of the work, so small files are parsed side by side. They merge in order,
 // which keeps the result the same from one report to the next.
-std::optional<Profile> merge_profiles(const Files& files, Problems& problems) {
+std::optional<Profile> merge_profiles(const FilePointers& files, Problems& problems) {
   constexpr std::uintmax_t kSmallFile = 4U << 20U;
   const std::size_t most_at_once = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
   std::optional<Profile> merged;
@@ -52,7 +52,7 @@ std::optional<Profile> merge_profiles(const Files& files, Problems& problems) {
   return merged;
 }
 
-std::vector<FlightRecord> read_flight_records(const Files& files, std::size_t whole,
+std::vector<FlightRecord> read_flight_records(const FilePointers& files, std::size_t whole,
                                               Problems& problems) {
   std::vector<FlightRecord> records;
   ProgressBar progress(files.size());
@@ -76,7 +76,7 @@ std::vector<FlightRecord> read_flight_records(const Files& files, std::size_t wh
 
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
                                     std::size_t whole_flight_records, Problems& problems) {
-  Files sorted;
+  FilePointers sorted;
   for (const ResultFile& file : files.files) sorted.push_back(&file);
   std::stable_sort(sorted.begin(), sorted.end(), [](const ResultFile* a, const ResultFile* b) {
     return std::tie(a->is_flight_record, a->ranks[0]) < std::tie(b->is_flight_record, b->ranks[0]);
