@@ -7,6 +7,16 @@ target_precompile_headers(kp_headers PRIVATE <algorithm> <array> <atomic> <charc
   <deque> <filesystem> <functional> <map> <memory> <memory_resource> <mutex> <optional> <set> <string>
   <thread> <unordered_map> <vector> <fmt/core.h>)
 
+# These run outside the program, or once for a path, or call a vendor who costs far more. They gain
+# little from the optimiser, and the command line, which is mostly CLI11's templates, gains nothing.
+foreach(target kp_analysis kp_kernel_shared kp_pattern kp_kernel_filter_objects kp_resource_monitor_objects
+    kp_nvtx_connector_objects kp_nvtx_focused_connector_objects kp_roctx_connector_objects)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endforeach()
+target_compile_options(kp PRIVATE $<$<CONFIG:Release>:-Og>)
+
 function(kp_speed_up_targets_in folder)
   get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)

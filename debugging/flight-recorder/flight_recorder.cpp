@@ -30,7 +30,8 @@ struct Entry {
 };
 
 // The fences hold the compiler to this order, so that a kill leaves no record that looks whole.
-void store(flight::Record& record, std::uint64_t stamp, const Entry& entry) {
+[[gnu::always_inline]] inline void store(flight::Record& record, std::uint64_t stamp,
+                                         const Entry& entry) {
   record.closing_stamp = 0;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   record.stamp = stamp;
@@ -124,7 +125,7 @@ class FlightRecorder final : public Tool {
   void begin(const Frame& frame) override {
     flight::ThreadArea* area = area_of(*frame.thread);
     if (area == nullptr) return;
-    if (frame.path->calls == 1 && is_kernel(frame.kind())) note_device(frame.device);
+    if (rarely(frame.path->calls == 1) && is_kernel(frame.kind())) note_device(frame.device);
     const Entry entry = entry_of(frame, Action::begin, frame.start);
     store(area->open[flight::open_slot(area->depth + 1)], area->depth + 1, entry);
     ++area->depth;
@@ -186,7 +187,7 @@ class FlightRecorder final : public Tool {
     file_->appendix.signal = run().facts.signal;
   }
 
-  void note_device(DeviceId device) {
+  [[gnu::noinline]] void note_device(DeviceId device) {
     const std::lock_guard lock(blocks_lock_);
     flight::Appendix& appendix = file_->appendix;
     appendix.threads = run().facts.host_threads;
@@ -218,7 +219,7 @@ class FlightRecorder final : public Tool {
     return nullptr;
   }
 
-  void warn_of_limit(std::string_view what, std::size_t limit) const {
+  [[gnu::noinline]] void warn_of_limit(std::string_view what, std::size_t limit) const {
     run().warnings.warn(what, "the flight recorder keeps only the first {} {}.", limit, what);
   }
 

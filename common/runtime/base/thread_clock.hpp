@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "runtime/base/clock.hpp"
+#include "runtime/base/rarely.hpp"
 
 namespace kp {
 
@@ -20,7 +21,7 @@ class ThreadClock {
   /// tell which of two frames that start together is the outer one.
   Nanoseconds read() {
     const std::uint64_t elapsed = cycles() - anchor_cycles_;
-    if (elapsed >= window_cycles_) return read_steady_clock();
+    if (rarely(elapsed >= window_cycles_)) return read_steady_clock();
     const auto since_anchor = static_cast<Nanoseconds>(elapsed * scaled_cycle_time_ >> kScaleBits);
     return latest_ = std::max(latest_ + 1, anchor_time_ + since_anchor);
   }

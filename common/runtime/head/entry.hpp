@@ -59,27 +59,40 @@ struct Event {
     Session& session = *g_session.load(std::memory_order_acquire);
     Thread* thread = session.run.threads.caller();
     if (thread == nullptr || !thread->try_enter()) return enter_with_care<Member>(args...);
+    if (rarely(thread->cost.is_due())) return handle_with_care(session, *thread, true, args...);
+    const int saved = *thread->error_number;
     handle(session, *thread, args...);
+    leave(*thread, saved);
   }
 
   template <auto Member, class... Args>
   [[gnu::noinline, gnu::cold]] static void enter_with_care(Args... args) {
     if (hand_back<Member>(args...)) return;
-    if (Thread* thread = enter_slowly(Kinds)) handle(*g_session, *thread, args...);
+    if (Thread* thread = enter_slowly(Kinds))
+      handle_with_care(*g_session, *thread, thread->cost.is_due(), args...);
+  }
+
+  template <class... Args>
+  [[gnu::noinline]] static void handle_with_care(Session& session, Thread& thread, bool is_due,
+                                                 Args... args) {
+    const int saved = *thread.error_number;
+    const bool is_metered = is_due && start_meter(session, thread);
+    handle(session, thread, args...);
+    if (is_metered) stop_meter(thread);
+    leave(thread, saved);
   }
 
   template <class... Args>
   [[gnu::always_inline]] static void handle(Session& session, Thread& thread, const Args&... args) {
-    int& error_number = *thread.error_number;
-    const int saved = error_number;
-    const bool is_metered = thread.cost.is_due() && start_meter(session, thread);
     try {
       Handle(session, thread, args...);
     } catch (...) {
       warn_of_lost_event();
     }
-    if (is_metered) stop_meter(thread);
-    error_number = saved;
+  }
+
+  static void leave(Thread& thread, int earlier_errno) {
+    *thread.error_number = earlier_errno;
     thread.leave();
   }
 };

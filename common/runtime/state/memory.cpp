@@ -17,7 +17,6 @@ void add_older_blocks(const MemorySpace& space, const Usage& usage, std::vector<
 }  // namespace
 
 std::size_t BlockTable::home_of(const void* pointer) const {
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const std::uint64_t mixed = reinterpret_cast<std::uintptr_t>(pointer) * kGoldenRatio;
   return ((mixed ^ mixed >> 32U) * kGoldenRatio >> 32U) & (slots_.size() - 1);
 }

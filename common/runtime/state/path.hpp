@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "runtime/base/hash_index.hpp"
+#include "runtime/base/rarely.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
 

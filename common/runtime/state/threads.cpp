@@ -65,6 +65,9 @@ Thread& Threads::attach() {
   thread.handle_ = pthread_self();
   thread.error_number = &errno;
   pthread_setspecific(key_, &thread);
+  thread.identity_ = thread_identity();
+  std::atomic<Thread*>& slot = by_identity_[slot_of(thread.identity_)];
+  if (slot == nullptr) slot = &thread;
   return thread;
 }
 
@@ -74,6 +77,8 @@ void Threads::retire(Thread& thread) {
   on_exit_(thread);
   pthread_setspecific(key_, nullptr);
   const std::lock_guard lock(mutex_);
+  std::atomic<Thread*>& slot = by_identity_[slot_of(thread.identity_.exchange(0))];
+  if (slot == &thread) slot = nullptr;
   thread.retired_ = true;
 }
 

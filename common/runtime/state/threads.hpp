@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <functional>
@@ -36,10 +37,10 @@ class alignas(128) Thread {
  public:
   /// Enters the tools' code with plain loads and stores; Threads::Pause pays for the ordering.
   bool try_enter() {
-    if (inside_.load(std::memory_order_relaxed)) return false;
+    if (rarely(inside_.load(std::memory_order_relaxed))) return false;
     inside_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (!halted_.load(std::memory_order_acquire)) return true;
+    if (!rarely(halted_.load(std::memory_order_acquire))) return true;
     leave();
     return false;
   }
@@ -71,6 +72,7 @@ class alignas(128) Thread {
  private:
   friend class Threads;
 
+  std::atomic<std::uintptr_t> identity_{0};
   std::atomic<bool> inside_{false};
   std::atomic<bool> halted_{false};
   std::atomic<Path*> position_{&paths.root()};
@@ -92,7 +94,14 @@ class Threads {
 
   /// The caller's state, or null if it has none. A `thread_local` would be slower, or with TLS
   /// descriptors let some glibc releases clobber vector registers, or make `dlopen` fail.
-  Thread* caller() const { return static_cast<Thread*>(pthread_getspecific(key_)); }
+  Thread* caller() const {
+    const std::uintptr_t identity = thread_identity();
+    Thread* known = by_identity_[slot_of(identity)].load(std::memory_order_acquire);
+    if (rarely(known == nullptr || known->identity_.load(std::memory_order_relaxed) != identity)) {
+      return static_cast<Thread*>(pthread_getspecific(key_));
+    }
+    return known;
+  }
 
   /// Enters as the calling thread, waiting out a pause. Null if the run is over or the thread is
   /// inside already.
@@ -127,11 +136,28 @@ class Threads {
   };
 
  private:
+  static constexpr unsigned kSlotBits = 10;
+
+  static std::uintptr_t thread_identity() {
+#ifdef __x86_64__
+    std::uintptr_t thread_pointer = 0;
+    asm("mov %%fs:0, %0" : "=r"(thread_pointer));
+    return thread_pointer;
+#else
+    return pthread_self();
+#endif
+  }
+  static std::size_t slot_of(std::uint64_t identity) {
+    return identity * kGoldenRatio >> (64 - kSlotBits);
+  }
+
   Thread& attach();
   void retire(Thread& thread);
 
   std::function<void(Thread&)> on_exit_;
   pthread_key_t key_{};
+  // Spares most threads the call to pthread_getspecific. The first to come keeps a slot.
+  std::array<std::atomic<Thread*>, 1U << kSlotBits> by_identity_{};
   std::mutex mutex_;  // Held throughout a pause.
   std::atomic<pthread_t> pauser_{};
   std::atomic<int> waiting_{0};
