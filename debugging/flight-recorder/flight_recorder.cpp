@@ -125,7 +125,7 @@ class FlightRecorder final : public Tool {
   void begin(const Frame& frame) override {
     flight::ThreadArea* area = area_of(*frame.thread);
     if (area == nullptr) return;
-    if (rarely(frame.path->calls == 1) && is_kernel(frame.kind())) note_device(frame.device);
+    if (KP_RARELY(frame.path->calls == 1) && is_kernel(frame.kind())) note_device(frame.device);
     const Entry entry = entry_of(frame, Action::begin, frame.start);
     store(area->open[flight::open_slot(area->depth + 1)], area->depth + 1, entry);
     ++area->depth;

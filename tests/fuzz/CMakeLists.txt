@@ -7,6 +7,7 @@ endif()
 if(KP_SANITIZER)
   foreach(library kp_analysis kp_kernel_shared kp_profile kp_runtime)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+    set_target_properties(${library} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # It lacks that flag.
   endforeach()
 endif()
 

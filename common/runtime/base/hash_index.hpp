@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <cstring>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,8 +12,27 @@ namespace kp {
 inline constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 /// The hash of a label together with a number that says where it stands.
+/// Taking eight bytes at a time, inline, it spares a launch the call to std::hash.
 inline std::size_t hash_of(std::string_view label, std::uint64_t place = 0) {
-  return std::hash<std::string_view>()(label) + (place * kGoldenRatio >> 32U);
+  std::uint64_t hash = label.size() + place * kGoldenRatio;
+  const auto mix = [&](std::uint64_t word) {
+    hash = (hash ^ word) * kGoldenRatio;
+    hash ^= hash >> 32U;
+  };
+  const auto word_at = [&](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, label.data() + at, sizeof(word));
+    return word;
+  };
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  if (label.size() < kWord) {
+    for (const char byte : label) mix(static_cast<unsigned char>(byte));
+  } else {
+    for (std::size_t at = 0; at + kWord < label.size(); at += kWord) mix(word_at(at));
+    mix(word_at(label.size() - kWord));
+  }
+  mix(0);  // Or the last bytes, where step numbers are, would miss the low bits.
+  return hash;
 }
 
 /// Finds things that are kept elsewhere, so that a lookup builds no key and an entry allocates

@@ -1,10 +1,5 @@
 #pragma once
 
-namespace kp {
-
-/// Marks a test on the hot path, so that the compiler moves what it guards out of the way.
-[[gnu::always_inline]] inline bool rarely(bool condition) {
-  return __builtin_expect(condition ? 1 : 0, 0) != 0;
-}
-
-}  // namespace kp
+/// Marks a test on the hot path, so that the compiler moves what it guards out of the way. The hint
+/// does not survive a function.
+#define KP_RARELY(condition) (__builtin_expect(static_cast<long>(condition), 0) != 0)

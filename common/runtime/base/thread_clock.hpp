@@ -21,7 +21,7 @@ class ThreadClock {
   /// tell which of two frames that start together is the outer one.
   Nanoseconds read() {
     const std::uint64_t elapsed = cycles() - anchor_cycles_;
-    if (rarely(elapsed >= window_cycles_)) return read_steady_clock();
+    if (KP_RARELY(elapsed >= window_cycles_)) return read_steady_clock();
     const auto since_anchor = static_cast<Nanoseconds>(elapsed * scaled_cycle_time_ >> kScaleBits);
     return latest_ = std::max(latest_ + 1, anchor_time_ + since_anchor);
   }

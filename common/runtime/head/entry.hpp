@@ -58,8 +58,9 @@ struct Event {
   [[gnu::noinline]] static void enter(Args... args) {
     Session& session = *g_session.load(std::memory_order_acquire);
     Thread* thread = session.run.threads.caller();
-    if (thread == nullptr || !thread->try_enter()) return enter_with_care<Member>(args...);
-    if (rarely(thread->cost.is_due())) return handle_with_care(session, *thread, true, args...);
+    if (KP_RARELY(thread == nullptr || !thread->try_enter()))
+      return enter_with_care<Member>(args...);
+    if (KP_RARELY(thread->cost.is_due())) return handle_with_care(session, *thread, true, args...);
     const int saved = *thread->error_number;
     handle(session, *thread, args...);
     leave(*thread, saved);

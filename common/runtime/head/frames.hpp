@@ -17,7 +17,7 @@ class Frames {
   explicit Frames(RunState& run) : run_(run), chain_(run.chain), paths_(run) {}
 
   DeviceId decode(std::uint32_t device) const {
-    return rarely(has_narrow_device_ids.load(std::memory_order_relaxed))
+    return KP_RARELY(has_narrow_device_ids.load(std::memory_order_relaxed))
                ? DeviceId::from_narrow(device)
                : DeviceId{device};
   }
@@ -25,7 +25,7 @@ class Frames {
   [[gnu::always_inline]] Path& path(Thread& thread, Kind kind, std::uint32_t detail,
                                     const char* label) {
     Path* guessed = thread.paths.guess(thread.position(), kind, detail, label);
-    return rarely(guessed == nullptr) ? paths_.find(thread, kind, detail, label) : *guessed;
+    return KP_RARELY(guessed == nullptr) ? paths_.find(thread, kind, detail, label) : *guessed;
   }
 
   /// Returns the id that ends it; 0 if it was dropped.
@@ -37,15 +37,15 @@ class Frames {
     if (HeldBack& held = thread.held_back; held.launches > 0 && held.reach <= reach) {
       --held.launches;
       reach = held.reach;
-    } else if (rarely(!chain_.launch_gates().empty())) {
+    } else if (KP_RARELY(!chain_.launch_gates().empty())) {
       reach = reach_of_launch(thread, kernel);
     }
     return open(thread, kernel, kind, reach, device);
   }
 
   [[gnu::always_inline]] void end_by_id(Thread& thread, Kind kind, std::uint64_t id) {
-    if (!rarely(thread.stack.empty() || thread.stack.back().id != id ||
-                thread.stack.back().kind() != kind)) {
+    if (!KP_RARELY(thread.stack.empty() || thread.stack.back().id != id ||
+                   thread.stack.back().kind() != kind)) {
       close(thread, kind);
     } else if (id != 0) {
       end_out_of_order(thread, id);
@@ -54,7 +54,7 @@ class Frames {
 
   [[gnu::always_inline]] void push_region(Thread& thread, const char* label) {
     Path& region = path(thread, Kind::region, 0, label);
-    if (rarely(&region == thread.position())) {
+    if (KP_RARELY(&region == thread.position())) {
       ++thread.stack.back().inner_pushes;
       return;
     }
@@ -66,7 +66,7 @@ class Frames {
   [[gnu::always_inline]] void end_innermost(Thread& thread, Kind kind) {
     if (!thread.stack.empty() && thread.stack.back().kind() == kind) {
       if (Frame& frame = thread.stack.back(); kind == Kind::region) {
-        if (rarely(frame.inner_pushes > 0)) return static_cast<void>(--frame.inner_pushes);
+        if (KP_RARELY(frame.inner_pushes > 0)) return static_cast<void>(--frame.inner_pushes);
         thread.latest_region = frame.path;
       }
       close(thread, kind);
@@ -106,13 +106,13 @@ class Frames {
                                             DeviceId device, Transfer transfer = {}) {
     const Route& route = chain_.route(kind);
     Opening opening{&path, false};
-    if (route.first_fenced < reach && rarely(needs_fences())) {
+    if (route.first_fenced < reach && KP_RARELY(needs_fences())) {
       opening = fence_before(thread, path, device);
       if (opening.path == nullptr) return 0;
     }
 
     const std::uint64_t id = ++thread.latest_id;
-    Frame& frame = thread.stack.emplace_back(Frame::Unset{});
+    Frame& frame = thread.stack.push();
     frame.path = opening.path;
     frame.named = &named(thread, *opening.path);
     frame.thread = &thread;
@@ -138,7 +138,7 @@ class Frames {
   }
 
   [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
-    rarely(thread.stack.back().fenced) ? fence_and_finish(thread) : finish(thread, kind);
+    KP_RARELY(thread.stack.back().fenced) ? fence_and_finish(thread) : finish(thread, kind);
   }
 
   [[gnu::always_inline]] void finish(Thread& thread, Kind kind) {
@@ -153,7 +153,7 @@ class Frames {
   }
 
   static const Path& named(const Thread& thread, const Path& path) {
-    return rarely(path.is_folded()) ? thread.latest_names->path : path;
+    return KP_RARELY(path.is_folded()) ? thread.latest_names->path : path;
   }
 
   bool needs_fences() const {

@@ -35,18 +35,15 @@ void note_own_names(Thread& thread, const Path& folded, std::string_view label) 
 
 Path& PathFinder::find(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label) {
   const PathKey key{thread.position(), kind, detail, label};
-  const bool has_room = count_.load(std::memory_order_relaxed) < run_.facts.most_paths;
-  return has_room || thread.paths.has(key) ? find_or_add(thread, key)
-                                           : find_beyond_limit(thread, key);
+  if (Path* known = thread.paths.find(key)) return *known;
+  return count_ < run_.facts.most_paths ? add(thread, key) : find_beyond_limit(thread, key);
 }
 
-Path& PathFinder::find_or_add(Thread& thread, const PathKey& key) {
-  const auto [path, is_new] = thread.paths.find_or_add(key);
-  if (is_new) {
-    ++count_;
-    classify(*path);
-  }
-  return *path;
+Path& PathFinder::add(Thread& thread, PathKey key) {
+  Path& path = thread.paths.add(key);
+  ++count_;
+  classify(path);
+  return path;
 }
 
 // Up to half as many paths again are left for the folded ones, and for labels that cannot fold.
@@ -60,11 +57,12 @@ Path& PathFinder::find_beyond_limit(Thread& thread, PathKey key) {
       shape != label && !thread.paths.has_label(label) &&
       !(is_kernel(key.kind) && readable_name(label, run_.facts.has_mangled_names) != label);
   const bool reaches_no_tool = key.kind == Kind::fence && is_tool_fence(label);
-  if (reaches_no_tool || (!is_numbered && !is_full)) return find_or_add(thread, key);
+  if (reaches_no_tool || (!is_numbered && !is_full)) return add(thread, key);
 
   key.label = shape;
   key.folding = folding_for(key.kind, label);
-  if (is_full && !thread.paths.has(key)) {
+  Path* path = thread.paths.find(key);
+  if (is_full && path == nullptr) {
     key.label = kOtherLabels;
     if (!has_lumped_.exchange(true)) {
       run_.warnings.warn("lumped paths",
@@ -76,6 +74,7 @@ Path& PathFinder::find_beyond_limit(Thread& thread, PathKey key) {
     const bool is_too_deep = thread.stack.size() >= kDeepestBeyondLimit &&
                              key.kind == Kind::region && key.parent->kind == Kind::region;
     if (is_too_deep) return *key.parent;
+    path = thread.paths.find(key);
   } else if (!has_folded_.load(std::memory_order_relaxed) && !has_folded_.exchange(true)) {
     run_.warnings.warn(
         "folded paths",
@@ -83,9 +82,9 @@ Path& PathFinder::find_beyond_limit(Thread& thread, PathKey key) {
         "such as {}. {} raises the limit.",
         limit, in_quotes(shape.c_str()), kMaxPaths.variable);
   }
-  Path& path = find_or_add(thread, key);
-  note_own_names(thread, path, label);
-  return path;
+  if (path == nullptr) path = &add(thread, key);
+  note_own_names(thread, *path, label);
+  return *path;
 }
 
 Folding PathFinder::folding_for(Kind kind, std::string_view label) const {

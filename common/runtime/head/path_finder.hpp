@@ -14,8 +14,8 @@ class PathFinder {
   Path& find(Thread& thread, Kind kind, std::uint32_t detail, std::string_view label);
 
  private:
-  Path& find_or_add(Thread& thread, const PathKey& key);
-  Path& find_beyond_limit(Thread& thread, PathKey key);
+  [[gnu::noinline]] Path& add(Thread& thread, PathKey key);
+  [[gnu::noinline]] Path& find_beyond_limit(Thread& thread, PathKey key);
   void classify(Path& path);
   Folding folding_for(Kind kind, std::string_view label) const;
 

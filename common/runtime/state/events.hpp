@@ -16,11 +16,6 @@ class MemorySpace;
 
 /// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.
 struct Frame {
-  /// For the hot path, which sets every member: GCC clears this many bytes with a slow instruction.
-  struct Unset {};
-  explicit Frame(Unset /*tag*/) {}
-  Frame() = default;
-
   Path* path;
   /// `path`, unless that is folded: then one with the frame's own names, for as long as the frame.
   const Path* named;

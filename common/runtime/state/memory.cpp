@@ -76,6 +76,13 @@ void Usage::remove(const Block& block) {
   if (block.serial <= peak_block.serial) freed_since_peak.push_back(block);
 }
 
+MemorySpace::MemorySpace(std::string space_name, std::uint32_t position, MemoryFamily& of_family)
+    : name(std::move(space_name)), index(position), family(of_family) {
+  const std::size_t count = std::min(name.size() + 1, sizeof(start_));
+  std::memcpy(&start_, name.c_str(), count);
+  std::memset(&start_mask_, 0xff, count);
+}
+
 void MemorySpace::add(const void* pointer, std::uint64_t bytes, Site site, Nanoseconds& time) {
   const Block block{pointer, bytes, ++family.serial, site};
   blocks.insert(block);
@@ -93,7 +100,8 @@ std::optional<Block> MemorySpace::remove(const void* pointer) {
 }
 
 MemorySpace& MemoryLedger::add_space(const SpaceHandle& handle) {
-  const std::string name(handle.name.data(), strnlen(handle.name.data(), kLongestName));
+  const std::string name(handle.name.data(),
+                         strnlen(handle.name.data(), MemorySpace::kLongestName));
   const std::lock_guard lock(mutex_);
   if (MemorySpace* known = find(handle)) return *known;
   const std::string_view back_end = family_of_space(name);

@@ -78,8 +78,17 @@ struct MemoryFamily {
 
 class MemorySpace {
  public:
-  MemorySpace(std::string space_name, std::uint32_t position, MemoryFamily& of_family)
-      : name(std::move(space_name)), index(position), family(of_family) {}
+  static constexpr std::size_t kLongestName = sizeof(SpaceHandle) - 1;
+
+  MemorySpace(std::string space_name, std::uint32_t position, MemoryFamily& of_family);
+
+  bool is_named_by(const SpaceHandle& handle) const {
+    std::uint64_t start = 0;
+    std::memcpy(&start, handle.name.data(), sizeof(start));
+    return (start & start_mask_) == start_ &&
+           (name.size() < sizeof(start) ||
+            std::strncmp(name.c_str(), handle.name.data(), kLongestName) == 0);
+  }
 
   // Both need the family's lock. `time` is read from the clock if it is 0 and needed.
   void add(const void* pointer, std::uint64_t bytes, Site site, Nanoseconds& time);
@@ -92,6 +101,11 @@ class MemorySpace {
   BlockTable blocks;
   std::uint64_t unknown_frees = 0;
   Nanoseconds latest_time = 0;
+
+ private:
+  // The name's first eight bytes up to its null, which tell most spaces apart without a call.
+  std::uint64_t start_ = 0;
+  std::uint64_t start_mask_ = 0;
 };
 
 class MemoryLedger {
@@ -115,11 +129,8 @@ class MemoryLedger {
   std::vector<Block> blocks_at_peak(const MemoryFamily& family) const;
 
  private:
-  static constexpr std::size_t kLongestName = sizeof(SpaceHandle) - 1;
   MemorySpace* find(const SpaceHandle& handle) const {
-    return spaces_.find([&](const MemorySpace& known) {
-      return std::strncmp(known.name.c_str(), handle.name.data(), kLongestName) == 0;
-    });
+    return spaces_.find([&](const MemorySpace& known) { return known.is_named_by(handle); });
   }
   MemorySpace& add_space(const SpaceHandle& handle);
 

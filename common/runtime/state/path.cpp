@@ -3,21 +3,6 @@
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
-namespace {
-
-std::size_t hash_of_key(const PathKey& key) {
-  return hash_of(key.label,
-                 (std::uint64_t{key.parent->index} << 32U) + key.detail * 16 + index_of(key.kind));
-}
-
-auto matcher_for(const PathKey& key) {
-  return [&key](const Path* path) {
-    return path->parent == key.parent && path->kind == key.kind && path->detail == key.detail &&
-           path->folding == key.folding && path->label() == key.label;
-  };
-}
-
-}  // namespace
 
 std::string readable_name(const Path& path, bool kokkos_mangles, CopyNaming naming) {
   if (path.copy != nullptr) return name_of_copy(*path.copy, naming);
@@ -30,17 +15,14 @@ PathTable::PathTable() : paths_(1) {
   root().successor = &root();
 }
 
-bool PathTable::has(const PathKey& key) const {
-  return index_.find(hash_of_key(key), matcher_for(key)) != nullptr;
-}
-
 bool PathTable::has_label(std::string_view label) const {
   return !labels_.find(hash_of(label), [&](std::string_view kept) { return kept == label; })
               .empty();
 }
 
-std::pair<Path*, bool> PathTable::find_or_add(const PathKey& key) {
-  const auto found = index_.find_or_add(hash_of_key(key), matcher_for(key), [&] {
+Path& PathTable::add(const PathKey& key) {
+  const auto fits = [&](const Path* known) { return key.fits(*known); };
+  const auto found = index_.find_or_add(key.hash(), fits, [&] {
     Path added{};
     added.text = keep_label(key.label).data();
     added.text_size = static_cast<std::uint32_t>(key.label.size());
@@ -53,10 +35,8 @@ std::pair<Path*, bool> PathTable::find_or_add(const PathKey& key) {
     added.index = static_cast<std::uint32_t>(paths_.size());
     return &paths_.emplace_back(added);
   });
-  // A folded path is never guessed: the head must note the label that it stands for.
-  if (key.folding == Folding::none) latest_->successor = found.first;
-  latest_ = found.first;
-  return found;
+  follow_with(*found.first);
+  return *found.first;
 }
 
 // Each label once, and side by side, so that a loop over thousands of them stays in the cache.

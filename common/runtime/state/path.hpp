@@ -64,6 +64,14 @@ struct PathKey {
   std::uint32_t detail;
   std::string_view label;
   Folding folding = Folding::none;
+
+  std::size_t hash() const {
+    return hash_of(label, (std::uint64_t{parent->index} << 32U) + detail * 16 + index_of(kind));
+  }
+  bool fits(const Path& path) const {
+    return path.parent == parent && path.kind == kind && path.detail == detail &&
+           path.folding == folding && path.label() == label;
+  }
 };
 
 /// One thread's paths. Labels are matched by content: their addresses mean nothing.
@@ -76,16 +84,21 @@ class PathTable {
   /// The path that followed the latest one last time, if it is the one asked for.
   Path* guess(const Path* parent, Kind kind, std::uint32_t detail, const char* label) {
     Path* path = latest_->successor;
-    if (path->parent != parent || path->kind != kind || path->detail != detail ||
-        std::strcmp(path->text, label) != 0) {
+    if (KP_RARELY(path->parent != parent || path->kind != kind || path->detail != detail ||
+                  std::strcmp(path->text, label) != 0)) {
       return nullptr;
     }
     return latest_ = path;
   }
 
-  /// Finds or adds a path; `second` says whether it is new.
-  std::pair<Path*, bool> find_or_add(const PathKey& key);
-  bool has(const PathKey& key) const;
+  /// Null if there is none yet.
+  [[gnu::always_inline]] Path* find(const PathKey& key) {
+    Path* path = index_.find(key.hash(), [&](const Path* known) { return key.fits(*known); });
+    if (path != nullptr) follow_with(*path);
+    return path;
+  }
+  /// For a key that `find` did not know.
+  Path& add(const PathKey& key);
   bool has_label(std::string_view label) const;
   const CopyRoute* keep(CopyRoute route) { return &routes_.emplace_back(std::move(route)); }
 
@@ -93,6 +106,11 @@ class PathTable {
   const std::deque<Path>& all() const { return paths_; }
 
  private:
+  void follow_with(Path& path) {
+    // A folded path is never guessed: the head must note the label that it stands for.
+    if (!path.is_folded()) latest_->successor = &path;
+    latest_ = &path;
+  }
   std::string_view keep_label(std::string_view label);
 
   Path* latest_;

@@ -14,7 +14,7 @@
 #include "runtime/base/growing_list.hpp"
 #include "runtime/base/thread_clock.hpp"
 #include "runtime/state/cost_meter.hpp"
-#include "runtime/state/events.hpp"
+#include "runtime/state/frame_stack.hpp"
 
 namespace kp {
 
@@ -37,10 +37,10 @@ class alignas(128) Thread {
  public:
   /// Enters the tools' code with plain loads and stores; Threads::Pause pays for the ordering.
   bool try_enter() {
-    if (rarely(inside_.load(std::memory_order_relaxed))) return false;
+    if (KP_RARELY(inside_.load(std::memory_order_relaxed))) return false;
     inside_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (!rarely(halted_.load(std::memory_order_acquire))) return true;
+    if (!KP_RARELY(halted_.load(std::memory_order_acquire))) return true;
     leave();
     return false;
   }
@@ -55,7 +55,7 @@ class alignas(128) Thread {
   bool is_caller() const { return pthread_equal(handle_, pthread_self()) != 0; }
 
   ThreadClock clock;
-  std::vector<Frame> stack;
+  FrameStack stack;
   PathTable paths;
   std::vector<void*> tool_data;  ///< See PerThread.
   std::uint64_t latest_id = 0;
@@ -97,7 +97,8 @@ class Threads {
   Thread* caller() const {
     const std::uintptr_t identity = thread_identity();
     Thread* known = by_identity_[slot_of(identity)].load(std::memory_order_acquire);
-    if (rarely(known == nullptr || known->identity_.load(std::memory_order_relaxed) != identity)) {
+    if (KP_RARELY(known == nullptr ||
+                  known->identity_.load(std::memory_order_relaxed) != identity)) {
       return static_cast<Thread*>(pthread_getspecific(key_));
     }
     return known;
