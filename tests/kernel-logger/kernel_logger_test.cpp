@@ -156,7 +156,9 @@ TEST(KernelLogger, ThreadsSleepWhileItsPipeIsBlocked) {
       logger().set("KOKKOS_TOOLS_LOGGER_FILE", folder.path("pipe")).play([](StandIn& kokkos) {
         std::atomic<int> launches{0};
         on_threads(4, [&](int thread) {
-          for (const bool is_watcher = thread == 0; !is_watcher; ++launches) kokkos.kernel("k");
+          if (thread > 0) {
+            for (;; ++launches) kokkos.kernel("k");
+          }
           for (int seen = 0; seen == 0 || seen != launches; usleep(100'000)) seen = launches;
           const double before = process_cpu_seconds();
           usleep(500'000);
