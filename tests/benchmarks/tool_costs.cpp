@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
+#include <optional>
 #include <thread>
 
 #include "runtime/base/clock.hpp"
@@ -173,22 +174,20 @@ std::vector<Row> standard_rows() {
 /// time.
 void add_benchmark(const Row& row, const std::string& side, const std::string& folder,
                    const std::string& earlier = "") {
-  const auto turns = std::make_shared<int>(0);
-  benchmark::RegisterBenchmark(formatted("{} [{}]", row.name, side).c_str(),
-                               [=](benchmark::State& state) {
-                                 for ([[maybe_unused]] auto iteration : state) {
-                                   const auto measure_earlier = [&] {
-                                     if (!earlier.empty())
-                                       state.counters["earlier"] = row.measure(earlier).ratio;
-                                   };
-                                   const bool earlier_goes_first = ++*turns % 2 == 0;
-                                   if (earlier_goes_first) measure_earlier();
-                                   const Figure figure = row.measure(folder);
-                                   if (!earlier_goes_first) measure_earlier();
-                                   state.counters["ns"] = figure.nanoseconds;
-                                   state.counters["ratio"] = figure.ratio;
-                                 }
-                               })
+  const auto measure = [=, turn = std::make_shared<int>(0)](benchmark::State& state) {
+    for ([[maybe_unused]] auto iteration : state) {
+      std::optional<Figure> before;
+      if (!earlier.empty() && ++*turn % 2 == 0) before = row.measure(earlier);
+      const Figure figure = row.measure(folder);
+      if (!earlier.empty() && !before) before = row.measure(earlier);
+      state.counters["ns"] = figure.nanoseconds;
+      state.counters["ratio"] = figure.ratio;
+      if (!before) continue;
+      state.counters["earlier"] = before->ratio;
+      state.counters["of earlier"] = figure.ratio / before->ratio;
+    }
+  };
+  benchmark::RegisterBenchmark(formatted("{} [{}]", row.name, side).c_str(), measure)
       ->Iterations(1)
       ->Repetitions(9);
 }
@@ -197,8 +196,8 @@ class MedianTable final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
     std::cout << formatted(
-        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<68}{:>14}{:>8}{:>9}\n",
-        two_clock_reads(), "", "ns", "ratio", "earlier");
+        "Two clock reads take {:.1f} ns. Medians of nine runs:\n{:<68}{:>14}{:>8}{:>12}{:>12}\n",
+        two_clock_reads(), "", "ns", "ratio", "earlier", "of earlier");
     return true;
   }
 
@@ -207,8 +206,10 @@ class MedianTable final : public benchmark::BenchmarkReporter {
       if (run.aggregate_name != "median") continue;
       std::cout << formatted("{:<68}{:>14.1f}{:>8.2f}", run.run_name.function_name,
                              run.counters.at("ns").value, run.counters.at("ratio").value);
-      if (run.counters.count("earlier") != 0)
-        std::cout << formatted("{:>9.2f}", run.counters.at("earlier").value);
+      for (const char* column : {"earlier", "of earlier"}) {
+        if (run.counters.count(column) != 0)
+          std::cout << formatted("{:>12.2f}", run.counters.at(column).value);
+      }
       std::cout << std::endl;
     }
   }

@@ -58,13 +58,14 @@ TEST(Pattern, RandomOnesMatchAsTheyDoInTheStandardLibrary) {
   const std::vector<std::string> pieces = split(
       R"(a b a b . [ab] [^a] \w - * + ? *? {2} {1,2} ( (?: ) ) | $ (?!b) (?=a*b) (a|ab) (b*))",
       " ");
+  constexpr int kRounds = KP_IS_SANITIZED ? 300 : 3000;
   int matched = 0;
-  for (int round = 0; round < 3000 && !HasFailure(); ++round) {
+  for (int round = 0; round < kRounds && !HasFailure(); ++round) {
     std::vector<std::string> labels(8);
     for (std::string& label : labels) label = draw({"a", "b", "a", "-"}, 4);
     matched += expect_as_standard(draw(pieces, 6), labels);
   }
-  EXPECT_GT(matched, 1000);
+  EXPECT_GT(matched, kRounds / 3);
 }
 
 TEST(Pattern, ALookAheadStaysLinearAndDeepGroupsAreRefused) {
