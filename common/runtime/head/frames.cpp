@@ -154,10 +154,11 @@ Frames::Opening Frames::fence_before(Thread& thread, Path& path, DeviceId device
 void Frames::fence_and_finish(Thread& thread) {
   const Frame frame = thread.stack.back();  // A copy, since the fence may send events.
   if (may_fence(&thread, frame.path->parent) && !fence(thread, frame.device)) return;
-  if (!thread.stack.empty() && thread.stack.back().id == frame.id)
-    return finish(thread, frame.kind());
-  for (Frame& open : thread.stack) open.fenced = open.fenced && open.id != frame.id;
-  end_out_of_order(thread, frame.id);
+  const auto depth = innermost_depth(thread, [&](const Frame& it) { return it.id == frame.id; });
+  if (!depth) return;
+  const std::vector<std::string> regions = abandon_above(thread, *depth);
+  finish(thread, frame.kind());
+  reopen(thread, regions);
 }
 
 // A fence can wait for minutes, or for ever, so the thread steps outside: reports need not wait.
@@ -193,26 +194,36 @@ void Frames::abandon_innermost(Thread& thread, std::string_view when) {
   }
   frame.unfinished = true;
   frame.fenced = false;  // The back ends may be gone.
-  close(thread, thread.stack.back().kind());
+  finish(thread, frame.kind());
 }
 
 void Frames::abandon_all(Thread& thread, std::string_view when) {
   while (!thread.stack.empty()) abandon_innermost(thread, when);
 }
 
-void Frames::end_at_depth(Thread& thread, std::size_t depth) {
-  const std::string when = formatted("at the end of {}", describe(*thread.stack[depth].named));
+std::vector<std::string> Frames::abandon_above(Thread& thread, std::size_t depth) {
   std::vector<std::string> regions;
+  if (thread.stack.size() == depth + 1) return regions;
+  const std::string when = formatted("at the end of {}", describe(*thread.stack[depth].named));
   while (thread.stack.size() > depth + 1) {
-    if (thread.stack.back().kind() == Kind::region)
-      regions.emplace_back(thread.stack.back().label());
+    const Frame& frame = thread.stack.back();
+    if (frame.kind() == Kind::region) regions.emplace_back(frame.label());
     abandon_innermost(thread, when);
   }
-  close(thread, thread.stack.back().kind());
-  // The program still counts these as open, and its pops must not take the regions round them.
+  return regions;
+}
+
+// The program still counts these as open, and its pops must not take the regions round them.
+void Frames::reopen(Thread& thread, const std::vector<std::string>& regions) {
   for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
     push_region(thread, region->c_str());
   }
+}
+
+void Frames::end_at_depth(Thread& thread, std::size_t depth) {
+  const std::vector<std::string> regions = abandon_above(thread, depth);
+  close(thread, thread.stack.back().kind());
+  reopen(thread, regions);
 }
 
 void Frames::end_out_of_order(Thread& thread, std::uint64_t id) {

@@ -168,6 +168,9 @@ class Frames {
 
   Reach reach_of_launch(Thread& thread, const Path& kernel);
   void abandon_innermost(Thread& thread, std::string_view when);
+  /// Returns the labels of the regions among them, innermost first.
+  std::vector<std::string> abandon_above(Thread& thread, std::size_t depth);
+  void reopen(Thread& thread, const std::vector<std::string>& regions);
   void end_out_of_order(Thread& thread, std::uint64_t id);
   void end_innermost_out_of_order(Thread& thread, Kind kind);
   void end_at_depth(Thread& thread, std::size_t depth);
