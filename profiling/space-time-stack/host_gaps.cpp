@@ -7,7 +7,8 @@ namespace kp {
 HostGaps::HostGaps(const Context& context, const DeviceTimes& devices)
     : run_(context.run), position_(context.position), trails_(context.run, [&](Thread&) {
         auto trail = std::make_unique<Trail>();
-        trail->latest_move = trail->latest_event = run_.start;
+        trail->latest_move = run_.start;
+        trail->latest_event = run_.start + run_.facts.start_up_time;
         if (run_.services.find<DeviceSource>() != nullptr) trail->idle.emplace(devices, run_.start);
         return trail;
       }) {}

@@ -112,7 +112,7 @@ void Recorder::add_facts(MergedPaths& paths) const {
 }
 
 void Recorder::add_tool_times(MergedPaths& paths) const {
-  paths.tree[kRoot].tool_time = seconds(run_.facts.start_up_time);
+  paths.tree[kRoot].tool_time = seconds(run_.facts.start_up_time + run_.facts.shut_down_time);
   run_.threads.for_each([&](const Thread& thread) {
     if (thread.paths.all().size() == 1) return;  // One of the tools' own.
     const double two_events = 2 * seconds(thread.cost.typical_event());

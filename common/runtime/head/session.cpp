@@ -192,7 +192,10 @@ void Session::report(Occasion occasion) {
   const std::lock_guard lock(life_cycle_);
   if (state_ != State::running) return;
   const FloatingPointHeld held;
+  const Nanoseconds began = now();
   run.chain.tell_all([&](Tool& tool) { tool.prepare_report(occasion); });
+  if (occasion == Occasion::finalize || occasion == Occasion::exit)
+    run.facts.shut_down_time = now() - began;
 
   if (occasion == Occasion::checkpoint) return checkpoint();
 

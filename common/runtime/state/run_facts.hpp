@@ -18,7 +18,8 @@ struct RunFacts {
   // Set once the last tool has been made.
   std::vector<std::string> tool_names;
   Metering metering = Metering::off;
-  Nanoseconds start_up_time = 0;  ///< What loading and making the tools took.
+  Nanoseconds start_up_time = 0;   ///< What loading and making the tools took.
+  Nanoseconds shut_down_time = 0;  ///< What preparing their last reports took.
 
   // Reading these two needs a pause.
   std::map<std::string, std::string> metadata;
