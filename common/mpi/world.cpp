@@ -9,6 +9,19 @@
 namespace kp {
 namespace {
 
+// A program's own MPI comes first in the loader's search, and would not know our handles.
+bool is_our_kind_of_mpi() {
+  std::string version(1U << 14U, '\0');
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  const bool is_open_mpi = version.find("Open MPI") != std::string::npos;
+#ifdef OPEN_MPI
+  return is_open_mpi;
+#else
+  return !is_open_mpi;
+#endif
+}
+
 std::string receive(int from, MPI_Comm world) {
   MPI_Status status;
   MPI_Probe(from, 0, world, &status);
@@ -22,6 +35,7 @@ std::string receive(int from, MPI_Comm world) {
 }  // namespace
 
 std::optional<WorldPlace> place_in_world() {
+  if (!is_our_kind_of_mpi()) return std::nullopt;
   int started = 0;
   int finished = 0;
   MPI_Initialized(&started);

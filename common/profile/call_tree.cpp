@@ -65,6 +65,17 @@ void Totals::add_facts(const std::vector<std::pair<std::string, std::string>>& m
   }
 }
 
+void Totals::add_size(const SizeClass& more) {
+  const auto place = std::find_if(sizes.begin(), sizes.end(),
+                                  [&](const SizeClass& it) { return it.bits >= more.bits; });
+  if (place == sizes.end() || place->bits != more.bits) {
+    sizes.insert(place, more);
+  } else {
+    *place = {more.bits, place->calls + more.calls, place->time + more.time,
+              std::min(place->least, more.least)};
+  }
+}
+
 void Totals::merge(const Totals& other) {
   add_facts(other.facts);
   calls += other.calls;
@@ -80,6 +91,7 @@ void Totals::merge(const Totals& other) {
   tool_time += other.tool_time;
   device_idle += other.device_idle;
   lead.merge(other.lead);
+  for (const SizeClass& size : other.sizes) add_size(size);
   for (const std::string& name : other.devices) {
     const auto place = std::lower_bound(devices.begin(), devices.end(), name);
     if (place == devices.end() || *place != name) devices.insert(place, name);

@@ -71,6 +71,14 @@ struct Lead {
   void merge(const Lead& other);
 };
 
+/// The finished calls of one size: from 2^(bits - 1) bytes to under 2^bits; no bytes for 0 bits.
+struct SizeClass {
+  int bits = 0;
+  std::uint64_t calls = 0;
+  double time = 0;
+  double least = 0;  ///< The quickest call's seconds.
+};
+
 /// Figures that add up over calls, threads and ranks.
 struct Totals {
   std::uint64_t calls = 0;
@@ -86,6 +94,7 @@ struct Totals {
   double tool_time = 0;    ///< The part of its self time that the tools took.
   double device_idle = 0;  ///< The part of its self time in which no device did anything.
   Lead lead;
+  std::vector<SizeClass> sizes;  ///< For the kind `call`; smallest first.
   std::vector<std::string> devices;
   std::map<std::string, double> metrics;
   /// Named texts that tools attached, such as a source line. Of each name the first is kept.
@@ -93,6 +102,7 @@ struct Totals {
 
   bool never_sampled() const { return estimated && timed.count == 0; }
   void add_facts(const std::vector<std::pair<std::string, std::string>>& more);
+  void add_size(const SizeClass& more);
   void merge(const Totals& other);
 };
 

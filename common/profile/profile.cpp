@@ -35,6 +35,7 @@ void adopt_description(Profile& ours, const Profile& theirs) {
   ours.started = theirs.started;
   ours.timing = theirs.timing;
   ours.tool_time = theirs.tool_time;
+  ours.has_mpi = theirs.has_mpi;
   ours.has_device_idle = theirs.has_device_idle;
 }
 
@@ -83,6 +84,7 @@ void Profile::merge(const Profile& other) {
   if (other.timing == Timing::unfenced) timing = other.timing;
   if (other.ending != Occasion::finalize && !is_partial()) ending = other.ending;
   tool_time = std::min(tool_time, other.tool_time);
+  has_mpi = has_mpi && other.has_mpi;
   has_device_idle = has_device_idle && other.has_device_idle;
   sampled = sampled || other.sampled;
   rank_count = std::max(rank_count, other.rank_count);
@@ -137,6 +139,8 @@ CallTree by_label(const CallTree& tree) {
       [&](NodeId id) { --open[labels[id]]; });
   return flat;
 }
+
+bool is_mpi(const Node& node) { return node.kind == Kind::call && node.name.rfind("MPI_", 0) == 0; }
 
 std::vector<double> times_in(const CallTree& tree, KindSet kinds) {
   std::vector<double> times(tree.size());

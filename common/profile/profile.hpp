@@ -46,6 +46,15 @@ struct SpaceProfile {
   std::uint64_t unknown_frees = 0;
 };
 
+/// What one rank sent to another, point to point.
+struct Messages {
+  static constexpr int kOthers = -1;  ///< The peers beyond the limit, together.
+
+  int to = kOthers;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct RankProfile {
   int rank = 0;
   std::string host;
@@ -57,6 +66,8 @@ struct RankProfile {
   double device_time = 0;                 ///< How long its busiest GPU worked.
   /// The seconds for which its first thread was ready to run, but others had the cores.
   std::optional<double> time_without_core = {};
+  double mpi_time = 0;
+  std::vector<Messages> sent = {};
 };
 
 /// From the first operation's start to the last one's end, the device was busy or idle.
@@ -111,6 +122,7 @@ struct Profile {
   bool sampled = false;
   Occasion ending = Occasion::finalize;
   ToolTime tool_time = ToolTime::unknown;
+  bool has_mpi = false;          ///< Whether MPI's calls were measured.
   bool has_device_idle = false;  ///< Whether the nodes' `device_idle` was recorded.
 
   std::vector<RankProfile> ranks;
@@ -128,6 +140,9 @@ struct Profile {
 /// A node for each kind and name, all under the root. Time in a frame that lies within another of
 /// its label counts once. Device times include those of the children.
 CallTree by_label(const CallTree& tree);
+
+/// Whether a node is a call to MPI.
+bool is_mpi(const Node& node);
 
 /// The time in nodes of `kinds` at or below each node, nested ones counted once.
 std::vector<double> times_in(const CallTree& tree, KindSet kinds);

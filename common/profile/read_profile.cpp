@@ -112,6 +112,14 @@ RankProfile read_rank(const Field& json) {
   if (const auto devices = json.find("devices")) rank.devices = devices->texts();
   if (const auto time = json.find("device_time")) rank.device_time = time->number();
   if (const auto time = json.find("time_without_core")) rank.time_without_core = time->number();
+  if (const auto time = json.find("mpi_time")) rank.mpi_time = time->number();
+  if (const auto sent = json.find("sent")) {
+    for (const Field& it : sent->items()) {
+      const auto to = it.find("to");
+      rank.sent.push_back(
+          {to ? to->small_count() : Messages::kOthers, it["count"].count(), it["bytes"].count()});
+    }
+  }
   return rank;
 }
 
@@ -215,6 +223,7 @@ class ProfileReader {
         profile_.tool_time = static_cast<ToolTime>(known - kToolTimeNames.begin());
     }
     if (const auto idle = run.find("device_idle")) profile_.has_device_idle = idle->flag();
+    if (const auto mpi = run.find("mpi")) profile_.has_mpi = mpi->flag();
   }
 
   void read_warning(const Field& json) {
@@ -271,6 +280,11 @@ class ProfileReader {
     node.merge(read_totals(json));
     if (route) node.bytes += json["copy"]["bytes"].count();
     if (const auto bytes = json.find("bytes")) node.bytes += bytes->count();
+    if (const auto sizes = kind == Kind::call ? json.find("sizes") : std::nullopt) {
+      for (const Field& it : sizes->items())
+        node.add_size({static_cast<int>(it["bits"].count(64)), it["calls"].count(),
+                       it["time"].number(), it["least"].number()});
+    }
     if (const auto facts = json.find("facts")) {
       facts->for_each_entry([&](const std::string& name, const Field& text) {
         node.add_facts({{name, text.text()}});

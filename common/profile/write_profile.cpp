@@ -55,6 +55,7 @@ class ProfileWriter {
     if (profile_.tool_time != ToolTime::unknown)
       json_.field("tool_time", kToolTimeNames.at(static_cast<std::size_t>(profile_.tool_time)));
     if (profile_.has_device_idle) json_.field("device_idle", true);
+    if (profile_.has_mpi) json_.field("mpi", true);
   }
 
   void rank(const RankProfile& rank) {
@@ -65,6 +66,14 @@ class ProfileWriter {
     json_.key("devices").array(rank.devices);
     if (rank.device_time > 0) json_.field("device_time", rank.device_time);
     if (rank.time_without_core) json_.field("time_without_core", *rank.time_without_core);
+    if (rank.mpi_time > 0) json_.field("mpi_time", rank.mpi_time);
+    if (rank.sent.empty()) return;
+    json_.key("sent").array(rank.sent, [&](const Messages& it) {
+      json_.object([&] {
+        if (it.to != Messages::kOthers) json_.field("to", it.to);
+        json_.field("count", it.count).field("bytes", it.bytes);
+      });
+    });
   }
 
   void counters() {
@@ -130,6 +139,7 @@ class ProfileWriter {
       json_.field("self", self[id]);
       if (node.copy) copy(*node.copy, node.bytes);
       if (!node.copy && node.bytes > 0) json_.field("bytes", node.bytes);
+      if (!node.sizes.empty()) sizes(node.sizes);
       if (node.tool_time > 0) json_.field("tool_time", node.tool_time);
       if (node.device_idle > 0) json_.field("device_idle", node.device_idle);
       if (const Lead& lead = node.lead; lead.total > 0)
@@ -143,6 +153,17 @@ class ProfileWriter {
         json_.key("self_by_rank").object([&] { spread(node.rank_self, "slowest"); });
       if (node.rank_device.max > 0)
         json_.key("device_by_rank").object([&] { spread(node.rank_device, "slowest"); });
+    });
+  }
+
+  void sizes(const std::vector<SizeClass>& all) {
+    json_.key("sizes").array(all, [&](const SizeClass& it) {
+      json_.object([&] {
+        json_.field("bits", it.bits)
+            .field("calls", it.calls)
+            .field("time", it.time)
+            .field("least", it.least);
+      });
     });
   }
 

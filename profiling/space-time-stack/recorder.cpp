@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "mpi/calls.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
@@ -87,6 +88,7 @@ void Recorder::complete(Profile& profile) {
   rank.kernel_time = times_in(tree, kKernels)[kRoot];
   std::set<std::string> devices;
   for (NodeId id = 1; id < tree.size(); ++id) {
+    if (is_mpi(tree[id])) rank.mpi_time += tree[id].time;
     if (is_kernel(tree[id].kind)) devices.insert(tree[id].devices.begin(), tree[id].devices.end());
   }
   rank.devices.assign(devices.begin(), devices.end());
@@ -157,12 +159,16 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   add_facts(paths);
   add_tool_times(paths);
   gaps.add_to(paths, report.time);
+  traffic.add_to(paths);
   device_times.add_to(paths);
   Profile profile = describe(std::move(paths.tree), report, tool);
   profile.identity = {run_.process.run, run_.process.launch, run_.process.program()};
   profile.tool_time =
       run_.facts.metering == Metering::every_event ? ToolTime::measured : ToolTime::estimated;
   profile.has_device_idle = run_.services.find<DeviceSource>() != nullptr;
+  const mpi::Source* mpi = run_.services.find<mpi::Source>();
+  profile.has_mpi = mpi != nullptr && mpi->sees_calls();
+  profile.ranks[0].sent = traffic.sent();
   profile.command = run_.process.command;
   profile.chain = run_.facts.tool_names;
   profile.metadata = run_.facts.metadata;

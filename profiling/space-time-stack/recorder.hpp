@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "call_traffic.hpp"
 #include "counter_totals.hpp"
 #include "host_gaps.hpp"
 #include "memory_timeline.hpp"
@@ -24,6 +25,7 @@ class Recorder {
       : times(context),
         device_times(context),
         gaps(context, device_times),
+        traffic(context.run),
         metrics(context.run, metric_list),
         run_(context.run) {}
 
@@ -39,6 +41,7 @@ class Recorder {
   CallTimes times;
   DeviceTimes device_times;
   HostGaps gaps;
+  CallTraffic traffic;
   Metrics metrics;
 
  private:

@@ -59,7 +59,10 @@ class SpaceTimeStack final : public Tool {
 
   void end(const Frame& frame) override {
     recorder_.times.add(frame);
-    if (writes_profile_) recorder_.gaps.add(frame);
+    if (writes_profile_) {
+      recorder_.gaps.add(frame);
+      if (frame.kind() == Kind::call) recorder_.traffic.add(frame);
+    }
     if (has_metrics_) recorder_.metrics.end(frame);
   }
 

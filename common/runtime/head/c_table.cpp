@@ -46,12 +46,14 @@ const char* current_region() {
 
 std::uint64_t begin_call(const char* label, std::uint64_t bytes) {
   std::uint64_t id = 0;
-  with_session([&](Session& session) { id = session.requests.begin_call(text(label), bytes); });
+  with_session([&](Session& session) {
+    id = session.requests.begin_call(text(label), {bytes, std::nullopt});
+  });
   return id;
 }
 
 void end_call(std::uint64_t id) {
-  with_session([&](Session& session) { session.requests.end_call(id); });
+  with_session([&](Session& session) { session.requests.end_call(id, std::nullopt); });
 }
 
 int offer_service(const char* name, kp_service_function_v1 function, void* context) {

@@ -55,10 +55,11 @@ Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
   return kernel.reach;
 }
 
-std::uint64_t Frames::begin_call(Thread& thread, const char* label, std::uint64_t bytes) {
+std::uint64_t Frames::begin_call(Thread& thread, const char* label, const Traffic& traffic) {
   Path& call = path(thread, Kind::call, 0, label);
   ++call.calls;
-  return open(thread, call, Kind::call, call.reach, {}, {bytes, nullptr, nullptr});
+  return open(thread, call, Kind::call, call.reach, Frame::in_place_of_device(traffic.peer),
+              {traffic.bytes, nullptr, nullptr});
 }
 
 std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device) {

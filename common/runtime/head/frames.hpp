@@ -77,7 +77,7 @@ class Frames {
 
   std::uint64_t begin_fence(Thread& thread, const char* label, DeviceId device);
   void begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes);
-  std::uint64_t begin_call(Thread& thread, const char* label, std::uint64_t bytes);
+  std::uint64_t begin_call(Thread& thread, const char* label, const Traffic& traffic);
   void instant(Thread& thread, Kind kind, const char* label, const void* pointer, bool on_device);
 
   /// Ends what `thread` left open, flagged. `when` finishes a warning; if empty there is none.

@@ -2,16 +2,22 @@
 
 namespace kp {
 
-std::uint64_t Requests::begin_call(const char* label, std::uint64_t bytes) {
+std::uint64_t Requests::begin_call(const char* label, const Traffic& traffic) {
   if (!run_.facts.is_under_way || !contains(run_.chain.events(), Kind::call)) return 0;
   const Visit visit(run_.threads);
-  return visit.thread() != nullptr ? frames_.begin_call(*visit.thread(), label, bytes) : 0;
+  return visit.thread() != nullptr ? frames_.begin_call(*visit.thread(), label, traffic) : 0;
 }
 
-void Requests::end_call(std::uint64_t id) {
+void Requests::end_call(std::uint64_t id, const std::optional<Traffic>& traffic) {
   if (id == 0) return;
   const Visit visit(run_.threads);
-  if (visit.thread() != nullptr) frames_.end_by_id(*visit.thread(), Kind::call, id);
+  if (visit.thread() == nullptr) return;
+  if (FrameStack& stack = visit.thread()->stack;
+      traffic && !stack.empty() && stack.back().id == id) {
+    stack.back().bytes = traffic->bytes;
+    stack.back().device = Frame::in_place_of_device(traffic->peer);
+  }
+  frames_.end_by_id(*visit.thread(), Kind::call, id);
 }
 
 void Requests::fence(DeviceId device) {

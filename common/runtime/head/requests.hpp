@@ -9,8 +9,8 @@ class Requests final : public Head {
  public:
   Requests(RunState& run, Frames& frames) : run_(run), frames_(frames) {}
 
-  std::uint64_t begin_call(const char* label, std::uint64_t bytes) override;
-  void end_call(std::uint64_t id) override;
+  std::uint64_t begin_call(const char* label, const Traffic& traffic) override;
+  void end_call(std::uint64_t id, const std::optional<Traffic>& traffic) override;
   void fence(DeviceId device) override;
   bool while_paused(const std::function<void()>& read) override;
   Visit enter() override { return Visit(run_.threads); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,13 @@ namespace kp {
 
 class Thread;
 class MemorySpace;
+
+/// What a call moves. As it begins, `peer` is a rank that it may wait for; as it ends, the one that
+/// it sent to.
+struct Traffic {
+  std::uint64_t bytes = 0;
+  std::optional<int> peer;
+};
 
 /// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.
 struct Frame {
@@ -37,6 +45,16 @@ struct Frame {
   Kind kind() const { return path->kind; }
   std::string_view label() const { return named->label(); }
   Nanoseconds duration() const { return stop - start; }
+
+  // A call has no device, so its peer takes that place and the frame stays small.
+  static DeviceId in_place_of_device(std::optional<int> peer) {
+    return {peer ? static_cast<std::uint32_t>(*peer) + 1 : 0};
+  }
+  std::optional<int> peer() const {
+    return kind() == Kind::call && device.bits != 0
+               ? std::optional(static_cast<int>(device.bits - 1))
+               : std::nullopt;
+  }
 };
 
 /// An allocation or a free. Those of one space arrive one at a time, with `space` up to date.

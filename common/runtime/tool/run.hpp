@@ -24,8 +24,9 @@ class Head {
 
   /// Opens a frame of the kind `call` on the calling thread, which every tool then shows. Not from
   /// an event handler. Returns the id that ends it; 0 if no tool would show it.
-  virtual std::uint64_t begin_call(const char* label, std::uint64_t bytes) = 0;
-  virtual void end_call(std::uint64_t id) = 0;
+  virtual std::uint64_t begin_call(const char* label, const Traffic& traffic) = 0;
+  /// `traffic` replaces what was known at the beginning.
+  virtual void end_call(std::uint64_t id, const std::optional<Traffic>& traffic) = 0;
 
   /// Waits for the devices, if Kokkos has given us a way to and no host kernel is running.
   virtual void fence(DeviceId device) = 0;

@@ -1,0 +1,39 @@
+// The sizes of the frames that tools open, such as MPI's calls, and whom they sent to.
+#pragma once
+
+#include <unordered_map>
+
+#include "profile/profile.hpp"
+#include "recording/call_times.hpp"
+
+namespace kp {
+
+class CallTraffic {
+ public:
+  /// Each thread keeps this many peers apart, and further ones together.
+  static constexpr std::size_t kMostPeers = 256;
+
+  explicit CallTraffic(const Run& run) : run_(run), threads_(run) {}
+
+  void add(const Frame& call);
+
+  // Both need a pause.
+  void add_to(MergedPaths& paths) const;
+  std::vector<Messages> sent() const;
+
+ private:
+  struct Durations {
+    std::uint64_t calls = 0;
+    Nanoseconds total = 0;
+    Nanoseconds least = std::numeric_limits<Nanoseconds>::max();
+  };
+  struct OfThread {
+    PathVector<std::vector<Durations>> by_size;  // By SizeClass::bits.
+    std::unordered_map<int, Messages> by_peer;
+  };
+
+  const Run& run_;
+  PerThread<OfThread> threads_;
+};
+
+}  // namespace kp
