@@ -8,6 +8,9 @@ kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.
   recording/idle_log.cpp recording/path_times.cpp)
 target_link_libraries(kp_recording PUBLIC kp_profile)
 
+kp_add_shared_code(kp_position position/read_position.cpp position/write_position.cpp)
+target_link_libraries(kp_position PRIVATE kp::json)
+
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
 kp_add_shared_code(kp_timeline timeline/timeline.cpp)
 

@@ -1,2 +1,3 @@
 add_subdirectory(flight-recorder)
 add_subdirectory(kernel-logger)
+add_subdirectory(watch)

@@ -221,9 +221,11 @@ TEST_P(Faults, HarmNeitherTheProgramNorTheFigures) {
     if (!fault.can_write || contains("SteadyState ForkedChildExits", fault.name))
       subject.drop("kp_papi_connector");
     // A sanitizer's allocator, unlike the C library's, stays locked in a child if another thread
-    // held it at the fork. The plain build covers this tool.
-    if (KP_IS_SANITIZED && contains("ForkedChildExits", fault.name))
+    // held it at the fork. The plain build covers these tools.
+    if (KP_IS_SANITIZED && contains("ForkedChildExits", fault.name)) {
       subject.drop("kp_resource_monitor");
+      subject.drop("kp_watch");
+    }
     if (subject.tools.empty()) continue;
     Job job = subject.job();
     if (fault.prepare) fault.prepare(job);

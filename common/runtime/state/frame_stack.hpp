@@ -32,6 +32,7 @@ class FrameStack {
   bool empty() const { return end() == begin(); }
   std::size_t size() const { return static_cast<std::size_t>(end() - begin()); }
   Frame& back() { return end_[-1]; }
+  const Frame& back() const { return end_[-1]; }
   const Frame& operator[](std::size_t depth) const { return slots_[depth]; }
 
  private:

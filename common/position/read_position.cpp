@@ -1,0 +1,40 @@
+#include "position/position.hpp"
+#include "profile/json_field.hpp"
+
+namespace kp {
+
+Position position_from_json(std::string_view text) {
+  using namespace checked_json;
+  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    return depth < 8;
+  };
+  const Json document = Json::parse(text, is_shallow, false);
+  if (!document.is_object() || document.value("format", Json()) != "kokkos-tools-position")
+    fail("it is not a position that the watch tool wrote");
+  const Field json(document, "the position");
+  if (const std::uint64_t version = json["version"].count(); version > 1)
+    fail(formatted("it has format version {}, and this release reads up to 1; use a newer one",
+                   version));
+
+  Position position;
+  position.identity = {json["id"].text(), json["launch"].text(), json["program"].text()};
+  position.command = json["command"].texts();
+  position.host = json["host"].text();
+  position.pid = json["pid"].small_count();
+  position.rank = json["rank"].small_count();
+  position.rank_count = json["rank_count"].small_count();
+  position.started = json["started"].number();
+  position.written = json["written"].number();
+  position.interval = json["interval"].number();
+  position.stalled_for = json["stalled_for"].number();
+  if (const auto signal = json.find("signal")) position.signal = signal->small_count();
+  if (const auto peer = json.find("peer")) position.peer = peer->small_count();
+  for (const Field& frame : json["frames"].items()) {
+    const std::optional<Kind> kind = kind_named(frame["kind"].text());
+    frame["kind"].expect(kind.has_value(), "a known kind");
+    position.frames.push_back({*kind, frame["name"].text()});
+  }
+  return position;
+}
+
+}  // namespace kp

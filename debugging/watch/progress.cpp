@@ -1,0 +1,75 @@
+#include "progress.hpp"
+
+#include <algorithm>
+
+#include "mpi/calls.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::size_t kMostFrames = 8;
+constexpr std::size_t kLongestName = 300;
+
+bool is_poll(const Path& path) {
+  const mpi::Call* call = path.kind == Kind::call ? mpi::call_named(path.label()) : nullptr;
+  return call != nullptr && call->role == mpi::Role::poll;
+}
+
+}  // namespace
+
+const Path* Progress::count_polls(const Thread& thread, std::uint64_t& frames) {
+  if (thread.index >= polls_.size()) {
+    polls_.resize(thread.index + 1);
+    known_paths_.resize(thread.index + 1);
+  }
+  const std::deque<Path>& paths = thread.paths.all();
+  for (std::size_t& next = known_paths_[thread.index]; next < paths.size(); ++next) {
+    if (is_poll(paths[next])) polls_[thread.index][&paths[next]] = 0;
+  }
+  const Path* busiest = nullptr;
+  std::uint64_t most = 0;
+  for (auto& [path, calls] : polls_[thread.index]) {
+    if (path->calls - calls > most) {
+      most = path->calls - calls;
+      busiest = path;
+    }
+    calls = path->calls;
+    frames -= calls;
+  }
+  return busiest;
+}
+
+void Progress::look(Position& position) {
+  std::uint64_t events = 0;
+  const Path* place = nullptr;
+  position.peer.reset();
+  run_.threads.for_each([&](const Thread& thread) {
+    std::uint64_t frames = thread.latest_id;
+    const Path* poll = count_polls(thread, frames);
+    const bool is_in_poll = is_poll(*thread.position());
+    events += 2 * frames - (thread.stack.size() - (is_in_poll ? 1 : 0));
+
+    // The first thread that has anything open speaks for the process, unless another is in MPI.
+    const Path* own =
+        poll != nullptr && poll->parent == thread.position() ? poll : thread.position();
+    if (own->parent == nullptr ||
+        (place != nullptr && (place->kind == Kind::call || own->kind != Kind::call)))
+      return;
+    place = own;
+    if (own == thread.position()) position.peer = thread.stack.back().peer();
+  });
+
+  position.frames.clear();
+  for (; place != nullptr && place->parent != nullptr && position.frames.size() < kMostFrames;
+       place = place->parent) {
+    const std::string name =
+        readable_name(*place, run_.facts.has_mangled_names, CopyNaming::report);
+    position.frames.push_back({place->kind, name.substr(0, kLongestName)});
+  }
+  std::reverse(position.frames.begin(), position.frames.end());
+  looked_ = now();
+  if (events != events_) moved_ = looked_;
+  events_ = events;
+}
+
+}  // namespace kp

@@ -1,0 +1,88 @@
+#include <condition_variable>
+
+#include "progress.hpp"
+#include "runtime/io/background_thread.hpp"
+#include "runtime/tool/tool.hpp"
+#include "schedule.hpp"
+
+namespace kp {
+namespace {
+
+constexpr Setting kInterval =
+    Setting{"KOKKOS_TOOLS_WATCH_INTERVAL", Setting::Type::number, "5",
+            "The seconds between rewrites of the position, and without an event that are a stall."}
+        .between(0.01, 3600);
+
+class Watch final : public Tool {
+ public:
+  static ToolSpec spec() {
+    return {"watch", "Keeps a small file that tells kp watch where the process is", {&kInterval}};
+  }
+
+  explicit Watch(const Context& context) : Tool(context), progress_(run()) {
+    wants.events = kKernels | kRegions | kCopies | kFences | kCalls;
+    wants.has_steady_cost = true;
+    const Process& process = run().process;
+    position_.identity = {process.run, process.launch, process.program()};
+    for (std::size_t i = 0; i < std::min<std::size_t>(process.command.size(), 32); ++i)
+      position_.command.push_back(process.command[i].substr(0, 256));
+    position_.host = process.host;
+    position_.pid = process.id;
+    position_.rank = process.rank.value_or(0);
+    position_.rank_count = process.rank_count.value_or(1);
+    position_.started = seconds(run().start + run().unix_offset);
+    position_.interval = schedule_.period();
+    if (!output().is_muted()) thread_ = background_thread(run().warnings, [this] { watch(); });
+  }
+
+  // The runtime is about to close the open frames, which are just what a reader wants to see.
+  void prepare_report(Occasion occasion) override {
+    if (!thread_.joinable() || !Report{occasion, 0}.is_last()) return;
+    {
+      const std::lock_guard lock(stop_mutex_);
+      stopping_ = true;
+    }
+    stop_requested_.notify_one();
+    thread_.join();
+    position_.signal = run().facts.signal;
+    if (occasion != Occasion::fatal_signal) return output().remove_file(file_name_);
+    if (look()) write();
+  }
+
+ private:
+  bool look() {
+    return run().head.while_paused([&] { progress_.look(position_); });
+  }
+
+  void write() {
+    const double still_for = seconds(progress_.still_for());
+    position_.stalled_for = schedule_.is_stall(still_for) ? still_for : 0;
+    position_.written = seconds(now() + run().unix_offset);
+    output().write_file(file_name_, to_json(position_), "");
+  }
+
+  void watch() {
+    const std::chrono::duration<double> between_looks(interval_ / 5);
+    std::unique_lock lock(stop_mutex_);
+    while (!stop_requested_.wait_for(lock, between_looks, [&] { return stopping_; })) {
+      if (look() && schedule_.is_due(seconds(now() - run().start), seconds(progress_.still_for())))
+        write();
+    }
+  }
+
+  const double interval_ = settings().number(kInterval).value_or(1);
+  const std::string file_name_ = output().file_name(kPositionSuffix);
+  Schedule schedule_{interval_, run().process.rank.value_or(0),
+                     run().process.rank_count.value_or(1)};
+  Progress progress_;
+  Position position_;
+  std::mutex stop_mutex_;
+  std::condition_variable stop_requested_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace
+}  // namespace kp
+
+KP_DEFINE_TOOL(kp::Watch)
