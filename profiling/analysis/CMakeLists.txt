@@ -1,5 +1,5 @@
 # The page's files become string constants, so that `kp` is one file.
-foreach(name report.html report.css widgets.js data.js flame_graph.js report.js)
+foreach(name report.html report.css widgets.js data.js flame_graph.js rank_maps.js report.js)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/views/page/${name}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(READ "${source}" text)
@@ -13,19 +13,20 @@ add_library(kp_analysis STATIC
   model/account.cpp model/comparison.cpp model/judgement.cpp model/memory_tables.cpp
   model/memory_use.cpp model/names.cpp model/notes.cpp model/pairing.cpp model/rank_tables.cpp
   model/report.cpp model/table.cpp model/time_tables.cpp model/units.cpp
+  model/mpi_tables.cpp model/mpi_time.cpp model/rank_maps.cpp model/standstill.cpp
   findings/claims.cpp findings/findings.cpp findings/host_time.cpp findings/hygiene.cpp
-  findings/imbalance.cpp findings/launches.cpp findings/repeated_work.cpp
+  findings/imbalance.cpp findings/launches.cpp findings/messages.cpp findings/repeated_work.cpp
   views/diff_view.cpp views/flight_view.cpp views/html_view.cpp views/json_view.cpp
-  views/row_views.cpp views/terminal.cpp views/text_view.cpp
+  views/position_view.cpp views/row_views.cpp views/terminal.cpp views/text_view.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)
-target_link_libraries(kp_analysis PUBLIC kp_profile)
+target_link_libraries(kp_analysis PUBLIC kp_position kp_profile)
 
 kp_add_program(kp
   commands/catalogue.cpp commands/child_process.cpp commands/console.cpp commands/diff_command.cpp
   commands/kokkos_release.cpp commands/list_command.cpp commands/main.cpp commands/own_run.cpp
   commands/report_command.cpp commands/run_command.cpp commands/run_journal.cpp
-  commands/signal_witness.cpp commands/tool_choice.cpp)
+  commands/signal_witness.cpp commands/tool_choice.cpp commands/watch_command.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp PRIVATE KP_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
 target_compile_definitions(kp PRIVATE KP_VERSION="${PROJECT_VERSION}")

@@ -23,7 +23,8 @@ Catalogue::Catalogue() {
                   (programs / KP_LIBRARIES_FROM_PROGRAMS).lexically_normal().string()));
   }
   for (const std::string& path : files_in(folder_, ".so")) {
-    if (!starts_with(fs::path(path).filename().string(), "libkp_")) continue;
+    if (!starts_with(fs::path(path).filename().string(), "libkp_") || contains(path, "_preload.so"))
+      continue;
     void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (handle == nullptr) problems_.emplace_back(dlerror());
     const Library* library = handle != nullptr ? library_in(handle) : nullptr;

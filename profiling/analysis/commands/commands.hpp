@@ -18,6 +18,7 @@ struct RunOptions {
   std::string kokkos;  ///< A release number; empty to find out.
   std::uint64_t sample = 0;
   bool trace = false;
+  bool no_mpi = false;
 };
 int run_command(const RunOptions& options);
 
@@ -38,6 +39,13 @@ struct DiffOptions {
   std::size_t rows = 25;
 };
 int diff_command(const DiffOptions& options);
+
+struct WatchOptions {
+  std::string folder = kDefaultFolder;
+  bool once = false;
+  std::size_t rows = 20;
+};
+int watch_command(const WatchOptions& options);
 
 int list_command();
 

@@ -13,6 +13,7 @@ constexpr const char* kExamples = R"(
 Examples:
   kp run -- ./app input.txt            profile a program, and see a summary
   mpirun -n 64 kp run -o run1 -- ./app the same for an MPI job
+  kp watch run1                        where its ranks are now, and why it hangs
   kp report run1                       findings, kernels, tree, memory, copies and ranks
   kp report run1 --html run1.html      one page that works offline
   kp diff run1 run2 --fail-above 10%   did a change make it slower?
@@ -33,6 +34,7 @@ int run(int argc, char** argv) {
   run->add_option("--tools", launch.tools,
                   "More tools, between commas: names from `kp list`, or paths");
   run->add_flag("--trace", launch.trace, "Also record a timeline");
+  run->add_flag("--no-mpi", launch.no_mpi, "Do not measure MPI's calls, and preload nothing");
   run->add_option("--sample", launch.sample, "Time about one launch in N of each kernel")
       ->check(positive);
   run->add_option("-o,--output", launch.folder, "The folder for all files (default: kp-results)");
@@ -64,6 +66,13 @@ int run(int argc, char** argv) {
                    "The growth that is a regression (default: 10%)");
   diff->add_option("--top", diff_options.rows, "The most rows in a table")->check(positive);
 
+  kp::WatchOptions watch_options;
+  CLI::App* watch = app.add_subcommand("watch", "Show where the ranks of a running job are");
+  watch->add_option("folder", watch_options.folder, "The job's folder (default: kp-results)");
+  watch->add_flag("--once", watch_options.once,
+                  "Print once and end, as it does without a terminal");
+  watch->add_option("--top", watch_options.rows, "The most groups of ranks")->check(positive);
+
   const CLI::App* list = app.add_subcommand("list", "Show the installed tools and their settings");
 
   // What follows `--` is the program's, and CLI11 would read words such as `[a,b]` as lists.
@@ -80,6 +89,7 @@ int run(int argc, char** argv) {
 
   if (report->parsed()) return kp::report_command(report_options);
   if (diff->parsed()) return kp::diff_command(diff_options);
+  if (watch->parsed()) return kp::watch_command(watch_options);
   if (list->parsed()) return kp::list_command();
   if (!launch.command.empty()) return kp::run_command(launch);
   std::cerr << (run->parsed() ? "kp: no program was given; try `kp run -- ./app`\n" : app.help());

@@ -20,8 +20,7 @@ std::set<int> finished_ranks(const std::optional<RunFiles>& run) {
   if (!run) return ranks;
   for (const ProgramFiles& program : run->programs) {
     for (const ResultFile& file : program.files) {
-      if (!file.is_flight_record && !file.is_checkpoint)
-        ranks.insert(file.ranks.begin(), file.ranks.end());
+      if (file.is_last_profile()) ranks.insert(file.ranks.begin(), file.ranks.end());
     }
   }
   return ranks;
@@ -49,7 +48,8 @@ std::optional<RunFiles> OwnRun::find() {
   for (const std::string& path : results_in(folder_)) {
     try {
       const auto known = known_.find(path);
-      if (known == known_.end() || known->second.is_checkpoint) known_[path] = read_heading(path);
+      if (known == known_.end() || !known->second.is_last_profile())
+        known_[path] = read_heading(path);
       files.push_back(known_[path]);
     } catch (const std::runtime_error&) {
       // Not known to be this run's; `kp report` names it.

@@ -81,7 +81,7 @@ class Printer {
     } else if (program.profile) {
       add_as_data(program, notes);
     } else {
-      complain(formatted("{} left only flight records, which can only be shown as text",
+      complain(formatted("{} left no profile, and its other files can only be shown as text",
                          in_quotes(program.name)));
     }
   }

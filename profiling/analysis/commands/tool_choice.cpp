@@ -65,6 +65,24 @@ class ToolList {
   SettingList settings_;
 };
 
+void prepend(const char* variable, const std::string& entry) {
+  const char* rest = std::getenv(variable);
+  setenv(variable, (rest != nullptr && *rest != '\0' ? entry + ':' + rest : entry).c_str(), 1);
+}
+
+/// Before the site's own wrappers, to which it passes each call on.
+void preload(const fs::path& library) {
+  const bool has_blank = contains(library.string(), " ");  // That would part it in LD_PRELOAD.
+  if (has_blank) prepend("LD_LIBRARY_PATH", library.parent_path());
+  prepend("LD_PRELOAD", has_blank ? library.filename() : library);
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");  // GCC's would refuse to run behind it.
+}
+
+bool is_on(const char* variable) {
+  const Setting flag{variable, Setting::Type::flag, "", ""};
+  return flag.read(flag.from_environment().value_or("off")).value_or(0) != 0;
+}
+
 void set_default(const char* variable, const char* value) { setenv(variable, value, 0); }
 
 }  // namespace
@@ -91,6 +109,13 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
     setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options.sample).c_str(), 1);
   }
   for (const std::string& name : split(options.tools, ",;")) tools.add(name);
+  // Scripts that parse space-time-stack's own report get MPI's calls only by naming the tool.
+  const bool has_own_report =
+      is_on("KOKKOS_TOOLS_STACK_REPORT") || std::getenv("KOKKOS_PROFILE_EXPORT_JSON") != nullptr;
+  if (!options.no_mpi && !has_own_report) tools.add("mpi-profiler");
+  if (contains(tools.text(), "kp_mpi_profiler") && !options.no_mpi)
+    preload(catalogue.path_of("libkp_mpi_preload.so"));
+  tools.add("watch");
   tools.add("space-time-stack");
   if (options.trace) tools.add("chrome-tracing");
   tools.check_settings();

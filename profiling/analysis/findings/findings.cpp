@@ -19,10 +19,12 @@ struct TimeRule {
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<TimeRule, 6> kTimeRules{{{allocation_in_loops, 0.01, true},
+constexpr std::array<TimeRule, 8> kTimeRules{{{allocation_in_loops, 0.01, true},
                                               {repeated_copies, 0.05, false},
                                               {fences, 0.05, false},
                                               {short_kernels, 0.03, false},
+                                              {tiny_messages, 0.03, false},
+                                              {polling, 0.05, false},
                                               {host_set_up, 0.1, false},
                                               {outside_kokkos, 0.1, false}}};
 
@@ -95,6 +97,15 @@ Findings findings_in(const ProgramReport& report) {
     if (!finding.places.empty()) all.remarks.push_back(summed(std::move(finding), report, 0));
   };
   Claims claims(report);
+  Claims after_waits = claims;
+  if (Finding found =
+          summed(imbalance(report, after_waits), report, report.tree[kRoot].rank_time.max);
+      saves(found, 0.05)) {
+    all.findings.push_back(std::move(found));
+    claims = std::move(after_waits);
+  } else {
+    remark(uneven_ranks(report));
+  }
   for (const TimeRule& rule : kTimeRules) {
     Claims after = claims;
     const Finding found = rule.apply(report, after);
@@ -104,12 +115,6 @@ Findings findings_in(const ProgramReport& report) {
     } else if (rule.is_worth_a_remark) {
       remark(found);
     }
-  }
-  if (Finding found = summed(imbalance(report), report, report.tree[kRoot].rank_time.max);
-      saves(found, 0.05)) {
-    all.findings.push_back(std::move(found));
-  } else {
-    remark(uneven_ranks(report));
   }
   if (Finding found = summed(leaks(report), report, 0); !found.places.empty())
     (found.bytes >= kMiB ? all.findings : all.remarks).push_back(std::move(found));

@@ -30,7 +30,8 @@ double take_host_work(const ProgramReport& report, Claims& claims, NodeId id, do
 }
 
 const char* suspects(const ProgramReport& report) {
-  return report.program.rank_count > 1 ? "serial loops, I/O or MPI" : "serial loops or I/O";
+  return report.program.rank_count > 1 && !report.profile.has_mpi ? "serial loops, I/O or MPI"
+                                                                  : "serial loops or I/O";
 }
 
 std::string how_to_save(const ProgramReport& report) {

@@ -57,7 +57,7 @@ bool matters(const ProgramReport& report, double seconds, double least_share) {
 bool can_be_judged(const ProgramReport& report) {
   const Profile& profile = report.profile;
   return report.has_ranks() && !profile.is_partial() && profile.timing != Timing::unfenced &&
-         report.program.flight_records.empty();
+         report.program.flight_records.empty() && report.program.positions.empty();
 }
 
 Place place_of(const ProgramReport& report, const Excess& excess, double seconds) {
@@ -113,13 +113,63 @@ bool is_host_work(const ProgramReport& report, const Excess& excess,
   return run.spread.max_rank == excess.spread.max_rank && run.seconds() >= excess.seconds() / 2;
 }
 
+/// Where MPI was measured there is no doubt what is waiting: the late rank is the one that spends
+/// the least time in it. Empty if what that rank does longer explains too little of the waiting.
+std::vector<Place> causes_of_waiting(const ProgramReport& report, Claims& claims) {
+  const std::vector<RankProfile>& ranks = report.profile.ranks;
+  const RankProfile& late =
+      *std::min_element(ranks.begin(), ranks.end(),
+                        [](const auto& a, const auto& b) { return a.mpi_time < b.mpi_time; });
+  const Account& account = report.account();
+  const double waiting = account[Part::mpi_wait].value;
+  const double lost =
+      std::min(waiting + account[Part::mpi_transfer].value - late.mpi_time, waiting);
+  std::vector<Excess> causes;
+  double sum = 0;
+  for (const std::vector<Excess>& places : {in_kernels(report), on_the_host(report)}) {
+    for (const Excess& excess : places) {
+      if (excess.spread.max_rank != late.rank ||
+          excess.seconds() <= std::max(report.paths[excess.node].margin.value, lost / 100))
+        continue;
+      causes.push_back(excess);
+      sum += excess.seconds();
+    }
+  }
+  if (!matters(report, std::min(sum, lost), 0.05)) return {};
+
+  const auto waits_less = [&](NodeId a, NodeId b) {
+    return report.paths[a].account[Part::mpi_wait].value <
+           report.paths[b].account[Part::mpi_wait].value;
+  };
+  const NodeId wait =
+      *std::max_element(report.mpi_calls.begin(), report.mpi_calls.end(), waits_less);
+  for (const NodeId id : report.mpi_calls)
+    claims.take(id, report.paths[id].account[Part::mpi_wait].value * std::min(sum, lost) / waiting);
+  const auto count = static_cast<double>(ranks.size());
+  std::vector<Place> places;
+  for (const Excess& cause : causes) {
+    const std::string work =
+        cause.node == kRoot ? "at the top level" : "in " + named(report.path_of(cause.node, "/"));
+    places.push_back(
+        {cause.node, cause.seconds() * std::min(lost / sum, 1.0), 0,
+         formatted("Ranks wait {} in {} {}, because rank {} spends {} more than the others {}",
+                   time_text(report.paths[wait].account[Part::mpi_wait].value),
+                   report.tree[wait].name, within(report, report.tree[wait].parent), late.rank,
+                   time_text(cause.seconds() * count / (count - 1)), work)});
+  }
+  return places;
+}
+
 }  // namespace
 
-Finding imbalance(const ProgramReport& report) {
+Finding imbalance(const ProgramReport& report, Claims& claims) {
   Finding finding{
       "imbalance", "Imbalance between ranks",
       "Spread that work more evenly; if it is even already, check that rank's node and binding."};
   if (!can_be_judged(report)) return finding;
+  if (report.profile.has_mpi && !report.mpi_calls.empty())
+    finding.places = causes_of_waiting(report, claims);
+  if (!finding.places.empty()) return finding;
   Spread totals;
   for (const RankProfile& rank : report.profile.ranks)
     totals.merge(

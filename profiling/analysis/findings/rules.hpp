@@ -15,11 +15,14 @@ Finding allocation_in_loops(const ProgramReport& report, Claims& claims);
 Finding repeated_copies(const ProgramReport& report, Claims& claims);
 Finding fences(const ProgramReport& report, Claims& claims);
 Finding short_kernels(const ProgramReport& report, Claims& claims);
+Finding tiny_messages(const ProgramReport& report, Claims& claims);
+Finding polling(const ProgramReport& report, Claims& claims);
 Finding host_set_up(const ProgramReport& report, Claims& claims);
 Finding outside_kokkos(const ProgramReport& report, Claims& claims);
 
-/// Its stake is time that the quicker ranks lose, which the others never claim.
-Finding imbalance(const ProgramReport& report);
+/// Its stake is time that the quicker ranks lose. The others can claim that only where MPI was
+/// measured.
+Finding imbalance(const ProgramReport& report, Claims& claims);
 /// Places where the ranks differ, but that `imbalance` cannot blame.
 Finding uneven_ranks(const ProgramReport& report);
 Finding leaks(const ProgramReport& report);

@@ -12,6 +12,19 @@ namespace {
 
 using FilePointers = std::vector<const ResultFile*>;
 
+using Type = ResultFile::Type;
+
+FilePointers by_rank(const ProgramFiles& files, Type type) {
+  FilePointers chosen;
+  for (const ResultFile& file : files.files) {
+    if (file.type == type) chosen.push_back(&file);
+  }
+  std::stable_sort(chosen.begin(), chosen.end(), [](const ResultFile* a, const ResultFile* b) {
+    return a->ranks[0] < b->ranks[0];
+  });
+  return chosen;
+}
+
 std::string problem_with(const ResultFile& file, const std::runtime_error& error) {
   return formatted("{}: {}", printable(file.path), error.what());
 }
@@ -74,27 +87,38 @@ std::vector<FlightRecord> read_flight_records(const FilePointers& files, std::si
 
 }  // namespace
 
-std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
-                                    std::size_t whole_flight_records, Problems& problems) {
-  FilePointers sorted;
-  for (const ResultFile& file : files.files) sorted.push_back(&file);
-  std::stable_sort(sorted.begin(), sorted.end(), [](const ResultFile* a, const ResultFile* b) {
-    return std::tie(a->is_flight_record, a->ranks[0]) < std::tie(b->is_flight_record, b->ranks[0]);
-  });
-  const auto flights = std::find_if(sorted.begin(), sorted.end(),
-                                    [](const ResultFile* file) { return file->is_flight_record; });
+Program read_positions(const RunFiles& run, const ProgramFiles& files) {
   Program program;
   program.run = run.name;
-  program.command = sorted[0]->command;
   program.name = files.name();
-  for (const ResultFile* file : sorted)
-    program.rank_count = std::max(program.rank_count, file->rank_count);
-  program.is_guessed = files.is_guessed && sorted.size() > 1;
+  for (const auto type : {Type::profile, Type::position, Type::flight_record}) {
+    for (const ResultFile* file : by_rank(files, type)) {
+      if (program.command.empty()) program.command = file->command;
+      program.rank_count = std::max(program.rank_count, file->rank_count);
+      if (file->position) program.positions.push_back(*file->position);
+      if (file->is_profile() && !is_partial(file->ending))
+        program.finished_ranks.insert(program.finished_ranks.end(), file->ranks.begin(),
+                                      file->ranks.end());
+    }
+  }
+  std::sort(program.finished_ranks.begin(), program.finished_ranks.end());
+  const auto is_another_rank = [&](const ResultFile& file) {
+    return file.ranks != files.files[0].ranks;
+  };
+  program.is_guessed =
+      files.is_guessed && std::any_of(files.files.begin(), files.files.end(), is_another_rank);
   program.ranks_elsewhere = files.ranks_elsewhere;
-  program.profile = merge_profiles({sorted.begin(), flights}, problems);
+  return program;
+}
+
+std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
+                                    std::size_t whole_flight_records, Problems& problems) {
+  Program program = read_positions(run, files);
+  program.profile = merge_profiles(by_rank(files, Type::profile), problems);
   program.flight_records =
-      read_flight_records({flights, sorted.end()}, whole_flight_records, problems);
-  if (!program.profile && program.flight_records.empty()) return std::nullopt;
+      read_flight_records(by_rank(files, Type::flight_record), whole_flight_records, problems);
+  if (!program.profile && program.flight_records.empty() && program.positions.empty())
+    return std::nullopt;
   return program;
 }
 

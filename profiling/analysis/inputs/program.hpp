@@ -19,7 +19,12 @@ struct Program {
   std::optional<Profile> profile;
   /// By rank. Only the first few have their events and Views.
   std::vector<FlightRecord> flight_records;
+  std::vector<Position> positions;  ///< By rank; of those that are running, or were stopped.
+  std::vector<int> finished_ranks;
 };
+
+/// All that needs no file to be read again: a program with no profile and no flight records.
+Program read_positions(const RunFiles& run, const ProgramFiles& files);
 
 /// Shows a progress bar if stderr is a terminal. Nothing, if no file can be read.
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,

@@ -7,6 +7,7 @@
 
 #include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
+#include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -35,12 +36,12 @@ void describe_profile(std::istream& in, ResultFile& file) {
   file.started = heading.started;
   file.rank_count = heading.rank_count;
   for (const RankProfile& rank : heading.ranks) file.ranks.push_back(rank.rank);
-  file.is_checkpoint = heading.ending == Occasion::checkpoint;
+  file.ending = heading.ending;
 }
 
 void describe_flight_record(std::istream& in, ResultFile& file) {
   const FlightRecord heading = read_flight_heading(in);
-  file.is_flight_record = true;
+  file.type = ResultFile::Type::flight_record;
   file.identity = heading.identity;
   if (heading.identity) file.command = {heading.identity->program};
   file.pid = heading.pid;
@@ -49,11 +50,27 @@ void describe_flight_record(std::istream& in, ResultFile& file) {
   file.ranks = {heading.rank};
 }
 
+void describe_position(ResultFile& file) {
+  const Position& position =
+      file.position.emplace(position_from_json(read_file_or_throw(file.path, kLargestPosition)));
+  file.type = ResultFile::Type::position;
+  file.identity = position.identity;
+  file.command = position.command;
+  file.pid = position.pid;
+  file.started = position.started;
+  file.rank_count = position.rank_count;
+  file.ranks = {position.rank};
+}
+
 }  // namespace
 
 ResultFile read_heading(const std::string& path) {
   ResultFile file;
   file.path = path;
+  if (ends_with(path, kPositionSuffix)) {
+    describe_position(file);
+    return file;
+  }
   std::ifstream in(path, std::ios::binary);
   if (!in) throw std::runtime_error(error_text(errno));
   if (ends_with(path, flight::kSuffix)) {
@@ -123,7 +140,8 @@ std::vector<std::string> files_in(const std::string& folder, std::string_view su
 std::vector<std::string> results_in(const std::string& folder) {
   std::vector<std::string> files = files_in(folder, "");
   const auto is_other = [](const std::string& file) {
-    return !ends_with(file, kProfileSuffix) && !ends_with(file, flight::kSuffix);
+    return !ends_with(file, kProfileSuffix) && !ends_with(file, flight::kSuffix) &&
+           !ends_with(file, kPositionSuffix);
   };
   files.erase(std::remove_if(files.begin(), files.end(), is_other), files.end());
   return files;

@@ -1,9 +1,10 @@
-// Finds profiles and flight records, and reads just enough of each to know whose it is.
+// Finds profiles, flight records and positions, and reads just enough of each to know whose it is.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "position/position.hpp"
 #include "profile/profile.hpp"
 
 namespace kp {
@@ -12,18 +13,25 @@ namespace kp {
 using Problems = std::vector<std::string>;
 
 struct ResultFile {
+  enum class Type : std::uint8_t { profile, flight_record, position };
+
   std::string path;
-  bool is_flight_record = false;
+  Type type = Type::profile;
   std::optional<Identity> identity;
   std::vector<std::string> command;
   int pid = 0;
   double started = 0;
   int rank_count = 0;  ///< Of the launch; 0 if the file does not say.
   std::vector<int> ranks;
-  bool is_checkpoint = false;
+  Occasion ending = Occasion::finalize;  ///< Of a profile.
+  std::optional<Position> position;      ///< All that such a file holds.
   std::uintmax_t bytes = 0;
   /// The position, among the user's arguments, of the folder that it was found in.
   std::optional<std::size_t> folder;
+
+  bool is_profile() const { return type == Type::profile; }
+  /// Nothing more will be written to it.
+  bool is_last_profile() const { return is_profile() && ending != Occasion::checkpoint; }
 };
 
 /// Throws std::runtime_error with the cause.

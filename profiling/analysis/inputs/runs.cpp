@@ -69,17 +69,16 @@ std::vector<Files> join_by_guess(std::vector<Piece> pieces) {
 
 std::vector<Piece> processes_in(Files files) {
   std::stable_partition(files.begin(), files.end(),
-                        [](const ResultFile& file) { return !file.is_flight_record; });
+                        [](const ResultFile& file) { return file.is_profile(); });
   std::vector<Piece> pieces;
-  std::map<std::pair<int, double>, std::size_t> profiles;
+  std::map<std::pair<int, double>, std::size_t> processes;
   for (ResultFile& file : files) {
-    const auto profile = profiles.find({file.pid, file.started});
-    if (file.is_flight_record && profile != profiles.end()) {
-      Files& of_process = pieces[profile->second].files;
-      if (of_process[0].is_checkpoint) of_process.push_back(std::move(file));
+    const auto [process, is_new] = processes.try_emplace({file.pid, file.started}, pieces.size());
+    if (!is_new && !file.is_profile()) {
+      Files& of_process = pieces[process->second].files;
+      if (file.position || !of_process[0].is_last_profile()) of_process.push_back(std::move(file));
       continue;
     }
-    if (!file.is_flight_record) profiles[{file.pid, file.started}] = pieces.size();
     pieces.push_back({{}, file.ranks, file.rank_count, file.started});
     pieces.back().files.push_back(std::move(file));
   }

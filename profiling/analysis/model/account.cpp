@@ -1,7 +1,9 @@
 #include "model/account.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "model/mpi_time.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/names.hpp"
 
@@ -18,6 +20,14 @@ std::string why_no_device_wait(const Profile& profile) {
   const auto version = profile.metadata.find("Kokkos Version");
   const int release = version != profile.metadata.end() ? release_number(version->second) : 0;
   return release > 0 && release < 305 ? "Kokkos 3.4 reports no fences" : "";
+}
+
+std::string why_no_mpi(const Profile& profile) {
+  if (profile.has_mpi) return {};
+  if (std::count(profile.chain.begin(), profile.chain.end(), "mpi-profiler") == 0)
+    return "MPI was not measured";
+  return "MPI was not measured, since no call reached the tools; they cannot where it is linked "
+         "statically";
 }
 
 /// The outermost kernel or copy decides, so that a copy keeps the kernel that does it.
@@ -57,7 +67,7 @@ bool uses_a_device(const Profile& profile) {
 ByPart<std::string> unmeasured_parts(const Profile& profile) {
   ByPart<std::string> reasons;
   reasons[Part::device_wait] = why_no_device_wait(profile);
-  reasons[Part::mpi_wait] = reasons[Part::mpi_transfer] = "the tools do not see MPI's calls";
+  reasons[Part::mpi_wait] = reasons[Part::mpi_transfer] = why_no_mpi(profile);
   if (profile.tool_time == ToolTime::unknown)
     reasons[Part::tools] = "the release that wrote the profile did not record it";
   return reasons;
@@ -77,6 +87,7 @@ std::vector<Account> accounts_by_node(const Profile& profile) {
     if (node.estimated) is_estimate[id] = is_estimate[node.parent] = true;
   }
 
+  const std::vector<double> transfers = transfer_times(profile);
   std::vector<Account> accounts(tree.size());
   for (NodeId id = tree.size(); id-- > 0;) {
     const Node& node = tree[id];
@@ -87,6 +98,12 @@ std::vector<Account> accounts_by_node(const Profile& profile) {
     own[parts[id]] = {(self - tools) / ranks, is_estimate[id] ? Basis::estimated : Basis::measured};
     own[Part::tools] = {tools / ranks, profile.tool_time == ToolTime::measured ? Basis::measured
                                                                                : Basis::estimated};
+    if (profile.has_mpi && is_mpi(node)) {
+      const double time = std::exchange(own[parts[id]], {}).value;
+      const double transfer = std::min(transfers[id] / ranks, time);
+      own[Part::mpi_transfer] = {transfer, Basis::estimated};
+      own[Part::mpi_wait] = {time - transfer, Basis::estimated};
+    }
     for (const PartName& name : kParts) {
       if (!unmeasured[name.part].empty()) own[name.part] = {0, Basis::unknown};
     }

@@ -22,6 +22,9 @@ std::vector<RankFigure> rank_figures(const ProgramReport& report) {
   if (std::any_of(ranks.begin(), ranks.end(), [](const auto& it) { return it.device_time > 0; }))
     figures.push_back(
         {"GPU busy", Unit::time, [](const RankProfile& it) { return it.device_time; }});
+  if (report.profile.has_mpi)
+    figures.push_back(
+        {"time in MPI", Unit::time, [](const RankProfile& it) { return it.mpi_time; }});
   figures.push_back({"process memory", Unit::bytes, [](const RankProfile& it) {
                        return static_cast<double>(it.process_peak_bytes);
                      }});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/mpi_time.hpp"
 #include "model/names.hpp"
 #include "model/notes.hpp"
 #include "runtime/base/clock.hpp"
@@ -216,7 +217,10 @@ ProgramReport::ProgramReport(const Program& of_program)
   }
   for (NodeId id = 1; id < tree.size(); ++id) {
     if (tree[id].copy) copies.push_back(id);
+    if (is_mpi(tree[id])) mpi_calls.push_back(id);
   }
+  sort_largest_first(mpi_calls, [&](NodeId id) { return tree[id].time; });
+  certain_mpi_wait = std::min(certain_wait(profile), account()[Part::mpi_wait].value);
   sort_largest_first(copies, [&](NodeId id) { return tree[id].bytes; });
   directions = directions_of(*this);
   devices = devices_of(*this);

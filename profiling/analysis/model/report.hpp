@@ -113,7 +113,10 @@ struct ProgramReport {
   std::vector<Label> kernels;      ///< Longest first.
   std::vector<Label> regions;
   std::vector<Label> other_labels;
-  std::vector<NodeId> copies;  ///< Largest first.
+  std::vector<NodeId> copies;     ///< Largest first.
+  std::vector<NodeId> mpi_calls;  ///< Longest first.
+  /// Of the account's waiting in MPI, what the ranks' differences alone show.
+  double certain_mpi_wait = 0;
   std::vector<CopyDirection> directions;
   std::vector<DeviceFigures> devices;
   MemoryUse memory;

@@ -17,6 +17,11 @@ Table leak_table(const ProgramReport& report);
 Table copy_direction_table(const ProgramReport& report);
 Table copy_caller_table(const ProgramReport& report);
 
+Table mpi_table(const ProgramReport& report);
+Table mpi_size_table(const ProgramReport& report);
+/// There may be millions of pairs, so it comes cut, with a row for the rest.
+Table peer_table(const ProgramReport& report, std::size_t most_pairs);
+
 /// Those of the sections and of each metric.
 std::vector<Table> further_tables(const ProgramReport& report);
 /// The least, mean and greatest over the ranks, with a table for each unit.

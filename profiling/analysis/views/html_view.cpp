@@ -2,6 +2,8 @@
 #include "findings/findings.hpp"
 #include "model/names.hpp"
 #include "model/notes.hpp"
+#include "model/rank_maps.hpp"
+#include "model/standstill.hpp"
 #include "model/tables.hpp"
 #include "profile/json_writer.hpp"
 #include "views/page/page_files.hpp"
@@ -30,6 +32,9 @@ class PageWriter {
       memory();
       copies();
       tables("further", further_tables(report_));
+      tables("mpi", {mpi_table(report_), mpi_size_table(report_)});
+      tables("peers", {peer_table(report_, 1000)});
+      json_.key("rankMaps").object([&] { rank_maps(RankMaps(report_)); });
       tables("ranks", {rank_table(report_)});
     });
     return json_.take();
@@ -38,6 +43,11 @@ class PageWriter {
  private:
   std::vector<std::string> notes() const {
     std::vector<std::string> all = report_.notes;
+    if (!report_.program.positions.empty()) {
+      const Standstill standstill(report_.program);
+      all.push_back("Where the ranks were: " + joined(standstill.groups, "; ") + ". " +
+                    standstill.verdict);
+    }
     for (std::string& note : all) note = printable(note);
     return all;
   }
@@ -154,6 +164,44 @@ class PageWriter {
       });
     });
     tables("copies", {copy_direction_table(report_), copy_caller_table(report_)});
+  }
+
+  void rank_maps(const RankMaps& maps) {
+    double longest = 0;
+    double most_bytes = 0;
+    for (const RankGroup& group : maps.groups) longest = std::max(longest, group.time);
+    for (const Exchange& exchange : maps.exchanges)
+      most_bytes = std::max(most_bytes, exchange.bytes);
+    json_.field("legend",
+                report_.profile.has_mpi
+                    ? "Each bar is in kernels, waiting in MPI, in MPI's transfers, and elsewhere, "
+                      "which here includes copies."
+                    : "Each bar is in kernels and elsewhere, which here includes copies and MPI.");
+    json_.field("scale", formatted("Rows send to columns. The strongest colour is {}.{}",
+                                   bytes_text(most_bytes),
+                                   maps.bytes_to_others > 0
+                                       ? formatted(" A further {} went to peers beyond the limit.",
+                                                   bytes_text(maps.bytes_to_others))
+                                       : ""));
+    json_.key("groups").objects(maps.groups, [&](const RankGroup& group) {
+      json_.field("name", group.name).field("width", Amount{group.time}.over(longest).value);
+      json_.key("parts").array(kParts, [&](const PartName& name) {
+        const Amount& time = group.account[name.part];
+        if (time.value <= 0) return;
+        json_.object([&] {
+          json_.field("key", name.key).field("share", time.over(group.time).value);
+          json_.field("phrase", formatted("{} {}", text_of(time, Unit::time), name.phrase));
+        });
+      });
+    });
+    json_.key("exchanges").objects(maps.exchanges, [&](const Exchange& it) {
+      json_.field("from", it.from)
+          .field("to", it.to)
+          .field("strength", Amount{it.bytes}.over(most_bytes).value);
+      json_.field("text", formatted("{} to {}: {} in {} messages", maps.groups[it.from].name,
+                                    maps.groups[it.to].name, bytes_text(it.bytes),
+                                    count_text(it.messages)));
+    });
   }
 
   const ProgramReport& report_;

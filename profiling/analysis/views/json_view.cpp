@@ -1,5 +1,6 @@
 // The report for scripts. Keys keep their order and meaning; new ones come after them.
 #include "findings/findings.hpp"
+#include "model/standstill.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
 #include "views/views.hpp"
@@ -35,6 +36,7 @@ class ReportWriter {
       directions("fills", CopyType::fill);
       directions("self_copies", CopyType::onto_itself);
       devices_and_memory();
+      mpi();
     });
     return json_.take();
   }
@@ -115,6 +117,21 @@ class ReportWriter {
       json_.field("allocations_seen", memory.has_peaks && !memory.misses_allocations);
       json_.field("frees_seen", !memory.misses_frees);
     });
+  }
+
+  void mpi() {
+    json_.key("mpi_calls").objects(report_.mpi_calls, [&](NodeId id) {
+      const PathFigures& call = report_.paths[id];
+      json_.field("name", report_.tree[id].name)
+          .field("path", report_.path_of(id))
+          .field("node", id);
+      json_.field("calls", call.calls).field("time", call.time.value).field("bytes", call.bytes);
+      amount("wait", call.account[Part::mpi_wait]);
+    });
+    amount("certain_mpi_wait", {report_.certain_mpi_wait, report_.account()[Part::mpi_wait].basis});
+    if (report_.program.positions.empty()) return;
+    const Standstill standstill(report_.program);
+    json_.key("positions").array(standstill.groups).field("verdict", standstill.verdict);
   }
 
   const ProgramReport& report_;

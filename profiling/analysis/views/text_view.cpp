@@ -66,8 +66,13 @@ void show_summary(Terminal& terminal, const Program& program,
       terminal.paragraph("Remarks, which claim no time: " + joined(remarks, "; "), Style::faint);
     terminal.table(kernel_table(report), 5);
     terminal.table(region_table(report), 3);
+    if (report.account_shares[Part::mpi_wait].value +
+            report.account_shares[Part::mpi_transfer].value >=
+        0.01)
+      terminal.table(mpi_table(report), 3);
     terminal.heading(memory_headline_of(report));
   }
+  show_positions(terminal, program, 5);
   show_flight_records(terminal, program.flight_records, 0, 5);
 }
 
@@ -75,11 +80,15 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
                  std::size_t rows) {
   show_command(terminal, program);
   show_notes(terminal, notes, notes.size());
-  if (!program.profile) return show_flight_records(terminal, program.flight_records, rows, rows);
+  if (!program.profile) {
+    show_positions(terminal, program, rows);
+    return show_flight_records(terminal, program.flight_records, rows, rows);
+  }
 
   const ProgramReport report(program);
   const Findings found = findings_in(report);
   show_headline(terminal, report, report.notes.size());
+  show_positions(terminal, program, rows);
   show_findings(terminal, found.findings, found.findings.size());
   if (!found.remarks.empty()) terminal.heading("Remarks, which claim no time");
   for (const Finding& remark : found.remarks) {
@@ -88,6 +97,7 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
   }
   terminal.table(kernel_table(report), rows);
   terminal.table(region_table(report), rows);
+  terminal.table(mpi_table(report), rows);
   terminal.table(call_tree_table(report, 3 * rows), SIZE_MAX);
   terminal.heading(memory_headline_of(report));
   for (const SpaceProfile& space : report.profile.spaces)
@@ -95,6 +105,8 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
   terminal.table(leak_table(report), rows);
   terminal.table(copy_direction_table(report), rows);
   terminal.table(copy_caller_table(report), rows);
+  terminal.table(mpi_size_table(report), rows);
+  terminal.table(peer_table(report, rows), SIZE_MAX);
   for (const Table& table : further_tables(report)) terminal.table(table, rows);
   for (const Table& table : rank_spread_tables(report)) terminal.table(table, SIZE_MAX);
   show_flight_records(terminal, program.flight_records, rows, rows);

@@ -20,6 +20,8 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
 /// A line on each; then the first `whole` with their events and memory.
 void show_flight_records(Terminal& terminal, const std::vector<FlightRecord>& records,
                          std::size_t whole, std::size_t rows);
+/// Where the ranks of a running or stopped job are, and why they do not move.
+void show_positions(Terminal& terminal, const Program& program, std::size_t rows);
 void show_comparison(Terminal& terminal, const Comparison& comparison, std::size_t rows);
 
 // Each of these is of one program. The functions that follow join them.

@@ -10,11 +10,15 @@
  * @typedef {{title: string, stake: string, evidence: string, cure: string}} Finding
  * @typedef {{name: string, peak: string, end: string, peakAt: number, points: number[][],
  *   views: Table}} Space
+ * @typedef {{key: string, phrase: string, share: number}} Part
+ * @typedef {{legend: string, scale: string, groups: {name: string, width: number, parts: Part[]}[],
+ *   exchanges: {from: number, to: number, strength: number, text: string}[]}} RankMaps
  * @typedef {{command: string, headline: string[], notes: string[],
- *   account: {key: string, phrase: string, share: number}[], findings: Finding[], remarks: Finding[],
+ *   account: Part[], findings: Finding[], remarks: Finding[],
  *   hasDevice: boolean, frames: Frame[], kernels: Table[], regions: Table[], memory: string,
  *   spaces: Space[], leaks: Table[], transfers: {from: string, to: string, bytes: string}[],
- *   copies: Table[], further: Table[], ranks: Table[]}} Program
+ *   copies: Table[], further: Table[], mpi: Table[], peers: Table[], rankMaps: RankMaps,
+ *   ranks: Table[]}} Program
  */
 
 /** @type {Program[]} */

@@ -15,14 +15,7 @@ function showHeader({ command, headline, account, notes }) {
   byId("command").textContent = command;
   byId("headline").replaceChildren(...headline.map((line) => element("p", "", line)));
   byId("notes").replaceChildren(...notes.map((note) => element("li", "", note)));
-  byId("account").replaceChildren(
-    ...account.map(({ key, phrase, share }) => {
-      const part = element("div", key, phrase);
-      part.title = phrase;
-      part.style.flex = `${share} 0 0`;
-      return part;
-    }),
-  );
+  byId("account").replaceChildren(accountBar(account, 1));
 }
 
 /** @param {Finding} finding */
@@ -80,10 +73,11 @@ function show(program) {
   new FlameGraph(program);
   fillSection("kernels", "Kernels", program.kernels.map(sortableTable));
   fillSection("regions", "Regions", program.regions.map(sortableTable));
+  fillSection("mpi", "MPI", program.mpi.map(titledTable));
   showMemory(program);
   fillSection("copies", "Copies", [...(transfers.length > 0 ? [transferMatrix(transfers)] : []), ...program.copies.map(titledTable)]);
   fillSection("further", "Sections and metrics", program.further.map(titledTable));
-  fillSection("ranks", "Ranks", program.ranks.map(sortableTable));
+  showRanks(program);
 }
 
 function offerChoices() {

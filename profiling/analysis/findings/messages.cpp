@@ -1,0 +1,54 @@
+// Ways of using MPI that cost more than the data needs.
+#include "findings/rules.hpp"
+#include "model/mpi_time.hpp"
+
+namespace kp {
+
+Finding tiny_messages(const ProgramReport& report, Claims& claims) {
+  constexpr double kTinyBytes = 256;
+  constexpr double kLongestGap = 5e-6;  // With more between two of them, they could hardly be one.
+  Finding finding{"tiny-messages", "Many tiny messages",
+                  "Pack what goes to one rank into one message."};
+  for (const NodeId id : report.mpi_calls) {
+    const Node& node = report.tree[id];
+    const std::optional<mpi::Role> role = mpi_role_of(node);
+    if (role != mpi::Role::send && role != mpi::Role::receive && role != mpi::Role::exchange)
+      continue;
+    const auto calls = static_cast<double>(node.calls);
+    const double each = static_cast<double>(node.bytes) / calls;
+    const bool comes_in_bursts =
+        node.lead.least < kLongestGap && node.lead.total / calls < kLongestGap;
+    if (calls < 1000.0 * node.rank_time.ranks || each == 0 || each > kTinyBytes || !comes_in_bursts)
+      continue;
+    // The longest call waited for the other rank to arrive, which one message would too.
+    const double arrival = node.timed.max * report.per_rank(node.rank_time.ranks);
+    const double seconds = claims.take(id, claims.left_at(id) - arrival) + claims.take_overhead(id);
+    if (seconds == 0) continue;
+    finding.places.push_back({id, seconds, report.paths[id].bytes,
+                              formatted("{} is called {} times {}, for {} each", node.name,
+                                        count_text(calls / node.rank_time.ranks),
+                                        within(report, node.parent), bytes_text(each))});
+  }
+  return finding;
+}
+
+Finding polling(const ProgramReport& report, Claims& claims) {
+  Finding finding{
+      "polling", "Polling for messages",
+      "Do work between the polls, or have the message sent earlier. MPI_Wait would be no quicker."};
+  finding.is_upper_bound = true;
+  if (report.profile.is_partial()) return finding;
+  for (const NodeId id : report.mpi_calls) {
+    const Node& node = report.tree[id];
+    const double calls = static_cast<double>(node.calls) / std::max(node.rank_time.ranks, 1U);
+    if (mpi_role_of(node) != mpi::Role::poll || calls < 10000) continue;
+    const double seconds = claims.take(id) + claims.take_overhead(id);
+    if (seconds == 0) continue;
+    finding.places.push_back({id, seconds, 0,
+                              formatted("{} is called {} times {}", node.name, count_text(calls),
+                                        within(report, node.parent))});
+  }
+  return finding;
+}
+
+}  // namespace kp

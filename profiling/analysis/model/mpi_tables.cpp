@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/tables.hpp"
+#include "runtime/base/text.hpp"
+
+namespace kp {
+namespace {
+
+void sort_by_first_figure(Table& table) {
+  std::stable_sort(table.rows.begin(), table.rows.end(), [](const auto& a, const auto& b) {
+    return a.figures[0].value > b.figures[0].value;
+  });
+}
+
+}  // namespace
+
+Table mpi_table(const ProgramReport& report) {
+  Table table{"Top MPI calls",
+              {{"time", Unit::time, true},
+               {"share", Unit::share, true},
+               {"waiting", Unit::time, true},
+               {"calls", Unit::count, true},
+               {"bytes", Unit::bytes, true}},
+              "call"};
+  for (const NodeId id : report.mpi_calls) {
+    const PathFigures& call = report.paths[id];
+    const NodeId parent = report.tree[id].parent;
+    table.rows.push_back(
+        {{call.time, call.share, call.account[Part::mpi_wait], {call.calls}, {call.bytes}},
+         report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent))});
+  }
+  return table;
+}
+
+Table mpi_size_table(const ProgramReport& report) {
+  std::map<std::string_view, Totals> by_name;
+  for (const NodeId id : report.mpi_calls) by_name[report.tree[id].name].merge(report.tree[id]);
+  Table table{"MPI calls by size",
+              {{"time", Unit::time, true}, {"calls", Unit::count, true}, {"quickest", Unit::time}},
+              "call and size"};
+  for (const auto& [name, totals] : by_name) {
+    for (const SizeClass& size : totals.sizes) {
+      if (size.bits == 0 && totals.sizes.size() == 1) continue;
+      const double least = std::ldexp(1, size.bits - 1);
+      table.rows.push_back(
+          {{{report.per_rank(size.time)}, {report.per_rank(size.calls)}, {size.least}},
+           size.bits == 0
+               ? formatted("{}, empty", name)
+               : formatted("{}, {} to under {}", name, bytes_text(least), bytes_text(2 * least))});
+    }
+  }
+  sort_by_first_figure(table);
+  return table;
+}
+
+Table peer_table(const ProgramReport& report, std::size_t most_pairs) {
+  struct Pair {
+    int from;
+    const Messages* messages;
+  };
+  std::vector<Pair> pairs;
+  for (const RankProfile& rank : report.profile.ranks) {
+    for (const Messages& messages : rank.sent) pairs.push_back({rank.rank, &messages});
+  }
+  std::stable_sort(pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) {
+    return a.messages->bytes > b.messages->bytes;
+  });
+  Table table{"Who sends to whom",
+              {{"bytes", Unit::bytes, true}, {"messages", Unit::count, true}},
+              "ranks"};
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const auto& [from, messages] = pairs[i];
+    if (i < most_pairs)
+      table.rows.push_back({{{}, {}},
+                            formatted("{} -> {}", from,
+                                      messages->to < 0 ? "others" : std::to_string(messages->to))});
+    if (i == most_pairs)
+      table.rows.push_back(
+          {{{}, {}}, formatted("({} more)", count_text(static_cast<double>(pairs.size() - i)))});
+    table.rows.back().figures[0].value += static_cast<double>(messages->bytes);
+    table.rows.back().figures[1].value += static_cast<double>(messages->count);
+  }
+  return table;
+}
+
+}  // namespace kp

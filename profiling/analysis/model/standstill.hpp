@@ -1,0 +1,22 @@
+// Where a job's ranks are, and what follows if they do not move.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "inputs/program.hpp"
+
+namespace kp {
+
+struct Standstill {
+  explicit Standstill(const Program& program);
+
+  /// Such as `ranks 0-1, 3: MPI_Barrier in residual, for 40.0 s`; the smallest groups first.
+  std::vector<std::string> groups;
+  /// Empty unless ranks have stalled.
+  std::string verdict;
+  double latest_word = 0;  ///< Unix time.
+  double longest_interval = 0;
+};
+
+}  // namespace kp
