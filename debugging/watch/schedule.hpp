@@ -23,7 +23,8 @@ class Schedule {
     const bool is_news =
         !has_told_of_stall_ && is_stall(still_for - turn_for_a_stall_) && time >= next_news_;
     if (!is_news && time < next_) return false;
-    (is_news ? next_news_ : next_) = time + period_;
+    if (is_news) next_news_ = time + period_;
+    if (time >= next_) next_ = time + period_;
     has_told_of_stall_ = is_stall(still_for);
     return true;
   }

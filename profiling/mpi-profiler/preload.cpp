@@ -31,6 +31,13 @@ const char* library_of_mpi(int skip) {
   return search.path;
 }
 
+/// Two may be loaded, since a tool that was built with MPI brings its own.
+bool is_running_mpi(void* library) {
+  const auto ask = reinterpret_cast<int (*)(int*)>(dlsym(library, "PMPI_Initialized"));
+  int has_started = 0;
+  return ask != nullptr && ask(&has_started) == 0 && has_started != 0;
+}
+
 void* find(const char* symbol) {
   void* address = dlsym(RTLD_NEXT, symbol);
   // Python loads its modules, and their MPI, out of the global scope.
@@ -38,7 +45,7 @@ void* find(const char* symbol) {
     const char* path = library_of_mpi(index);
     if (path == nullptr) break;
     void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-    address = library != nullptr ? dlsym(library, symbol) : nullptr;
+    address = library != nullptr && is_running_mpi(library) ? dlsym(library, symbol) : nullptr;
     if (library != nullptr && address == nullptr) dlclose(library);
   }
   return address;
@@ -62,7 +69,7 @@ namespace {
   Function next = known.load(std::memory_order_relaxed);
   if (next == nullptr) known = next = reinterpret_cast<Function>(find(symbol));
   if (next == nullptr) {
-    std::fprintf(stderr, "KokkosP: warning: %s was called, but no MPI library is loaded.\n",
+    std::fprintf(stderr, "KokkosP: warning: %s was called, but no MPI library is running.\n",
                  symbol);
     return 1;
   }
