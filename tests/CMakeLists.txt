@@ -66,6 +66,7 @@ gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(KokkosTools_ENABLE_MPI)
   add_subdirectory(mpi)
+  add_subdirectory(mpi-profiler)
   target_sources(tool_tests PRIVATE mpi/mpi_test.cpp)
 endif()
 

@@ -1,7 +1,7 @@
 // Prints what the tools cost, as ratios from one run. docs/performance.md explains the rows.
 //
 //   tool_costs [--ours=DIR] [--earlier=DIR] [--other=DIR] [--library=PATH]...
-//              [--program='COMMAND']...
+//              [--mpi-wrapper=PATH]... [--program='COMMAND']...
 //
 // DIR holds libkp_*.so. Google Benchmark's own flags, such as --benchmark_filter, work too.
 #include <benchmark/benchmark.h>
@@ -114,6 +114,46 @@ std::vector<Row> logger_rows() {
           })};
 }
 
+Outcome on_one_rank(const Job& job, const std::string& scenario, const std::string& calls) {
+  return job.run(under_mpi(1, {test_file("planted_openmpi"), scenario, calls}));
+}
+
+Job with_mpi_profiler(const std::string& folder) {
+  return job_for(folder, "mpi_profiler;watch;space_time_stack")
+      .set("LD_PRELOAD", folder + "/libkp_mpi_preload.so");
+}
+
+/// What a wrapper adds to a call that MPI answers at once.
+std::vector<Row> mpi_rows(const std::string& name,
+                          const std::function<Job(const std::string& folder)>& wrapped) {
+  std::vector<Row> rows;
+  for (const auto& [call, scenario] :
+       {std::pair{"MPI_Allreduce", "cost-of-sums"}, {"MPI_Test in a loop", "cost-of-tests"}}) {
+    const auto time_of = [scenario = scenario](const Job& job) {
+      return std::stod(lines(on_one_rank(job, scenario, "2000000").err).at(1));
+    };
+    rows.push_back({formatted("{}: {}, added", name, call),
+                    [=](const std::string& folder) {
+                      return in_clock_reads(time_of(wrapped(folder)) - time_of(Job()));
+                    },
+                    false});
+  }
+  return rows;
+}
+
+Row mpi_memory_row() {
+  return {"mpi-profiler: peak bytes after 100 million calls / 1,000",
+          [](const std::string& folder) {
+            const auto peak = [&](const char* calls) {
+              return static_cast<double>(
+                  on_one_rank(with_mpi_profiler(folder), "cost-of-sums", calls).peak_bytes);
+            };
+            const double large = peak("100000000");
+            return Figure{large, large / peak("1000")};
+          },
+          false};
+}
+
 std::vector<Row> standard_rows() {
   const std::string three = "space_time_stack;kernel_timer;memory_usage";
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
@@ -131,6 +171,10 @@ std::vector<Row> standard_rows() {
       pair_row("sampler at 1%, then timer: kernel", "kokkos_sampler;kernel_timer"),
       pair_row("stack + timer + memory-usage: kernel", three, {}, false)};
   for (const Row& row : logger_rows()) rows.push_back(row);
+  if (exists(test_file("planted_openmpi"))) {
+    for (const Row& row : mpi_rows("mpi-profiler", with_mpi_profiler)) rows.push_back(row);
+    rows.push_back(mpi_memory_row());
+  }
   for (const std::string tool : {"space_time_stack", "kernel_timer"}) {
     rows.push_back(scaling_row(formatted("{}: {} threads / 1", tool, cores), tool,
                                {Event::kernel, 64, cores}, false));
@@ -233,6 +277,12 @@ int run_benchmarks(const std::vector<std::string>& words) {
       const std::string prefix = std::filesystem::path(path).filename().string() + ": ";
       for (Row row :
            {pair_row(prefix + "kernel", path, {}, false), real_kokkos_row(prefix, path, false)}) {
+        row.side = "library";
+        rows.push_back(row);
+      }
+    } else if (starts_with(word, "--mpi-wrapper=")) {
+      for (Row row : mpi_rows(std::filesystem::path(path).filename(),
+                              [=](const std::string&) { return Job().set("LD_PRELOAD", path); })) {
         row.side = "library";
         rows.push_back(row);
       }

@@ -18,7 +18,7 @@ set(seeds "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/seeds")
 add_test(NAME Fuzz.seeds COMMAND write_seeds "${seeds}")
 set_tests_properties(Fuzz.seeds PROPERTIES FIXTURES_SETUP seeds)
 
-foreach(reader dat flight profile settings)
+foreach(reader dat flight position profile settings)
   add_executable(fuzz_${reader} readers.cpp)
   target_compile_definitions(fuzz_${reader} PRIVATE KP_FUZZ=fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE kp_analysis kp_kernel_shared -fsanitize=fuzzer)

@@ -49,6 +49,14 @@ void fuzz_flight(std::string_view bytes) {
   read_flight_record(bytes);
 }
 
+void fuzz_position(std::string_view bytes) {
+  Program program;
+  program.positions.push_back(position_from_json(bytes));
+  program.rank_count = program.positions[0].rank_count;
+  Terminal terminal(-1);
+  show_positions(terminal, program, 5);
+}
+
 void fuzz_settings(std::string_view bytes) {
   const std::string text(bytes.substr(0, bytes.find('\0')));
   Warnings warnings;

@@ -45,6 +45,7 @@ void write_seeds(const std::filesystem::path& folder) {
     keep("flight", flight.substr(offsetof(flight::File, blocks), 256));
   }
   keep("profile", read(source_file("tests/space-time-stack/version-1.kp.json")));
+  keep("position", read(source_file("tests/watch/version-1.kp_position")));
   for (const char* text : {"0-3,17", "'12.5%'", "--ranks=0-3 --checkpoint=1e2 --globalfences 10"})
     keep("settings", text);
 }

@@ -1,0 +1,158 @@
+// One build of the tools, under Open MPI and under MPICH.
+#include <csignal>
+#include <thread>
+
+#include "analysis/support.hpp"
+
+namespace kp::test {
+namespace {
+
+class UnderMpi : public ::testing::TestWithParam<std::string> {
+ protected:
+  static bool is_mpich() { return GetParam() == "mpich"; }
+
+  static std::vector<std::string> launch(int ranks, std::vector<std::string> words,
+                                         std::vector<std::string> options = {}) {
+    options.insert(options.end(), {"-o", "."});
+    if (!contains(words[0], "/")) words.insert(words.begin(), test_file("planted_" + GetParam()));
+    if (!is_mpich()) return kp_run(options, under_mpi(ranks, words));
+    words.insert(words.begin(), {"mpiexec.mpich", "-launcher", "fork", "-iface", "lo", "-genv",
+                                 "UCX_TLS", "self,posix", "-n", std::to_string(ranks)});
+    return kp_run(options, words);
+  }
+
+  static Json findings_of(const std::vector<std::string>& words) {
+    return json_report(Job().run(launch(2, words)))["findings"];
+  }
+};
+
+/// Calls and bytes by path, for each rank.
+Json traffic_of(const Outcome& run) {
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.warnings(), IsEmpty());
+  EXPECT_THAT(lines(run.out), Each(Not(StartsWith("wrong "))));
+  const Json report = json_report(run);
+  Json traffic = Json::object();
+  for (const Json& call : report["mpi_calls"])
+    traffic[call["path"].get<std::string>()] = {call["calls"], call["bytes"]};
+  return traffic;
+}
+
+Json planted_on_three_ranks() {
+  return {{"halo / MPI_Comm_split", {1, 0}},
+          {"halo / MPI_Isend", {7, 7 * 800}},
+          {"halo / MPI_Recv", {7, 7 * 800}},
+          {"halo / MPI_Wait", {7, 0}},
+          {"halo / MPI_Send", {1, 0}},
+          {"halo / MPI_Comm_free", {1, 0}},
+          {"collectives / MPI_Bcast", {1, 2 * 12}},
+          {"collectives / MPI_Alltoall", {1, 3 * 20}},
+          {"collectives / MPI_Allgather", {1, 20}},
+          {"collectives / MPI_Barrier", {1, 0}},
+          {"wrong / MPI_Send", {1, 0}},
+          {"fortran / MPI_Allreduce", {3, 3 * 100}}};
+}
+
+TEST_P(UnderMpi, CountsBytesAndPeersAreExactBehindASitesWrapper) {
+  const Outcome run =
+      Job().set("LD_PRELOAD", test_file("libsite_wrapper.so")).run(launch(3, {"exact"}));
+  EXPECT_EQ(traffic_of(run), planted_on_three_ranks());
+  EXPECT_THAT(lines_with(run.out, "the site's wrapper saw"), SizeIs(3));
+  ASSERT_THAT(run.files(".kp.json"), SizeIs(3));
+  for (const std::string& file : run.files(".kp.json")) {
+    const Json rank = Json::parse(read(file))["ranks"][0];
+    const int to = (rank["rank"].get<int>() + 2) % 3;
+    EXPECT_EQ(rank["sent"], Json::array({{{"to", to}, {"count", 7}, {"bytes", 5600}}}));
+  }
+  EXPECT_THAT(run.files(".kp_position"), IsEmpty());
+}
+
+TEST_P(UnderMpi, MpiMayBeLoadedAfterKokkosHasStarted) {
+  const std::string module = formatted("libplanted_module_{}.so", is_mpich() ? "mpich" : "ompi");
+  EXPECT_EQ(traffic_of(
+                Job().run(launch(3, {test_file("planted_late"), "exact", "0", test_file(module)}))),
+            planted_on_three_ranks());
+}
+
+TEST_P(UnderMpi, ThreadsMayCallAtOnce) {
+  EXPECT_EQ(traffic_of(Job().run(launch(2, {"threads", "50"}))),
+            Json({{"MPI_Sendrecv_replace", {4 * 50, 4 * 50 * 4}}}));
+}
+
+TEST_P(UnderMpi, CallsShowInTheTimelineUnlessMpiIsTurnedOff) {
+  const Outcome traced = Job().run(launch(2, {"exact"}, {"--trace"}));
+  int timelines = 0;
+  for (const std::string& file : traced.files()) {
+    if (!contains(file, ".kp.json") && contains(read(file), "MPI_Alltoall")) ++timelines;
+  }
+  EXPECT_GE(timelines, 2);
+  const Outcome off = Job().run(launch(2, {"exact"}, {"--no-mpi"}));
+  EXPECT_THAT(traffic_of(off), IsEmpty());
+  EXPECT_THAT(text_report(off), HasSubstr("MPI was not measured"));
+}
+
+TEST_P(UnderMpi, ALateRankIsNamedWithItsWork) {
+  for (const auto& [scenario, call] :
+       {std::pair{"late-collective", "MPI_Allreduce"}, {"late-message", "MPI_Recv"}}) {
+    const Outcome run = Job().run(launch(2, {scenario, "80"}));
+    const double truth = std::stod(lines_with(run.out, "truth ").at(0).substr(6));
+    const Json report = json_report(run);
+    EXPECT_NEAR(report["account"]["mpi_wait"].get<double>(), truth, 0.15 * truth);
+    EXPECT_THAT(report["findings"].at(0).dump(),
+                ContainsRegex(formatted("wait .* in {} in .*residual.*, because rank 1 spends .* "
+                                        "in .*chemistry/react",
+                                        call)));
+    EXPECT_THAT(findings_of({scenario, "0"}).dump(), Not(HasSubstr("imbalance")));
+  }
+}
+
+TEST_P(UnderMpi, TinyMessagesAreFoundUntilTheyArePacked) {
+  EXPECT_THAT(item_with(findings_of({"pieces", "1"}), "id", "tiny-messages").dump(),
+              HasSubstr("300,000 times"));
+  EXPECT_EQ(item_with(findings_of({"pieces", "10000"}), "id", "tiny-messages"), nullptr);
+}
+
+TEST_P(UnderMpi, PollingIsFoundButPlainWaitingIsNot) {
+  EXPECT_THAT(findings_of({"polling", "1"}).dump(), HasSubstr("MPI_Iprobe"));
+  EXPECT_EQ(item_with(findings_of({"polling", "0"}), "id", "polling"), nullptr);
+}
+
+std::string watch_until(const Folder& folder, const std::string& text) {
+  std::string seen;
+  for (int attempt = 0; attempt < 200 && !contains(seen, text); ++attempt) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    seen = kp(folder, {"watch", ".", "--once"}, "1000").out;
+  }
+  return seen;
+}
+
+TEST_P(UnderMpi, AHangGetsItsVerdictLiveAndAfterASignal) {
+  const std::map<std::string, std::string> verdicts{
+      {"skipped-collective",
+       "A collective was skipped: ranks 0, 2 wait in MPI_Allreduce in residual, but rank 1 is in "
+       "MPI_Barrier in output."},
+      {"lost-message",
+       "A message is missing: rank 1 waits in MPI_Recv in halo for rank 2 to send it, but that "
+       "rank is in MPI_Allreduce in residual."}};
+  for (const auto& [scenario, verdict] : verdicts) {
+    for (const int signal : {SIGTERM, SIGKILL}) {
+      SCOPED_TRACE(scenario + ", " + std::to_string(signal));
+      const RunningJob job =
+          Job().set("KOKKOS_TOOLS_WATCH_INTERVAL", "0.3").start(launch(3, {scenario}));
+      job.wait_for_output("hanging");
+      EXPECT_THAT(watch_until(job.folder(), verdict), HasSubstr(verdict));
+      // As a batch system does, to every rank.
+      std::vector<int> processes;
+      for (const std::string& file : job.folder().files(".kp_position"))
+        processes.push_back(Json::parse(read(file))["pid"].get<int>());
+      for (const int process : processes) kill(process, signal);
+      EXPECT_THAT(text_report(job.finish()), HasSubstr(verdict));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, UnderMpi, ::testing::Values("openmpi", "mpich"),
+                         [](const auto& it) { return it.param; });
+
+}  // namespace
+}  // namespace kp::test

@@ -1,0 +1,85 @@
+#include <csignal>
+#include <thread>
+
+#include "../debugging/watch/schedule.hpp"
+#include "analysis/support.hpp"
+#include "runtime/io/process.hpp"
+
+namespace kp::test {
+namespace {
+
+/// The times at which a rank writes in 1,000 s, if it stands still from `stall` on.
+std::vector<int> times_of_writing(int rank, int rank_count, int stall) {
+  Schedule schedule(5, rank, rank_count);
+  std::vector<int> times;
+  for (int time = 1; time <= 1000; ++time) {
+    if (schedule.is_due(time, std::max(time - stall, 0))) times.push_back(time);
+  }
+  return times;
+}
+
+TEST(Watch, AHundredThousandRanksWriteAtABoundedRate) {
+  for (const auto& [stall, most] : {std::pair{2000, 200}, {100, 1200}}) {
+    std::map<int, int> writes;
+    for (int rank = 0; rank < 100'000; rank += 100) {
+      for (const int time : times_of_writing(rank, 100'000, stall)) writes[time] += 100;
+    }
+    ASSERT_THAT(writes, Not(IsEmpty()));
+    for (const auto& [time, count] : writes) EXPECT_LE(count, most) << time;
+  }
+}
+
+TEST(Watch, AStallIsWrittenWithinFifteenSeconds) {
+  for (const int rank : {0, 4095, 8999}) {
+    EXPECT_THAT(times_of_writing(rank, 100'000, 300), Contains(AllOf(Ge(305), Le(315)))) << rank;
+  }
+}
+
+TEST(Watch, AStallOutsideMpiIsShownAndAFinishedRunLeavesNoFile) {
+  const Job job = Job("kp_watch.so").with_real_clock().set("KOKKOS_TOOLS_WATCH_INTERVAL", "0.05");
+  const auto stall_until_written = [](StandIn& kokkos) {
+    kokkos.push("write_restart");
+    const std::string file = Process::current().file_stem() + ".kp_position";
+    while (!exists(file) || Json::parse(read(file))["stalled_for"] == 0) std::this_thread::yield();
+  };
+  const RunningJob running = job.start([&](StandIn& kokkos) {
+    stall_until_written(kokkos);
+    wait_to_be_killed();
+  });
+  running.wait_for_output("waiting");
+  EXPECT_THAT(kp(running.folder(), {"watch", ".", "--once"}).out,
+              AllOf(HasSubstr("rank 0: write_restart, for "), HasSubstr("a hang, or a long step")));
+  kill(running.pid(), SIGKILL);
+  EXPECT_THAT(text_report(running.finish()), HasSubstr("rank 0: write_restart"));
+
+  EXPECT_THAT(job.play([&](StandIn& kokkos) {
+                   stall_until_written(kokkos);
+                   kokkos.pop();
+                 })
+                  .files(),
+              IsEmpty());
+}
+
+Json first_version() { return Json::parse(read(source_file("tests/watch/version-1.kp_position"))); }
+
+TEST(Watch, TheOddRanksComeFirst) {
+  const Folder folder;
+  for (int rank = 0; rank < 4; ++rank) {
+    Json position = first_version();
+    position["rank"] = position["pid"] = rank;
+    if (rank == 2) position["frames"] = {{{"kind", "region"}, {"name", "write_restart"}}};
+    folder.write(formatted("node-{}.kp_position", rank), position.dump());
+  }
+  EXPECT_THAT(kp(folder, {"watch", ".", "--once"}).out,
+              ContainsRegex("rank 2: write_restart, for 40.0 s\n *"
+                            "ranks 0-1, 3: MPI_Barrier in residual, for 40.0 s"));
+}
+
+TEST(Watch, AMissingFolderAndAnEmptyOneAreToldApart) {
+  const Folder folder;
+  EXPECT_THAT(kp(folder, {"watch", "elsewhere", "--once"}).err, HasSubstr("is no folder"));
+  EXPECT_THAT(kp(folder, {"watch", ".", "--once"}).out, HasSubstr("No run has left word"));
+}
+
+}  // namespace
+}  // namespace kp::test
