@@ -58,12 +58,11 @@ void Library::keep_status(const Call& call, Arguments& arguments, void* room) co
     arguments[call.payload.count] = reinterpret_cast<Word>(room);
 }
 
-std::optional<int> Library::awaited_rank(const Call& call, const Arguments& arguments) const {
+int Library::awaited_rank(const Call& call, const Arguments& arguments) const {
   if (call.communicator < 0 || call.role == Role::exchange ||
       !is_world(arguments[call.communicator]))
-    return std::nullopt;
-  const int rank = as_int(arguments[call.peer]);
-  return rank >= 0 ? std::optional(rank) : std::nullopt;
+    return -1;
+  return as_int(arguments[call.peer]);
 }
 
 bool Library::is_between_groups(Word communicator) const {
@@ -122,10 +121,9 @@ int Library::in_world(Word communicator, int rank) const {
   return translated;
 }
 
-std::optional<int> Library::destination(const Call& call, const Arguments& arguments) {
+int Library::destination(const Call& call, const Arguments& arguments) {
   constexpr std::size_t kMostRanks = 1U << 16U;
-  if ((call.role != Role::send && call.role != Role::exchange) || call.peer < 0)
-    return std::nullopt;
+  if ((call.role != Role::send && call.role != Role::exchange) || call.peer < 0) return -1;
   const Word communicator = arguments[call.communicator] & handle_mask_;
   int rank = as_int(arguments[call.peer]);
   if (rank >= 0 && communicator != world_) {
@@ -135,7 +133,7 @@ std::optional<int> Library::destination(const Call& call, const Arguments& argum
     if (is_new) known->second = in_world(communicator, rank);
     rank = known->second;
   }
-  return rank >= 0 ? std::optional(rank) : std::nullopt;
+  return rank;
 }
 
 void Library::forget_communicators() {

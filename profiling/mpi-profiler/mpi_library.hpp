@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "preload.hpp"
 #include "runtime/base/spin_lock.hpp"
@@ -21,12 +20,12 @@ class Library {
   /// Before a call: has it fill in `room` where it would drop a status that we need.
   void keep_status(const Call& call, Arguments& arguments, void* room) const;
   /// Before a call: the rank that it may wait for, if that takes no question to MPI.
-  std::optional<int> awaited_rank(const Call& call, const Arguments& arguments) const;
+  int awaited_rank(const Call& call, const Arguments& arguments) const;
 
   // After a call has succeeded, so that its handles are known to be valid.
   std::uint64_t bytes(const Call& call, const Arguments& arguments) const;
-  /// In MPI_COMM_WORLD.
-  std::optional<int> destination(const Call& call, const Arguments& arguments);
+  /// In MPI_COMM_WORLD. Like the awaited rank, it is negative if there is none.
+  int destination(const Call& call, const Arguments& arguments);
 
   /// A handle may come back for another communicator.
   void forget_communicators();

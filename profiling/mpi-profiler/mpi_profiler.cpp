@@ -73,8 +73,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
       library = tool.library();
       if (library != nullptr) library->keep_status(call, arguments, status.data());
       id = tool.run().head.begin_call(
-          call.name,
-          {0, library != nullptr ? library->awaited_rank(call, arguments) : std::nullopt});
+          call.name, {0, library != nullptr ? library->awaited_rank(call, arguments) : -1});
     });
     const int result = mpi::invoke(next, arguments);
     tool.guarded([&] {

@@ -46,9 +46,7 @@ const char* current_region() {
 
 std::uint64_t begin_call(const char* label, std::uint64_t bytes) {
   std::uint64_t id = 0;
-  with_session([&](Session& session) {
-    id = session.requests.begin_call(text(label), {bytes, std::nullopt});
-  });
+  with_session([&](Session& session) { id = session.requests.begin_call(text(label), {bytes}); });
   return id;
 }
 

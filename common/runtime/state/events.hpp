@@ -19,7 +19,7 @@ class MemorySpace;
 /// it sent to.
 struct Traffic {
   std::uint64_t bytes = 0;
-  std::optional<int> peer;
+  int peer = -1;  ///< None if negative. As an optional, it added two fifths to a call.
 };
 
 /// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.
@@ -47,8 +47,8 @@ struct Frame {
   Nanoseconds duration() const { return stop - start; }
 
   // A call has no device, so its peer takes that place and the frame stays small.
-  static DeviceId in_place_of_device(std::optional<int> peer) {
-    return {peer ? static_cast<std::uint32_t>(*peer) + 1 : 0};
+  static DeviceId in_place_of_device(int peer) {
+    return {peer >= 0 ? static_cast<std::uint32_t>(peer) + 1 : 0};
   }
   std::optional<int> peer() const {
     return kind() == Kind::call && device.bits != 0
