@@ -15,8 +15,7 @@ constexpr auto kLongestWait = std::chrono::seconds(10);
 // Makes every other thread act as if it had run a full memory fence, which lets Thread::try_enter
 // do without one. Where the kernel refuses, a sleep outlasts any processor's store buffer.
 void fence_other_threads() {
-  if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
-      syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
+  if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
@@ -90,10 +89,11 @@ Threads::Pause::Pause(Threads& threads) : threads_(threads) {
 
   const Thread* caller = threads.caller();
   bool others = false;
-  threads.for_each([&](Thread& thread) {
-    thread.halted_ = true;
-    others = others || (&thread != caller && !thread.retired_);
-  });
+  threads.for_each(
+      [&](const Thread& thread) { others = others || (&thread != caller && !thread.retired_); });
+  // The first time this takes milliseconds, in which the others can still work.
+  if (others) syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+  threads.for_each([](Thread& thread) { thread.halted_ = true; });
   if (!others) return;
 
   fence_other_threads();
