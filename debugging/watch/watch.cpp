@@ -1,7 +1,5 @@
-#include <condition_variable>
-
 #include "progress.hpp"
-#include "runtime/io/background_thread.hpp"
+#include "runtime/io/repeater.hpp"
 #include "runtime/tool/tool.hpp"
 #include "schedule.hpp"
 
@@ -32,18 +30,15 @@ class Watch final : public Tool {
     position_.rank_count = process.rank_count.value_or(1);
     position_.started = seconds(run().start + run().unix_offset);
     position_.interval = schedule_.period();
-    if (!output().is_muted()) thread_ = background_thread(run().warnings, [this] { watch(); });
+    if (!output().is_muted())
+      repeater_.start(run().warnings, std::chrono::duration<double>(interval_ / 5),
+                      [this] { write_if_due(); });
   }
 
   // The runtime is about to close the open frames, which are just what a reader wants to see.
   void prepare_report(Occasion occasion) override {
-    if (!thread_.joinable() || !Report{occasion, 0}.is_last()) return;
-    {
-      const std::lock_guard lock(stop_mutex_);
-      stopping_ = true;
-    }
-    stop_requested_.notify_one();
-    thread_.join();
+    if (!repeater_.is_running() || !Report{occasion, 0}.is_last()) return;
+    repeater_.stop();
     position_.signal = run().facts.signal;
     if (occasion != Occasion::fatal_signal) return output().remove_file(file_name_);
     if (look()) write();
@@ -61,13 +56,9 @@ class Watch final : public Tool {
     output().write_file(file_name_, to_json(position_), "");
   }
 
-  void watch() {
-    const std::chrono::duration<double> between_looks(interval_ / 5);
-    std::unique_lock lock(stop_mutex_);
-    while (!stop_requested_.wait_for(lock, between_looks, [&] { return stopping_; })) {
-      if (look() && schedule_.is_due(seconds(now() - run().start), seconds(progress_.still_for())))
-        write();
-    }
+  void write_if_due() {
+    if (look() && schedule_.is_due(seconds(now() - run().start), seconds(progress_.still_for())))
+      write();
   }
 
   const double interval_ = settings().number(kInterval).value_or(1);
@@ -76,10 +67,7 @@ class Watch final : public Tool {
                      run().process.rank_count.value_or(1)};
   Progress progress_;
   Position position_;
-  std::mutex stop_mutex_;
-  std::condition_variable stop_requested_;
-  bool stopping_ = false;
-  std::thread thread_;
+  Repeater repeater_;
 };
 
 }  // namespace

@@ -1,9 +1,8 @@
-#include <condition_variable>
 #include <deque>
 
 #include "energy_meter.hpp"
-#include "runtime/io/background_thread.hpp"
 #include "runtime/io/log_file.hpp"
+#include "runtime/io/repeater.hpp"
 #include "sensors.hpp"
 
 namespace kp {
@@ -46,7 +45,7 @@ class ResourceMonitor final : public Tool {
     wants.start_time_in_begin = true;
     for (EnergyMeter& meter : meters_) run().services.offer<FactSource>(meter);
     sample(true);
-    thread_ = background_thread(run().warnings, [this] { watch(); });
+    repeater_.start(run().warnings, std::chrono::nanoseconds(interval_), [this] { sample(false); });
   }
 
   void begin(const Frame& frame) override {
@@ -58,12 +57,7 @@ class ResourceMonitor final : public Tool {
 
   void prepare_report(Occasion occasion) override {
     if (!Report{occasion, 0}.is_last()) return;
-    {
-      const std::lock_guard lock(stop_mutex_);
-      stopping_ = true;
-    }
-    stop_requested_.notify_one();
-    thread_.join();
+    repeater_.stop();
     if (occasion != Occasion::exit) sample(true);  // At exit the vendors' libraries may be gone.
   }
 
@@ -91,16 +85,6 @@ class ResourceMonitor final : public Tool {
     Nanoseconds read_at = 0;
   };
 
-  void watch() {
-    std::unique_lock lock(stop_mutex_);
-    while (!stop_requested_.wait_for(lock, std::chrono::nanoseconds(interval_),
-                                     [this] { return stopping_; })) {
-      lock.unlock();
-      sample(false);
-      lock.lock();
-    }
-  }
-
   // A cell stays empty where its sensor was not due, or failed.
   void sample(bool reads_all) {
     const Nanoseconds time = now();
@@ -127,10 +111,7 @@ class ResourceMonitor final : public Tool {
   LogFile file_;
   LogBuffer buffer_{file_};
   std::mutex buffer_mutex_;
-  std::mutex stop_mutex_;
-  std::condition_variable stop_requested_;
-  bool stopping_ = false;
-  std::thread thread_;
+  Repeater repeater_;
 };
 
 }  // namespace

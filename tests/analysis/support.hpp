@@ -1,8 +1,6 @@
 // For tests of `kp`: jobs that stand for ranks and GPU programs, and `kp`'s output.
 #pragma once
 
-#include <dlfcn.h>
-
 #include "gpu/pretend_device.hpp"
 #include "support/testing.hpp"
 
@@ -87,13 +85,12 @@ class PretendGpu {
   /// The work starts when the launch returns, or when the work before it is done.
   void kernel(const std::string& label, double launch_ms, double work_ms) {
     const std::uint64_t id = kokkos_.begin(label, Kind::parallel_for, kCuda + (device_ << 17U));
-    call("pretend/launch", &++launches_);
+    pretend_launch(++launches_);
     pass(launch_ms);
     kokkos_.end(id);
     const double start = std::max(now_ms(), busy_until_);
     busy_until_ = start + work_ms;
-    PretendRecord record{launches_, start, busy_until_, 7, 0, device_};
-    call("pretend/record", &record);
+    pretend_record({launches_, start, busy_until_, 7, 0, device_});
   }
 
   void fence(double latency_ms = 0) {
@@ -102,10 +99,6 @@ class PretendGpu {
   }
 
  private:
-  static void call(const char* service, void* request) {
-    reinterpret_cast<int (*)(const char*, void*)>(dlsym(RTLD_DEFAULT, "kp_service_v1"))(service,
-                                                                                        request);
-  }
   double now_ms() const { return static_cast<double>(stopped_time() - start_) / 1e6; }
 
   StandIn& kokkos_;

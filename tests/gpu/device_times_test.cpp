@@ -1,8 +1,6 @@
-#include <dlfcn.h>
-
+#include "recording/device_times.hpp"
 #include "device/launch_log.hpp"
 #include "pretend_device.hpp"
-#include "recording/device_times.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {
@@ -11,13 +9,6 @@ namespace {
 Job on_pretend_device(const std::string& tools) {
   return Job(tools + ';' + test_file("gpu/libkp_pretend_device.so")).with_profile();
 }
-
-void call_service(const char* name, void* request) {
-  reinterpret_cast<int (*)(const char*, void*)>(dlsym(RTLD_DEFAULT, "kp_service_v1"))(name,
-                                                                                      request);
-}
-void pretend_launch(std::uint32_t number) { call_service("pretend/launch", &number); }
-void pretend_record(PretendRecord record) { call_service("pretend/record", &record); }
 
 void gpu_work(StandIn& kokkos) {
   kokkos.push("solve");

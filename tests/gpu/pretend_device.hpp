@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <cstdint>
 
 namespace kp::test {
@@ -12,5 +14,12 @@ struct PretendRecord {
   std::uint64_t bytes = 0;
   std::uint32_t device = 0;
 };
+
+inline void call_service(const char* name, void* request) {
+  reinterpret_cast<int (*)(const char*, void*)>(dlsym(RTLD_DEFAULT, "kp_service_v1"))(name,
+                                                                                      request);
+}
+inline void pretend_launch(std::uint32_t number) { call_service("pretend/launch", &number); }
+inline void pretend_record(PretendRecord record) { call_service("pretend/record", &record); }
 
 }  // namespace kp::test
