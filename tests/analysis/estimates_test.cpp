@@ -66,9 +66,12 @@ TEST(Estimates, TheToolsOwnOutputIsNoPartOfTheProgramsIo) {
       profiler(Folder(), "kp_space_time_stack.so;kp_chrome_tracing.so;kp_memory_events.so")
           .set("KOKKOS_TOOLS_METRICS", "io")
           .play([](StandIn& kokkos) {
-            kokkos.push("quiet");
-            for (int i = 0; i < 5000; ++i) host_work(kokkos, "inner", 1);
-            kokkos.pop();
+            // UBSan writes to a pipe when it first checks a type.
+            for (const char* region : {"first", "quiet"}) {
+              kokkos.push(region);
+              for (int i = 0; i < 5000; ++i) host_work(kokkos, "inner", 1);
+              kokkos.pop();
+            }
           });
   EXPECT_THAT(run.file("-0.json"), SizeIs(Ge(300000)));
   EXPECT_EQ(node_at(profile_of(run), {"quiet"})["metrics"]["written_bytes"], 0);

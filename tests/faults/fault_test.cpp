@@ -102,7 +102,10 @@ std::vector<Fault> all_faults() {
        true, 3},
       {"ForkedChildExits",
        [](StandIn& it) {
+         // A sanitizer's locks stay taken in the child if a trace's thread is still starting.
+         if (KP_IS_SANITIZED) usleep(200'000);
          if (fork() == 0) {
+           alarm(30);
            it.kernel("witness");
            std::exit(0);
          }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <memory>
@@ -109,6 +110,13 @@ class Search {
     }
   }
 
+  void look_at_scripts() {
+    for (; !scripts_.empty(); scripts_.pop_front()) {
+      const auto [path, depth] = scripts_.front();
+      look_at_text(read_file(path, 1U << 18U).bytes, path.parent_path(), depth);
+    }
+  }
+
   KokkosRelease release() const { return release_; }
 
  private:
@@ -121,7 +129,7 @@ class Search {
     const bool is_script = access(path.c_str(), X_OK) == 0 || ends_with(path.string(), "sh");
     // The system's own scripts name no program of the user's, but many of the system's.
     if (!is_script || depth > kDeepestScript || starts_with(path.string(), "/usr/")) return;
-    look_at_text(read_file(path, 1U << 18U).bytes, path.parent_path(), depth + 1);
+    scripts_.emplace_back(path, depth + 1);
   }
 
   void look_at_program(ElfFile& program, const fs::path& path) {
@@ -139,6 +147,7 @@ class Search {
 
   KokkosRelease release_ = KokkosRelease::unknown;
   std::set<fs::path> seen_;
+  std::deque<std::pair<fs::path, int>> scripts_;  // Still to be read, each with its depth.
   int lookups_left_ = 20000;  // Every rank may be doing this on one file system.
 };
 
@@ -150,6 +159,7 @@ KokkosRelease release_shown_by(const std::vector<std::string>& command) {
     search.look_at_word(word, ".", 0);
     search.look_at_text(word, ".", 0);  // It may be a script for `sh -c`.
   }
+  search.look_at_scripts();
   return search.release();
 }
 
