@@ -5,7 +5,7 @@
 namespace kp {
 
 Finding tiny_messages(const ProgramReport& report, Claims& claims) {
-  constexpr double kTinyBytes = 256;
+  constexpr double kTinyMessageBytes = 256;
   constexpr double kLongestGap = 5e-6;  // With more between two of them, they could hardly be one.
   Finding finding{"tiny-messages", "Many tiny messages",
                   "Pack what goes to one rank into one message."};
@@ -18,7 +18,8 @@ Finding tiny_messages(const ProgramReport& report, Claims& claims) {
     const double each = static_cast<double>(node.bytes) / calls;
     const bool comes_in_bursts =
         node.lead.least < kLongestGap && node.lead.total / calls < kLongestGap;
-    if (calls < 1000.0 * node.rank_time.ranks || each == 0 || each > kTinyBytes || !comes_in_bursts)
+    if (calls < 1000.0 * node.rank_time.ranks || each == 0 || each > kTinyMessageBytes ||
+        !comes_in_bursts)
       continue;
     // The longest call waited for the other rank to arrive, which one message would too.
     const double arrival = node.timed.max * report.per_rank(node.rank_time.ranks);
