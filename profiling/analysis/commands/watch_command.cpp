@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <stdexcept>
 #include <thread>
 
 #include "commands/commands.hpp"
