@@ -11,6 +11,7 @@
 #include "commands/own_run.hpp"
 #include "commands/run_journal.hpp"
 #include "commands/tool_choice.hpp"
+#include "model/ranking.hpp"
 #include "runtime/base/file.hpp"
 #include "views/views.hpp"
 
@@ -98,8 +99,7 @@ void summarise(const RunFiles& run, const std::string& folder) {
                              time.value});
   }
   if (summaries.size() > kMostSummaries) {
-    std::stable_sort(summaries.begin(), summaries.end(),
-                     [](const auto& a, const auto& b) { return a.time > b.time; });
+    sort_largest_first(summaries, [](const auto& it) { return it.time; });
     summaries.resize(3);
     terminal.table(programs, 20);
     terminal.heading("The three longest are summarised above; `--program N` picks one.");

@@ -4,6 +4,7 @@
 
 #include "findings/rules.hpp"
 #include "model/names.hpp"
+#include "model/ranking.hpp"
 #include "runtime/base/clock.hpp"
 
 namespace kp {
@@ -32,9 +33,7 @@ constexpr std::array<TimeRule, 8> kTimeRules{{{allocation_in_loops, 0.01, true},
 Finding summed(Finding finding, const ProgramReport& report, double whole) {
   std::vector<Place>& places = finding.places;
   if (places.empty()) return finding;
-  std::stable_sort(places.begin(), places.end(), [](const Place& a, const Place& b) {
-    return std::tie(a.seconds, a.bytes) > std::tie(b.seconds, b.bytes);
-  });
+  sort_largest_first(places, [](const Place& it) { return std::pair(it.seconds, it.bytes); });
   for (const Place& place : places) {
     finding.seconds += place.seconds;
     finding.bytes += place.bytes;
@@ -120,10 +119,7 @@ Findings findings_in(const ProgramReport& report) {
     (found.bytes >= kMiB ? all.findings : all.remarks).push_back(std::move(found));
   remark(unlabelled_kernels(report));
 
-  std::stable_sort(all.findings.begin(), all.findings.end(),
-                   [&](const Finding& a, const Finding& b) {
-                     return importance(a, report) > importance(b, report);
-                   });
+  sort_largest_first(all.findings, [&](const Finding& it) { return importance(it, report); });
   return all;
 }
 

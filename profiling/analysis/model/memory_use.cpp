@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/names.hpp"
+#include "model/ranking.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/names.hpp"
 
@@ -75,8 +76,7 @@ MemoryUse::MemoryUse(const Profile& profile) {
   misses_frees = !leaks.empty() && (reused_an_address(profile) ||
                                     (frees_nothing && (leaked_views > 1 || shows_frees(profile))));
   if (misses_frees) leaks.clear();
-  std::stable_sort(leaks.begin(), leaks.end(),
-                   [](const Leak& a, const Leak& b) { return a.bytes > b.bytes; });
+  sort_largest_first(leaks, [](const Leak& it) { return it.bytes; });
 }
 
 }  // namespace kp

@@ -2,19 +2,11 @@
 #include <cmath>
 #include <map>
 
+#include "model/ranking.hpp"
 #include "model/tables.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
-namespace {
-
-void sort_by_first_figure(Table& table) {
-  std::stable_sort(table.rows.begin(), table.rows.end(), [](const auto& a, const auto& b) {
-    return a.figures[0].value > b.figures[0].value;
-  });
-}
-
-}  // namespace
 
 Table mpi_table(const ProgramReport& report) {
   Table table{"Top MPI calls",
@@ -51,7 +43,7 @@ Table mpi_size_table(const ProgramReport& report) {
                : formatted("{}, {} to under {}", name, bytes_text(least), bytes_text(2 * least))});
     }
   }
-  sort_by_first_figure(table);
+  sort_largest_first(table.rows, [](const auto& row) { return row.figures[0].value; });
   return table;
 }
 
@@ -64,9 +56,7 @@ Table peer_table(const ProgramReport& report, std::size_t most_pairs) {
   for (const RankProfile& rank : report.profile.ranks) {
     for (const Messages& messages : rank.sent) pairs.push_back({rank.rank, &messages});
   }
-  std::stable_sort(pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) {
-    return a.messages->bytes > b.messages->bytes;
-  });
+  sort_largest_first(pairs, [](const Pair& it) { return it.messages->bytes; });
   Table table{"Who sends to whom",
               {{"bytes", Unit::bytes, true}, {"messages", Unit::count, true}},
               "ranks"};

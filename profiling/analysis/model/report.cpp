@@ -6,6 +6,7 @@
 #include "model/mpi_time.hpp"
 #include "model/names.hpp"
 #include "model/notes.hpp"
+#include "model/ranking.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 
@@ -13,12 +14,6 @@ namespace kp {
 namespace {
 
 using Basis = Amount::Basis;
-
-template <class T, class Size>
-void sort_largest_first(std::vector<T>& items, Size size) {
-  std::stable_sort(items.begin(), items.end(),
-                   [&](const T& a, const T& b) { return size(a) > size(b); });
-}
 
 /// From `calls`, `time` and `device_time`.
 void derive_the_rest(Figures& figures, Kind kind, const ProgramReport& report) {

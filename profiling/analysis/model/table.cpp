@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "model/ranking.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -41,8 +42,7 @@ Table Table::cut(std::size_t most) const {
   std::vector<const Row*> order;
   order.reserve(rows.size());
   for (const Row& row : rows) order.push_back(&row);
-  std::stable_sort(order.begin(), order.end(),
-                   [](const Row* a, const Row* b) { return a->weight > b->weight; });
+  sort_largest_first(order, [](const Row* row) { return row->weight; });
   const auto first_left_out = order.begin() + static_cast<std::ptrdiff_t>(most);
   std::sort(order.begin(), first_left_out);
   Table shorter{title, columns, name_heading};

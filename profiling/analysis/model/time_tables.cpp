@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/ranking.hpp"
 #include "model/tables.hpp"
 #include "runtime/base/text.hpp"
 
@@ -64,9 +65,7 @@ std::vector<bool> heaviest_paths(const ProgramReport& report, std::size_t most) 
     if (report.paths[id].weight >= report.whole_time / 1000 || !report.paths[id].time.is_known())
       order.push_back(id);
   }
-  std::stable_sort(order.begin(), order.end(), [&](NodeId a, NodeId b) {
-    return report.paths[a].weight > report.paths[b].weight;
-  });
+  sort_largest_first(order, [&](NodeId id) { return report.paths[id].weight; });
   std::vector<bool> is_chosen(report.tree.size());
   for (std::size_t i = 0; i < std::min(most, order.size()); ++i) is_chosen[order[i]] = true;
   return is_chosen;
@@ -164,9 +163,7 @@ std::vector<Table> further_tables(const ProgramReport& report) {
   std::vector<Table> tables{sections};
   for (auto& [metric, table] : metrics) tables.push_back(std::move(table));
   for (Table& table : tables) {
-    std::stable_sort(table.rows.begin(), table.rows.end(), [](const auto& a, const auto& b) {
-      return a.figures[0].value > b.figures[0].value;
-    });
+    sort_largest_first(table.rows, [](const auto& row) { return row.figures[0].value; });
   }
   return tables;
 }
