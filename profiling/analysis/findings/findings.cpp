@@ -10,7 +10,6 @@
 namespace kp {
 namespace {
 
-constexpr double kLeastSeconds = 0.005;
 constexpr double kMiB = 1U << 20U;
 
 struct TimeRule {

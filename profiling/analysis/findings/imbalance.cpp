@@ -50,8 +50,33 @@ std::vector<Excess> on_the_host(const ProgramReport& report) {
   return found;
 }
 
+std::vector<Excess> everywhere(const ProgramReport& report) {
+  std::vector<Excess> found = in_kernels(report);
+  for (const Excess& excess : on_the_host(report)) found.push_back(excess);
+  return found;
+}
+
+struct Causes {
+  std::vector<Excess> places;
+  double seconds = 0;
+};
+
+/// Those of `candidates` where `rank` is the slowest, by enough to count towards `stake`.
+Causes causes_on(const ProgramReport& report, int rank, double stake,
+                 const std::vector<Excess>& candidates) {
+  Causes causes;
+  for (const Excess& excess : candidates) {
+    if (excess.spread.max_rank != rank ||
+        excess.seconds() <= std::max(report.paths[excess.node].margin.value, stake / 100))
+      continue;
+    causes.places.push_back(excess);
+    causes.seconds += excess.seconds();
+  }
+  return causes;
+}
+
 bool matters(const ProgramReport& report, double seconds, double least_share) {
-  return seconds >= 0.005 && seconds >= least_share * report.tree[kRoot].rank_time.max;
+  return seconds >= kLeastSeconds && seconds >= least_share * report.tree[kRoot].rank_time.max;
 }
 
 bool can_be_judged(const ProgramReport& report) {
@@ -124,17 +149,7 @@ std::vector<Place> causes_of_waiting(const ProgramReport& report, Claims& claims
   const double waiting = account[Part::mpi_wait].value;
   const double lost =
       std::min(waiting + account[Part::mpi_transfer].value - late.mpi_time, waiting);
-  std::vector<Excess> causes;
-  double sum = 0;
-  for (const std::vector<Excess>& places : {in_kernels(report), on_the_host(report)}) {
-    for (const Excess& excess : places) {
-      if (excess.spread.max_rank != late.rank ||
-          excess.seconds() <= std::max(report.paths[excess.node].margin.value, lost / 100))
-        continue;
-      causes.push_back(excess);
-      sum += excess.seconds();
-    }
-  }
+  const auto [causes, sum] = causes_on(report, late.rank, lost, everywhere(report));
   if (!matters(report, std::min(sum, lost), 0.05)) return {};
 
   const auto waits_less = [&](NodeId a, NodeId b) {
@@ -178,16 +193,7 @@ Finding imbalance(const ProgramReport& report, Claims& claims) {
   const bool is_in_kernels = matters(report, stake, 0.05);
 
   if (is_in_kernels) {
-    std::vector<Excess> causes;
-    double sum = 0;
-    for (const Excess& kernel : in_kernels(report)) {
-      const double margin = report.paths[kernel.node].margin.value;
-      if (kernel.spread.max_rank != totals.max_rank ||
-          kernel.seconds() <= std::max(margin, stake / 100))
-        continue;
-      causes.push_back(kernel);
-      sum += kernel.seconds();
-    }
+    const auto [causes, sum] = causes_on(report, totals.max_rank, stake, in_kernels(report));
     for (const Excess& cause : causes)
       finding.places.push_back(
           place_of(report, cause, cause.seconds() * std::min(stake / sum, 1.0)));
@@ -211,11 +217,9 @@ Finding uneven_ranks(const ProgramReport& report) {
                   "That may be work, or waiting for another rank; the profile cannot tell what "
                   "evening it out would save."};
   if (!can_be_judged(report)) return finding;
-  for (const std::vector<Excess>& places : {in_kernels(report), on_the_host(report)}) {
-    for (const Excess& excess : places) {
-      if (matters(report, excess.seconds(), 0.1))
-        finding.places.push_back(place_of(report, excess, 0));
-    }
+  for (const Excess& excess : everywhere(report)) {
+    if (matters(report, excess.seconds(), 0.1))
+      finding.places.push_back(place_of(report, excess, 0));
   }
   return finding;
 }

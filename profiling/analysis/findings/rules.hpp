@@ -9,6 +9,8 @@ namespace kp {
 
 /// A place that is called this often on a rank is in a loop.
 inline constexpr double kCallsOfALoop = 10;
+/// A smaller stake makes no finding.
+inline constexpr double kLeastSeconds = 0.005;
 
 // These take their stakes from `claims`.
 Finding allocation_in_loops(const ProgramReport& report, Claims& claims);
