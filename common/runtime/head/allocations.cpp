@@ -31,7 +31,7 @@ void Allocations::allocate(Thread& thread, const SpaceHandle& handle, const char
   Site site;
   if (run_.chain.wants_allocation_sites()) {
     Path& path = frames_.path(thread, Kind::allocation, space.index, label);
-    ++path.calls;
+    frames_.count(thread, path);
     path.bytes += bytes;
     site = {&thread, &path};
   }

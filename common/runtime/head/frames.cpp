@@ -43,6 +43,21 @@ std::optional<std::size_t> innermost_depth(const Thread& thread, Matches matches
 
 }  // namespace
 
+Path& Frames::look(Thread& thread, Path& path) {
+  const auto ask = [&](Path& it) {
+    it.next_look = SiteWatcher::kNever;  // Also if the watcher throws.
+    if (site_watcher == nullptr) return static_cast<const char*>(nullptr);
+    const SiteWatcher::Look seen = site_watcher->look(thread, it);
+    it.next_look = seen.next;
+    return seen.label;
+  };
+  const char* label = ask(path);
+  if (label == nullptr) return path;
+  Path& own = paths_.find(thread, path.kind, path.detail, label);
+  if (own.calls >= own.next_look) ask(own);
+  return own;
+}
+
 Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
   for (const Listener& gate : chain_.launch_gates()) {
     if (gate.position >= kernel.reach) break;
@@ -57,7 +72,7 @@ Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
 
 std::uint64_t Frames::begin_call(Thread& thread, const char* label, const Traffic& traffic) {
   Path& call = path(thread, Kind::call, 0, label);
-  ++call.calls;
+  count(thread, call);
   return open(thread, call, Kind::call, call.reach, Frame::in_place_of_device(traffic.peer),
               {traffic.bytes, nullptr, nullptr});
 }
@@ -66,7 +81,7 @@ std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId de
   if (thread.fencing) return 0;
   Path& fence = path(thread, Kind::fence, device.without_instance().bits, label);
   if (fence.reach == 0) return 0;
-  ++fence.calls;
+  count(thread, fence);
   Reach reach = chain_.ungated_reach();
   if (reach < chain_.size()) {
     // A kernel is at most a few frames away, so a deep stack of regions is not searched.
@@ -100,7 +115,7 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
     OwnNames& names = *thread.latest_names;
     names.path.copy = &(names.route = route_of(key, to_space, from_space, type));
   }
-  ++copy.calls;
+  count(thread, copy);
   open(thread, copy, Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
 }
 

@@ -28,11 +28,17 @@ class Frames {
     return KP_RARELY(guessed == nullptr) ? paths_.find(thread, kind, detail, label) : *guessed;
   }
 
+  /// Counts an event. Returns its path, which a SiteWatcher may have changed.
+  [[gnu::always_inline]] Path& count(Thread& thread, Path& path) {
+    Path& counted = KP_RARELY(path.calls >= path.next_look) ? look(thread, path) : path;
+    ++counted.calls;
+    return counted;
+  }
+
   /// Returns the id that ends it; 0 if it was dropped.
   [[gnu::always_inline]] std::uint64_t begin_kernel(Thread& thread, Kind kind, const char* label,
                                                     DeviceId device) {
-    Path& kernel = path(thread, kind, device.without_instance().bits, label);
-    ++kernel.calls;
+    Path& kernel = count(thread, path(thread, kind, device.without_instance().bits, label));
     Reach reach = kernel.reach;
     if (HeldBack& held = thread.held_back; held.launches > 0 && held.reach <= reach) {
       --held.launches;
@@ -58,7 +64,7 @@ class Frames {
       ++thread.stack.back().inner_pushes;
       return;
     }
-    ++region.calls;
+    count(thread, region);
     open(thread, region, Kind::region, region.reach, {});
   }
 
@@ -86,6 +92,7 @@ class Frames {
   /// Whether a fence at `place` of `thread` is sure to return. Either may be null.
   bool may_fence(const Thread* thread, const Path* place) const;
 
+  SiteWatcher* site_watcher = nullptr;  ///< Set before any thread enters.
   std::atomic<bool> has_narrow_device_ids{false};
   /// Regions were not followed from the start, so a pop with none open is no fault.
   std::atomic<bool> may_have_missed_pushes{false};
@@ -166,6 +173,7 @@ class Frames {
   /// False if the run ended meanwhile; the thread must then touch nothing.
   bool fence(Thread& thread, DeviceId device);
 
+  [[gnu::noinline]] Path& look(Thread& thread, Path& path);
   Reach reach_of_launch(Thread& thread, const Path& kernel);
   void abandon_innermost(Thread& thread, std::string_view when);
   /// Returns the labels of the regions among them, innermost first.

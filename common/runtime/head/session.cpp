@@ -127,6 +127,7 @@ void Session::make_tools() {
   run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt,
                  run.services.find<DeviceSource>() != nullptr);
   run.facts.metering = run.chain.metering();
+  frames.site_watcher = run.services.find<SiteWatcher>();
 }
 
 bool Session::start() {

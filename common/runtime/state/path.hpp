@@ -29,12 +29,13 @@ enum class Folding : std::uint8_t {
 enum class HostKernel : std::uint8_t { none, serial, threaded };
 
 /// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
-/// thread changes it, and only `calls`, `bytes` and `successor`.
+/// thread changes it, and only `calls`, `next_look`, `bytes` and `successor`.
 struct Path {
   const char* text = "";
   Path* parent = nullptr;
-  Path* successor = nullptr;  ///< What came next last time: loops make this a good guess.
-  std::uint64_t calls = 0;    ///< Every launch, also those that a sampler held back.
+  Path* successor = nullptr;    ///< What came next last time: loops make this a good guess.
+  std::uint64_t calls = 0;      ///< Every launch, also those that a sampler held back.
+  std::uint64_t next_look = 0;  ///< From this many calls on, a SiteWatcher is asked again.
   /// Kernels and fences: back end and device. Allocations: the space. Copies: both spaces and the
   /// type. DualViews: 1 for the device.
   std::uint32_t detail = 0;

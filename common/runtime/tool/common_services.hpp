@@ -51,6 +51,22 @@ class FactSource {
   virtual void add_facts(const Thread& thread, const Path& path, Facts& facts) const = 0;
 };
 
+/// Looks at a few of each path's events as they begin, to learn where the program makes them.
+class SiteWatcher {
+ public:
+  static constexpr std::string_view kName = "site-watcher/1";
+  static constexpr std::uint64_t kNever = UINT64_MAX;
+
+  struct Look {
+    std::uint64_t next;  ///< The path's `calls` at which to look again.
+    /// For a kernel that shares its label with another: the one that this launch gets instead.
+    const char* label = nullptr;
+  };
+
+  virtual ~SiteWatcher() = default;
+  virtual Look look(Thread& thread, const Path& path) = 0;
+};
+
 /// Offered by a gate that passes only some launches of a path, so the tools after it must estimate.
 struct Sampling {
   static constexpr std::string_view kName = "sampling/1";
