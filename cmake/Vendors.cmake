@@ -43,6 +43,14 @@ if(TARGET kp::ITT)
   set_property(GLOBAL APPEND PROPERTY KP_EXTERNAL_LIBRARIES "${KP_ITT_LIBRARY}")
 endif()
 
+find_path(KP_ELFUTILS_INCLUDE_DIR elfutils/libdwfl.h HINTS ${Elfutils_ROOT} $ENV{Elfutils_ROOT}
+  PATH_SUFFIXES include)
+kp_vendor(Elfutils "${KP_ELFUTILS_INCLUDE_DIR}" "no headers of elfutils' libdw (set Elfutils_ROOT)")
+if(TARGET kp::Elfutils)
+  get_filename_component(beside_headers "${KP_ELFUTILS_INCLUDE_DIR}/../lib/libdw.so.1" ABSOLUTE)
+  target_compile_definitions(kp::Elfutils INTERFACE KP_LIBDW_PATH="${beside_headers}")
+endif()
+
 set(KP_WHY_NO_PAPI "KokkosTools_ENABLE_PAPI is off")
 if(KokkosTools_ENABLE_PAPI)
   find_library(KP_PAPI_LIBRARY libpapi.so HINTS ${PAPI_ROOT} $ENV{PAPI_ROOT} $ENV{PAPI_DIR} PATH_SUFFIXES lib REQUIRED)

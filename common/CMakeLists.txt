@@ -1,8 +1,19 @@
 add_subdirectory(runtime)
 
-kp_add_shared_code(kp_profile profile/call_tree.cpp profile/profile.cpp profile/read_profile.cpp
-  profile/write_profile.cpp)
+kp_add_shared_code(kp_profile profile/call_tree.cpp profile/code.cpp profile/code_json.cpp
+  profile/code_profile.cpp profile/profile.cpp profile/read_profile.cpp profile/write_profile.cpp)
 target_link_libraries(kp_profile PRIVATE kp::json)
+
+kp_add_shared_code(kp_source source/binary_file.cpp source/loaded_code.cpp source/owners.cpp
+  source/places.cpp source/resolver.cpp)
+target_link_libraries(kp_source PUBLIC kp_profile)
+target_compile_definitions(kp_source PUBLIC KP_HAS_ELFUTILS=$<TARGET_EXISTS:kp::Elfutils>)
+if(TARGET kp::Elfutils)
+  target_sources(kp_source PRIVATE source/debug_info.cpp source/elfutils.cpp)
+  target_link_libraries(kp_source PUBLIC kp::Elfutils)
+else()
+  kp_note_tool("function names and lines" "skipped: ${KP_WHY_NO_Elfutils}")
+endif()
 
 kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.cpp
   recording/idle_log.cpp recording/path_times.cpp)

@@ -1,6 +1,7 @@
 // Typed access to JSON that came from outside. A wrong value throws std::runtime_error.
 #pragma once
 
+#include <algorithm>
 #include <climits>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -53,6 +54,14 @@ class Field {
   }
   int small_count() const { return static_cast<int>(count(INT_MAX)); }
 
+  /// The value of `Enum` whose place in `names` the text has.
+  template <class Enum, class Names>
+  Enum one_of(const Names& names) const {
+    const auto* found = std::find(names.begin(), names.end(), text());
+    expect(found != names.end(), "a known word");
+    return static_cast<Enum>(found - names.begin());
+  }
+
   std::vector<Field> items() const {
     expect(value_->is_array(), "an array");
     std::vector<Field> all;
@@ -68,6 +77,11 @@ class Field {
   std::vector<std::string> texts() const {
     std::vector<std::string> all;
     for (const Field& item : items()) all.push_back(item.text());
+    return all;
+  }
+  std::vector<int> small_counts() const {
+    std::vector<int> all;
+    for (const Field& item : items()) all.push_back(item.small_count());
     return all;
   }
   template <class Take>

@@ -108,6 +108,7 @@ void Profile::merge(const Profile& other) {
   }
 
   const std::vector<NodeId> moved = tree.merge(other.tree);
+  code.merge(other.code, moved);
   for (const SpaceProfile& theirs : other.spaces) {
     auto ours = std::find_if(spaces.begin(), spaces.end(),
                              [&](const SpaceProfile& space) { return space.name == theirs.name; });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profile/call_tree.hpp"
+#include "profile/code_profile.hpp"
 #include "runtime/kokkos/timing.hpp"
 
 namespace kp {
@@ -68,6 +69,9 @@ struct RankProfile {
   std::optional<double> time_without_core = {};
   double mpi_time = 0;
   std::vector<Messages> sent = {};
+  // These two are known only where the CPU was sampled.
+  std::vector<int> cpus = {};   ///< That its host kernels' threads may run on.
+  std::vector<int> cores = {};  ///< That it was given, each by its first hardware thread.
 };
 
 /// From the first operation's start to the last one's end, the device was busy or idle.
@@ -131,6 +135,7 @@ struct Profile {
   std::vector<SpaceProfile> spaces;
   std::map<std::string, DeviceProfile> devices;
   std::map<std::string, CounterProfile> counters;
+  CodeProfile code;
 
   bool is_partial() const { return kp::is_partial(ending); }
   /// Adds other ranks. What describes the run as a whole stays that of the first merged.

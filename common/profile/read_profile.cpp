@@ -2,6 +2,7 @@
 #include <istream>
 #include <limits>
 
+#include "profile/code_json.hpp"
 #include "profile/json_field.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/base/text.hpp"
@@ -113,6 +114,8 @@ RankProfile read_rank(const Field& json) {
   if (const auto time = json.find("device_time")) rank.device_time = time->number();
   if (const auto time = json.find("time_without_core")) rank.time_without_core = time->number();
   if (const auto time = json.find("mpi_time")) rank.mpi_time = time->number();
+  if (const auto cpus = json.find("cpus")) rank.cpus = cpus->small_counts();
+  if (const auto cores = json.find("cores")) rank.cores = cores->small_counts();
   if (const auto sent = json.find("sent")) {
     for (const Field& it : sent->items()) {
       const auto to = it.find("to");
@@ -167,13 +170,6 @@ CopyRoute read_route(const Field& json) {
           json["from_space"].text(), static_cast<CopyType>(known - kCopyTypeNames.begin())};
 }
 
-template <class Enum, class Names>
-Enum one_of(const Field& json, const Names& names) {
-  const auto* found = std::find(names.begin(), names.end(), json.text());
-  json.expect(found != names.end(), "a known word");
-  return static_cast<Enum>(found - names.begin());
-}
-
 class ProfileReader {
  public:
   Profile read_heading(const Field& json) {
@@ -194,6 +190,8 @@ class ProfileReader {
     if (const auto counters = json.find("counters")) {
       for (const Field& counter : counters->items()) read_counter(counter);
     }
+    if (const auto code = json.find("code"))
+      profile_.code = read_code(*code, [&](const Field& index) { return node_id(index); });
     return std::move(profile_);
   }
 
@@ -209,9 +207,9 @@ class ProfileReader {
     profile_.pid = run["pid"].small_count();
     profile_.rank_count = run["rank_count"].small_count();
     profile_.started = run["started"].number();
-    profile_.timing = one_of<Timing>(run["timing"], kTimingNames);
+    profile_.timing = run["timing"].one_of<Timing>(kTimingNames);
     profile_.sampled = run["sampled"].flag();
-    profile_.ending = one_of<Occasion>(run["ending"], kOccasionNames);
+    profile_.ending = run["ending"].one_of<Occasion>(kOccasionNames);
     run["metadata"].for_each_entry(
         [&](const std::string& key, const Field& value) { profile_.metadata[key] = value.text(); });
     for (const Field& warning : run["warnings"].items()) read_warning(warning);

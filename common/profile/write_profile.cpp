@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "profile/code_json.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/base/clock.hpp"
@@ -31,6 +32,8 @@ class ProfileWriter {
         if (is_merged()) json_.field("ranks", device.ranks);
       });
       if (!profile_.counters.empty()) counters();
+      if (!profile_.code.is_empty())
+        json_.key("code").object([&] { write_code(json_, profile_.code); });
     });
     return json_.take();
   }
@@ -67,6 +70,8 @@ class ProfileWriter {
     if (rank.device_time > 0) json_.field("device_time", rank.device_time);
     if (rank.time_without_core) json_.field("time_without_core", *rank.time_without_core);
     if (rank.mpi_time > 0) json_.field("mpi_time", rank.mpi_time);
+    if (!rank.cpus.empty()) json_.key("cpus").array(rank.cpus);
+    if (!rank.cores.empty()) json_.key("cores").array(rank.cores);
     if (rank.sent.empty()) return;
     json_.key("sent").array(rank.sent, [&](const Messages& it) {
       json_.object([&] {

@@ -1,0 +1,75 @@
+// Places in the program's machine code, and what they mean where that has been looked up.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kp {
+
+using AddressId = std::uint32_t;
+using StackId = std::uint32_t;
+/// The innermost first. A caller's address lies within its call instruction.
+using Stack = std::vector<AddressId>;
+
+/// An executable or a shared library.
+struct Binary {
+  std::string path;
+  std::string identity;  ///< Tells this build from any other.
+};
+
+enum class Owner : std::uint8_t { user, kokkos, system, tools };
+inline constexpr std::array<std::string_view, 4> kOwnerNames{"user", "kokkos", "system", "tools"};
+
+struct SourceLine {
+  std::string function;
+  std::string file;
+  int line = 0;
+};
+
+struct Meaning {
+  std::string function;  ///< The symbol round the address; empty if the binary has none.
+  Owner owner = Owner::user;
+  /// Those in the user's files, from the innermost inlined function outwards.
+  std::vector<SourceLine> lines = {};
+};
+
+struct Address {
+  std::uint32_t binary;
+  std::uint64_t offset;  ///< As the binary's own tables count.
+  std::optional<Meaning> meaning = {};
+};
+
+/// Keeps each binary, address and stack once.
+class Code {
+ public:
+  std::uint32_t add(const Binary& binary);
+  AddressId add(std::uint32_t binary, std::uint64_t offset);
+  StackId add(const Stack& stack);
+  void explain(AddressId id, Meaning meaning) { addresses_[id].meaning = std::move(meaning); }
+
+  /// Takes the other's addresses and their meanings. Returns where each went.
+  std::vector<AddressId> learn_from(const Code& other);
+  /// Takes its stacks too, and returns where each of those went.
+  std::vector<StackId> merge(const Code& other);
+
+  const std::vector<Binary>& binaries() const { return binaries_; }
+  const std::vector<Address>& addresses() const { return addresses_; }
+  const std::vector<Stack>& stacks() const { return stacks_; }
+  const Binary& binary_of(AddressId id) const { return binaries_[addresses_[id].binary]; }
+  std::size_t count_unexplained() const;
+
+ private:
+  std::vector<Binary> binaries_;
+  std::vector<Address> addresses_;
+  std::vector<Stack> stacks_;
+  std::map<std::pair<std::string, std::string>, std::uint32_t> binary_ids_;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, AddressId> address_ids_;
+  std::map<Stack, StackId> stack_ids_;
+};
+
+}  // namespace kp

@@ -1,0 +1,48 @@
+// Which binary lies at an address of this process.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profile/code.hpp"
+
+namespace kp {
+
+/// Copies from this process's own memory, and stops short where there is none. Returns the bytes
+/// copied. Async-signal-safe.
+std::size_t copy_own_memory(std::uintptr_t from, void* to, std::size_t bytes);
+
+/// It never takes the loader's lock, which a `fork` on another thread would leave held in the
+/// child.
+class LoadedCode {
+ public:
+  struct Mapping {
+    std::uintptr_t start;
+    std::uintptr_t end;
+    Binary binary;
+    std::uintptr_t bias = 0;    ///< What the loader added to the binary's own addresses.
+    std::uintptr_t header = 0;  ///< Where its first bytes are; 0 if it is no ELF file.
+    std::size_t digest = 0;     ///< Of those bytes.
+    std::uint64_t checked = 0;
+
+    AddressId add_to(Code& code, std::uintptr_t address) const {
+      return code.add(code.add(binary), address - bias);
+    }
+  };
+
+  /// Libraries may have come or gone since the last call.
+  void doubt() { ++epoch_; }
+  /// Null where there is no code. What it returns lasts until the next call.
+  const Mapping* find(std::uintptr_t address);
+  /// For an address that may be made up, and so is not worth a new look at the process.
+  const Mapping* find_known(std::uintptr_t address);
+
+ private:
+  void read();
+
+  std::vector<Mapping> mappings_;  // By address.
+  std::uint64_t epoch_ = 1;
+  std::uint64_t latest_read_ = 0;
+};
+
+}  // namespace kp
