@@ -13,14 +13,14 @@ add_library(kp_analysis STATIC
   model/account.cpp model/comparison.cpp model/judgement.cpp model/memory_tables.cpp
   model/memory_use.cpp model/names.cpp model/notes.cpp model/pairing.cpp model/rank_tables.cpp
   model/report.cpp model/table.cpp model/time_tables.cpp model/units.cpp
-  model/mpi_tables.cpp model/mpi_time.cpp model/rank_maps.cpp model/standstill.cpp
+  model/mpi_tables.cpp model/mpi_time.cpp model/rank_maps.cpp model/sources.cpp model/standstill.cpp
   findings/claims.cpp findings/findings.cpp findings/host_time.cpp findings/hygiene.cpp
   findings/imbalance.cpp findings/launches.cpp findings/messages.cpp findings/repeated_work.cpp
   views/diff_view.cpp views/flight_view.cpp views/html_view.cpp views/json_view.cpp
   views/position_view.cpp views/row_views.cpp views/terminal.cpp views/text_view.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)
-target_link_libraries(kp_analysis PUBLIC kp_position kp_profile)
+target_link_libraries(kp_analysis PUBLIC kp_position kp_profile kp_source)
 
 kp_add_program(kp
   commands/catalogue.cpp commands/child_process.cpp commands/console.cpp commands/diff_command.cpp

@@ -5,6 +5,7 @@
 
 #include "mpi/calls.hpp"
 #include "runtime/kokkos/names.hpp"
+#include "source/source_places.hpp"
 
 namespace kp {
 namespace {
@@ -175,6 +176,11 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   for (const Warnings::Entry& entry : run_.warnings.entries()) {
     profile.warnings[entry.text] = {entry.count, 1, profile.ranks[0].rank};
   }
+  run_.services.for_each<CodeSource>([&](const CodeSource& source) {
+    source.add_code(profile, [&](const Thread& thread, const Path& path) {
+      return paths.node_of(thread, path);
+    });
+  });
   profile.counters = counters_.totals();
   profile.sections = section_totals(report.time);
   run_.memory.for_each(

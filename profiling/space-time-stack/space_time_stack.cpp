@@ -5,6 +5,7 @@
 #include "recorder.hpp"
 #include "report_model.hpp"
 #include "snapshot_service.hpp"
+#include "source/resolver.hpp"
 #include "text_report.hpp"
 
 namespace kp {
@@ -20,6 +21,9 @@ constexpr Setting kExportJson{"KOKKOS_PROFILE_EXPORT_JSON", Setting::Type::prese
                               "Writes the top-down tree to noname.json instead of the report."};
 constexpr Setting kProfile{"KOKKOS_TOOLS_PROFILE", Setting::Type::flag, "off",
                            "Also writes the complete profile, <host>-<pid>.kp.json."};
+
+/// More would only read the same binaries again, which a large job's file system feels.
+constexpr int kRanksThatResolve = 4;
 
 /// Returns true on the rank that now holds every rank's figures.
 bool merge_over_world(Profile& profile, bool is_muted) {
@@ -98,6 +102,10 @@ class SpaceTimeStack final : public Tool {
   void report_profile(const Report& report, bool is_collective) const {
     Profile profile = recorder_.gather(report, *this);
     Recorder::complete(profile);
+    // A signal leaves no time for it, and `kp` looks up what is left.
+    const bool has_time =
+        report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
+    if (has_time && profile.ranks[0].rank < kRanksThatResolve) resolve(profile.code.code);
     if (!is_collective || merge_over_world(profile, output().is_muted())) {
       const std::string json = to_json(profile);
       // With the text report off, this is the only summary there is.

@@ -19,6 +19,7 @@ struct RunOptions {
   std::uint64_t sample = 0;
   bool trace = false;
   bool no_mpi = false;
+  bool no_lines = false;
 };
 int run_command(const RunOptions& options);
 

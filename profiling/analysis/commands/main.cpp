@@ -35,6 +35,7 @@ int run(int argc, char** argv) {
                   "More tools, between commas: names from `kp list`, or paths");
   run->add_flag("--trace", launch.trace, "Also record a timeline");
   run->add_flag("--no-mpi", launch.no_mpi, "Do not measure MPI's calls, and preload nothing");
+  run->add_flag("--no-lines", launch.no_lines, "Do not look for the source line of each call");
   run->add_option("--sample", launch.sample, "Time about one launch in N of each kernel")
       ->check(positive);
   run->add_option("-o,--output", launch.folder, "The folder for all files (default: kp-results)");

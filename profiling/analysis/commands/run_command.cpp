@@ -82,6 +82,7 @@ void summarise(const RunFiles& run, const std::string& folder) {
   for (const ProgramFiles& files : run.programs) {
     Problems problems;
     const std::optional<Program> program = read_program(run, files, 0, problems);
+    if (program) store_meanings(*program, files, problems);
     complain_of(problems);
     if (!program) continue;
     const std::size_t number = static_cast<std::size_t>(&files - run.programs.data()) + 1;

@@ -41,6 +41,7 @@ Finding summed(Finding finding, const ProgramReport& report, double whole) {
   }
   finding.share = std::min(ratio(finding.seconds, whole), 1.0);
   finding.evidence = places[0].evidence;
+  finding.source = brief_text(places[0].sources(report));
   if (places.size() > 1) append(finding.evidence, "; {} more like it", places.size() - 1);
   if (places.size() > 1 && finding.seconds > 0)
     append(finding.evidence, ", with {} of the stake",

@@ -13,6 +13,12 @@ struct Place {
   double seconds;  ///< At stake there, as a mean per rank; the same for `bytes`.
   double bytes;
   std::string evidence;
+  /// Set where the place is not the node itself, but an allocation there.
+  const ViewGroup* views = nullptr;
+
+  const SourceList& sources(const ProgramReport& report) const {
+    return views != nullptr ? report.sources.of(*views) : report.sources.of(node);
+  }
 };
 
 struct Finding {
@@ -25,8 +31,9 @@ struct Finding {
 
   // These follow from the places.
   std::string evidence = {};
-  std::string stake = {};  ///< Such as `120 ms, 12.0% of the run`.
-  double seconds = 0;      ///< What the cure would save.
+  std::string source = {};  ///< Of the worst place.
+  std::string stake = {};   ///< Such as `120 ms, 12.0% of the run`.
+  double seconds = 0;       ///< What the cure would save.
   double bytes = 0;
   double share = 0;  ///< Of the run.
   bool is_estimate = false;

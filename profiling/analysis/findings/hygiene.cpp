@@ -26,15 +26,16 @@ Finding leaks(const ProgramReport& report) {
         {leak.views->node, 0, leak.bytes,
          formatted("{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),
                    bytes_text(leak.bytes), printable(leak.space->name),
-                   within(report, leak.views->node))});
+                   within(report, leak.views->node)),
+         leak.views});
   }
   return finding;
 }
 
 Finding unlabelled_kernels(const ProgramReport& report) {
   Finding finding{"unlabelled-kernels", "Kernels without a label",
-                  "A name as the first argument would read better, and keep apart lambdas that "
-                  "share a type name."};
+                  "A name as the first argument would read better, and stay the same from one "
+                  "build to the next."};
   std::multimap<double, NodeId, std::greater<>> longest_first;
   double time = 0;
   for (NodeId id = 1; id < report.tree.size(); ++id) {

@@ -59,7 +59,8 @@ Finding allocation_in_loops(const ProgramReport& report, Claims& claims) {
           {views.node, seconds, bytes,
            formatted("{} is allocated {} times {}, {} of {} in all", views_named(views),
                      count_text(count), within(report, views.node), bytes_text(bytes),
-                     printable(space.name))});
+                     printable(space.name)),
+           &views});
     }
   }
   if (has_fills)

@@ -6,6 +6,8 @@
 
 #include "inputs/progress_bar.hpp"
 #include "profile/profile_json.hpp"
+#include "runtime/state/events.hpp"
+#include "source/resolver.hpp"
 
 namespace kp {
 namespace {
@@ -115,11 +117,31 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
                                     std::size_t whole_flight_records, Problems& problems) {
   Program program = read_positions(run, files);
   program.profile = merge_profiles(by_rank(files, Type::profile), problems);
+  if (program.profile) {
+    Code& code = program.profile->code.code;
+    const std::size_t unexplained = code.count_unexplained();
+    resolve(code);
+    program.has_new_meanings = code.count_unexplained() < unexplained;
+  }
   program.flight_records =
       read_flight_records(by_rank(files, Type::flight_record), whole_flight_records, problems);
   if (!program.profile && program.flight_records.empty() && program.positions.empty())
     return std::nullopt;
   return program;
+}
+
+void store_meanings(const Program& program, const ProgramFiles& files, Problems& problems) {
+  if (!program.has_new_meanings) return;
+  const ResultFile& file = *by_rank(files, Type::profile).front();
+  if (!Report{file.ending, 0}.is_last()) return;  // Its process may yet write a later one.
+  try {
+    Profile first = profile_from_json(read_file_or_throw(file.path, kLargestProfile));
+    first.code.code.learn_from(program.profile->code.code);
+    if (const int error = replace_file(file.path, to_json(first)); error != 0)
+      throw std::runtime_error("its source lines cannot be stored: " + error_text(error));
+  } catch (const std::runtime_error& error) {
+    problems.push_back(problem_with(file, error));
+  }
 }
 
 }  // namespace kp

@@ -21,6 +21,7 @@ struct Program {
   std::vector<FlightRecord> flight_records;
   std::vector<Position> positions;  ///< By rank; of those that are running, or were stopped.
   std::vector<int> finished_ranks;
+  bool has_new_meanings = false;  ///< Its files have addresses that were looked up only now.
 };
 
 /// All that needs no file to be read again: a program with no profile and no flight records.
@@ -29,5 +30,8 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files);
 /// Shows a progress bar if stderr is a terminal. Nothing, if no file can be read.
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
                                     std::size_t whole_flight_records, Problems& problems);
+
+/// Adds the new meanings to the first rank's profile, so that they outlast the binaries.
+void store_meanings(const Program& program, const ProgramFiles& files, Problems& problems);
 
 }  // namespace kp

@@ -55,6 +55,7 @@ Table peak_table(const ProgramReport& report, const SpaceProfile& space) {
     const auto size = static_cast<double>(views.bytes);
     table.rows.push_back({{{size}, {ratio(size, peak)}, {static_cast<double>(views.count)}},
                           located(report, views)});
+    table.rows.back().source = brief_text(report.sources.of(views));
   }
   return table;
 }
@@ -62,9 +63,11 @@ Table peak_table(const ProgramReport& report, const SpaceProfile& space) {
 Table leak_table(const ProgramReport& report) {
   Table table{
       "Never freed", {{"bytes", Unit::bytes, true}, {"count", Unit::count, true}}, "allocation"};
-  for (const Leak& leak : report.memory.leaks)
+  for (const Leak& leak : report.memory.leaks) {
     table.rows.push_back(
         {{{leak.bytes}, {leak.count}}, leak.space->name + ": " + located(report, *leak.views)});
+    table.rows.back().source = brief_text(report.sources.of(*leak.views));
+  }
   return table;
 }
 
@@ -83,6 +86,7 @@ Table copy_caller_table(const ProgramReport& report) {
     add_copy_row(
         table, {"", "", node.copy->type, copy.calls, copy.bytes, copy.work.value, copy.clock},
         node.copy->from_label, node.copy->to_label + ", in " + report.path_of(node.parent));
+    table.rows.back().source = brief_text(report.sources.of(id));
   }
   return table;
 }

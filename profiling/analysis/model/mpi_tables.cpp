@@ -22,6 +22,7 @@ Table mpi_table(const ProgramReport& report) {
     table.rows.push_back(
         {{call.time, call.share, call.account[Part::mpi_wait], {call.calls}, {call.bytes}},
          report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent))});
+    table.rows.back().source = brief_text(report.sources.of(id));
   }
   return table;
 }

@@ -120,6 +120,7 @@ std::vector<Label> figures_by_label(const ProgramReport& report) {
     Label& label = labels[place];
     label.is_unlabelled = label.is_unlabelled || node.unlabelled;
     label.is_part_of_copies = label.is_part_of_copies && open_copies > 0;
+    add_sources(label.sources, report.sources.of(id));
     if (node.kind == Kind::copy) ++open_copies;
     if (open[numbers[id]]++ > 0) {
       totals[place].calls += node.calls;
@@ -197,7 +198,8 @@ ProgramReport::ProgramReport(const Program& of_program)
       host_threads(profile.ranks[0].threads),
       is_on_device(uses_a_device(profile)),
       unmeasured(unmeasured_parts(profile)),
-      memory(profile) {
+      memory(profile),
+      sources(profile) {
   for (const RankProfile& rank : profile.ranks) {
     if (rank.threads != host_threads) host_threads = 0;
   }

@@ -8,6 +8,7 @@
 #include "inputs/program.hpp"
 #include "model/account.hpp"
 #include "model/memory_use.hpp"
+#include "model/sources.hpp"
 
 namespace kp {
 
@@ -52,6 +53,7 @@ struct Label : Figures {
   bool is_part_of_copies = true;
   double weight = 0;
   std::map<std::string, Amount> metrics;
+  SourceList sources;
 };
 
 struct CopyDirection {
@@ -120,6 +122,7 @@ struct ProgramReport {
   std::vector<CopyDirection> directions;
   std::vector<DeviceFigures> devices;
   MemoryUse memory;
+  Sources sources;
   /// What a reader must know to trust the figures.
   std::vector<std::string> notes;
 

@@ -21,6 +21,7 @@ struct Table {
     std::size_t indent = 0;
     /// Where set, rows with the most weight stay when the table is cut, in place of the first.
     double weight = 0;
+    std::string source = {};
   };
 
   std::string title;

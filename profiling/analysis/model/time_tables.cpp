@@ -36,7 +36,8 @@ Table label_table(std::string_view what, const std::vector<Label>& labels,
   for (const Label& label : labels) {
     const bool is_copying = label.is_part_of_copies && is_kernel(label.kind);
     table.rows.push_back({columns.of(label), label.shown_name,
-                          is_copying ? " (part of copies)" : "", 0, label.weight});
+                          is_copying ? " (part of copies)" : "", 0, label.weight,
+                          brief_text(label.sources)});
   }
   return table;
 }
@@ -128,7 +129,8 @@ Table call_tree_table(const ProgramReport& report, std::size_t most) {
   const auto enter = [&](NodeId id) {
     if (is_shown[id]) {
       table.rows.push_back({columns.of(report.paths[id]), report.name_of(id),
-                            formatted(" [{}]", name_of(report.tree[id].kind)), 2 * depth++});
+                            formatted(" [{}]", name_of(report.tree[id].kind)), 2 * depth++, 0,
+                            brief_text(report.sources.of(id))});
     }
     return is_shown[id];
   };

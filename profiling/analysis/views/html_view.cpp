@@ -28,6 +28,7 @@ class PageWriter {
       findings("remarks", found.remarks);
       frames();
       tables("kernels", {kernel_table(report_)});
+      json_.field("sourceAdvice", report_.sources.advice());
       tables("regions", {region_table(report_)});
       memory();
       copies();
@@ -64,6 +65,7 @@ class PageWriter {
       json_.field("title", it.title)
           .field("stake", it.stake)
           .field("evidence", it.evidence)
+          .field("source", printable(it.source))
           .field("cure", it.cure);
     });
   }
@@ -86,6 +88,8 @@ class PageWriter {
       json_.field("parent", node.parent).field("kind", name_of(node.kind));
       json_.field("name", id == kRoot ? "whole run" : printable(report_.name_of(id)));
       json_.field("calls", count_text(path.calls));
+      if (const SourceList& sources = report_.sources.of(id); !sources.empty())
+        json_.field("source", printable(text_of(sources)));
       json_.key("host").object([&] {
         json_.field("extent", path.host_extent)
             .field("share", path.share.value)
@@ -116,6 +120,7 @@ class PageWriter {
     json_.key("rows").objects(it.rows, [&, name = names.begin()](const Table::Row& row) mutable {
       json_.field("name", *name + printable(row.suffix));
       if (*name++ != printable(row.name)) json_.field("fullName", printable(row.name));
+      if (!row.source.empty()) json_.field("source", printable(row.source));
       json_.key("values").array(row.figures,
                                 [&](const Amount& figure) { json_.value(figure.value); });
       json_.key("texts").array(row.figures,

@@ -27,6 +27,7 @@ class ReportWriter {
       json_.key("leaks").objects(report_.memory.leaks, [&](const Leak& it) {
         json_.field("name", report_.name_of_views(*it.views)).field("space", it.space->name);
         json_.field("path", report_.path_of(it.views->node)).field("bytes", it.bytes);
+        sources(report_.sources.of(*it.views));
       });
       json_.key("profile").document(to_json(report_.profile));
       json_.field("run", report_.program.run).field("program", report_.program.name);
@@ -37,6 +38,7 @@ class ReportWriter {
       directions("self_copies", CopyType::onto_itself);
       devices_and_memory();
       mpi();
+      sources_by_node();
     });
     return json_.take();
   }
@@ -45,6 +47,29 @@ class ReportWriter {
   void amount(std::string_view key, const Amount& it) {
     json_.key(key);
     it.is_known() ? json_.value(it.value) : json_.null();
+  }
+
+  void sources(const SourceList& list) {
+    json_.key("sources").array(list, [&](const SourcePlace& it) {
+      json_.object([&] {
+        json_.field("text", it.text());
+        if (it.has_line()) json_.field("file", it.file).field("line", it.line);
+        if (!it.function.empty()) json_.field("function", it.function);
+        if (!it.binary.empty()) json_.field("binary", it.binary).field("offset", it.offset);
+      });
+    });
+  }
+
+  void sources_by_node() {
+    std::vector<NodeId> nodes;
+    for (NodeId id = 1; id < report_.tree.size(); ++id) {
+      if (!report_.sources.of(id).empty()) nodes.push_back(id);
+    }
+    json_.key("node_sources").objects(nodes, [&](NodeId id) {
+      json_.field("node", id);
+      sources(report_.sources.of(id));
+    });
+    json_.field("source_advice", report_.sources.advice());
   }
 
   void account(const Account& parts) {
@@ -76,6 +101,7 @@ class ReportWriter {
         json_.field("seconds", place.seconds)
             .field("bytes", place.bytes)
             .field("evidence", place.evidence);
+        sources(place.sources(report_));
       });
     });
   }
@@ -91,6 +117,7 @@ class ReportWriter {
       amount("each", it.each);
       amount("margin", it.margin);
       if (it.kind == Kind::region) account(it.account);
+      sources(it.sources);
     });
   }
 
@@ -127,6 +154,7 @@ class ReportWriter {
           .field("node", id);
       json_.field("calls", call.calls).field("time", call.time.value).field("bytes", call.bytes);
       amount("wait", call.account[Part::mpi_wait]);
+      sources(report_.sources.of(id));
     });
     amount("certain_mpi_wait", {report_.certain_mpi_wait, report_.account()[Part::mpi_wait].basis});
     if (report_.program.positions.empty()) return;

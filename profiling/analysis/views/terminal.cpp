@@ -22,6 +22,19 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// Shortens the sources to what a terminal of `width` can spare, and returns the room they take.
+std::size_t fit_sources(std::vector<Grid::Row>& rows, std::size_t width) {
+  constexpr std::size_t kNarrowestWithSources = 72;
+  std::size_t widest = 0;
+  for (Grid::Row& row : rows) {
+    row.source = width < kNarrowestWithSources ? "" : shortened(row.source, width / 3);
+    widest = std::max(widest, width_of(row.source));
+  }
+  if (widest == 0) return 0;
+  rows[0].source = "source";
+  return 2 + std::max(widest, rows[0].source.size());
+}
+
 }  // namespace
 
 std::string shell_word(const std::string& word) {
@@ -82,8 +95,8 @@ void Terminal::table(const Table& table, std::size_t most) {
   for (const Table::Column& column : table.columns) cells.headings.push_back(column.heading);
   cells.headings.push_back(table.name_heading);
   for (Table::Row& row : table.cut(most).rows) {
-    Grid::Row& added = cells.rows.emplace_back(
-        Grid::Row{{}, std::move(row.name), std::move(row.suffix), row.indent});
+    Grid::Row& added = cells.rows.emplace_back(Grid::Row{
+        {}, std::move(row.name), std::move(row.suffix), row.indent, std::move(row.source)});
     for (std::size_t column = 0; column < table.columns.size(); ++column)
       added.cells.push_back(cell_text(row.figures[column], table.columns[column].unit));
   }
@@ -97,7 +110,7 @@ void Terminal::grid(Grid grid) {
 
   // On a narrow terminal the later figures give way to the names.
   std::vector<std::size_t> widths;
-  std::size_t used = 2;
+  std::size_t used = 2 + fit_sources(grid.rows, width_);
   for (std::size_t column = 0; column + 1 < grid.headings.size(); ++column) {
     std::size_t widest = 0;
     for (const Grid::Row& row : grid.rows) widest = std::max(widest, width_of(row.cells[column]));
@@ -120,13 +133,20 @@ void Terminal::grid(Grid grid) {
     for (std::size_t i = 0; i < rows.size(); ++i) grid.rows[rows[i]].name = std::move(names[i]);
   }
 
+  std::size_t widest_name = 0;
+  for (Grid::Row& row : grid.rows) {
+    row.name = std::string(row.indent, ' ') + row.name + printable(row.suffix);
+    widest_name = std::max(widest_name, width_of(row.name));
+  }
   for (const Grid::Row& row : grid.rows) {
     std::string text;
     for (std::size_t column = 0; column < widths.size(); ++column)
       text +=
           std::string(2 + widths[column] - width_of(row.cells[column]), ' ') + row.cells[column];
-    line(text + std::string(2 + row.indent, ' ') + row.name + printable(row.suffix),
-         &row == grid.rows.data() ? Style::faint : Style::plain);
+    text += "  " + row.name;
+    if (!row.source.empty())
+      text += std::string(2 + widest_name - width_of(row.name), ' ') + row.source;
+    line(text, &row == grid.rows.data() ? Style::faint : Style::plain);
   }
 }
 

@@ -17,6 +17,7 @@ struct Grid {
     std::string name;
     std::string suffix = {};
     std::size_t indent = 0;
+    std::string source = {};  ///< Where any row has one, it is a column after the names.
   };
 
   /// The cells' headings, then that of the names, which take the remaining width.

@@ -32,13 +32,23 @@ void show_headline(Terminal& out, const ProgramReport& report, std::size_t most_
   show_notes(out, report.notes, most_notes);
 }
 
+std::string evidence_of(const Finding& finding) {
+  return finding.source.empty() ? finding.evidence
+                                : formatted("{} Source: {}", finding.evidence, finding.source);
+}
+
+void show_kernels(Terminal& out, const ProgramReport& report, std::size_t rows) {
+  out.table(kernel_table(report), rows);
+  if (!report.sources.advice().empty()) out.paragraph(report.sources.advice(), Style::faint, 2);
+}
+
 void show_findings(Terminal& out, const std::vector<Finding>& findings, std::size_t most) {
   out.heading(findings.empty() ? "Findings: none" : "Findings");
   for (std::size_t i = 0; i < findings.size(); ++i) {
     out.paragraph(formatted("{}. {}: {}", i + 1, findings[i].title, findings[i].stake),
                   Style::alert, 2);
     if (i >= most) continue;
-    out.paragraph(findings[i].evidence, Style::plain, 5);
+    out.paragraph(evidence_of(findings[i]), Style::plain, 5);
     out.paragraph(findings[i].cure, Style::faint, 5);
   }
 }
@@ -64,7 +74,7 @@ void show_summary(Terminal& terminal, const Program& program,
     for (const Finding& remark : found.remarks) remarks.push_back(title_of(remark));
     if (!remarks.empty())
       terminal.paragraph("Remarks, which claim no time: " + joined(remarks, "; "), Style::faint);
-    terminal.table(kernel_table(report), 5);
+    show_kernels(terminal, report, 5);
     terminal.table(region_table(report), 3);
     if (report.account_shares[Part::mpi_wait].value +
             report.account_shares[Part::mpi_transfer].value >=
@@ -92,10 +102,10 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
   show_findings(terminal, found.findings, found.findings.size());
   if (!found.remarks.empty()) terminal.heading("Remarks, which claim no time");
   for (const Finding& remark : found.remarks) {
-    terminal.paragraph(formatted("{}: {}", title_of(remark), remark.evidence), Style::plain, 2);
+    terminal.paragraph(formatted("{}: {}", title_of(remark), evidence_of(remark)), Style::plain, 2);
     terminal.paragraph(remark.cure, Style::faint, 5);
   }
-  terminal.table(kernel_table(report), rows);
+  show_kernels(terminal, report, rows);
   terminal.table(region_table(report), rows);
   terminal.table(mpi_table(report), rows);
   terminal.table(call_tree_table(report, 3 * rows), SIZE_MAX);

@@ -102,8 +102,8 @@ class FlameGraph {
    */
   select(id) {
     for (const [other, frame] of this.frames) frame.tabIndex = other === id ? 0 : -1;
-    const { name, kind, calls } = this.nodes[id];
-    byId("detail").textContent = `${name}${id === 0 ? "" : ` [${kind}]`}: ${this.reading(id).text}, calls: ${calls}`;
+    const { name, kind, calls, source } = this.nodes[id];
+    byId("detail").textContent = `${name}${id === 0 ? "" : ` [${kind}]`}: ${this.reading(id).text}, calls: ${calls}${source ? `, source: ${source}` : ""}`;
   }
 
   highlight() {

@@ -19,8 +19,8 @@ function showHeader({ command, headline, account, notes }) {
 }
 
 /** @param {Finding} finding */
-function findingCard({ title, stake, evidence, cure }) {
-  return element("article", "finding", element("h3", "", title, element("span", "", stake)), element("p", "", evidence), element("p", "cure", cure));
+function findingCard({ title, stake, evidence, source, cure }) {
+  return element("article", "finding", element("h3", "", title, element("span", "", stake)), element("p", "", evidence, ...sourceTag(source)), element("p", "cure", cure));
 }
 
 /** @param {Table} table */
@@ -71,7 +71,7 @@ function show(program) {
   fillSection("findings", "Findings", findings.length > 0 ? findings.map(findingCard) : [element("p", "", "None.")]);
   fillSection("remarks", "Remarks, which claim no time", remarks.map(findingCard));
   new FlameGraph(program);
-  fillSection("kernels", "Kernels", program.kernels.map(sortableTable));
+  fillSection("kernels", "Kernels", [...program.kernels.map(sortableTable), ...(program.sourceAdvice ? [element("p", "cure", program.sourceAdvice)] : [])]);
   fillSection("regions", "Regions", program.regions.map(sortableTable));
   fillSection("mpi", "MPI", program.mpi.map(titledTable));
   showMemory(program);

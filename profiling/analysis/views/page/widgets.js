@@ -31,9 +31,12 @@ function shape(tag, attributes, ...content) {
   return made;
 }
 
+/** @param {string | undefined} source */
+const sourceTag = (source) => (source ? [" ", element("code", "source", source)] : []);
+
 /** @param {Row} row */
-function nameCell({ name, fullName }) {
-  const cell = element("td", "text", name);
+function nameCell({ name, fullName, source }) {
+  const cell = element("td", "text", name, ...sourceTag(source));
   if (fullName) cell.title = fullName;
   return cell;
 }

@@ -1,0 +1,153 @@
+#include <mutex>
+
+#include "crash_lines.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
+#include "site_book.hpp"
+
+namespace kp {
+namespace {
+
+/// Of one path. Its further stacks are not looked for.
+constexpr std::size_t kMostStacks = 48;
+
+/// Kokkos 4.5 and later name a lambda as GCC does, by its function and arguments alone.
+bool may_be_several_lambdas(const Path& path) {
+  return is_kernel(path.kind) && !path.is_folded() && contains(path.label(), "<lambda(") &&
+         !contains(path.label(), " #");
+}
+
+/// Learns the stacks from which each path's events come.
+class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
+ public:
+  static ToolSpec spec() {
+    return {"source-lines", "Finds the line of source behind each kernel, region and allocation"};
+  }
+
+  explicit SourceLines(const Context& context) : Tool(context), threads_(run()) {
+    run().services.offer<SiteWatcher>(*this);
+    run().services.offer<SourcePlaces>(*this);
+    run().services.offer<CodeSource>(*this);
+  }
+
+  void salvage() const override { print_lines_of_open_frames(run(), book_); }
+
+ private:
+  using Seen = std::pair<const KnownStack, SiteBook::Entry>;
+
+  struct SeenLambda {
+    const KnownStack* frames;
+    SiteBook::Lambda lambda;
+  };
+
+  struct OfPath {
+    std::vector<const Seen*> stacks;
+    std::vector<SeenLambda> lambdas;
+    std::uint64_t next_look = 0;
+    std::optional<bool> has_lambdas;
+  };
+
+  struct OfThread {
+    PathVector<OfPath> paths;
+    std::map<KnownStack, SiteBook::Entry> stacks;
+    std::array<const Seen*, 8> latest{};  ///< A new label often comes from a stack just seen.
+    std::size_t unwound = 0;
+    std::uintptr_t top = 0;
+    std::uint64_t looks = 0;
+  };
+
+  [[gnu::noinline]] Look look(Thread& thread, const Path& path) override {
+    const void* base = __builtin_frame_address(0);
+    OfThread& own = threads_.of(thread);
+    OfPath& known = own.paths[path];
+    if (!known.has_lambdas) known.has_lambdas = may_be_several_lambdas(path);
+    if (*known.has_lambdas) {
+      if (const char* label = label_of_lambda(thread, path, base)) return {0, label};
+    }
+    if (path.calls >= known.next_look) known.next_look = look_for_stack(thread, path, base);
+    return {*known.has_lambdas ? 0 : known.next_look};
+  }
+
+  /// Returns when to look again: ever more rarely, and at no fixed stride that a second site could
+  /// hide in.
+  std::uint64_t look_for_stack(Thread& thread, const Path& path, const void* base) {
+    OfThread& own = threads_.of(thread);
+    std::vector<const Seen*>& stacks = own.paths[path].stacks;
+    const auto is_here = [&](const Seen* it) {
+      return it != nullptr && it->first.is_at(base, own.top);
+    };
+    std::uint64_t longest_gap = std::min<std::uint64_t>(path.calls / 16, 2048);
+    if (std::none_of(stacks.begin(), stacks.end(), is_here)) {
+      const auto* latest = std::find_if(own.latest.begin(), own.latest.end(), is_here);
+      const Seen* seen = latest != own.latest.end() ? *latest : &unwind(thread, base);
+      if (std::count(stacks.begin(), stacks.end(), seen) != 0) {
+        longest_gap = path.calls;  // It takes an unwinding each time.
+      } else {
+        stacks.push_back(seen);
+        const std::lock_guard lock(mutex_);
+        book_.link(thread, path, seen->second.stack);
+      }
+    }
+    if (stacks.size() >= kMostStacks) return kNever;
+    return path.calls + 1 + hash_of("", ++own.looks) % (longest_gap + 1);
+  }
+
+  const char* label_of_lambda(Thread& thread, const Path& kernel, const void* base) {
+    OfThread& own = threads_.of(thread);
+    OfPath& known = own.paths[kernel];
+    for (const SeenLambda& it : known.lambdas) {
+      if (it.frames->is_at(base, own.top, it.lambda.depth)) return it.lambda.label;
+    }
+    const auto& [frames, entry] = unwind(thread, base);
+    const std::lock_guard lock(mutex_);
+    const std::optional<SiteBook::Lambda> lambda = book_.tell_apart(kernel, frames, entry);
+    if (!lambda || !frames.is_at(base, own.top, lambda->depth) ||
+        known.lambdas.size() >= kMostStacks) {
+      known.has_lambdas = false;
+      return nullptr;
+    }
+    known.lambdas.push_back({&frames, *lambda});
+    return lambda->label;
+  }
+
+  const Seen& unwind(Thread& thread, const void* base) {
+    const Nanoseconds began = now();
+    OfThread& own = threads_.of(thread);
+    const auto [seen, is_new] = own.stacks.try_emplace(KnownStack::unwind(base));
+    own.top = std::max(own.top, seen->first.top(base));
+    if (is_new) {
+      const std::lock_guard lock(mutex_);
+      seen->second = book_.add(seen->first);
+    }
+    own.latest[own.unwound++ % own.latest.size()] = &*seen;
+    if (run().facts.metering == Metering::some_events)
+      thread.cost.charge(*thread.position(), now() - began);
+    return *seen;
+  }
+
+  [[gnu::noinline]] std::string place_of_event(const Thread& /*thread*/,
+                                               const Path& path) override {
+    const KnownStack frames = KnownStack::unwind(__builtin_frame_address(0));
+    const std::lock_guard lock(mutex_);
+    return book_.text_for_event(path, book_.add(frames).stack, run().facts.has_mangled_names);
+  }
+
+  std::string places_of(const Thread& /*thread*/, const Path& path) override {
+    const std::lock_guard lock(mutex_);
+    return book_.text_for(path, run().facts.has_mangled_names);
+  }
+
+  void add_code(Profile& profile, const NodeOf& node_of) const override {
+    const std::lock_guard lock(mutex_);
+    book_.add_to(profile.code, node_of);
+  }
+
+  PerThread<OfThread> threads_;
+  mutable std::mutex mutex_;
+  mutable SiteBook book_;
+};
+
+}  // namespace
+}  // namespace kp
+
+KP_DEFINE_TOOL(kp::SourceLines)
