@@ -1,6 +1,7 @@
 add_subdirectory(analysis)
 add_subdirectory(chrome-tracing)
 add_subdirectory(cuda-activity)
+add_subdirectory(hotspots)
 add_subdirectory(memory-events)
 add_subdirectory(memory-hwm-mpi)
 add_subdirectory(memory-hwm)

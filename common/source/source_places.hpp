@@ -22,6 +22,11 @@ class SourcePlaces {
   virtual std::string places_of(const Thread& thread, const Path& path) = 0;
 };
 
+/// Offered by the tool that writes a profile, and so asks each CodeSource.
+struct CodeStore {
+  static constexpr std::string_view kName = "code-store/1";
+};
+
 /// Gives the profile call sites or samples.
 class CodeSource {
  public:

@@ -6,6 +6,7 @@
 #include "report_model.hpp"
 #include "snapshot_service.hpp"
 #include "source/resolver.hpp"
+#include "source/source_places.hpp"
 #include "text_report.hpp"
 
 namespace kp {
@@ -54,6 +55,7 @@ class SpaceTimeStack final : public Tool {
       wants.events = kEverything;
       wants.timed |= kFences | kMemory;
       wants.cost_of_tools = true;
+      run().services.offer(code_store_);
     }
     wants.has_steady_cost = !has_metrics_;
     offer_snapshots(run(), recorder_.times);
@@ -140,6 +142,7 @@ class SpaceTimeStack final : public Tool {
   }
 
   Recorder recorder_;
+  CodeStore code_store_;
   std::optional<Profile> checkpoint_;
   const bool has_metrics_ = recorder_.metrics.any();
   const bool writes_profile_ =

@@ -20,6 +20,7 @@ struct RunOptions {
   bool trace = false;
   bool no_mpi = false;
   bool no_lines = false;
+  bool hotspots = false;
 };
 int run_command(const RunOptions& options);
 

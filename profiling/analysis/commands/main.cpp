@@ -34,6 +34,8 @@ int run(int argc, char** argv) {
   run->add_option("--tools", launch.tools,
                   "More tools, between commas: names from `kp list`, or paths");
   run->add_flag("--trace", launch.trace, "Also record a timeline");
+  run->add_flag("--hotspots", launch.hotspots,
+                "Also sample the CPU, for hot functions, hot lines and the threads' shares");
   run->add_flag("--no-mpi", launch.no_mpi, "Do not measure MPI's calls, and preload nothing");
   run->add_flag("--no-lines", launch.no_lines, "Do not look for the source line of each call");
   run->add_option("--sample", launch.sample, "Time about one launch in N of each kernel")

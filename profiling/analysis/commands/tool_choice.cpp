@@ -105,6 +105,7 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
     set_default("KOKKOS_TOOLS_CUDA_OPTIONAL", "on");
   }
   if (!options.no_lines) tools.add("source-lines");
+  if (options.hotspots) tools.add("hotspots");
   if (options.sample > 0) {
     tools.add("sampler");
     setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options.sample).c_str(), 1);

@@ -19,14 +19,17 @@ struct TimeRule {
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<TimeRule, 8> kTimeRules{{{allocation_in_loops, 0.01, true},
-                                              {repeated_copies, 0.05, false},
-                                              {fences, 0.05, false},
-                                              {short_kernels, 0.03, false},
-                                              {tiny_messages, 0.03, false},
-                                              {polling, 0.05, false},
-                                              {host_set_up, 0.1, false},
-                                              {outside_kokkos, 0.1, false}}};
+constexpr std::array<TimeRule, 11> kTimeRules{{{allocation_in_loops, 0.01, true},
+                                               {repeated_copies, 0.05, false},
+                                               {fences, 0.05, false},
+                                               {crowded_cores, 0.05, false},
+                                               {short_kernels, 0.03, false},
+                                               {uneven_threads, 0.05, false},
+                                               {unused_cores, 0.1, false},
+                                               {tiny_messages, 0.03, false},
+                                               {polling, 0.05, false},
+                                               {host_set_up, 0.1, false},
+                                               {outside_kokkos, 0.1, false}}};
 
 /// `whole` is the run that the stake is a share of.
 Finding summed(Finding finding, const ProgramReport& report, double whole) {

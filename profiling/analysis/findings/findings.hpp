@@ -28,6 +28,7 @@ struct Finding {
   std::vector<Place> places = {};  ///< The worst first.
   /// The cure cannot save more, but what it does save was not measured.
   bool is_upper_bound = false;
+  bool is_estimate = false;  ///< Also set if the time at a place is one.
 
   // These follow from the places.
   std::string evidence = {};
@@ -36,7 +37,6 @@ struct Finding {
   double seconds = 0;       ///< What the cure would save.
   double bytes = 0;
   double share = 0;  ///< Of the run.
-  bool is_estimate = false;
 };
 
 struct Findings {

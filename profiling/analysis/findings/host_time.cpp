@@ -29,9 +29,24 @@ double take_host_work(const ProgramReport& report, Claims& claims, NodeId id, do
   return has_threads_to_spare(report) ? taken * (1 - 1.0 / report.host_threads) : taken;
 }
 
-const char* suspects(const ProgramReport& report) {
-  return report.program.rank_count > 1 && !report.profile.has_mpi ? "serial loops, I/O or MPI"
-                                                                  : "serial loops or I/O";
+std::string where_to_look(const ProgramReport& report) {
+  if (report.hot_spots.is_sampled) return "See the hot functions outside kernels";
+  return formatted("Look there for {}, which `kp run --hotspots` names",
+                   report.program.rank_count > 1 && !report.profile.has_mpi
+                       ? "serial loops, I/O or MPI"
+                       : "serial loops or I/O");
+}
+
+/// Such as `; ~80.0% of that is in parse (input.cpp:12)`, if `stretch` is about all of the self
+/// time.
+std::string hottest_function(const ProgramReport& report, NodeId id, double stretch) {
+  const HotFunction* hottest = report.hot_spots.hottest_in(id);
+  const double self = report.paths[id].self.value;
+  if (hottest == nullptr || stretch < 0.9 * self || hottest->time < 0.2 * self) return {};
+  return formatted(
+      "; ~{} of that is in {}{}{}", percent_text(std::min(ratio(hottest->time, self), 1.0)),
+      hottest->name, suffix_for(hottest->activity),
+      hottest->source && hottest->source->has_line() ? ", at " + hottest->source->text() : "");
 }
 
 std::string how_to_save(const ProgramReport& report) {
@@ -58,9 +73,11 @@ std::optional<NodeId> main_loop(const ProgramReport& report) {
 }
 
 /// Such as `; 80.0% of that comes right before "sum"`, if one child has most of `whole` before it.
+/// A hot function says more, and takes its place.
 template <class Before>
-std::string what_follows(const ProgramReport& report, const Claims& claims, NodeId id, double whole,
-                         Before before) {
+std::string what_is_there(const ProgramReport& report, const Claims& claims, NodeId id,
+                          double whole, Before before) {
+  if (std::string text = hottest_function(report, id, whole); !text.empty()) return text;
   for (const NodeId child : claims.children(id)) {
     const double share = ratio(report.per_rank(before(child)), whole);
     if (share > 0.5 && !report.profile.sampled)
@@ -74,8 +91,8 @@ std::string what_follows(const ProgramReport& report, const Claims& claims, Node
 
 Finding host_set_up(const ProgramReport& report, Claims& claims) {
   Finding finding{"host-setup", "Long set-up on the host",
-                  formatted("Look there for {}; it counts for less in a longer run. {}",
-                            suspects(report), how_to_save(report))};
+                  formatted("{}; it counts for less in a longer run. {}", where_to_look(report),
+                            how_to_save(report))};
   finding.is_upper_bound = true;
   const CallTree& tree = report.tree;
   const std::optional<NodeId> loop = main_loop(report);
@@ -107,15 +124,14 @@ Finding host_set_up(const ProgramReport& report, Claims& claims) {
     finding.places.push_back(
         {id, seconds, 0,
          formatted("Before the main loop, {} goes by {} in no kernel or copy{}", time_text(own),
-                   within(report, id), what_follows(report, claims, id, stretch, before))});
+                   within(report, id), what_is_there(report, claims, id, stretch, before))});
   }
   return finding;
 }
 
 Finding outside_kokkos(const ProgramReport& report, Claims& claims) {
   Finding finding{"outside-kokkos", "Host time outside Kokkos",
-                  formatted("Look there for {}; add regions to narrow it down. {}",
-                            suspects(report), how_to_save(report))};
+                  formatted("{}. {}", where_to_look(report), how_to_save(report))};
   finding.is_upper_bound = true;
   if (report.profile.is_partial()) return finding;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
@@ -131,7 +147,7 @@ Finding outside_kokkos(const ProgramReport& report, Claims& claims) {
                    id == kRoot ? "The run" : named(report.name_of(id)),
                    text_of(region.self, Unit::time), text_of(region.time, Unit::time),
                    id == kRoot ? "" : "inner ",
-                   what_follows(report, claims, id, region.self.value, before))});
+                   what_is_there(report, claims, id, region.self.value, before))});
   }
   return finding;
 }

@@ -19,6 +19,9 @@ Finding fences(const ProgramReport& report, Claims& claims);
 Finding short_kernels(const ProgramReport& report, Claims& claims);
 Finding tiny_messages(const ProgramReport& report, Claims& claims);
 Finding polling(const ProgramReport& report, Claims& claims);
+Finding crowded_cores(const ProgramReport& report, Claims& claims);
+Finding uneven_threads(const ProgramReport& report, Claims& claims);
+Finding unused_cores(const ProgramReport& report, Claims& claims);
 Finding host_set_up(const ProgramReport& report, Claims& claims);
 Finding outside_kokkos(const ProgramReport& report, Claims& claims);
 

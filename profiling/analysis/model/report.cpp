@@ -199,7 +199,8 @@ ProgramReport::ProgramReport(const Program& of_program)
       is_on_device(uses_a_device(profile)),
       unmeasured(unmeasured_parts(profile)),
       memory(profile),
-      sources(profile) {
+      sources(profile),
+      hot_spots(profile) {
   for (const RankProfile& rank : profile.ranks) {
     if (rank.threads != host_threads) host_threads = 0;
   }

@@ -7,6 +7,7 @@
 
 #include "inputs/program.hpp"
 #include "model/account.hpp"
+#include "model/hot_spots.hpp"
 #include "model/memory_use.hpp"
 #include "model/sources.hpp"
 
@@ -123,6 +124,7 @@ struct ProgramReport {
   std::vector<DeviceFigures> devices;
   MemoryUse memory;
   Sources sources;
+  HotSpots hot_spots;
   /// What a reader must know to trust the figures.
   std::vector<std::string> notes;
 

@@ -12,6 +12,12 @@ Table region_table(const ProgramReport& report);
 /// level add up.
 Table call_tree_table(const ProgramReport& report, std::size_t most);
 
+Table hot_function_table(const ProgramReport& report);
+Table other_threads_table(const ProgramReport& report);
+Table hot_line_table(const ProgramReport& report);
+/// Of the kernels that have enough samples to tell.
+Table thread_share_table(const ProgramReport& report);
+
 Table peak_table(const ProgramReport& report, const SpaceProfile& space);
 Table leak_table(const ProgramReport& report);
 Table copy_direction_table(const ProgramReport& report);

@@ -32,6 +32,8 @@ class PageWriter {
       tables("regions", {region_table(report_)});
       memory();
       copies();
+      tables("hot", {hot_function_table(report_).cut(200), other_threads_table(report_).cut(200),
+                     hot_line_table(report_).cut(200), thread_share_table(report_)});
       tables("further", further_tables(report_));
       tables("mpi", {mpi_table(report_), mpi_size_table(report_)});
       tables("peers", {peer_table(report_, 1000)});

@@ -39,6 +39,7 @@ class ReportWriter {
       devices_and_memory();
       mpi();
       sources_by_node();
+      hot_spots();
     });
     return json_.take();
   }
@@ -70,6 +71,38 @@ class ReportWriter {
       sources(report_.sources.of(id));
     });
     json_.field("source_advice", report_.sources.advice());
+  }
+
+  void source(const std::optional<SourcePlace>& place) {
+    sources(place ? SourceList{*place} : SourceList{});
+  }
+
+  void hot_functions(std::string_view key, const std::vector<HotFunction>& all) {
+    json_.key(key).objects(all, [&](const HotFunction& it) {
+      json_.field("name", it.name).field("path", report_.path_of(it.node)).field("node", it.node);
+      json_.field("activity", kActivityNames.at(static_cast<std::size_t>(it.activity)));
+      json_.field("time", it.time).field("share", report_.share_of_run(it.time));
+      json_.key("callers").array(it.callers);
+      source(it.source);
+    });
+  }
+
+  void hot_spots() {
+    const HotSpots& spots = report_.hot_spots;
+    json_.key("hotspots");
+    if (!spots.is_sampled) return static_cast<void>(json_.null());
+    json_.object([&] {
+      hot_functions("functions", spots.functions);
+      hot_functions("other_threads", spots.functions_of_other_threads);
+      json_.key("kernels").objects(spots.kernels, [&](const HotKernel& kernel) {
+        json_.field("name", report_.tree[kernel.node].name).field("cpu_time", kernel.cpu_time);
+        json_.key("work_by_thread").array(kernel.work_by_thread);
+        json_.key("lines").objects(kernel.lines, [&](const HotLine& it) {
+          json_.field("cpu_time", it.time).field("callee", it.callee);
+          source(it.source);
+        });
+      });
+    });
   }
 
   void account(const Account& parts) {

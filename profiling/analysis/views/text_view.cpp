@@ -76,6 +76,7 @@ void show_summary(Terminal& terminal, const Program& program,
       terminal.paragraph("Remarks, which claim no time: " + joined(remarks, "; "), Style::faint);
     show_kernels(terminal, report, 5);
     terminal.table(region_table(report), 3);
+    terminal.table(hot_function_table(report), 4);
     if (report.account_shares[Part::mpi_wait].value +
             report.account_shares[Part::mpi_transfer].value >=
         0.01)
@@ -107,6 +108,9 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
   }
   show_kernels(terminal, report, rows);
   terminal.table(region_table(report), rows);
+  for (const auto table :
+       {hot_function_table, other_threads_table, hot_line_table, thread_share_table})
+    terminal.table(table(report), rows);
   terminal.table(mpi_table(report), rows);
   terminal.table(call_tree_table(report, 3 * rows), SIZE_MAX);
   terminal.heading(memory_headline_of(report));

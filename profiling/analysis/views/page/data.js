@@ -17,7 +17,7 @@
  * @typedef {{command: string, headline: string[], notes: string[],
  *   account: Part[], findings: Finding[], remarks: Finding[],
  *   hasDevice: boolean, frames: Frame[], kernels: Table[], sourceAdvice: string,
- *   regions: Table[], memory: string,
+ *   regions: Table[], hot: Table[], memory: string,
  *   spaces: Space[], leaks: Table[], transfers: {from: string, to: string, bytes: string}[],
  *   copies: Table[], further: Table[], mpi: Table[], peers: Table[], rankMaps: RankMaps,
  *   ranks: Table[]}} Program

@@ -73,6 +73,7 @@ function show(program) {
   new FlameGraph(program);
   fillSection("kernels", "Kernels", [...program.kernels.map(sortableTable), ...(program.sourceAdvice ? [element("p", "cure", program.sourceAdvice)] : [])]);
   fillSection("regions", "Regions", program.regions.map(sortableTable));
+  fillSection("hot", "Hot spots", program.hot.map(titledTable));
   fillSection("mpi", "MPI", program.mpi.map(titledTable));
   showMemory(program);
   fillSection("copies", "Copies", [...(transfers.length > 0 ? [transferMatrix(transfers)] : []), ...program.copies.map(titledTable)]);

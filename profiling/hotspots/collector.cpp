@@ -1,0 +1,164 @@
+#include "collector.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+namespace kp {
+namespace {
+
+constexpr Nanoseconds kLongestPause = 9'700'000;  // In step with no round figure.
+constexpr Nanoseconds kBetweenSearches = 50'000'000;
+constexpr std::size_t kMostThreads = 1024;
+
+std::set<pid_t> other_threads() {
+  std::set<pid_t> ids;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc/self/task", error), end; entry != end;
+       entry.increment(error))
+    ids.insert(static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10)));
+  ids.erase(id_of_this_thread());
+  return ids;
+}
+
+}  // namespace
+
+Collector::Collector(const Run& run, const PerThread<Launcher>& launchers, Nanoseconds period)
+    : run_(run), launchers_(launchers), period_(period) {
+  choose_method();
+  if (!is_sampling()) return;
+  repeater_.start(run.warnings, std::chrono::nanoseconds(std::min(kLongestPause, 8 * period)),
+                  [this] { collect(); });
+}
+
+void Collector::choose_method() {
+  std::vector<std::string> causes;
+  for (const auto start : {sample_with_perf, sample_with_timer}) {
+    try {
+      auto sampler = start({first_thread_, period_, kDeepStackBytes});
+      if (sampler == nullptr) throw std::runtime_error("the program blocks SIGURG");
+      watched_[first_thread_] = {std::move(sampler), BlockedProbe(first_thread_), {true}};
+      start_sampler_ = start;
+      return;
+    } catch (const std::runtime_error& error) {
+      causes.emplace_back(error.what());
+    }
+  }
+  run_.warnings.warn("no sampling",
+                     "the CPU cannot be sampled ({}), so there are no hot spots. The sysctl "
+                     "kernel.perf_event_paranoid allows it at 2 or less.",
+                     joined(causes, "; "));
+}
+
+Launcher* Collector::launcher_with(pid_t id) const {
+  Launcher* found = nullptr;
+  launchers_.for_each([&](Launcher& it) { found = it.id == id ? &it : found; });
+  return found;
+}
+
+void Collector::watch(pid_t id, Watched& thread, bool is_launcher) {
+  thread.subject.is_launcher = is_launcher;
+  if (is_launcher) thread.probe.emplace(id);
+  try {
+    thread.sampler =
+        start_sampler_({id, period_, is_launcher ? kDeepStackBytes : kShallowStackBytes});
+  } catch (const std::runtime_error& error) {
+    if (other_threads().count(id) == 0) return;  // It has just ended.
+    run_.warnings.warn("thread not sampled", "some threads are not sampled ({}).", error.what());
+  }
+}
+
+void Collector::find_threads() {
+  const std::set<pid_t> alive = other_threads();
+  for (auto it = watched_.begin(); it != watched_.end();)
+    it = alive.count(it->first) != 0 ? std::next(it) : watched_.erase(it);
+  launchers_.for_each([&](Launcher& it) {
+    if (it.id != 0 && alive.count(it.id) == 0) it.id = 0;
+  });
+  for (const pid_t id : alive) {
+    if (watched_.size() >= kMostThreads && watched_.count(id) == 0) {
+      run_.warnings.warn("too many threads", "only {} threads at a time are sampled.",
+                         kMostThreads);
+      continue;
+    }
+    const auto [entry, is_new] = watched_.try_emplace(id);
+    const Tally::Subject& subject = entry->second.subject;
+    const bool is_launcher = launcher_with(id) != nullptr && !subject.number_in_team;
+    if (is_new || (is_launcher && !subject.is_launcher)) watch(id, entry->second, is_launcher);
+  }
+}
+
+void Collector::drain(pid_t id, Watched& thread) {
+  const Launcher* launcher = launcher_with(thread.subject.is_launcher ? id : first_thread_);
+  const auto charge = [&](const Sample& sample) {
+    const std::optional<const Path*> path =
+        launcher != nullptr ? launcher->log.at(sample.time) : nullptr;
+    if (!path) return static_cast<void>(lost_ += sample.weight);
+    tally_.add(sample, {*path != nullptr ? &launcher->state : nullptr, *path}, thread.subject);
+  };
+  if (thread.probe && id != id_of_this_thread()) {
+    if (const std::optional<Sample> blocked = thread.probe->look()) charge(*blocked);
+  }
+  if (thread.sampler == nullptr) return;
+  const Nanoseconds overflow = thread.sampler->drain(charge);
+  lost_ += overflow;
+}
+
+void Collector::collect() {
+  const std::lock_guard lock(mutex_);
+  if (watched_.empty()) return;
+  tally_.begin_batch();
+  for (auto& [id, thread] : watched_) drain(id, thread);
+  if (start_sampler_ == sample_with_timer && has_lost_timer_signal()) {
+    watched_.clear();
+    run_.warnings.warn("sampling ended",
+                       "the program took SIGURG for itself, so the hot spots end there.");
+  } else if (now() >= next_search_) {
+    find_threads();
+    next_search_ = now() + kBetweenSearches;
+  }
+}
+
+void Collector::set_team(OpenMpTeam team) {
+  const std::lock_guard lock(mutex_);
+  team_ = std::move(team);
+  if (watched_.empty()) return;
+  for (const pid_t id : team_.threads) {
+    const auto [entry, is_new] = watched_.try_emplace(id);
+    if (is_new) watch(id, entry->second, false);
+    if (entry->second.sampler == nullptr) return;  // It would seem to do no work.
+  }
+  for (std::size_t number = 0; number < team_.threads.size(); ++number)
+    watched_[team_.threads[number]].subject.number_in_team = number;
+}
+
+void Collector::stop() {
+  if (!repeater_.is_running()) return;
+  repeater_.stop();
+  const std::lock_guard lock(mutex_);
+  tally_.begin_batch();
+  for (auto& [id, thread] : watched_) drain(id, thread);
+  watched_.clear();
+  if (const double share = ratio(seconds(lost_), seconds(lost_ + tally_.total())); share > 0.05) {
+    run_.warnings.warn("lost samples",
+                       "{:.0f}% of the CPU's samples were lost, since the tools' thread fell "
+                       "behind; the hot spots' times are too low by that much.",
+                       100 * share);
+  }
+  if (tally_.is_full()) {
+    run_.warnings.warn("many spots",
+                       "there are over {} hot spots, so further ones have no callers.",
+                       Tally::kMostSpots);
+  }
+}
+
+void Collector::add_to(Profile& profile, const CodeSource::NodeOf& node_of) const {
+  const std::lock_guard lock(mutex_);
+  profile.code.sample_period = seconds(period_);
+  tally_.add_to(profile.code, node_of, team_.threads.size());
+  profile.ranks[0].cpus = team_.cpus;
+  profile.ranks[0].cores = team_.cores;
+}
+
+}  // namespace kp

@@ -1,0 +1,21 @@
+// The threads that run OpenMP kernels, and the processors that they have.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace kp {
+
+struct OpenMpTeam {
+  std::vector<pid_t> threads;  ///< By their numbers; empty if unknown.
+  std::vector<int> cpus;       ///< As in RankProfile.
+  std::vector<int> cores;
+
+  /// Runs an empty parallel region, so it is for a thread that is about to run one anyway.
+  static OpenMpTeam of_caller();
+};
+
+pid_t id_of_this_thread();
+
+}  // namespace kp
