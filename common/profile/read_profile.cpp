@@ -78,7 +78,9 @@ Json parse_heading(std::istream& in) {
     if (event == Event::key) {
       key = value;
       const bool is_wanted = std::count(kWanted.begin(), kWanted.end(), key) != 0;
-      if (!is_wanted && !heading.contains("format") && key != "devices") fail_as_foreign();
+      const bool may_come_first =
+          is_wanted || key == "code" || key == "counters" || key == "devices";
+      if (!may_come_first && !heading.contains("format")) fail_as_foreign();
       return is_wanted;
     }
     if (std::count(kWanted.begin(), kWanted.end(), key) != 0) heading[key] = std::move(value);
