@@ -3,7 +3,9 @@
 //
 //   kp run -- planted_faults [FAULT] [mended]
 //
-// With no FAULT it runs them all. `imbalance` needs two ranks, and `fences` Kokkos 3.5.
+// With no FAULT it runs them all. `imbalance` needs two ranks, and `fences` Kokkos 3.5. The
+// faults of threads and cores need OpenMP and `--hotspots`. For `crowded-cores`, bind two threads
+// to one core, and for `unused-cores` run fewer threads than there are cores.
 #include <Kokkos_Core.hpp>
 #include <cmath>
 #include <cstdlib>
@@ -90,6 +92,27 @@ void host_work(const Vector& values, bool mended, bool is_in_loop) {
   }
 }
 
+template <class Schedule>
+void update_surface(const Vector& values) {
+  constexpr int kRows = 256;
+  constexpr int kColumns = kSize / kRows;
+  // Only the first rows lie at the surface, and a static schedule gives them all to one thread.
+  Kokkos::parallel_for(
+      "update surface",
+      Kokkos::RangePolicy<Kokkos::Schedule<Schedule>>(0, kRows, Kokkos::ChunkSize(1)),
+      KOKKOS_LAMBDA(int row) {
+        for (int i = 0; row < kRows / 2 && i < kColumns; ++i)
+          values(row * kColumns + i) = table_entry(i);
+      });
+}
+
+void uneven_threads(const Vector& values, bool mended) {
+  for (int step = 0; step < (kIsOnDevice ? 1 : 40); ++step)
+    mended ? update_surface<Kokkos::Dynamic>(values) : update_surface<Kokkos::Static>(values);
+}
+
+void even_threads(const Vector& values, bool /*mended*/) { uneven_threads(values, true); }
+
 void imbalance(const Vector& values, bool mended) {
   const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
   smooth(values, mended ? 110 : rank != nullptr && std::string(rank) == "1" ? 200 : 20);
@@ -118,6 +141,9 @@ int main(int argc, char** argv) try {
       {"host-setup", [](const Vector& values, bool mended) { host_work(values, mended, false); }},
       {"outside-kokkos",
        [](const Vector& values, bool mended) { host_work(values, mended, true); }},
+      {"uneven-threads", uneven_threads},
+      {"crowded-cores", even_threads},
+      {"unused-cores", even_threads},
       {"imbalance", imbalance},
       {"leak", leak},
       {"unlabelled-kernels", unlabelled_kernels}};

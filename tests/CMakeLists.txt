@@ -20,6 +20,7 @@ add_subdirectory(support)
 add_subdirectory(analysis)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
+add_subdirectory(source)
 kp_add_tool(kp_pretend_source SOURCES outside/pretend_source.cpp UNLISTED)
 
 add_executable(tool_tests

@@ -2,6 +2,7 @@
 //
 //   stakes [--program=PLANTED_FAULTS] [--threads=N] [FAULT]...
 //
+// With an OpenMP Kokkos, also name uneven-threads, crowded-cores and unused-cores.
 // The saving is measured with no tool loaded. The status is 1 if a stake is off by more than half.
 #include <algorithm>
 #include <iostream>
@@ -34,6 +35,10 @@ double run_ranks(const Options& options, const std::string& fault,
   std::vector<RunningJob> jobs;
   for (int rank = 0; rank < ranks; ++rank) {
     Job job = Job().in(folder).set("OMP_NUM_THREADS", ranks > 1 ? "1" : options.threads);
+    if (command.back() != "mended") {
+      if (fault == "crowded-cores") job.set("OMP_PLACES", "{0}").set("OMP_PROC_BIND", "true");
+      if (fault == "unused-cores") job.set("OMP_NUM_THREADS", "1");
+    }
     if (ranks > 1) {
       job.set("OMPI_COMM_WORLD_RANK", std::to_string(rank)).set("OMPI_COMM_WORLD_SIZE", "2");
       job.set("PMIX_NAMESPACE", folder.path());
@@ -53,6 +58,8 @@ double run_ranks(const Options& options, const std::string& fault,
 double stake_of(const Options& options, const std::string& fault, const std::string& variant) {
   const Folder folder;
   std::vector<std::string> command{program("kp"), "run", "-o", ".", "--", options.example, fault};
+  if (contains(fault, "threads") || contains(fault, "cores"))
+    command.insert(command.begin() + 2, "--hotspots");
   if (!variant.empty()) command.push_back(variant);
   run_ranks(options, fault, command, folder);
   const auto report = nlohmann::json::parse(

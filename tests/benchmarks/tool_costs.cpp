@@ -1,12 +1,13 @@
 // Prints what the tools cost, as ratios from one run. docs/performance.md explains the rows.
 //
 //   tool_costs [--ours=DIR] [--earlier=DIR] [--other=DIR] [--library=PATH]...
-//              [--mpi-wrapper=PATH]... [--program='COMMAND']...
+//              [--mpi-wrapper=PATH]... [--program='COMMAND']... [--source='COMMAND']...
 //
 // DIR holds libkp_*.so. Google Benchmark's own flags, such as --benchmark_filter, work too.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <iostream>
 #include <optional>
@@ -87,6 +88,28 @@ Row slowdown_row(const std::string& name, const std::function<double(const Job&)
             return Figure{median(profiled) - median(alone), median(profiled) / median(alone)};
           },
           other_can};
+}
+
+/// What `tool` adds to a run that writes a profile. The two take turns, and the quickest of each
+/// counts, since the difference is far below the noise.
+Row added_row(const std::string& name, const std::string& tool, int turns,
+              const std::function<double(const Job&)>& time_of, bool is_per_launch) {
+  return {name,
+          [=](const std::string& folder) {
+            const auto time_with = [&](const std::string& tools) {
+              return time_of(job_for(folder, tools).with_profile());
+            };
+            const std::string before = tool == "hotspots" ? "source_lines;" : "";
+            double without = HUGE_VAL;
+            double with = HUGE_VAL;
+            for (int turn = 0; turn < turns; ++turn) {
+              without = std::min(without, time_with(before + "space_time_stack"));
+              with = std::min(with, time_with(before + tool + ";space_time_stack"));
+            }
+            return is_per_launch ? in_clock_reads(with - without)
+                                 : Figure{with - without, with / without};
+          },
+          false};
 }
 
 Row real_kokkos_row(const std::string& prefix, const std::string& tools, bool other_can) {
@@ -170,6 +193,11 @@ std::vector<Row> standard_rows() {
       pair_row("memory-usage: kernel", "memory_usage"),
       pair_row("sampler at 1%, then timer: kernel", "kokkos_sampler;kernel_timer"),
       pair_row("stack + timer + memory-usage: kernel", three, {}, false)};
+  for (const std::string tool : {"source_lines", "hotspots"}) {
+    rows.push_back(added_row(
+        tool + ": added to a kernel", tool, 5,
+        [](const Job& job) { return pair_nanoseconds(job, {}); }, true));
+  }
   for (const Row& row : logger_rows()) rows.push_back(row);
   if (exists(test_file("planted_openmpi"))) {
     for (const Row& row : mpi_rows("mpi-profiler", with_mpi_profiler)) rows.push_back(row);
@@ -289,6 +317,12 @@ int run_benchmarks(const std::vector<std::string>& words) {
     } else if (starts_with(word, "--program=")) {
       rows.push_back(slowdown_row(
           value, [=](const Job& job) { return program_nanoseconds(job, split(value, " ")); }));
+    } else if (starts_with(word, "--source=")) {
+      const auto time_of = [=](const Job& job) {
+        return program_nanoseconds(job, split(value, " "));
+      };
+      for (const std::string tool : {"source_lines", "hotspots"})
+        rows.push_back(added_row(formatted("{}: {}", tool, value), tool, 3, time_of, false));
     } else {
       std::cerr << "unknown argument " << word << '\n';
       return 2;

@@ -226,6 +226,7 @@ TEST_P(Faults, HarmNeitherTheProgramNorTheFigures) {
     // A sanitizer's allocator, unlike the C library's, stays locked in a child if another thread
     // held it at the fork. The plain build covers these tools.
     if (KP_IS_SANITIZED && contains("ForkedChildExits", fault.name)) {
+      subject.drop("kp_hotspots");
       subject.drop("kp_resource_monitor");
       subject.drop("kp_watch");
     }

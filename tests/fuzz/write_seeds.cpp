@@ -29,7 +29,8 @@ void write_seeds(const std::filesystem::path& folder) {
     std::ofstream(folder / reader / std::to_string(++count), std::ios::binary) << bytes;
   };
   const std::string tools = "kp_space_time_stack.so;kp_kernel_timer.so;kp_flight_recorder.so";
-  for (const std::string& list : {tools, "kp_sampler.so;" + tools}) {
+  for (const std::string& list :
+       {tools, "kp_source_lines.so;kp_hotspots.so;kp_sampler.so;" + tools}) {
     const Outcome run = Job(list)
                             .set("KOKKOS_TOOLS_METRICS", "cpu")
                             .set("KOKKOS_TOOLS_SAMPLER_EVERY", "4")

@@ -87,13 +87,6 @@ std::vector<double> idle_times(const ProgramReport& report) {
   return idle;
 }
 
-/// Threads then also wait for one that has lost its core.
-bool had_to_share_cores(const Profile& profile) {
-  return std::any_of(profile.ranks.begin(), profile.ranks.end(), [](const RankProfile& rank) {
-    return rank.time_without_core.value_or(rank.time) > 0.03 * rank.time;
-  });
-}
-
 /// A cause that lies in no one kernel: `stake` says what each would save.
 template <class Stake>
 void claim_from_all_kernels(Finding& finding, const ProgramReport& report, Claims& claims,
@@ -132,21 +125,22 @@ Finding uneven_threads(const ProgramReport& report, Claims& claims) {
       "kernel more iterations than threads."};
   finding.is_estimate = true;
   const std::vector<double> idle = idle_times(report);
-  const bool trusts_idle_times = !had_to_share_cores(report.profile);
   for (const auto& [id, by_thread] : report.profile.code.work_by_thread) {
+    // Ranks with fewer threads would make the later ones seem idle.
+    if (report.host_threads != static_cast<int>(by_thread.size())) continue;
     const ThreadWork work(report, by_thread);
     const PathFigures& kernel = report.paths[id];
     const auto matters = [&](double loss) { return loss > std::max(work.chance, work.mean / 4); };
     const double idle_each = idle[id] / work.threads;
+    // Else some thread was without a core, and the others' waiting is no fault of the kernel's.
+    const bool all_had_cores = work.mean + idle_each > 0.92 * kernel.time.value;
     std::string evidence;
     double loss = work.most - work.mean;
-    // Ranks with fewer threads would make the later ones seem idle.
-    if (report.host_threads != static_cast<int>(by_thread.size())) continue;
     if (matters(loss)) {
       evidence =
           formatted("In {}, thread {} of {} does {} of the work", mention(report, id), work.busiest,
                     by_thread.size(), percent_text(ratio(work.most, work.mean * work.threads)));
-    } else if (trusts_idle_times && matters(idle_each) && kernel.each.value >= kShortestLaunch) {
+    } else if (all_had_cores && matters(idle_each) && kernel.each.value >= kShortestLaunch) {
       loss = idle_each;
       evidence = formatted("In {}, the {} threads wait for each other for {} of the time",
                            mention(report, id), by_thread.size(),

@@ -19,15 +19,27 @@ Table function_table(const ProgramReport& report, std::string title,
               "function <- callers"};
   for (const HotFunction& it : functions) {
     std::string name = it.name + std::string(suffix_for(it.activity));
-    for (const std::string& caller : it.callers) name += " <- " + caller;
+    std::string region = it.node == kRoot ? "" : ", in " + shortened(report.name_of(it.node), 24);
+    for (const std::string& caller : it.callers) {
+      // A terminal would shorten the row in its middle, and so join two names.
+      if (name.size() + caller.size() + region.size() > 54 && &caller != it.callers.data()) break;
+      name += " <- " + caller;
+    }
     table.rows.push_back({{from_samples(it.time), from_samples(report.share_of_run(it.time))},
                           std::move(name),
-                          it.node == kRoot ? "" : ", in " + shortened(report.name_of(it.node), 24),
+                          std::move(region),
                           0,
                           0,
                           it.source ? it.source->text() : ""});
   }
   return table;
+}
+
+std::string sources_of_label(const ProgramReport& report, const Node& node) {
+  for (const Label& label : report.kernels) {
+    if (label.kind == node.kind && label.name == node.name) return brief_text(label.sources);
+  }
+  return {};
 }
 
 }  // namespace
@@ -85,7 +97,7 @@ Table thread_share_table(const ProgramReport& report) {
                           "",
                           0,
                           0,
-                          brief_text(report.sources.of(kernel.node))});
+                          sources_of_label(report, report.tree[kernel.node])});
   }
   return table;
 }
