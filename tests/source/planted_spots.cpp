@@ -25,9 +25,11 @@ double cpu_seconds() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
+/// Reading that clock may give the core away, so a thread that did so often would miss the system's
+/// ticks.
 [[gnu::always_inline]] inline void burn(double seconds) {
   for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;) {
-    for (int round = 0; round < 500000; ++round) asm volatile("");  // [burn]
+    for (int round = 0; round < 15'000'000; ++round) asm volatile("");  // [burn]
   }
 }
 
@@ -109,6 +111,7 @@ void own_timer() {
   const itimerval every{{0, 10'000}, {0, 10'000}};
   setitimer(ITIMER_PROF, &every, nullptr);
   burn(0.3);
+  for (int more = 0; more < 50 && g_own_ticks < 10; ++more) burn(0.1);
   require(g_own_ticks >= 10, "the program's own timer was silenced");
 }
 
