@@ -12,7 +12,7 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
 
 add_library(kp_runtime STATIC
   base/file.cpp base/format.cpp base/json_string.cpp base/text.cpp base/thread_clock.cpp
-  kokkos/copy_route.cpp kokkos/names.cpp
+  kokkos/copy_route.cpp kokkos/functor_name.cpp kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
   io/settings.cpp io/warnings.cpp io/write_behind.cpp
   state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp

@@ -6,11 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace kp {
+#include "runtime/kokkos/functor_name.hpp"
 
-/// A kernel's name without the wrappers that Kokkos puts round the functor of a reduction, and nvcc
-/// round a lambda.
-std::string functor_name(std::string_view label);
+namespace kp {
 
 /// Whether a fence has one of the labels that Kokkos gives those it makes for its own ends.
 bool is_kokkoss_own_fence(std::string_view label);
