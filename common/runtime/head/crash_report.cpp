@@ -68,6 +68,24 @@ void print_frames(const Thread& thread) {
   if (path->parent != nullptr) Line().out.put("  ...");
 }
 
+// Kokkos aborts at the first call that learns of a GPU's crash.
+void print_unfenced_kernels(const RunState& run) {
+  const Thread* thread = run.threads.caller();
+  if (thread == nullptr || thread->unfenced.empty() || !contains(run.chain.events(), Kind::fence) ||
+      run.services.find<KernelWaiter>() != nullptr) {
+    return;
+  }
+  Line().out.put("if the GPU crashed, suspect the kernels launched since the last fence:");
+  for (const UnfencedKernels::Entry& entry : thread->unfenced) {
+    Line line;
+    line.out.put("  ").number(entry.launches).put(" x ");
+    line.label(entry.path->label());
+  }
+  if (const std::uint64_t more = thread->unfenced.unlisted(); more > 0)
+    Line().out.put("  ").number(more).put(" x others");
+  Line().out.put("to name the guilty one, run the program under `kp check`");
+}
+
 }  // namespace
 
 void say_that_handled_crashes_go_unreported() {
@@ -84,6 +102,7 @@ void report_crash(const RunState& run, int signal, bool has_handler) {
       .put(has_handler ? "; the program's handler runs next" : "");
   run.threads.for_each(print_frames);
   for (const Listener& listener : run.chain.everyone()) listener.tool->salvage();
+  if (signal == SIGABRT) print_unfenced_kernels(run);
 }
 
 }  // namespace kp

@@ -190,6 +190,7 @@ bool Frames::fence(Thread& thread, DeviceId device) {
   }
   thread.fencing = false;
   if (run_.threads.enter() == nullptr) return false;
+  thread.unfenced.clear();
   if (began != 0) thread.cost.leave_out(thread.clock.read() - began);
   return true;
 }

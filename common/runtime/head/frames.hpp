@@ -46,12 +46,16 @@ class Frames {
     } else if (KP_RARELY(!chain_.launch_gates().empty())) {
       reach = reach_of_launch(thread, kernel);
     }
-    return open(thread, kernel, kind, reach, device);
+    const std::uint64_t id = open(thread, kernel, kind, reach, device);
+    if (KP_RARELY(device.is_asynchronous()) && id != 0) thread.unfenced.add(kernel, device);
+    return id;
   }
 
   [[gnu::always_inline]] void end_by_id(Thread& thread, Kind kind, std::uint64_t id) {
     if (!KP_RARELY(thread.stack.empty() || thread.stack.back().id != id ||
                    thread.stack.back().kind() != kind)) {
+      if (kind == Kind::fence && KP_RARELY(!thread.unfenced.empty()))
+        thread.unfenced.end_fence(thread.stack.back().device);
       close(thread, kind);
     } else if (id != 0) {
       end_out_of_order(thread, id);

@@ -15,6 +15,7 @@
 #include "runtime/base/thread_clock.hpp"
 #include "runtime/state/cost_meter.hpp"
 #include "runtime/state/frame_stack.hpp"
+#include "runtime/state/unfenced_kernels.hpp"
 
 namespace kp {
 
@@ -79,6 +80,9 @@ class alignas(128) Thread {
   pthread_t handle_{};
   bool retired_ = false;
   class Threads* owner_ = nullptr;
+
+ public:
+  UnfencedKernels unfenced;  // Last, so that it moves nothing that the hot path reads.
 };
 
 /// Every thread that has sent an event.

@@ -67,6 +67,12 @@ class SiteWatcher {
   virtual Look look(Thread& thread, const Path& path) = 0;
 };
 
+/// Offered by a tool that waits for the GPU after each kernel, and so can tell which one crashed
+/// it.
+struct KernelWaiter {
+  static constexpr std::string_view kName = "kernel-waiter/1";
+};
+
 /// Offered by a gate that passes only some launches of a path, so the tools after it must estimate.
 struct Sampling {
   static constexpr std::string_view kName = "sampling/1";
