@@ -13,6 +13,29 @@ namespace {
 
 int as_int(Word word) { return static_cast<int>(static_cast<std::uint32_t>(word)); }
 
+/// The arguments that hold a call's two buffers; -1 for none.
+struct BufferPlaces {
+  int sent = -1;
+  int received = -1;
+};
+
+BufferPlaces places_of_buffers(const Call& call) {
+  const std::string name = lower_case(call.name);
+  const auto has = [&](std::string_view part) { return contains(name, part); };
+  const bool has_payload = call.payload.rule != Payload::Rule::none;
+  if (call.role == Role::collective) {
+    if (has("bcast")) return {0, 0};
+    if (has("reduce") || has("scan")) return {0, 1};
+    if (has("scatterv") || has("alltoallv") || has("alltoallw")) return {0, 4};
+    return has("gather") || has("scatter") || has("alltoall") ? BufferPlaces{0, 3} : BufferPlaces{};
+  }
+  if (!has_payload) return {};
+  if (call.role == Role::exchange) return {0, has("replace") ? 0 : 5};
+  const int place = call.role == Role::io ? call.payload.count - 1 : 0;
+  const bool receives = call.role == Role::receive || has("_get") || has("read");
+  return receives ? BufferPlaces{-1, place} : BufferPlaces{place, -1};
+}
+
 }  // namespace
 
 Library::Library(const Preload& preload) {
@@ -63,6 +86,19 @@ int Library::awaited_rank(const Call& call, const Arguments& arguments) const {
       !is_world(arguments[call.communicator]))
     return -1;
   return as_int(arguments[call.peer]);
+}
+
+Buffers Library::buffers(const Call& call, const Arguments& arguments) const {
+  const BufferPlaces places = places_of_buffers(call);
+  const auto buffer_at = [&](int place, int peer) -> Word {
+    if (place < 0 || arguments[place] == in_place_) return 0;
+    if (call.role == Role::collective) return arguments[place];
+    const bool has_no_peer = peer >= 0 && as_int(arguments[peer]) == no_process_;
+    return has_no_peer || as_int(arguments[place + 1]) == 0 ? 0 : arguments[place];
+  };
+  const int source = call.role != Role::exchange ? call.peer : places.received == 0 ? 5 : 8;
+  return {buffer_at(places.sent, call.peer), buffer_at(places.received, source),
+          starts_with(call.name, "MPI_Start") || starts_with(call.name, "MPI_Win_")};
 }
 
 bool Library::is_between_groups(Word communicator) const {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "mpi/buffers.hpp"
 #include "preload.hpp"
 #include "runtime/base/spin_lock.hpp"
 
@@ -21,6 +22,8 @@ class Library {
   void keep_status(const Call& call, Arguments& arguments, void* room) const;
   /// Before a call: the rank that it may wait for, if that takes no question to MPI.
   int awaited_rank(const Call& call, const Arguments& arguments) const;
+  /// Before a call: those that it is sure to be given, and that are not empty.
+  Buffers buffers(const Call& call, const Arguments& arguments) const;
 
   // After a call has succeeded, so that its handles are known to be valid.
   std::uint64_t bytes(const Call& call, const Arguments& arguments) const;

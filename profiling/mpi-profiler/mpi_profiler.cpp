@@ -46,6 +46,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
           run().warnings.warn("mpi family",
                               "this MPI is of neither Open MPI's nor MPICH's family; its calls are "
                               "timed, but their bytes are unknown.");
+        buffer_listener_ = run().services.find<mpi::BufferListener>();
         has_seen_calls_ = true;
       });
     }
@@ -74,6 +75,10 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
       if (library != nullptr) library->keep_status(call, arguments, status.data());
       id = tool.run().head.begin_call(
           call.name, {0, library != nullptr ? library->awaited_rank(call, arguments) : -1});
+      if (tool.buffer_listener_ != nullptr && id != 0) {
+        tool.buffer_listener_->buffers_given(library != nullptr ? library->buffers(call, arguments)
+                                                                : mpi::Buffers{0, 0, true});
+      }
     });
     const int result = mpi::invoke(next, arguments);
     tool.guarded([&] {
@@ -91,6 +96,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
   mpi::Preload* preload_;
   std::once_flag first_call_;
   std::optional<mpi::Library> library_;
+  mpi::BufferListener* buffer_listener_ = nullptr;
   std::atomic<bool> has_seen_calls_{false};
 };
 
