@@ -18,6 +18,9 @@ class SourcePlaces {
   virtual ~SourcePlaces() = default;
   /// Where the event was made that the calling thread is handling.
   virtual std::string place_of_event(const Thread& thread, const Path& path) = 0;
+  /// The same in two steps, of which the first is cheap and the second may come at any later time.
+  virtual StackId stack_of_event() = 0;
+  virtual std::string place_of_stack(StackId stack, const Path& path) = 0;
   /// The places that have been seen for a path, between commas.
   virtual std::string places_of(const Thread& thread, const Path& path) = 0;
 };

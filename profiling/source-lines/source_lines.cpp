@@ -125,11 +125,19 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     return *seen;
   }
 
-  [[gnu::noinline]] std::string place_of_event(const Thread& /*thread*/,
-                                               const Path& path) override {
+  std::string place_of_event(const Thread& /*thread*/, const Path& path) override {
+    return place_of_stack(stack_of_event(), path);
+  }
+
+  [[gnu::noinline]] StackId stack_of_event() override {
     const KnownStack frames = KnownStack::unwind(__builtin_frame_address(0));
     const std::lock_guard lock(mutex_);
-    return book_.text_for_event(path, book_.add(frames).stack, run().facts.has_mangled_names);
+    return book_.add(frames).stack;
+  }
+
+  std::string place_of_stack(StackId stack, const Path& path) override {
+    const std::lock_guard lock(mutex_);
+    return book_.text_for_event(path, stack, run().facts.has_mangled_names);
   }
 
   std::string places_of(const Thread& /*thread*/, const Path& path) override {
