@@ -36,3 +36,7 @@ endif()
 add_subdirectory(chain)
 add_subdirectory(sampler)
 add_subdirectory(kernel-filter)
+
+kp_add_shared_code(kp_check check/read_result.cpp check/record.cpp check/settings.cpp
+  check/write_result.cpp)
+target_link_libraries(kp_check PUBLIC kp_pattern PRIVATE kp::json)

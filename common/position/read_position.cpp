@@ -5,16 +5,9 @@ namespace kp {
 
 Position position_from_json(std::string_view text) {
   using namespace checked_json;
-  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    return depth < 8;
-  };
-  const Json document = Json::parse(text, is_shallow, false);
-  if (!document.is_object() || document.value("format", Json()) != "kokkos-tools-position")
-    fail("it is not a position that the watch tool wrote");
+  const Json document =
+      versioned_document(text, "kokkos-tools-position", "a position that the watch tool wrote");
   const Field json(document, "the position");
-  if (const std::uint64_t version = json["version"].count(); version > 1)
-    fail(formatted("it has format version {}, and this release reads up to 1; use a newer one",
-                   version));
 
   Position position;
   position.identity = {json["id"].text(), json["launch"].text(), json["program"].text()};
