@@ -1,3 +1,4 @@
 add_subdirectory(flight-recorder)
 add_subdirectory(kernel-logger)
+add_subdirectory(view-checker)
 add_subdirectory(watch)

@@ -1,0 +1,166 @@
+#include "cuda_calls.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "runtime/base/vendor_library.hpp"
+#include "runtime/io/background_thread.hpp"
+
+namespace kp::check {
+namespace {
+
+// From CUPTI's headers, so that the build needs no toolkit.
+constexpr int kDriverDomain = 1;
+constexpr std::uint32_t kMostFunctions = 2000;
+
+struct LaunchParameters {
+  void* function;
+  std::array<unsigned, 7> sizes;
+  void* stream;
+  void** arguments;
+};
+struct CopyParameters {
+  std::uint64_t to;
+  const void* from;
+  std::size_t bytes;
+};
+
+bool is_launch(std::string_view name) { return starts_with(name, "cuLaunch"); }
+bool is_copy_to_gpu(std::string_view name) { return starts_with(name, "cuMemcpyHtoDAsync"); }
+
+/// Which work a call waits for is not followed: it counts for all.
+bool is_wait(std::string_view name) {
+  for (const char* start : {"cuCtxSynchronize", "cuStreamSynchronize", "cuStreamQuery",
+                            "cuStreamWaitEvent", "cuEventSynchronize", "cuEventQuery"}) {
+    if (starts_with(name, start)) return true;
+  }
+  return (starts_with(name, "cuMemcpy") || starts_with(name, "cuMemFree")) &&
+         !contains(name, "Async");
+}
+
+std::vector<std::string> names_of_cupti(int driver_version) {
+  constexpr int kFirstWithOneNameForEachMajor = 12;
+  std::vector<std::string> names;
+  for (int major = driver_version / 1000; major >= kFirstWithOneNameForEachMajor; --major)
+    names.push_back(formatted("libcupti.so.{}", major));
+  names.emplace_back("libcupti.so");
+  return names;
+}
+
+}  // namespace
+
+/// The start of CUpti_CallbackData.
+struct CudaCalls::Call {
+  int has_returned;
+  const char* function;
+  const void* parameters;
+  const int* result;
+  const char* kernel;
+};
+
+void CudaCalls::start() {
+  VendorLibrary driver({"libcuda.so.1"}, true);
+  const auto ask_version = driver.find<int(int*)>("cuDriverGetVersion");
+  int version = 0;
+  if (ask_version == nullptr || ask_version(&version) != 0) return;
+  function_parameter_ = driver.find<ParameterInfo>("cuFuncGetParamInfo");  // Since CUDA 12.4.
+  kernel_parameter_ = driver.find<ParameterInfo>("cuKernelGetParamInfo");
+
+  VendorLibrary cupti(names_of_cupti(version));
+  const auto subscribe = cupti.find<int(void**, decltype(on_call)*, void*)>("cuptiSubscribe");
+  const auto name_of = cupti.find<int(int, std::uint32_t, const char**)>("cuptiGetCallbackName");
+  const auto enable = cupti.find<int(unsigned, void*, int, std::uint32_t)>("cuptiEnableCallback");
+  unsubscribe_ = cupti.find<int(void*)>("cuptiUnsubscribe");
+  const SignalsBlocked blocked;  // CUPTI starts a thread.
+  void* subscriber = nullptr;
+  if (!cupti.problem().empty() || subscribe(&subscriber, on_call, this) != 0) return;
+  subscriber_ = subscriber;
+  for (std::uint32_t id = 1; id < kMostFunctions; ++id) {
+    const char* name = nullptr;
+    if (name_of(kDriverDomain, id, &name) == 0 && name != nullptr &&
+        (is_launch(name) || is_copy_to_gpu(name) || is_wait(name))) {
+      enable(1, subscriber_, kDriverDomain, id);
+    }
+  }
+}
+
+void CudaCalls::stop() {
+  if (subscriber_ != nullptr) unsubscribe_(std::exchange(subscriber_, nullptr));
+}
+
+void CudaCalls::begin_kernel(const Thread& thread) {
+  const std::lock_guard lock(mutex_);
+  launcher_ = &thread;
+  words_.clear();
+  has_copied_functor_ = false;
+  is_known_ = true;
+}
+
+std::optional<std::vector<std::uintptr_t>> CudaCalls::end_kernel(const Thread& thread) {
+  const std::lock_guard lock(mutex_);
+  if (!is_listening() || std::exchange(launcher_, nullptr) != &thread || !is_known_)
+    return std::nullopt;
+  return words_;
+}
+
+// No exception may unwind through CUPTI.
+void CudaCalls::on_call(void* self, int /*domain*/, std::uint32_t /*id*/, const void* data) {
+  auto& calls = *static_cast<CudaCalls*>(self);
+  try {
+    calls.take(*static_cast<const Call*>(data));
+  } catch (const std::exception&) {
+    calls.has_waited_ = true;
+  }
+}
+
+void CudaCalls::take(const Call& call) {
+  const Thread* thread = run_.threads.caller();
+  if (thread != nullptr && (thread->is_inside() || thread->fencing)) return;  // A tool's own.
+  if (is_wait(call.function)) {
+    // Kokkos reports its own fences, and MPI waits only for its own streams.
+    const Kind place = thread != nullptr ? thread->position()->kind : Kind::root;
+    if (call.has_returned != 0 && *call.result == 0 &&
+        (place == Kind::root || place == Kind::region))
+      has_waited_ = true;
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  if (call.has_returned != 0 || thread == nullptr || thread != launcher_) return;
+  if (is_launch(call.function)) return take_launch(call);
+  // Kokkos sends a functor of 512 bytes to 32 kB to constant memory first.
+  constexpr std::size_t kLargestFunctor = 32U << 10U;
+  const auto& copy = *static_cast<const CopyParameters*>(call.parameters);
+  if (copy.bytes > kLargestFunctor) return;
+  take_words(copy.from, copy.bytes);
+  has_copied_functor_ = true;
+}
+
+void CudaCalls::take_launch(const Call& call) {
+  const std::string_view function = call.function;
+  const std::string_view kernel = call.kernel != nullptr ? call.kernel : "";
+  if (contains(kernel, "launch_constant_memory") && has_copied_functor_) return;
+  std::size_t index = 0;
+  if (contains(kernel, "launch_local_memory") &&
+      (function == "cuLaunchKernel" || function == "cuLaunchKernel_ptsz")) {
+    const auto& launch = *static_cast<const LaunchParameters*>(call.parameters);
+    // The runtime hands the driver either kind of handle.
+    for (ParameterInfo* ask : {kernel_parameter_, function_parameter_}) {
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      while (ask != nullptr && launch.arguments != nullptr &&
+             ask(launch.function, index, &offset, &size) == 0) {
+        take_words(launch.arguments[index++], size);
+      }
+      if (index > 0) break;
+    }
+  }
+  is_known_ = is_known_ && index > 0;
+}
+
+void CudaCalls::take_words(const void* from, std::size_t bytes) {
+  const std::size_t earlier = words_.size();
+  words_.resize(earlier + bytes / 8);
+  if (bytes >= 8) std::memcpy(&words_[earlier], from, bytes / 8 * 8);
+}
+
+}  // namespace kp::check

@@ -1,0 +1,51 @@
+// A CUDA GPU's memory, through the driver that the program has loaded.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "memory.hpp"
+#include "runtime/io/warnings.hpp"
+
+namespace kp::check {
+
+/// After the first error nothing is done any more, and every call fails.
+class CudaMemory final : public Memory {
+ public:
+  explicit CudaMemory(Warnings& warnings);
+  ~CudaMemory() override;
+  CudaMemory(const CudaMemory&) = delete;
+  CudaMemory& operator=(const CudaMemory&) = delete;
+
+  /// False if the program has no driver loaded, or after an error.
+  bool is_usable();
+  /// Waits for all work on the GPUs. Returns why one has crashed, once, or else an empty text.
+  std::string wait();
+
+  std::uint64_t room_at(std::uintptr_t block) override;
+  bool read(std::uintptr_t from, void* to, std::size_t bytes) override;
+  void fill(Span span, std::uint64_t word) override;
+  void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) override;
+  bool scan(const std::vector<Scan*>& scans) override;
+
+ private:
+  struct Driver;
+  struct Device;
+  class Current;
+
+  bool succeeds(int result, const char* what);
+  /// Null if the driver does not know the address.
+  Device* device_of(std::uintptr_t address);
+  bool load_kernels(Device& device);
+  void write(Span span, std::uint64_t word, std::uint32_t only);
+  bool scan_on(Device& device, Scan* const* scans, std::size_t count);
+
+  Warnings& warnings_;
+  std::unique_ptr<Driver> driver_;
+  std::map<int, std::unique_ptr<Device>> devices_;
+  bool has_failed_ = false;
+  std::string crash_;
+};
+
+}  // namespace kp::check

@@ -1,0 +1,35 @@
+// Keeps what was found, and has it on disk at once: a faulty program may crash or hang next.
+#pragma once
+
+#include "check/result.hpp"
+#include "steps.hpp"
+
+namespace kp::check {
+
+class FaultLog {
+ public:
+  FaultLog(const Run& run, const Steps& steps);
+
+  /// False once a check has found too many.
+  bool has_room_for(std::string_view check);
+  /// False also for a fault like an earlier one.
+  bool is_news(std::string_view check, std::string_view culprit, std::string_view view);
+  /// One that `is_urgent` is printed at once even if `kp check` will sum up the run.
+  void add(Fault fault, bool is_urgent = false);
+  void add_note(const std::string& text);
+  void add_problem(const std::string& text);
+  void count_skipped(const std::string& why) { ++result.skipped[why]; }
+  void finish();
+
+  Result result;
+
+ private:
+  void save();
+
+  const Run& run_;
+  const Steps& steps_;
+  const bool has_own_report_;
+  const bool stops_;
+};
+
+}  // namespace kp::check
