@@ -19,11 +19,13 @@ add_library(kp_analysis STATIC
   findings/imbalance.cpp findings/launches.cpp findings/messages.cpp findings/repeated_work.cpp
   views/diff_view.cpp views/flight_view.cpp views/html_view.cpp views/json_view.cpp
   views/position_view.cpp views/row_views.cpp views/terminal.cpp views/text_view.cpp
+  inputs/check_results.cpp model/check_summary.cpp views/check_view.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)
-target_link_libraries(kp_analysis PUBLIC kp_position kp_profile kp_source)
+target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_source)
 
 kp_add_program(kp
+  commands/check_command.cpp
   commands/catalogue.cpp commands/child_process.cpp commands/console.cpp commands/diff_command.cpp
   commands/kokkos_release.cpp commands/list_command.cpp commands/main.cpp commands/own_run.cpp
   commands/report_command.cpp commands/run_command.cpp commands/run_journal.cpp

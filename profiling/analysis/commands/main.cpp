@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "commands/check_command.hpp"
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
 #include "commands/signal_witness.hpp"
@@ -17,10 +18,54 @@ Examples:
   kp report run1                       findings, kernels, tree, memory, copies and ranks
   kp report run1 --html run1.html      one page that works offline
   kp diff run1 run2 --fail-above 10%   did a change make it slower?
+  kp check -- ./app input.txt          which kernel made the NaN, or crashed the GPU?
   kp list                              the tools and their settings
 
-Exit status: 0 for success, 1 for a regression, 2 for bad use or input. `kp run` returns the
-program's own.)";
+Exit status: 0 for success, 1 for a regression or a fault, 2 for bad use or input. `kp run`
+returns the program's own.)";
+
+CLI::App* add_check(CLI::App& app, kp::CheckOptions& options) {
+  CLI::App* check =
+      app.add_subcommand("check", "Run a program, and name the kernel that makes a wrong answer");
+  const auto add_list = [&](const char* flag, std::vector<std::string>& list, const char* help) {
+    // CLI11 would read a pattern such as `[ab]` as a list of its own.
+    return check
+        ->add_option_function<std::string>(
+            flag, [&list](const std::string& value) { list.push_back(value); }, help)
+        ->trigger_on_parse();
+  };
+  add_list("--exclude", options.excluded, "Leave alone Views with this label or pattern");
+  add_list("--allow-infinity", options.may_be_infinite, "Such Views may hold infinities");
+  add_list("--type", options.types, "LABEL=double, float, int, long or pointer");
+  CLI::Option* no_fill =
+      check->add_flag("--no-fill", options.no_fill, "Do not fill new Views with a NaN");
+  check->add_flag("--stop", options.stop, "Raise SIGTRAP at the first fault, for a debugger");
+  CLI::Option* record =
+      check->add_option("--record", options.record, "Keep a digest of the Views in this folder")
+          ->excludes(no_fill);
+  CLI::Option* against =
+      check->add_option("--against", options.against, "Find the first difference from that record")
+          ->excludes(no_fill, record);
+  CLI::Option* tolerance =
+      check->add_option("--tolerance", options.tolerance, "Compare sums, to a share such as 1e-9")
+          ->needs(against);
+  check->add_option("--noise", options.noise, "Let each element also differ by this amount")
+      ->needs(tolerance);
+  check->add_option("--every", options.every, "Look at the Views only at one launch in N");
+  check->add_option("--from", options.from, "The first launch to look at");
+  check->add_option("--to", options.to, "The last launch to look at");
+
+  kp::RunOptions& launch = options.launch;
+  check->add_option("--sample", launch.sample, "Look at about one launch in N of each kernel")
+      ->check(CLI::Range(1, 1'000'000'000));
+  check->add_option("--tools", launch.tools, "Tools to put first, such as kernel-filter");
+  check->add_flag("--no-mpi", launch.no_mpi, "Do not check MPI's calls, and preload nothing");
+  check->add_option("-o,--output", launch.folder, "The folder for results (default: kp-results)");
+  check->add_option("--kokkos", launch.kokkos, "The program's Kokkos release, as for kp run");
+  check->add_option("command", launch.command, "The program and its arguments, after --");
+  check->positionals_at_end();
+  return check;
+}
 
 int run(int argc, char** argv) {
   CLI::App app("Profiles Kokkos programs, and explains the results.", "kp");
@@ -76,26 +121,32 @@ int run(int argc, char** argv) {
                   "Print once and end, as it does without a terminal");
   watch->add_option("--top", watch_options.rows, "The most groups of ranks")->check(positive);
 
+  kp::CheckOptions check_options;
+  const CLI::App* check = add_check(app, check_options);
+
   const CLI::App* list = app.add_subcommand("list", "Show the installed tools and their settings");
 
   // What follows `--` is the program's, and CLI11 would read words such as `[a,b]` as lists.
   char** const end = argv + argc;
-  char** const dashes =
-      argc > 1 && argv[1] == run->get_name() ? std::find(argv, end, std::string_view("--")) : end;
+  const bool has_program = argc > 1 && (argv[1] == run->get_name() || argv[1] == check->get_name());
+  char** const dashes = has_program ? std::find(argv, end, std::string_view("--")) : end;
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kp::kBadUse;
   }
-  launch.command.insert(launch.command.end(),
-                        dashes + (dashes != end && launch.command.empty() ? 1 : 0), end);
+  std::vector<std::string>& command = (check->parsed() ? check_options.launch : launch).command;
+  command.insert(command.end(), dashes + (dashes != end && command.empty() ? 1 : 0), end);
 
   if (report->parsed()) return kp::report_command(report_options);
   if (diff->parsed()) return kp::diff_command(diff_options);
   if (watch->parsed()) return kp::watch_command(watch_options);
   if (list->parsed()) return kp::list_command();
-  if (!launch.command.empty()) return kp::run_command(launch);
-  std::cerr << (run->parsed() ? "kp: no program was given; try `kp run -- ./app`\n" : app.help());
+  if (!command.empty())
+    return check->parsed() ? kp::check_command(check_options) : kp::run_command(launch);
+  std::cerr << (has_program
+                    ? std::string("kp: no program was given; try `kp ") + argv[1] + " -- ./app`\n"
+                    : app.help());
   return kp::kBadUse;
 }
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 
 #include "commands/child_process.hpp"
 #include "commands/commands.hpp"
@@ -17,24 +16,6 @@
 
 namespace kp {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string prepare_folder(const RunOptions& options) {
-  std::string folder = options.folder.empty()
-                           ? kOutputDir.from_environment().value_or(kDefaultFolder)
-                           : options.folder;
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK | X_OK) != 0)
-    error.assign(errno, std::generic_category());
-  if (error)
-    throw std::runtime_error(
-        formatted("cannot write to {}: {}", printable(folder), error.message()));
-  // The last slash keeps blanks that end the name from being taken for a script's.
-  setenv(kOutputDir.variable, (fs::absolute(folder) / "").c_str(), 1);
-  return folder;
-}
 
 /// When no process on this node loaded the tools.
 std::string why_nothing_was_heard(int status, KokkosRelease release, bool has_left_processes) {

@@ -85,6 +85,19 @@ bool is_on(const char* variable) {
 
 void set_default(const char* variable, const char* value) { setenv(variable, value, 0); }
 
+void add_sampler(ToolList& tools, const RunOptions& options) {
+  if (options.sample == 0) return;
+  tools.add("sampler");
+  setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options.sample).c_str(), 1);
+}
+
+void hand_over(const ToolList& tools, KokkosRelease release) {
+  tools.check_settings();
+  for (const char* variable : kListVariables) setenv(variable, tools.text().c_str(), 1);
+  if (release == KokkosRelease::from_3_7) unsetenv("KOKKOS_PROFILE_LIBRARY");
+  set_default("KOKKOS_TOOLS_SIGNALS", "on");
+}
+
 }  // namespace
 
 KokkosRelease release_for(const RunOptions& options) {
@@ -106,10 +119,7 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   }
   if (!options.no_lines) tools.add("source-lines");
   if (options.hotspots) tools.add("hotspots");
-  if (options.sample > 0) {
-    tools.add("sampler");
-    setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options.sample).c_str(), 1);
-  }
+  add_sampler(tools, options);
   for (const std::string& name : split(options.tools, ",;")) tools.add(name);
   // Scripts that parse space-time-stack's own report get MPI's calls only by naming the tool.
   const bool has_own_report =
@@ -120,14 +130,43 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   tools.add("watch");
   tools.add("space-time-stack");
   if (options.trace) tools.add("chrome-tracing");
-  tools.check_settings();
-
-  for (const char* variable : kListVariables) setenv(variable, tools.text().c_str(), 1);
-  if (release == KokkosRelease::from_3_7) unsetenv("KOKKOS_PROFILE_LIBRARY");
+  hand_over(tools, release);
   setenv("KOKKOS_TOOLS_PROFILE", "on", 1);
   set_default("KOKKOS_TOOLS_STACK_REPORT", "off");
   set_default("KOKKOS_TOOLS_MPI_COLLECTIVE", "off");  // Merging files afterwards cannot hang a job.
-  set_default("KOKKOS_TOOLS_SIGNALS", "on");
+}
+
+void choose_checks(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release) {
+  ToolList tools(catalogue);
+  tools.add("source-lines");
+  add_sampler(tools, options);
+  for (const std::string& name : split(options.tools, ",;")) tools.add(name);
+  if (!options.no_mpi) {
+    tools.add("mpi-profiler");
+    preload(catalogue.path_of("libkp_mpi_preload.so"));
+  }
+  tools.add("view-checker");
+  hand_over(tools, release);
+}
+
+void make_writable_folder(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0)
+    error.assign(errno, std::generic_category());
+  if (error)
+    throw std::runtime_error(
+        formatted("cannot write to {}: {}", printable(folder), error.message()));
+}
+
+std::string prepare_folder(const RunOptions& options) {
+  std::string folder = options.folder.empty()
+                           ? kOutputDir.from_environment().value_or(kDefaultFolder)
+                           : options.folder;
+  make_writable_folder(folder);
+  // The last slash keeps blanks that end the name from being taken for a script's.
+  setenv(kOutputDir.variable, (fs::absolute(folder) / "").c_str(), 1);
+  return folder;
 }
 
 void warn_of_variables(const Catalogue& catalogue) {

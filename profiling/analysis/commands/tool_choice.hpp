@@ -14,6 +14,14 @@ KokkosRelease release_for(const RunOptions& options);
 /// setting.
 void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release);
 
+/// The same for `kp check`.
+void choose_checks(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release);
+
+// Both throw std::runtime_error if the folder cannot be had.
+void make_writable_folder(const std::string& folder);
+/// Makes the folder for the tools' files, tells them of it, and returns it.
+std::string prepare_folder(const RunOptions& options);
+
 /// Call before `choose_tools`: of variables that are misspelt, or about to be replaced.
 void warn_of_variables(const Catalogue& catalogue);
 

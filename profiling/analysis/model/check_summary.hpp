@@ -1,0 +1,30 @@
+// What the view checker found in all processes of a run, put together.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/result.hpp"
+
+namespace kp {
+
+struct CheckSummary {
+  /// Ranks with the same culprit and View share one.
+  struct Group {
+    check::Fault earliest;
+    std::string program;      ///< Empty if the run has only one.
+    int rank;                 ///< Of the earliest; negative for a lone process.
+    std::vector<int> others;  ///< Sorted.
+  };
+
+  std::vector<Group> faults;  ///< Earliest first.
+  std::vector<std::string> problems;
+  /// Sentences on the processes that did not come to their end, or left no result.
+  std::vector<std::string> gaps;
+  /// Sentences on what was checked, and what was not.
+  std::vector<std::string> coverage;
+};
+
+CheckSummary summarise_checks(const std::vector<check::Result>& results);
+
+}  // namespace kp
