@@ -21,6 +21,7 @@ add_subdirectory(analysis)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(source)
+add_subdirectory(view-checker)
 kp_add_tool(kp_pretend_source SOURCES outside/pretend_source.cpp UNLISTED)
 
 add_executable(tool_tests

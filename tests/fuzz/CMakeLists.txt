@@ -5,7 +5,7 @@ endif()
 # The readers' coverage guides the fuzzer. The libraries that hold them also go into programs that
 # have no fuzzer, and only a sanitizer's runtime then takes those calls.
 if(KP_SANITIZER)
-  foreach(library kp_analysis kp_kernel_shared kp_profile kp_runtime)
+  foreach(library kp_analysis kp_check kp_kernel_shared kp_profile kp_runtime)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
     set_target_properties(${library} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # It lacks that flag.
   endforeach()
@@ -18,7 +18,7 @@ set(seeds "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/seeds")
 add_test(NAME Fuzz.seeds COMMAND write_seeds "${seeds}")
 set_tests_properties(Fuzz.seeds PROPERTIES FIXTURES_SETUP seeds)
 
-foreach(reader dat flight position profile settings)
+foreach(reader check dat flight position profile settings)
   add_executable(fuzz_${reader} readers.cpp)
   target_compile_definitions(fuzz_${reader} PRIVATE KP_FUZZ=fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE kp_analysis kp_kernel_shared -fsanitize=fuzzer)

@@ -8,9 +8,18 @@
 #include "profile/profile_json.hpp"
 #include "runtime/io/settings.hpp"
 #include "timer_data.hpp"
+#include "views/check_view.hpp"
 #include "views/views.hpp"
 
 namespace kp {
+
+void fuzz_check(std::string_view bytes) {
+  const check::Result result = check::result_from_json(bytes);
+  const CheckSummary summary = summarise_checks({result, result});
+  Terminal terminal(-1);
+  show_faults(terminal, summary);
+  show_coverage(terminal, summary);
+}
 
 void fuzz_dat(std::string_view bytes) {
   TimerData data = from_dat(bytes);

@@ -1,0 +1,21 @@
+kp_add_kokkos_program(wrong_answers wrong_answers.cpp)
+target_compile_options(wrong_answers PRIVATE -g1)
+
+add_library(mock_driver MODULE mock_driver.cpp)
+target_compile_options(mock_driver PRIVATE -fno-sanitize=all) # It stands for a C library.
+target_link_options(mock_driver PRIVATE LINKER:-soname,libcuda.so.1)
+
+add_executable(check_tests check_test.cpp device_test.cpp record_test.cpp scan_test.cpp)
+target_link_libraries(check_tests PRIVATE test_support kp_check kp_view_scan GTest::gmock_main)
+set_target_properties(check_tests PROPERTIES UNITY_BUILD ON)
+gtest_discover_tests(check_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(KokkosTools_ENABLE_MPI)
+  target_sources(check_tests PRIVATE message_test.cpp)
+  add_executable(unfenced_messages unfenced_messages.cpp)
+  target_link_libraries(unfenced_messages PRIVATE test_support)
+  foreach(program wrong_answers unfenced_messages)
+    target_compile_definitions(${program} PRIVATE KP_WITH_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(${program} PRIVATE MPI::MPI_CXX)
+  endforeach()
+endif()
