@@ -12,6 +12,7 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <vector>
 
 using Vector = Kokkos::View<double*>;
 using HostVector = Kokkos::View<double*, Kokkos::HostSpace>;
@@ -118,6 +119,48 @@ void imbalance(const Vector& values, bool mended) {
   smooth(values, mended ? 110 : rank != nullptr && std::string(rank) == "1" ? 200 : 20);
 }
 
+void relax(const char* label, const Vector& values, int count) {
+  Kokkos::parallel_for(
+      label, count, KOKKOS_LAMBDA(int i) { values(i) = sqrt(values(i) + 2); });
+}
+
+/// Calls `step` with each number below `steps`, in a region.
+template <class Step>
+void take_steps(int steps, Step step) {
+  for (int number = 0; number < steps; ++number) {
+    Kokkos::Profiling::pushRegion("step");
+    step(number);
+    Kokkos::Profiling::popRegion();
+  }
+}
+
+// Particles that have left stay in the list, unless it is mended.
+void drift(const Vector& values, bool mended) {
+  constexpr int kSteps = 1000;
+  take_steps(kSteps, [&](int step) {
+    relax("field", values, kSize / 16);
+    relax("particles", values, kSize / 16 + (mended ? 0 : kSize / 4 / kSteps * step));
+  });
+}
+
+void slow_steps(const Vector& values, bool mended) {
+  take_steps(1000, [&](int step) {
+    relax("field", values, kSize / 8);
+    if (mended ? step != 999 : step % 100 != 99) return;
+    Kokkos::Profiling::pushRegion("diagnostics");
+    smooth(values, 12);
+    Kokkos::Profiling::popRegion();
+  });
+}
+
+void growing_memory(const Vector& values, bool mended) {
+  std::vector<Vector> history;
+  take_steps(200, [&](int) {
+    if (!mended || history.empty()) history.emplace_back("snapshot", 1 << 14);
+    relax("field", values, kSize / 2);
+  });
+}
+
 void leak(const Vector& values, bool mended) {
   void* table = Kokkos::kokkos_malloc("lookup table", 12 << 20);
   smooth(values, 4);
@@ -145,6 +188,9 @@ int main(int argc, char** argv) try {
       {"crowded-cores", even_threads},
       {"unused-cores", even_threads},
       {"imbalance", imbalance},
+      {"drift", drift},
+      {"slow-steps", slow_steps},
+      {"growing-memory", growing_memory},
       {"leak", leak},
       {"unlabelled-kernels", unlabelled_kernels}};
   const Kokkos::ScopeGuard kokkos(argc, argv);

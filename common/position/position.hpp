@@ -19,6 +19,13 @@ struct Position {
     std::string name;
   };
 
+  /// The seconds from one call of the main loop's step to the next.
+  struct Pace {
+    std::string name;
+    double at_first;
+    double now;
+  };
+
   Identity identity;
   std::vector<std::string> command;
   std::string host;
@@ -33,6 +40,7 @@ struct Position {
   int signal = 0;                 ///< That stopped it, if one did.
   std::vector<OpenFrame> frames;  ///< The innermost few, outermost first.
   std::optional<int> peer;        ///< The rank that its MPI call names.
+  std::optional<Pace> pace;
 };
 
 std::string to_json(const Position& position);

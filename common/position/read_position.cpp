@@ -22,6 +22,8 @@ Position position_from_json(std::string_view text) {
   position.stalled_for = json["stalled_for"].number();
   if (const auto signal = json.find("signal")) position.signal = signal->small_count();
   if (const auto peer = json.find("peer")) position.peer = peer->small_count();
+  if (const auto pace = json.find("pace"))
+    position.pace = {(*pace)["name"].text(), (*pace)["at_first"].number(), (*pace)["now"].number()};
   for (const Field& frame : json["frames"].items()) {
     const std::optional<Kind> kind = kind_named(frame["kind"].text());
     frame["kind"].expect(kind.has_value(), "a known kind");

@@ -15,6 +15,11 @@ std::string to_json(const Position& position) {
     json.field("interval", position.interval).field("stalled_for", position.stalled_for);
     if (position.signal != 0) json.field("signal", position.signal);
     if (position.peer) json.field("peer", *position.peer);
+    if (const std::optional<Position::Pace>& pace = position.pace) {
+      json.key("pace").object([&] {
+        json.field("name", pace->name).field("at_first", pace->at_first).field("now", pace->now);
+      });
+    }
     json.key("frames").objects(position.frames, [&](const Position::OpenFrame& frame) {
       json.field("kind", name_of(frame.kind)).field("name", frame.name);
     });

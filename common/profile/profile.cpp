@@ -109,6 +109,7 @@ void Profile::merge(const Profile& other) {
 
   const std::vector<NodeId> moved = tree.merge(other.tree);
   code.merge(other.code, moved);
+  for (const auto& [id, history] : other.histories) histories[moved[id]].merge(history);
   for (const SpaceProfile& theirs : other.spaces) {
     auto ours = std::find_if(spaces.begin(), spaces.end(),
                              [&](const SpaceProfile& space) { return space.name == theirs.name; });

@@ -8,6 +8,7 @@
 
 #include "profile/call_tree.hpp"
 #include "profile/code_profile.hpp"
+#include "profile/series.hpp"
 #include "runtime/kokkos/timing.hpp"
 
 namespace kp {
@@ -131,6 +132,7 @@ struct Profile {
 
   std::vector<RankProfile> ranks;
   CallTree tree;
+  std::map<NodeId, History> histories;  ///< Of the longest paths.
   std::map<std::string, Totals> sections;
   std::vector<SpaceProfile> spaces;
   std::map<std::string, DeviceProfile> devices;

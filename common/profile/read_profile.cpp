@@ -5,6 +5,7 @@
 #include "profile/code_json.hpp"
 #include "profile/json_field.hpp"
 #include "profile/profile_json.hpp"
+#include "profile/series_json.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -191,6 +192,10 @@ class ProfileReader {
     for (const Field& device : json["devices"].items()) read_device(device);
     if (const auto counters = json.find("counters")) {
       for (const Field& counter : counters->items()) read_counter(counter);
+    }
+    if (const auto series = json.find("series")) {
+      for (const Field& it : series->items())
+        profile_.histories[node_id(it["node"])].merge(read_history(it));
     }
     if (const auto code = json.find("code"))
       profile_.code = read_code(*code, [&](const Field& index) { return node_id(index); });

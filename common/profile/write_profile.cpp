@@ -4,6 +4,7 @@
 #include "profile/code_json.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
+#include "profile/series_json.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/kokkos/names.hpp"
 
@@ -32,6 +33,7 @@ class ProfileWriter {
         if (is_merged()) json_.field("ranks", device.ranks);
       });
       if (!profile_.counters.empty()) counters();
+      if (!profile_.histories.empty()) histories();
       if (!profile_.code.is_empty())
         json_.key("code").object([&] { write_code(json_, profile_.code); });
     });
@@ -86,6 +88,12 @@ class ProfileWriter {
       const CounterProfile& it = entry.second;
       json_.field("name", entry.first).field("unit", it.unit).field("count", it.count);
       json_.field("min", it.min).field("max", it.max).field("mean", it.mean).field("last", it.last);
+    });
+  }
+
+  void histories() {
+    json_.key("series").objects(profile_.histories, [&](const auto& entry) {
+      write_history(json_.field("node", entry.first), entry.second);
     });
   }
 

@@ -34,7 +34,7 @@ class CallTimes {
         times_(run_),
         copied_(run_) {}
 
-  void add(const Frame& frame) {
+  PathTimes& add(const Frame& frame) {
     PathTimes& times = times_.of(frame);
     times.add(frame.duration(), frame.path->calls);
     if (frame.unfinished) {
@@ -42,7 +42,10 @@ class CallTimes {
     } else if (frame.bytes != 0) {
       copied_.of(frame) += frame.bytes;
     }
+    return times;
   }
+  /// Of the calls that have ended. For another thread than the caller, needs a pause.
+  PathTimes of(const Thread& thread, const Path& path) const { return times_.value(thread, path); }
 
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;

@@ -16,6 +16,18 @@ struct PathTimes {
   static constexpr std::size_t kWarmUpLaunches = 2;
   static constexpr Nanoseconds kNotTimed = -1;
 
+  /// Which calls a tool wants a second look at. Kept here, they cost it no look-up of its own.
+  struct Bounds {
+    Nanoseconds until = 0;
+    Nanoseconds least = 0;
+    Nanoseconds most = 0;
+
+    bool exclude(const Frame& it) const {
+      return it.stop >= until || it.duration() < least || it.duration() > most;
+    }
+  };
+
+  Bounds bounds;
   std::uint64_t count = 0;
   Nanoseconds total = 0;
   Nanoseconds min = std::numeric_limits<Nanoseconds>::max();

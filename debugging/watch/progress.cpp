@@ -15,6 +15,11 @@ bool is_poll(const Path& path) {
   return call != nullptr && call->role == mpi::Role::poll;
 }
 
+std::string name_for_position(const Path& path, const Run& run) {
+  return readable_name(path, run.facts.has_mangled_names, CopyNaming::report)
+      .substr(0, kLongestName);
+}
+
 }  // namespace
 
 const Path* Progress::count_polls(const Thread& thread, std::uint64_t& frames) {
@@ -39,6 +44,25 @@ const Path* Progress::count_polls(const Thread& thread, std::uint64_t& frames) {
   return busiest;
 }
 
+void Progress::measure_pace(const Path* place, Position& position) {
+  const Path* outermost = nullptr;
+  for (; place != nullptr; place = place->parent) {
+    if (contains(kRegions | kKernels, place->kind) && place->calls >= 3) outermost = place;
+  }
+  bool is_better = step_ == nullptr || pace_.has_ended();
+  for (const Path* above = step_; !is_better && above != nullptr; above = above->parent)
+    is_better = above == outermost;
+  if (is_better && outermost != nullptr && outermost != step_) {
+    step_ = outermost;
+    pace_ = {};
+  }
+  position.pace.reset();
+  if (step_ == nullptr) return;
+  pace_.look(seconds(now() - run_.start), step_->calls);
+  if (const auto both = pace_.at_first_and_now(); both && !pace_.has_ended())
+    position.pace = {name_for_position(*step_, run_), both->first, both->second};
+}
+
 void Progress::look(Position& position) {
   std::uint64_t events = 0;
   const Path* place = nullptr;
@@ -59,12 +83,11 @@ void Progress::look(Position& position) {
     if (own == thread.position()) position.peer = thread.stack.back().peer();
   });
 
+  measure_pace(place, position);
   position.frames.clear();
   for (; place != nullptr && place->parent != nullptr && position.frames.size() < kMostFrames;
        place = place->parent) {
-    const std::string name =
-        readable_name(*place, run_.facts.has_mangled_names, CopyNaming::report);
-    position.frames.push_back({place->kind, name.substr(0, kLongestName)});
+    position.frames.push_back({place->kind, name_for_position(*place, run_)});
   }
   std::reverse(position.frames.begin(), position.frames.end());
   looked_ = now();

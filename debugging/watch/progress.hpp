@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "pace_meter.hpp"
 #include "position/position.hpp"
 #include "runtime/tool/run.hpp"
 
@@ -12,7 +13,7 @@ class Progress {
  public:
   explicit Progress(const Run& run) : run_(run), moved_(now()) {}
 
-  /// Fills in the frames and the peer. Needs a pause.
+  /// Fills in the frames, the peer and the pace. Needs a pause.
   void look(Position& position);
   /// As of the latest look.
   Nanoseconds still_for() const { return looked_ - moved_; }
@@ -20,8 +21,11 @@ class Progress {
  private:
   /// The poll that `thread` has made most often since the previous look, if any.
   const Path* count_polls(const Thread& thread, std::uint64_t& frames);
+  void measure_pace(const Path* place, Position& position);
 
   const Run& run_;
+  const Path* step_ = nullptr;  // The outermost region or kernel that is called again and again.
+  PaceMeter pace_;
   Nanoseconds moved_;
   Nanoseconds looked_ = moved_;
   std::uint64_t events_ = 0;

@@ -15,6 +15,7 @@ add_library(kp_analysis STATIC
   model/report.cpp model/table.cpp model/time_tables.cpp model/units.cpp
   model/mpi_tables.cpp model/mpi_time.cpp model/rank_maps.cpp model/sources.cpp model/standstill.cpp
   model/hot_spots.cpp model/hot_tables.cpp findings/threads.cpp
+  model/trends.cpp findings/drift.cpp findings/growing_memory.cpp findings/slow_steps.cpp
   findings/claims.cpp findings/findings.cpp findings/host_time.cpp findings/hygiene.cpp
   findings/imbalance.cpp findings/launches.cpp findings/messages.cpp findings/repeated_work.cpp
   views/diff_view.cpp views/flight_view.cpp views/html_view.cpp views/json_view.cpp

@@ -162,7 +162,9 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   gaps.add_to(paths, report.time);
   traffic.add_to(paths);
   device_times.add_to(paths);
+  std::map<NodeId, History> histories = series.histories(times, paths, report.time);
   Profile profile = describe(std::move(paths.tree), report, tool);
+  profile.histories = std::move(histories);
   profile.identity = {run_.process.run, run_.process.launch, run_.process.program()};
   profile.tool_time =
       run_.facts.metering == Metering::every_event ? ToolTime::measured : ToolTime::estimated;

@@ -11,6 +11,7 @@
 #include "recording/call_times.hpp"
 #include "recording/device_times.hpp"
 #include "runtime/base/spin_lock.hpp"
+#include "series_recorder.hpp"
 
 namespace kp {
 
@@ -25,6 +26,7 @@ class Recorder {
       : times(context),
         device_times(context),
         gaps(context, device_times),
+        series(context),
         traffic(context.run),
         metrics(context.run, metric_list),
         run_(context.run) {}
@@ -41,6 +43,7 @@ class Recorder {
   CallTimes times;
   DeviceTimes device_times;
   HostGaps gaps;
+  SeriesRecorder series;
   CallTraffic traffic;
   Metrics metrics;
 

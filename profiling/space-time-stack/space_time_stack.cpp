@@ -64,8 +64,9 @@ class SpaceTimeStack final : public Tool {
   void begin(const Frame& frame) override { recorder_.metrics.begin(frame); }
 
   void end(const Frame& frame) override {
-    recorder_.times.add(frame);
+    PathTimes& times = recorder_.times.add(frame);
     if (writes_profile_) {
+      recorder_.series.add(frame, times);
       recorder_.gaps.add(frame);
       if (frame.kind() == Kind::call) recorder_.traffic.add(frame);
     }

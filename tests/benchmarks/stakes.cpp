@@ -103,8 +103,9 @@ int main(int argc, char** argv) try {
     }
   }
   if (options.faults.empty()) {
-    options.faults = {"short-kernels",  "allocation-in-loop", "repeated-copy", "host-setup",
-                      "outside-kokkos", "imbalance",          "fences"};
+    options.faults = {"short-kernels", "allocation-in-loop", "repeated-copy",
+                      "host-setup",    "outside-kokkos",     "imbalance",
+                      "drift",         "slow-steps",         "fences"};
     if (!kp::test::kokkos_is_at_least(3, 5) && options.example == kp::test::Options().example)
       options.faults.pop_back();
   }

@@ -182,6 +182,12 @@ std::vector<Row> standard_rows() {
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   std::vector<Row> rows{
       pair_row("space-time-stack: kernel", "space_time_stack"),
+      {"space-time-stack: kernel, with the profile and its series",
+       [](const std::string& folder) {
+         return in_clock_reads(
+             pair_nanoseconds(job_for(folder, "space_time_stack").with_profile(), {}));
+       },
+       false},
       pair_row("space-time-stack: kernel, random order", "space_time_stack",
                {Event::kernel, 64, 1, true}),
       pair_row("space-time-stack: region", "space_time_stack", {Event::region}),

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "../debugging/watch/schedule.hpp"
@@ -58,6 +59,30 @@ TEST(Watch, AStallOutsideMpiIsShownAndAFinishedRunLeavesNoFile) {
                  })
                   .files(),
               IsEmpty());
+}
+
+TEST(Watch, ThePaceOfTheOutermostLoopIsShown) {
+  const Job job = Job("kp_watch.so").with_real_clock().set("KOKKOS_TOOLS_WATCH_INTERVAL", "0.05");
+  const Outcome run = job.play([](StandIn& kokkos) {
+    const std::string file = Process::current().file_stem() + ".kp_position";
+    kokkos.push("run");
+    for (std::string written; !contains(written, "\"pace\"");) {
+      kokkos.push("step");
+      for (int i = 0; i < 3; ++i) kokkos.kernel("k");
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      written = exists(file) ? read(file) : "";
+      std::ofstream("seen") << written;
+      kokkos.pop();
+    }
+    kokkos.pop();
+  });
+  Json position = Json::parse(run.file("seen"));
+  EXPECT_GE(position["pace"]["now"], 0.0009);
+  position["pace"].update({{"at_first", 0.005}, {"now", 0.013}});
+  position["stalled_for"] = 0;
+  run.write("a.kp_position", position.dump());
+  EXPECT_THAT(kp(run, {"watch", ".", "--once"}).out,
+              HasSubstr("\"step\" comes every 13.0 ms, against 5.00 ms at first (+160%)"));
 }
 
 Json first_version() { return Json::parse(read(source_file("tests/watch/version-1.kp_position"))); }

@@ -21,12 +21,14 @@ Claims::Claims(const ProgramReport& report)
     : report_(&report),
       children_(report.tree.children()),
       left_(report.tree.size()),
+      left_on_device_(report.tree.size()),
       counting_(report.tree.size()) {
   const Profile& profile = report.profile;
   const bool knows_idle = report.has_device_times() && profile.has_device_idle;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
     const Node& node = report.tree[id];
     const Amount& self = report.paths[id].self;
+    left_on_device_[id] = report.paths[id].device_self;
     // With no fence of ours and no word from the device, a wait may well be for useful work.
     const bool may_be_useful =
         profile.timing == Timing::unfenced && node.kind == Kind::fence && is_on_device(node);
@@ -86,15 +88,23 @@ double Claims::take(NodeId id, double most) {
   return taken;
 }
 
-double Claims::take_with_children(NodeId id, double share) {
+double Claims::take_below(std::vector<double>& left, NodeId id, double share) const {
   double taken = 0;
   for (std::vector<NodeId> pending{id}; !pending.empty();) {
     const NodeId next = pending.back();
     pending.pop_back();
-    taken += take(next, share * left_[next]);
+    const double part = std::clamp(share, 0.0, 1.0) * left[next];
+    left[next] -= part;
+    taken += part;
     pending.insert(pending.end(), children_[next].begin(), children_[next].end());
   }
   return taken;
+}
+
+double Claims::take_with_children(NodeId id, double share) { return take_below(left_, id, share); }
+
+double Claims::take_whole(NodeId id, double share) {
+  return take_below(left_, id, share) + take_below(left_on_device_, id, share);
 }
 
 double Claims::take_overhead(NodeId id) {

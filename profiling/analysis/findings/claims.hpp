@@ -26,6 +26,8 @@ class Claims {
   double take(NodeId id, double most = std::numeric_limits<double>::infinity());
   /// Takes `share` of what is left at `id` and below it.
   double take_with_children(NodeId id, double share);
+  /// The same, with that share of the device's time there.
+  double take_whole(NodeId id, double share);
   /// Takes, from the self time of `id`, the part that counts of a stretch of `seconds` there.
   double take_stretch(NodeId id, double seconds) { return take(id, seconds * counting_[id]); }
   /// Takes from its parent what Kokkos spends round each call of `id`.
@@ -35,10 +37,12 @@ class Claims {
 
  private:
   void bound_by_regions();
+  double take_below(std::vector<double>& left, NodeId id, double share) const;
 
   const ProgramReport* report_;
   std::vector<std::vector<NodeId>> children_;
   std::vector<double> left_;
+  std::vector<double> left_on_device_;
   std::vector<double> counting_;  // The share of each path's self time that it started with.
 };
 

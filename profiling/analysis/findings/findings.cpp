@@ -19,7 +19,7 @@ struct TimeRule {
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<TimeRule, 11> kTimeRules{{{allocation_in_loops, 0.01, true},
+constexpr std::array<TimeRule, 13> kTimeRules{{{allocation_in_loops, 0.01, true},
                                                {repeated_copies, 0.05, false},
                                                {fences, 0.05, false},
                                                {crowded_cores, 0.05, false},
@@ -28,6 +28,8 @@ constexpr std::array<TimeRule, 11> kTimeRules{{{allocation_in_loops, 0.01, true}
                                                {unused_cores, 0.1, false},
                                                {tiny_messages, 0.03, false},
                                                {polling, 0.05, false},
+                                               {slow_steps, 0.02, false},
+                                               {drift, 0.05, false},
                                                {host_set_up, 0.1, false},
                                                {outside_kokkos, 0.1, false}}};
 
@@ -118,6 +120,8 @@ Findings findings_in(const ProgramReport& report) {
       remark(found);
     }
   }
+  if (Finding found = summed(growing_memory(report), report, 0); found.bytes >= kMiB)
+    all.findings.push_back(std::move(found));
   if (Finding found = summed(leaks(report), report, 0); !found.places.empty())
     (found.bytes >= kMiB ? all.findings : all.remarks).push_back(std::move(found));
   remark(unlabelled_kernels(report));

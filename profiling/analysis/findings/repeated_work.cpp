@@ -10,11 +10,6 @@ namespace {
 
 using Site = std::pair<NodeId, std::string_view>;
 
-/// The host's part, and the device's if it ran there.
-double take_whole(const ProgramReport& report, Claims& claims, NodeId id, double share) {
-  return claims.take_with_children(id, share) + share * report.paths[id].device_time;
-}
-
 std::multimap<Site, NodeId> kernels_of_views(const CallTree& tree) {
   std::multimap<Site, NodeId> kernels;
   for (NodeId id = 1; id < tree.size(); ++id) {
@@ -51,7 +46,7 @@ Finding allocation_in_loops(const ProgramReport& report, Claims& claims) {
       const double share = 1 - needed / count;
       double seconds = claims.take_stretch(views.node, share * report.per_rank(views.time));
       for (auto kernel = kernels.find(site); kernel != kernels.end(); kernel = kernels.find(site)) {
-        seconds += take_whole(report, claims, kernel->second, share);
+        seconds += claims.take_whole(kernel->second, share);
         kernels.erase(kernel);
         has_fills = true;
       }
@@ -77,7 +72,7 @@ Finding repeated_copies(const ProgramReport& report, Claims& claims) {
     const PathFigures& copy = report.paths[id];
     if (node.copy->type != CopyType::transfer || copy.calls < kCallsOfALoop) continue;
     if (report.share_of_run(std::max(copy.time.value, copy.device_time)) < 0.01) continue;
-    const double seconds = take_whole(report, claims, id, 1 - 1 / copy.calls);
+    const double seconds = claims.take_whole(id, 1 - 1 / copy.calls);
     finding.places.push_back(
         {id, seconds, copy.bytes,
          formatted("{} ({}) is copied to {} ({}) {} times {}, {} in all",

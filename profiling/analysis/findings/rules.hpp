@@ -22,6 +22,8 @@ Finding polling(const ProgramReport& report, Claims& claims);
 Finding crowded_cores(const ProgramReport& report, Claims& claims);
 Finding uneven_threads(const ProgramReport& report, Claims& claims);
 Finding unused_cores(const ProgramReport& report, Claims& claims);
+Finding slow_steps(const ProgramReport& report, Claims& claims);
+Finding drift(const ProgramReport& report, Claims& claims);
 Finding host_set_up(const ProgramReport& report, Claims& claims);
 Finding outside_kokkos(const ProgramReport& report, Claims& claims);
 
@@ -31,6 +33,7 @@ Finding imbalance(const ProgramReport& report, Claims& claims);
 /// Places where the ranks differ, but that `imbalance` cannot blame.
 Finding uneven_ranks(const ProgramReport& report);
 Finding leaks(const ProgramReport& report);
+Finding growing_memory(const ProgramReport& report);
 Finding unlabelled_kernels(const ProgramReport& report);
 
 /// In quotes, and short enough for a sentence.

@@ -7,6 +7,7 @@
 
 #include "model/account.hpp"
 #include "model/names.hpp"
+#include "model/trends.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -48,9 +49,9 @@ void read_run(const Profile& run, CallTree& joint, Side& side) {
   }
   for (const SpaceProfile& space : run.spaces)
     side.peaks[space.name].add(static_cast<double>(space.peak.bytes));
-  std::optional<double> displaced;  // Every rank may have waited for the one that had no core.
-  for (const RankProfile& rank : run.ranks) displaced = std::max(displaced, rank.time_without_core);
-  if (displaced) side.displaced.add(*displaced);
+  // Every rank may have waited for the one that had no core.
+  if (const std::optional<double> displaced = time_without_core(run))
+    side.displaced.add(*displaced);
   const Account account = accounts_by_node(run)[kRoot];
   for (const PartName& name : kParts) {
     side.account[name.part].add(account[name.part].value);

@@ -220,6 +220,7 @@ ProgramReport::ProgramReport(const Program& of_program)
   sort_largest_first(mpi_calls, [&](NodeId id) { return tree[id].time; });
   certain_mpi_wait = std::min(certain_wait(profile), account()[Part::mpi_wait].value);
   sort_largest_first(copies, [&](NodeId id) { return tree[id].bytes; });
+  trends = trends_of(profile);
   directions = directions_of(*this);
   devices = devices_of(*this);
   notes = notes_on(*this);

@@ -10,6 +10,7 @@
 #include "model/hot_spots.hpp"
 #include "model/memory_use.hpp"
 #include "model/sources.hpp"
+#include "model/trends.hpp"
 
 namespace kp {
 
@@ -120,6 +121,7 @@ struct ProgramReport {
   std::vector<NodeId> mpi_calls;  ///< Longest first.
   /// Of the account's waiting in MPI, what the ranks' differences alone show.
   double certain_mpi_wait = 0;
+  std::map<NodeId, Trend> trends;
   std::vector<CopyDirection> directions;
   std::vector<DeviceFigures> devices;
   MemoryUse memory;

@@ -143,6 +143,21 @@ std::string verdict_on(const std::vector<Group>& groups, int rank_count) {
                    most->verb("waits", "wait"), most->place, absent->who(), absent->whereabouts());
 }
 
+/// That of the median rank among those that move.
+std::string pace_of(const Program& program) {
+  std::multimap<double, const Position::Pace*> by_slowdown;
+  for (const Position& position : program.positions) {
+    if (position.pace && position.pace->at_first > 0 && position.stalled_for == 0)
+      by_slowdown.emplace(position.pace->now / position.pace->at_first, &*position.pace);
+  }
+  if (by_slowdown.empty()) return {};
+  const auto& [slowdown, pace] =
+      *std::next(by_slowdown.begin(), static_cast<std::ptrdiff_t>(by_slowdown.size() / 2));
+  return formatted("Pace: \"{}\" comes every {}, against {} at first ({:+.0f}%).",
+                   shortened(functor_name(pace->name), 60), time_text(pace->now),
+                   time_text(pace->at_first), 100 * (slowdown - 1));
+}
+
 }  // namespace
 
 Standstill::Standstill(const Program& program) {
@@ -158,6 +173,7 @@ Standstill::Standstill(const Program& program) {
   }
   if (const auto count = static_cast<std::size_t>(program.rank_count); heard < count)
     groups.push_back(counted(count - heard, "rank") + ": no word");
+  pace = pace_of(program);
   verdict = verdict_on(all, program.rank_count);
   for (const Position& position : program.positions) {
     latest_word = std::max(latest_word, position.written);

@@ -15,6 +15,8 @@ struct Standstill {
   std::vector<std::string> groups;
   /// Empty unless ranks have stalled.
   std::string verdict;
+  /// How quickly the main loop goes round, now and at first. Empty until that is known.
+  std::string pace;
   double latest_word = 0;  ///< Unix time.
   double longest_interval = 0;
 };

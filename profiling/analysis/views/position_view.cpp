@@ -26,6 +26,7 @@ void show_positions(Terminal& terminal, const Program& program, std::size_t rows
     terminal.paragraph(
         formatted("and {}, none smaller", counted(standstill.groups.size() - rows, "more group")),
         Terminal::Style::faint, 2);
+  if (!standstill.pace.empty()) terminal.paragraph(standstill.pace);
   if (!standstill.verdict.empty()) terminal.paragraph(standstill.verdict, Terminal::Style::alert);
 }
 
