@@ -3,9 +3,9 @@
 //
 //   kp run -- planted_faults [FAULT] [mended]
 //
-// With no FAULT it runs them all. `imbalance` needs two ranks, and `fences` Kokkos 3.5. The
-// faults of threads and cores need OpenMP and `--hotspots`. For `crowded-cores`, bind two threads
-// to one core, and for `unused-cores` run fewer threads than there are cores.
+// With no FAULT it runs them all. `imbalance` and `serial-region` need two ranks, and `fences`
+// Kokkos 3.5. The faults of threads and cores need OpenMP and `--hotspots`. For `crowded-cores`,
+// bind two threads to one core, and for `unused-cores` run fewer threads than there are cores.
 #include <Kokkos_Core.hpp>
 #include <cmath>
 #include <cstdlib>
@@ -119,6 +119,21 @@ void imbalance(const Vector& values, bool mended) {
   smooth(values, mended ? 110 : rank != nullptr && std::string(rank) == "1" ? 200 : 20);
 }
 
+// For `kp scale`: the ranks share the sweeps, but rank 0 alone does a part, unless it is mended.
+void serial_region(const Vector& values, bool mended) {
+  const auto launcher_says = [](const char* variable, int otherwise) {
+    const char* value = std::getenv(variable);
+    return value != nullptr ? std::stoi(value) : otherwise;
+  };
+  const int ranks = launcher_says("OMPI_COMM_WORLD_SIZE", 1);
+  Kokkos::Profiling::pushRegion("shared");
+  smooth(values, 160 / ranks);
+  Kokkos::Profiling::popRegion();
+  Kokkos::Profiling::pushRegion("summary");
+  smooth(values, mended ? 80 / ranks : launcher_says("OMPI_COMM_WORLD_RANK", 0) == 0 ? 80 : 0);
+  Kokkos::Profiling::popRegion();
+}
+
 void relax(const char* label, const Vector& values, int count) {
   Kokkos::parallel_for(
       label, count, KOKKOS_LAMBDA(int i) { values(i) = sqrt(values(i) + 2); });
@@ -188,6 +203,7 @@ int main(int argc, char** argv) try {
       {"crowded-cores", even_threads},
       {"unused-cores", even_threads},
       {"imbalance", imbalance},
+      {"serial-region", serial_region},
       {"drift", drift},
       {"slow-steps", slow_steps},
       {"growing-memory", growing_memory},

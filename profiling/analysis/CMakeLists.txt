@@ -21,6 +21,8 @@ add_library(kp_analysis STATIC
   views/diff_view.cpp views/flight_view.cpp views/html_view.cpp views/json_view.cpp
   views/position_view.cpp views/row_views.cpp views/terminal.cpp views/text_view.cpp
   inputs/check_results.cpp model/check_summary.cpp views/check_view.cpp
+  inputs/all_runs.cpp model/diff.cpp model/exact_counts.cpp model/intervals.cpp model/scaling.cpp
+  model/scaling_runs.cpp views/diff_json.cpp views/document.cpp views/scale_views.cpp views/tidy_tables.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)
 target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_source)
@@ -30,7 +32,8 @@ kp_add_program(kp
   commands/catalogue.cpp commands/child_process.cpp commands/console.cpp commands/diff_command.cpp
   commands/kokkos_release.cpp commands/list_command.cpp commands/main.cpp commands/own_run.cpp
   commands/report_command.cpp commands/run_command.cpp commands/run_journal.cpp
-  commands/signal_witness.cpp commands/tool_choice.cpp commands/watch_command.cpp)
+  commands/signal_witness.cpp commands/tool_choice.cpp commands/watch_command.cpp
+  commands/page_file.cpp commands/scale_command.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp PRIVATE KP_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
 target_compile_definitions(kp PRIVATE KP_VERSION="${PROJECT_VERSION}")

@@ -72,6 +72,65 @@ inline void host_work(StandIn& kokkos, const std::string& region, double millise
   kokkos.pop();
 }
 
+/// The cells of each line, with the numbers from CSV as numbers.
+inline std::vector<Json> csv_rows(const std::string& text) {
+  std::vector<std::string> columns;
+  std::vector<Json> rows;
+  for (const std::string& line : lines(text)) {
+    std::vector<std::string> cells(1);
+    bool is_quoted = false;
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      if (line[at] == '"' && (is_quoted = !is_quoted) && at > 0 && line[at - 1] == '"')
+        cells.back() += '"';
+      if (line[at] == ',' && !is_quoted) {
+        cells.emplace_back();
+      } else if (line[at] != '"') {
+        cells.back() += line[at];
+      }
+    }
+    if (columns.empty()) {
+      columns = cells;
+      continue;
+    }
+    Json& row = rows.emplace_back();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const std::optional<double> number = parse_number(cells.at(i));
+      row[columns[i]] = number ? Json(*number) : Json(cells[i]);
+    }
+  }
+  return rows;
+}
+
+inline void solver_steps(StandIn& kokkos, int rank) {
+  pass(87);
+  kokkos.push("solve");
+  for (int step = 0; step < 200; ++step) {
+    kokkos.kernel("sweep", 2 + rank + step % 3);
+    kokkos.kernel("dot", 0.5, Kind::parallel_reduce);
+    kokkos.copy("mirror", "Host", "field", "Host", kMiB, 0.25);
+    pass(0.1);
+  }
+  kokkos.pop();
+  kokkos.kernel("finish", 30);
+}
+
+/// A run on a CPU, on three ranks, behind the sampler, or from `samples`.
+inline Folder profile_named(const std::string& name) {
+  if (name == "mpi") return on_ranks(3, solver_steps);
+  Folder folder;
+  if (name == "cpu" || name == "sampled") {
+    profiler(folder,
+             name == "cpu" ? "kp_space_time_stack.so" : "kp_sampler.so;kp_space_time_stack.so")
+        .set("KOKKOS_TOOLS_SAMPLER_EVERY", "10")
+        .set("KOKKOS_TOOLS_RANDOM_SEED", "1")
+        .play([](StandIn& kokkos) { solver_steps(kokkos, 0); });
+  } else {
+    folder.write("h100.kp.json", read(source_file("tests/analysis/samples/" +
+                                                  replaced(name, "_", "-") + ".kp.json")));
+  }
+  return folder;
+}
+
 /// A GPU with one stream, on the test clock.
 class PretendGpu {
  public:

@@ -9,6 +9,7 @@
 #include "runtime/io/settings.hpp"
 #include "timer_data.hpp"
 #include "views/check_view.hpp"
+#include "views/tidy_tables.hpp"
 #include "views/views.hpp"
 
 namespace kp {
@@ -38,7 +39,9 @@ void fuzz_profile(std::string_view bytes) {
   const ProgramReport report(runs[1]);
   Terminal terminal(-1);
   show_report(terminal, runs[1], {}, 5);
-  show_comparison(terminal, compare({runs[0]}, runs, 0.1), 5);
+  const Diff diff({{runs[0]}}, {runs}, {0.1, true, {Counted::allocations, Counted::messages}});
+  show_document(terminal, document_of(diff, 5));
+  for (const std::string& table : tidy_table_names()) tidy_rows(table, report);
   csv_rows_of(report);
   json_of(report);
   page_data_of(report);

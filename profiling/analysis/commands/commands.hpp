@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ int run_command(const RunOptions& options);
 struct ReportOptions {
   std::vector<std::string> paths{kDefaultFolder};
   std::string format = "text";
+  std::string table;  ///< Empty for the plain CSV.
   std::string html;
   std::size_t run = 0;  ///< From 1; 0 for the latest.
   std::string program;
@@ -37,10 +39,21 @@ int report_command(const ReportOptions& options);
 struct DiffOptions {
   std::string before;
   std::string after;
-  std::string tolerance = "10%";
+  std::optional<std::string> tolerance;
+  std::vector<std::string> fail_on;
+  std::string format = "text";
   std::size_t rows = 25;
 };
 int diff_command(const DiffOptions& options);
+
+struct ScaleOptions {
+  std::vector<std::string> paths{kDefaultFolder};
+  bool is_weak = false;
+  std::string format = "text";
+  std::string program;
+  std::size_t rows = 10;
+};
+int scale_command(const ScaleOptions& options);
 
 struct WatchOptions {
   std::string folder = kDefaultFolder;

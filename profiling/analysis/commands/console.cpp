@@ -1,10 +1,13 @@
 #include "commands/console.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <stdexcept>
 
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
+#include "views/document.hpp"
 
 namespace kp {
 
@@ -12,6 +15,13 @@ void print(std::string_view text) {
   const int error = write_to(stdout, text);
   if (error != 0 && error != EPIPE)
     throw std::runtime_error("cannot write the output: " + error_text(error));
+}
+
+void print_document(const Document& document, std::string_view format) {
+  if (format == "markdown") return print(markdown_of(document));
+  Terminal terminal(STDOUT_FILENO);
+  show_document(terminal, document);
+  print(terminal.text());
 }
 
 void complain(const std::string& text) { write_to(stderr, "kp: " + text + '\n'); }

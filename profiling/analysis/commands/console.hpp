@@ -10,6 +10,10 @@ namespace kp {
 /// Throws std::runtime_error if stdout fails, unless its reader has only left.
 void print(std::string_view text);
 
+struct Document;
+/// As "markdown", or else for the terminal.
+void print_document(const Document& document, std::string_view format);
+
 /// A line on stderr that starts with `kp: `.
 void complain(const std::string& text);
 

@@ -1,11 +1,9 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
+#include <set>
 
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
-#include "model/pairing.hpp"
+#include "inputs/all_runs.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/setting.hpp"
 #include "views/views.hpp"
@@ -28,72 +26,45 @@ double tolerance_in(const std::string& text) {
   return *percent / 100;
 }
 
-/// A side is a file, a folder, a folder of folders, or several of those between commas.
-std::vector<std::string> paths_of_side(const std::string& side) {
-  std::vector<std::string> paths;
-  for (const std::string& path :
-       std::filesystem::exists(side) ? std::vector{side} : split(side, ",")) {
-    const std::size_t known = paths.size();
-    for (const std::string& inner :
-         is_folder(path) ? files_in(path, "") : std::vector<std::string>()) {
-      if (is_folder(inner) && !files_in(inner, ".kp.json").empty()) paths.push_back(inner);
+std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
+  std::set<Counted> chosen;
+  const std::vector<std::string> words = split(lower_case(joined(lists, ",")), ", ");
+  for (const std::string& word :
+       words.empty() && !lists.empty() ? std::vector{std::string()} : words) {
+    const auto* known = std::find(kCountedNames.begin(), kCountedNames.end(), word);
+    if (known == kCountedNames.end()) {
+      throw std::runtime_error(
+          formatted("--fail-on has {}, but it takes any of {}", in_quotes(word),
+                    joined({kCountedNames.begin(), kCountedNames.end()}, ",")));
     }
-    if (paths.size() == known || !results_in(path).empty()) paths.push_back(path);
+    chosen.insert(static_cast<Counted>(known - kCountedNames.begin()));
   }
-  return paths;
-}
-
-std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
-  const std::size_t known_problems = problems.size();
-  std::vector<std::vector<Program>> runs;
-  for (const RunFiles& run : sort_into_runs(find_results(paths_of_side(side), problems))) {
-    runs.emplace_back();
-    for (const ProgramFiles& files : run.programs) {
-      std::optional<Program> program = read_program(run, files, 0, problems);
-      if (program && program->profile) runs.back().push_back(std::move(*program));
-    }
-  }
-  std::vector<Repeats> repeats = sort_into_repeats(std::move(runs));
-  if (repeats.empty() && problems.size() == known_problems)
-    problems.push_back(in_quotes(side) + ": it names no profile");
-  return repeats;
+  return {chosen.begin(), chosen.end()};
 }
 
 }  // namespace
 
 int diff_command(const DiffOptions& options) {
-  const double tolerance = tolerance_in(options.tolerance);
+  const DiffRules rules{tolerance_in(options.tolerance.value_or("10%")),
+                        options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
   Problems problems;
-  const std::vector<Repeats> before = read_side(options.before, problems);
-  const std::vector<Repeats> after = read_side(options.after, problems);
+  const std::vector<Repeats> before = sort_into_repeats(read_all_runs({options.before}, problems));
+  const std::vector<Repeats> after = sort_into_repeats(read_all_runs({options.after}, problems));
   const bool all_read = complain_of(problems);
   if (before.empty() || after.empty()) return kBadUse;
 
-  Terminal terminal(STDOUT_FILENO);
-  std::array<std::size_t, 3> verdicts{};
-  const std::vector<Pair> pairs = pair_up(before, after);
-  for (const auto& [old, now] : pairs) {
-    if (old == nullptr || now == nullptr) {
-      terminal.heading(formatted("Only {}, so not compared: {}",
-                                 old == nullptr ? "after" : "before",
-                                 joined((old == nullptr ? now : old)->front().command, " ")));
-      continue;
-    }
-    const Comparison comparison = compare(*old, *now, tolerance);
-    show_comparison(terminal, comparison, options.rows);
-    ++verdicts.at(static_cast<std::size_t>(comparison.verdict));
+  const Diff diff(before, after, rules);
+  if (options.format == "json") {
+    print(json_of(diff));
+  } else {
+    print_document(document_of(diff, options.rows), options.format);
   }
-  const auto [steady, noisy, regressed] = verdicts;
-  if (pairs.size() > 1) {
-    terminal.heading(formatted("Of {} compared, {} regressed, {} did not, and {} cannot be judged.",
-                               counted(steady + noisy + regressed, "program"), regressed, steady,
-                               noisy));
-  }
-  print(terminal.text());
-  if (steady + noisy + regressed == 0)
-    throw std::runtime_error("the sides have no program in common");
+  if (diff.programs.empty()) throw std::runtime_error("the sides have no program in common");
   if (!all_read) return kBadUse;
-  return regressed > 0 ? kRegression : 0;
+  if (diff.count(Ruling::regression) > 0) return kRegression;
+  if (diff.is_unchecked())
+    throw std::runtime_error("--fail-on asks for counts that cannot be checked");
+  return 0;
 }
 
 }  // namespace kp

@@ -7,6 +7,7 @@
 #include "commands/console.hpp"
 #include "commands/signal_witness.hpp"
 #include "runtime/base/file.hpp"
+#include "views/tidy_tables.hpp"
 
 namespace {
 
@@ -19,6 +20,8 @@ Examples:
   kp report run1 --html run1.html      one page that works offline
   kp diff run1 run2 --fail-above 10%   did a change make it slower?
   kp check -- ./app input.txt          which kernel made the NaN, or crashed the GPU?
+  kp diff run1 run2 --fail-on copies   did it add even one copy?
+  kp scale on1 on2 on4                 where does it stop scaling?
   kp list                              the tools and their settings
 
 Exit status: 0 for success, 1 for a regression or a fault, 2 for bad use or input. `kp run`
@@ -96,6 +99,8 @@ int run(int argc, char** argv) {
   report->add_option("files", report_options.paths, "Files or folders (default: kp-results)");
   report->add_option("--format", report_options.format, "What to print")
       ->transform(CLI::IsMember({"text", "json", "csv", "folded"}, CLI::ignore_case));
+  report->add_option("--table", report_options.table, "A tidy table in CSV, for a data frame")
+      ->transform(CLI::IsMember(kp::tidy_table_names(), CLI::ignore_case));
   report->add_option("--html", report_options.html, "Write a self-contained page to this file");
   report
       ->add_option("--run", report_options.run,
@@ -112,7 +117,24 @@ int run(int argc, char** argv) {
   diff->add_option("after", diff_options.after, "The same")->required();
   diff->add_option("--fail-above", diff_options.tolerance,
                    "The growth that is a regression (default: 10%)");
+  diff->add_option("--fail-on", diff_options.fail_on,
+                   "Fail on any growth in these counts or their bytes, and judge times only with "
+                   "--fail-above: fences,copies,allocations,kernels,messages")
+      ->allow_extra_args(false);
+  diff->add_option("--format", diff_options.format, "What to print")
+      ->transform(CLI::IsMember({"text", "json", "markdown"}, CLI::ignore_case));
   diff->add_option("--top", diff_options.rows, "The most rows in a table")->check(positive);
+
+  kp::ScaleOptions scale_options;
+  CLI::App* scale =
+      app.add_subcommand("scale", "Compare runs on different numbers of ranks, threads or GPUs");
+  scale->add_option("files", scale_options.paths, "Files or folders (default: kp-results)");
+  scale->add_flag("--weak", scale_options.is_weak, "The problem grows with the size of the run");
+  scale->add_option("--format", scale_options.format, "What to print")
+      ->transform(CLI::IsMember({"text", "json", "csv", "markdown"}, CLI::ignore_case));
+  scale->add_option("--program", scale_options.program,
+                    "Of each run's programs, only the one with this number or name");
+  scale->add_option("--top", scale_options.rows, "The most rows in a table")->check(positive);
 
   kp::WatchOptions watch_options;
   CLI::App* watch = app.add_subcommand("watch", "Show where the ranks of a running job are");
@@ -138,6 +160,8 @@ int run(int argc, char** argv) {
   std::vector<std::string>& command = (check->parsed() ? check_options.launch : launch).command;
   command.insert(command.end(), dashes + (dashes != end && command.empty() ? 1 : 0), end);
 
+  if (report->count("--table") > 0 && report->count("--format") == 0) report_options.format = "csv";
+  if (scale->parsed()) return kp::scale_command(scale_options);
   if (report->parsed()) return kp::report_command(report_options);
   if (diff->parsed()) return kp::diff_command(diff_options);
   if (watch->parsed()) return kp::watch_command(watch_options);

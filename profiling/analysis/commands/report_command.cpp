@@ -1,34 +1,16 @@
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
 #include <map>
 
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
-#include "runtime/base/file.hpp"
+#include "commands/page_file.hpp"
 #include "runtime/base/text.hpp"
+#include "views/tidy_tables.hpp"
 #include "views/views.hpp"
 
 namespace kp {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// A shell's wildcard, with the page's name forgotten, would put a profile there.
-void refuse_to_overwrite(const std::string& page) {
-  std::error_code counts_as_absent;
-  if (!fs::exists(page, counts_as_absent)) return;
-  if (fs::is_regular_file(page, counts_as_absent)) {
-    std::string start(1024, '\0');
-    std::ifstream(page, std::ios::binary)
-        .read(start.data(), static_cast<std::streamsize>(start.size()));
-    if (fs::is_empty(page, counts_as_absent) || is_a_page(start)) return;
-  }
-  throw std::runtime_error(formatted(
-      "--html would write over {}, which is not a page of kp's; give the page a name of its own",
-      in_quotes(page)));
-}
 
 struct Choice {
   std::vector<const RunFiles*> runs;
@@ -90,10 +72,7 @@ class Printer {
   bool finish() const {
     if (!json_.empty()) print(json_view(json_));
     if (pages_.empty()) return shown_ > 0;
-    if (const int error = replace_file(options_.html, html_view(pages_)); error != 0)
-      throw std::runtime_error(
-          formatted("cannot write {}: {}", printable(options_.html), error_text(error)));
-    complain("wrote " + printable(options_.html));
+    write_page(options_.html, pages_);
     return true;
   }
 
@@ -102,7 +81,10 @@ class Printer {
     ProgramReport report(program);
     report.notes.insert(report.notes.end(), notes.begin(), notes.end());
     if (options_.format == "json") json_.push_back(json_of(report));
-    if (options_.format == "csv") print((shown_ == 0 ? csv_heading() : "") + csv_rows_of(report));
+    if (const std::string& table = options_.table; !table.empty())
+      print((shown_ == 0 ? tidy_heading(table) : "") + tidy_rows(table, report));
+    if (options_.format == "csv" && options_.table.empty())
+      print((shown_ == 0 ? csv_heading() : "") + csv_rows_of(report));
     if (options_.format == "folded")
       print(
           folded_view(report, has_several_ ? formatted("{} ({})", program.name, shown_ + 1) : ""));
@@ -147,6 +129,8 @@ std::vector<Chosen> choose_programs(const Choice& choice, const std::string& wan
 }  // namespace
 
 int report_command(const ReportOptions& options) {
+  if (!options.table.empty() && options.format != "csv")
+    throw std::runtime_error(formatted("--table gives CSV, but --format is {}", options.format));
   if (!options.html.empty()) refuse_to_overwrite(options.html);
   Problems problems;
   const std::vector<RunFiles> runs = sort_into_runs(find_results(options.paths, problems));

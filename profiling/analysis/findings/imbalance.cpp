@@ -163,8 +163,12 @@ std::vector<Place> causes_of_waiting(const ProgramReport& report, Claims& claims
   const auto count = static_cast<double>(ranks.size());
   std::vector<Place> places;
   for (const Excess& cause : causes) {
-    const std::string work =
-        cause.node == kRoot ? "at the top level" : "in " + named(report.path_of(cause.node, "/"));
+    const std::string work = cause.node == kRoot
+                                 ? "at the top level"
+                                 : "in " + named(is_kernel(report.tree[cause.node].kind) &&
+                                                         report.tree[cause.node].unlabelled
+                                                     ? report.name_of(cause.node)
+                                                     : report.path_of(cause.node, "/"));
     places.push_back(
         {cause.node, cause.seconds() * std::min(lost / sum, 1.0), 0,
          formatted("Ranks wait {} in {} {}, because rank {} spends {} more than the others {}",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 #include <future>
 
 #include "inputs/progress_bar.hpp"
@@ -92,6 +93,7 @@ std::vector<FlightRecord> read_flight_records(const FilePointers& files, std::si
 Program read_positions(const RunFiles& run, const ProgramFiles& files) {
   Program program;
   program.run = run.name;
+  program.folder = std::filesystem::path(files.files.front().path).parent_path().string();
   program.name = files.name();
   for (const auto type : {Type::profile, Type::position, Type::flight_record}) {
     for (const ResultFile* file : by_rank(files, type)) {

@@ -10,6 +10,7 @@ namespace kp {
 
 struct Program {
   std::string run;
+  std::string folder;  ///< Of its first file.
   std::string name;
   std::vector<std::string> command;
   int rank_count = 1;

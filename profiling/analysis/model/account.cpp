@@ -17,9 +17,7 @@ std::string why_no_device_wait(const Profile& profile) {
   if (profile.timing == Timing::fenced)
     return "each kernel was fenced, so the waiting is in the kernels' time";
   if (profile.sampled) return "the sampler holds back the fences between kernels";
-  const auto version = profile.metadata.find("Kokkos Version");
-  const int release = version != profile.metadata.end() ? release_number(version->second) : 0;
-  return release > 0 && release < 305 ? "Kokkos 3.4 reports no fences" : "";
+  return reports_no_fences(profile) ? "Kokkos 3.4 reports no fences" : "";
 }
 
 std::string why_no_mpi(const Profile& profile) {
@@ -50,11 +48,13 @@ void Account::add(const Account& other, double factor) {
   }
 }
 
+bool is_a_device(const std::string& name) {
+  return !starts_with(name, "Serial:") && !starts_with(name, "OpenMP:") &&
+         !starts_with(name, "Threads:");
+}
+
 bool is_on_device(const Node& node) {
-  return std::any_of(node.devices.begin(), node.devices.end(), [](const std::string& name) {
-    return !starts_with(name, "Serial:") && !starts_with(name, "OpenMP:") &&
-           !starts_with(name, "Threads:");
-  });
+  return std::any_of(node.devices.begin(), node.devices.end(), is_a_device);
 }
 
 bool uses_a_device(const Profile& profile) {
@@ -62,6 +62,12 @@ bool uses_a_device(const Profile& profile) {
     if (is_on_device(profile.tree[id])) return true;
   }
   return !profile.devices.empty();
+}
+
+bool reports_no_fences(const Profile& profile) {
+  const auto version = profile.metadata.find("Kokkos Version");
+  const int release = version != profile.metadata.end() ? release_number(version->second) : 0;
+  return release > 0 && release < 305;
 }
 
 ByPart<std::string> unmeasured_parts(const Profile& profile) {

@@ -55,8 +55,12 @@ ByPart<std::string> unmeasured_parts(const Profile& profile);
 /// Each node's time, children included, divided into the parts.
 std::vector<Account> accounts_by_node(const Profile& profile);
 
-/// Whether a kernel or fence was on a back end that does not finish its work before it returns.
+/// Whether a back end, such as `Cuda:0`, does not finish its work before a launch returns.
+bool is_a_device(const std::string& name);
+/// Whether a kernel or fence was on such a one.
 bool is_on_device(const Node& node);
 bool uses_a_device(const Profile& profile);
+/// Whether its Kokkos is older than 3.5.
+bool reports_no_fences(const Profile& profile);
 
 }  // namespace kp

@@ -84,20 +84,40 @@ class Changes {
   }
 
   std::vector<Total> totals() const {
-    const auto total = [](const char* name, const Readings& old, const Readings& now,
-                          Amount::Basis old_basis, Amount::Basis basis) {
-      return Total{name,
+    const auto total = [](const char* key, const char* name, const Readings& old,
+                          const Readings& now, Amount::Basis old_basis, Amount::Basis basis) {
+      return Total{key,
+                   name,
                    {old.median(), old_basis},
                    {now.median(), basis},
                    old.most() - old.least(),
                    now.most() - now.least()};
     };
     std::vector<Total> all{
-        total("whole run", before_.nodes[kRoot].time, after_.nodes[kRoot].time, {}, {})};
+        total("run", "whole run", before_.nodes[kRoot].time, after_.nodes[kRoot].time, {}, {})};
     for (const auto& [part, key, heading, phrase] : kParts) {
       if (before_.account[part].most() > 0 || after_.account[part].most() > 0)
-        all.push_back(total(phrase, before_.account[part], after_.account[part],
+        all.push_back(total(key, phrase, before_.account[part], after_.account[part],
                             before_.basis[part], after_.basis[part]));
+    }
+    return all;
+  }
+
+  std::vector<PathPair> paths() const {
+    std::vector<PathPair> all;
+    all.reserve(joint_.size());
+    const auto times_of = [](const NodeReadings& it) {
+      return PathPair::Times{!it.calls.empty(), it.time.median(), it.device_time.median()};
+    };
+    for (NodeId id = kRoot; id < joint_.size(); ++id) {
+      const Node& node = joint_[id];
+      all.push_back({node.parent, node.kind,
+                     is_kernel(node.kind) ? functor_name(node.name) : node.name, node.estimated,
+                     times_of(before_.nodes[id]), times_of(after_.nodes[id])});
+    }
+    for (NodeId id = joint_.size(); --id > kRoot;) {
+      all[all[id].parent].before.device += all[id].before.device;
+      all[all[id].parent].after.device += all[id].after.device;
     }
     return all;
   }
@@ -169,7 +189,7 @@ class Changes {
     const Judgement judgement = judge_time(evidence, tolerance_);
     if (judgement.verdict == Ruling::none && !judgement.is_improvement) return;
     changes_.push_back({what, place_of(id), evidence.before.median(), evidence.after.median(),
-                        judgement, what == What::time && joint_[id].estimated});
+                        judgement, what == What::time && joint_[id].estimated, id});
   }
 
   void compare_node(NodeId id) {
@@ -255,8 +275,8 @@ Comparison compare(const std::vector<Program>& before, const std::vector<Program
                    double tolerance) {
   Changes changes(before, after, tolerance);
   Comparison comparison{
-      joined(after.back().command, " "), before.size(),    after.size(),  tolerance,
-      other_differences(before, after),  changes.totals(), changes.list()};
+      joined(after.back().command, " "), before.size(),    after.size(),   tolerance,
+      other_differences(before, after),  changes.totals(), changes.list(), changes.paths()};
   if (const double share = changes.displaced_share(); share > 0.05) {
     comparison.notes.push_back(
         formatted("The machine was busy: other programs had the cores for {} of a run.",

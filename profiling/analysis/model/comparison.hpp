@@ -1,6 +1,8 @@
 // What changed between two sets of runs of a program. docs/kp.md explains the verdicts.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,19 +29,44 @@ struct Change {
   double after;
   Judgement judgement;
   bool is_estimate = false;
+  NodeId node = kRoot;  ///< In the comparison's `paths`; set for times.
 };
+
+inline std::string_view name_of(Change::What what) {
+  constexpr std::array kNames{"time",        "device time", "calls", "bytes copied",
+                              "peak memory", "new",         "gone"};
+  static_assert(kNames.size() == static_cast<std::size_t>(Change::What::removed) + 1);
+  return kNames.at(static_cast<std::size_t>(what));
+}
 
 /// By how much of `before` it grew; nothing where that is zero or either is unknown.
 std::optional<double> growth_of(const Amount& before, const Amount& after);
 
 /// The whole run, or a part of its account.
 struct Total {
+  std::string key;  ///< In JSON.
   std::string name;
   Amount before;
   Amount after;
   /// From the least run to the greatest.
   double before_range;
   double after_range;
+};
+
+/// A path of either side, for a picture of the whole. Parents come first.
+struct PathPair {
+  struct Times {
+    bool is_there = false;
+    double host = 0;  ///< Children included, like `device`.
+    double device = 0;
+  };
+
+  NodeId parent;
+  Kind kind;
+  std::string name;
+  bool is_estimate;
+  Times before;
+  Times after;
 };
 
 struct Comparison {
@@ -51,6 +78,7 @@ struct Comparison {
   std::vector<std::string> notes;
   std::vector<Total> totals;
   std::vector<Change> changes;  ///< Regressions first, then what is too noisy to judge.
+  std::vector<PathPair> paths;
   Ruling verdict = Ruling::none;
   std::size_t more_runs = 0;  ///< On each side, to settle what is too noisy.
 };

@@ -64,12 +64,13 @@ std::string three_digits(double value) {
 }
 
 std::string time_text(double seconds) {
-  if (seconds == 0) return "0 s";
-  if (seconds < 999.5e-9) return formatted("{:.0f} ns", seconds * 1e9);
-  if (seconds < 999.5e-6) return three_digits(seconds * 1e6) + " us";
-  if (seconds < 999.5e-3) return three_digits(seconds * 1e3) + " ms";
-  if (seconds < 600) return three_digits(seconds) + " s";
-  return seconds < 7200 ? three_digits(seconds / 60) + " min" : three_digits(seconds / 3600) + " h";
+  const double size = std::abs(seconds);
+  if (size == 0) return "0 s";
+  if (size < 999.5e-9) return formatted("{:.0f} ns", seconds * 1e9);
+  if (size < 999.5e-6) return three_digits(seconds * 1e6) + " us";
+  if (size < 999.5e-3) return three_digits(seconds * 1e3) + " ms";
+  if (size < 600) return three_digits(seconds) + " s";
+  return size < 7200 ? three_digits(seconds / 60) + " min" : three_digits(seconds / 3600) + " h";
 }
 
 std::string bytes_text(double bytes) {

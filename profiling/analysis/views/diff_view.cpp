@@ -8,6 +8,7 @@ namespace kp {
 namespace {
 
 using What = Change::What;
+using Text = Document::Type;
 
 std::string growth_text(const Amount& before, const Amount& after) {
   const std::optional<double> growth = growth_of(before, after);
@@ -15,25 +16,23 @@ std::string growth_text(const Amount& before, const Amount& after) {
 }
 
 Grid::Row row_of(const Change& change, bool with_spread) {
-  constexpr std::array<const char*, 7> kNames{"time",        "device time", "calls", "bytes copied",
-                                              "peak memory", "new",         "gone"};
   const bool is_bytes = change.what == What::bytes_copied || change.what == What::peak_memory;
   const Unit unit = is_bytes ? Unit::bytes : change.what == What::calls ? Unit::count : Unit::time;
   const Amount::Basis basis =
       change.is_estimate ? Amount::Basis::estimated : Amount::Basis::measured;
   const Amount before{change.before, basis};
   const Amount after{change.after, basis};
-  Grid::Row row{{kNames.at(static_cast<std::size_t>(change.what)),
-                 change.what == What::added ? "-" : text_of(before, unit),
-                 change.what == What::removed ? "-" : text_of(after, unit),
-                 change.what == What::removed ? "-" : growth_text(before, after)},
-                change.place};
+  Grid::Row row{
+      {std::string(name_of(change.what)), change.what == What::added ? "-" : text_of(before, unit),
+       change.what == What::removed ? "-" : text_of(after, unit),
+       change.what == What::removed ? "-" : growth_text(before, after)},
+      change.place};
   if (with_spread)
     row.cells.push_back(change.what <= What::device_time ? time_text(change.judgement.spread) : "");
   return row;
 }
 
-void show_totals(Terminal& terminal, const Comparison& comparison, bool with_spread) {
+void add_totals(Document& document, const Comparison& comparison, bool with_spread) {
   Grid grid{{"before", "after", "change", "total"}};
   if (with_spread) grid.headings.insert(grid.headings.end() - 1, {"spread before", "after"});
   for (const Total& total : comparison.totals) {
@@ -47,46 +46,128 @@ void show_totals(Terminal& terminal, const Comparison& comparison, bool with_spr
                        {time_text(total.before_range), time_text(total.after_range)});
     grid.rows.push_back(std::move(row));
   }
-  terminal.heading("Totals");
-  terminal.grid(std::move(grid));
+  document.add(Text::heading, "Totals");
+  document.add(std::move(grid));
+}
+
+void add_times(Document& document, const Comparison& comparison, std::size_t rows) {
+  const bool with_spread = comparison.runs_before + comparison.runs_after > 2;
+  add_totals(document, comparison, with_spread);
+  const auto add = [&](Ruling verdict, const std::string& heading) {
+    Grid grid{{"what", "before", "after", "change", "where"}};
+    if (with_spread) grid.headings.insert(grid.headings.end() - 1, "spread");
+    for (const Change& change : comparison.changes) {
+      if (change.judgement.verdict == verdict) grid.rows.push_back(row_of(change, with_spread));
+    }
+    if (grid.rows.empty()) return;
+    document.add(Text::heading, heading);
+    document.add(std::move(grid), rows, "smaller or of later kinds");
+  };
+  const double percent = 100 * comparison.tolerance;
+  if (comparison.verdict == Ruling::none)
+    document.add(Text::heading, formatted("No regression above {:g}%", percent));
+  add(Ruling::regression, formatted("Regressions above {:g}%", percent));
+  add(Ruling::too_noisy, formatted("Too noisy to judge: about {} on each side would do",
+                                   counted(comparison.more_runs, "more run")));
+  add(Ruling::none, "Other changes");
+}
+
+/// The counts before and after, their difference, and that of the bytes to the byte.
+std::vector<std::string> cells_of(const Tally& before, const Tally& after, bool has_bytes) {
+  const auto exact = [](std::uint64_t count) { return count_text(static_cast<double>(count)); };
+  const auto change = [&](std::uint64_t old, std::uint64_t now) {
+    return now == old ? "0" : now > old ? '+' + exact(now - old) : '-' + exact(old - now);
+  };
+  return {exact(before.count), exact(after.count), change(before.count, after.count),
+          has_bytes ? change(before.bytes, after.bytes) : ""};
+}
+
+void add_counts(Document& document, const ProgramDiff& diff, std::size_t rows) {
+  const std::vector<std::string> headings{"before", "after", "change", "bytes",
+                                          "summed over ranks"};
+  Grid totals{headings};
+  std::vector<std::string> grown;
+  for (const CountCheck& check : diff.counts) {
+    if (check.has_grown()) grown.emplace_back(name_of(check.what));
+    if (check.why_unknown.empty())
+      totals.rows.push_back({cells_of(check.before, check.after, check.has_bytes()),
+                             std::string(name_of(check.what))});
+  }
+  document.add(Text::heading, !grown.empty() ? "Exact counts that grew: " + joined(grown, ", ")
+                              : diff.is_unchecked() ? "The exact counts cannot be judged"
+                                                    : "No exact count grew");
+  if (!totals.rows.empty()) document.add(std::move(totals));
+  for (const CountCheck& check : diff.counts) {
+    if (!check.why_unknown.empty())
+      document.add(Text::alert, formatted("The {} were not checked: {}.", name_of(check.what),
+                                          check.why_unknown));
+    if (check.varies) {
+      document.add(Text::alert,
+                   formatted("The {} differ between the runs of a side, so the least after is "
+                             "held against the most before.",
+                             name_of(check.what)));
+    }
+  }
+  for (const CountCheck& check : diff.counts) {
+    if (check.places.empty()) continue;
+    Grid places{headings};
+    places.headings.back() = "where";
+    for (const CountCheck::Place& it : check.places)
+      places.rows.push_back({cells_of(it.before, it.after, check.has_bytes()), it.path, "", 0,
+                             brief_text(it.sources)});
+    document.add(Text::heading, formatted("Where the {} grew", name_of(check.what)));
+    document.add(std::move(places), rows);
+  }
 }
 
 }  // namespace
 
-void show_comparison(Terminal& terminal, const Comparison& comparison, std::size_t rows) {
+Document document_of(const ProgramDiff& diff, const DiffRules& rules, std::size_t rows) {
+  const Comparison& comparison = diff.comparison;
+  Document document;
+  document.add(Text::title, comparison.program);
   const bool with_spread = comparison.runs_before + comparison.runs_after > 2;
-  terminal.heading(shortened(comparison.program, terminal.width()));
-  terminal.paragraph(formatted(
-      "Runs compared: {} before, {} after. Figures are per rank{}.", comparison.runs_before,
-      comparison.runs_after,
-      with_spread ? ", and medians of a side's runs; a spread is from the least to the greatest"
-                  : ""));
-  for (const std::string& note : comparison.notes) terminal.paragraph(note, Terminal::Style::alert);
-  show_totals(terminal, comparison, with_spread);
+  document.add(Text::paragraph,
+               formatted("Runs compared: {} before, {} after. {}", comparison.runs_before,
+                         comparison.runs_after,
+                         !rules.judges_times ? "Times are not judged; --fail-above adds that."
+                         : with_spread ? "Figures are per rank, and medians of a side's runs; a "
+                                         "spread is from the least to the greatest."
+                                       : "Figures are per rank."));
+  for (const std::string& note : comparison.notes) document.add(Text::alert, note);
+  if (!diff.counts.empty()) add_counts(document, diff, rows);
+  if (rules.judges_times) add_times(document, comparison, rows);
+  return document;
+}
 
-  const auto show = [&](Ruling verdict, const std::string& heading) {
-    Grid grid{{"what", "before", "after", "change", "where"}};
-    if (with_spread) grid.headings.insert(grid.headings.end() - 1, "spread");
-    std::size_t count = 0;
-    for (const Change& change : comparison.changes) {
-      if (change.judgement.verdict == verdict && count++ < rows)
-        grid.rows.push_back(row_of(change, with_spread));
-    }
-    if (count == 0) return;
-    terminal.heading(heading);
-    terminal.grid(std::move(grid));
-    if (count > rows)
-      terminal.paragraph(
-          formatted("and {} more, smaller or of later kinds; --top shows them", count - rows),
-          Terminal::Style::faint, 2);
+Document overview_of(const Diff& diff) {
+  Document document;
+  for (const auto& [side, commands] :
+       {std::pair{"after", &diff.only_after}, {"before", &diff.only_before}}) {
+    for (const std::string& command : *commands)
+      document.add(Text::heading, formatted("Only {}, so not compared: {}", side, command));
+  }
+  if (diff.programs.size() > 1 || !document.blocks.empty()) {
+    const auto unchecked = static_cast<std::size_t>(std::count_if(
+        diff.programs.begin(), diff.programs.end(),
+        [](const auto& it) { return it.verdict == Ruling::none && it.is_unchecked(); }));
+    document.add(
+        Text::heading,
+        formatted("Of {} compared, {} regressed, {} did not, and {} cannot be judged.",
+                  counted(diff.programs.size(), "program"), diff.count(Ruling::regression),
+                  diff.count(Ruling::none) - unchecked, diff.count(Ruling::too_noisy) + unchecked));
+  }
+  return document;
+}
+
+Document document_of(const Diff& diff, std::size_t rows) {
+  Document whole;
+  const auto add = [&](const Document& part) {
+    whole.blocks.insert(whole.blocks.end(), part.blocks.begin(), part.blocks.end());
   };
-  const double percent = 100 * comparison.tolerance;
-  if (comparison.verdict == Ruling::none)
-    terminal.heading(formatted("No regression above {:g}%", percent));
-  show(Ruling::regression, formatted("Regressions above {:g}%", percent));
-  show(Ruling::too_noisy, formatted("Too noisy to judge: about {} on each side would do",
-                                    counted(comparison.more_runs, "more run")));
-  show(Ruling::none, "Other changes");
+  for (const ProgramDiff& program : diff.programs) add(document_of(program, diff.rules, rows));
+  add(overview_of(diff));
+  return whole;
 }
 
 }  // namespace kp

@@ -3,6 +3,7 @@
 #include "model/standstill.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
+#include "views/json_parts.hpp"
 #include "views/views.hpp"
 
 namespace kp {
@@ -45,21 +46,8 @@ class ReportWriter {
   }
 
  private:
-  void amount(std::string_view key, const Amount& it) {
-    json_.key(key);
-    it.is_known() ? json_.value(it.value) : json_.null();
-  }
-
-  void sources(const SourceList& list) {
-    json_.key("sources").array(list, [&](const SourcePlace& it) {
-      json_.object([&] {
-        json_.field("text", it.text());
-        if (it.has_line()) json_.field("file", it.file).field("line", it.line);
-        if (!it.function.empty()) json_.field("function", it.function);
-        if (!it.binary.empty()) json_.field("binary", it.binary).field("offset", it.offset);
-      });
-    });
-  }
+  void amount(std::string_view key, const Amount& it) { write_amount(json_, key, it); }
+  void sources(const SourceList& list) { write_sources(json_, list); }
 
   void sources_by_node() {
     std::vector<NodeId> nodes;
@@ -105,11 +93,7 @@ class ReportWriter {
     });
   }
 
-  void account(const Account& parts) {
-    json_.key("account").object([&] {
-      for (const PartName& name : kParts) amount(name.key, parts[name.part]);
-    });
-  }
+  void account(const Account& parts) { write_account(json_, "account", parts); }
 
   void caveats() {
     std::vector<std::string_view> estimated;

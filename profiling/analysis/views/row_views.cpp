@@ -2,22 +2,11 @@
 #include <cmath>
 
 #include "runtime/base/text.hpp"
+#include "views/csv.hpp"
 #include "views/views.hpp"
 
 namespace kp {
 namespace {
-
-// A spreadsheet would run a cell that starts like a formula; an apostrophe makes it text.
-std::string csv_cell(std::string_view label) {
-  const std::string text = printable(label);
-  const std::string_view start = trimmed(text).substr(0, 1);
-  const bool is_formula = !start.empty() && contains("=+-@", start);
-  return formatted("\"{}{}\"", is_formula ? "'" : "", replace_all(text, "\"", "\"\""));
-}
-
-std::string csv_cell(const Amount& amount) {
-  return amount.is_known() && !std::isnan(amount.value) ? formatted("{}", amount.value) : "";
-}
 
 void append_row(std::string& out, const ProgramReport& report, NodeId id, const PathFigures& path) {
   const Node& node = report.tree[id];

@@ -5,9 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "model/comparison.hpp"
+#include "model/diff.hpp"
 #include "model/report.hpp"
-#include "views/terminal.hpp"
+#include "model/scaling.hpp"
+#include "views/document.hpp"
 
 namespace kp {
 
@@ -22,7 +23,17 @@ void show_flight_records(Terminal& terminal, const std::vector<FlightRecord>& re
                          std::size_t whole, std::size_t rows);
 /// Where the ranks of a running or stopped job are, and why they do not move.
 void show_positions(Terminal& terminal, const Program& program, std::size_t rows);
-void show_comparison(Terminal& terminal, const Comparison& comparison, std::size_t rows);
+
+Document document_of(const ProgramDiff& diff, const DiffRules& rules, std::size_t rows);
+/// What was not compared, and the tally of verdicts. Empty for one program a side.
+Document overview_of(const Diff& diff);
+/// All of those in one.
+Document document_of(const Diff& diff, std::size_t rows);
+std::string json_of(const Diff& diff);
+
+Document document_of(const Scaling& scaling, std::size_t rows);
+std::string json_of(const Scaling& scaling);
+std::string csv_of(const Scaling& scaling);
 
 // Each of these is of one program. The functions that follow join them.
 std::string json_of(const ProgramReport& report);
