@@ -26,21 +26,23 @@ std::set<pid_t> other_threads() {
 
 Collector::Collector(const Run& run, const PerThread<Launcher>& launchers, Nanoseconds period)
     : run_(run), launchers_(launchers), period_(period) {
-  choose_method();
-  if (!is_sampling()) return;
-  repeater_.start(run.warnings, std::chrono::nanoseconds(std::min(kLongestPause, 8 * period)),
-                  [this] { collect(); });
+  // A process's first perf_event_open waits for every processor, which takes some 10 ms.
+  starter_ = background_thread(run.warnings, [this] { start(); });
 }
 
-void Collector::choose_method() {
+void Collector::start() {
   std::vector<std::string> causes;
-  for (const auto start : {sample_with_perf, sample_with_timer}) {
+  for (const auto method : {sample_with_perf, sample_with_timer}) {
     try {
-      auto sampler = start({first_thread_, period_, kDeepStackBytes});
+      auto sampler = method({first_thread_, period_, kDeepStackBytes});
       if (sampler == nullptr) throw std::runtime_error("the program blocks SIGURG");
+      const std::lock_guard lock(mutex_);
       watched_[first_thread_] = {std::move(sampler), BlockedProbe(first_thread_), {true}};
-      start_sampler_ = start;
-      return;
+      start_sampler_ = method;
+      find_threads();
+      return repeater_.start(run_.warnings,
+                             std::chrono::nanoseconds(std::min(kLongestPause, 8 * period_)),
+                             [this] { collect(); });
     } catch (const std::runtime_error& error) {
       causes.emplace_back(error.what());
     }
@@ -69,6 +71,17 @@ void Collector::watch(pid_t id, Watched& thread, bool is_launcher) {
   }
 }
 
+void Collector::number_team() {
+  const auto is_sampled = [&](pid_t id) {
+    const auto found = watched_.find(id);
+    return found != watched_.end() && found->second.sampler != nullptr;
+  };
+  // One that is not would seem to do no work.
+  if (!std::all_of(team_.threads.begin(), team_.threads.end(), is_sampled)) return;
+  for (std::size_t number = 0; number < team_.threads.size(); ++number)
+    watched_[team_.threads[number]].subject.number_in_team = number;
+}
+
 void Collector::find_threads() {
   const std::set<pid_t> alive = other_threads();
   for (auto it = watched_.begin(); it != watched_.end();)
@@ -84,9 +97,11 @@ void Collector::find_threads() {
     }
     const auto [entry, is_new] = watched_.try_emplace(id);
     const Tally::Subject& subject = entry->second.subject;
-    const bool is_launcher = launcher_with(id) != nullptr && !subject.number_in_team;
+    const bool is_launcher = launcher_with(id) != nullptr &&
+                             std::count(team_.threads.begin(), team_.threads.end(), id) == 0;
     if (is_new || (is_launcher && !subject.is_launcher)) watch(id, entry->second, is_launcher);
   }
+  number_team();
 }
 
 void Collector::drain(pid_t id, Watched& thread) {
@@ -123,17 +138,11 @@ void Collector::collect() {
 void Collector::set_team(OpenMpTeam team) {
   const std::lock_guard lock(mutex_);
   team_ = std::move(team);
-  if (watched_.empty()) return;
-  for (const pid_t id : team_.threads) {
-    const auto [entry, is_new] = watched_.try_emplace(id);
-    if (is_new) watch(id, entry->second, false);
-    if (entry->second.sampler == nullptr) return;  // It would seem to do no work.
-  }
-  for (std::size_t number = 0; number < team_.threads.size(); ++number)
-    watched_[team_.threads[number]].subject.number_in_team = number;
+  number_team();
 }
 
 void Collector::stop() {
+  if (starter_.joinable()) starter_.join();
   if (!repeater_.is_running()) return;
   repeater_.stop();
   const std::lock_guard lock(mutex_);
@@ -155,6 +164,7 @@ void Collector::stop() {
 
 void Collector::add_to(Profile& profile, const CodeSource::NodeOf& node_of) const {
   const std::lock_guard lock(mutex_);
+  if (start_sampler_ == nullptr) return;
   profile.code.sample_period = seconds(period_);
   tally_.add_to(profile.code, node_of, team_.threads.size());
   profile.ranks[0].cpus = team_.cpus;

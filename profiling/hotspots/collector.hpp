@@ -19,7 +19,6 @@ class Collector {
   /// the calling one.
   Collector(const Run& run, const PerThread<Launcher>& launchers, Nanoseconds period);
 
-  bool is_sampling() const { return start_sampler_ != nullptr; }
   pid_t first_thread() const { return first_thread_; }
   void set_team(OpenMpTeam team);
   void stop();
@@ -32,9 +31,10 @@ class Collector {
     Tally::Subject subject;
   };
 
-  void choose_method();
+  void start();
   void collect();
   void find_threads();
+  void number_team();
   void watch(pid_t id, Watched& thread, bool is_launcher);
   Launcher* launcher_with(pid_t id) const;
   void drain(pid_t id, Watched& thread);
@@ -43,10 +43,11 @@ class Collector {
   const PerThread<Launcher>& launchers_;
   const Nanoseconds period_;
   const pid_t first_thread_ = id_of_this_thread();
-  std::unique_ptr<ThreadSampler> (*start_sampler_)(const SamplingRequest&) = nullptr;
+  std::thread starter_;
   Repeater repeater_;
 
   mutable std::mutex mutex_;  // Guards the rest.
+  std::unique_ptr<ThreadSampler> (*start_sampler_)(const SamplingRequest&) = nullptr;
   OpenMpTeam team_;
   std::map<pid_t, Watched> watched_;
   Nanoseconds next_search_ = 0;

@@ -24,7 +24,6 @@ class Hotspots final : public Tool, CodeSource {
         launchers_(run(), [](Thread& thread) { return std::make_unique<Launcher>(thread); }),
         collector_(run(), launchers_,
                    static_cast<Nanoseconds>(1e9 / settings().number(kRate).value_or(1))) {
-    if (!collector_.is_sampling()) return;
     wants.events = wants.timed = kKernels | kRegions | kCopies | kFences | kCalls;
     wants.start_time_in_begin = true;
     wants.has_steady_cost = true;

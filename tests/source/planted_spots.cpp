@@ -167,6 +167,7 @@ int main(int argc, char** argv) try {
                                                     {"takes-the-signal", takes_the_signal},
                                                     {"uneven", uneven},
                                                     {"even", even}};
+  burn(0.1);  // While sampling starts.
   scenarios.at(argv[1])();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

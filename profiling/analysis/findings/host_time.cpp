@@ -40,9 +40,9 @@ std::string where_to_look(const ProgramReport& report) {
 /// Such as `; ~80.0% of that is in parse (input.cpp:12)`, if `stretch` is about all of the self
 /// time.
 std::string hottest_function(const ProgramReport& report, NodeId id, double stretch) {
-  const HotFunction* hottest = report.hot_spots.hottest_in(id);
+  const HotFunction* hottest = report.hot_spots.foremost_in(id);
   const double self = report.paths[id].self.value;
-  if (hottest == nullptr || stretch < 0.9 * self || hottest->time < 0.2 * self) return {};
+  if (hottest == nullptr || stretch < 0.9 * self) return {};
   return formatted(
       "; ~{} of that is in {}{}{}", percent_text(std::min(ratio(hottest->time, self), 1.0)),
       hottest->name, suffix_for(hottest->activity),

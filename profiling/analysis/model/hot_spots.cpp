@@ -46,6 +46,9 @@ Reading reading_of(const Code& code, const Stack& stack) {
   for (const AddressId id : stack) {
     const std::vector<SourcePlace> places = places_at(code, id);
     if (id == stack[0]) reading.is_in_library = places.empty();
+    // Of a library's frames, only the one that the user called says much.
+    if (places.empty() && !reading.source && !function_at(code, id).empty())
+      functions = {function_at(code, id)};
     for (const SourcePlace& place : places) {
       if (!reading.source) reading.source = place;
       if (!place.function.empty() && (functions.empty() || functions.back() != place.function))
@@ -180,10 +183,15 @@ HotSpots::HotSpots(const Profile& profile) : is_sampled(profile.code.sample_peri
   kernels = in_kernels.hottest_first();
 }
 
-const HotFunction* HotSpots::hottest_in(NodeId id) const {
-  const auto found = std::find_if(functions.begin(), functions.end(),
-                                  [&](const HotFunction& it) { return it.node == id; });
-  return found != functions.end() ? &*found : nullptr;
+const HotFunction* HotSpots::foremost_in(NodeId id) const {
+  const HotFunction* hottest = nullptr;
+  double all = 0;
+  for (const HotFunction& it : functions) {
+    if (it.node != id) continue;
+    if (hottest == nullptr) hottest = &it;
+    all += it.time;
+  }
+  return hottest != nullptr && hottest->time >= all / 5 ? hottest : nullptr;
 }
 
 std::string_view suffix_for(Activity activity) {

@@ -40,8 +40,8 @@ struct HotKernel {
 struct HotSpots {
   explicit HotSpots(const Profile& profile);
 
-  /// The hottest function of a node, or null.
-  const HotFunction* hottest_in(NodeId id) const;
+  /// A node's hottest function, if it has a fifth of the samples there; else null.
+  const HotFunction* foremost_in(NodeId id) const;
 
   bool is_sampled;
   // Each list has the hottest first.
