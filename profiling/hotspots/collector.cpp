@@ -35,7 +35,6 @@ void Collector::start() {
   for (const auto method : {sample_with_perf, sample_with_timer}) {
     try {
       auto sampler = method({first_thread_, period_, kDeepStackBytes});
-      if (sampler == nullptr) throw std::runtime_error("the program blocks SIGURG");
       const std::lock_guard lock(mutex_);
       watched_[first_thread_] = {std::move(sampler), BlockedProbe(first_thread_), {true}};
       start_sampler_ = method;
@@ -61,11 +60,12 @@ Launcher* Collector::launcher_with(pid_t id) const {
 
 void Collector::watch(pid_t id, Watched& thread, bool is_launcher) {
   thread.subject.is_launcher = is_launcher;
-  if (is_launcher) thread.probe.emplace(id);
+  if (is_launcher && !thread.probe) thread.probe.emplace(id);
   try {
     thread.sampler =
         start_sampler_({id, period_, is_launcher ? kDeepStackBytes : kShallowStackBytes});
   } catch (const std::runtime_error& error) {
+    thread.has_failed = true;
     if (other_threads().count(id) == 0) return;  // It has just ended.
     run_.warnings.warn("thread not sampled", "some threads are not sampled ({}).", error.what());
   }
@@ -95,11 +95,14 @@ void Collector::find_threads() {
                          kMostThreads);
       continue;
     }
-    const auto [entry, is_new] = watched_.try_emplace(id);
-    const Tally::Subject& subject = entry->second.subject;
-    const bool is_launcher = launcher_with(id) != nullptr &&
-                             std::count(team_.threads.begin(), team_.threads.end(), id) == 0;
-    if (is_new || (is_launcher && !subject.is_launcher)) watch(id, entry->second, is_launcher);
+    Watched& thread = watched_[id];
+    const bool is_launcher =
+        id == first_thread_ || (launcher_with(id) != nullptr &&
+                                std::count(team_.threads.begin(), team_.threads.end(), id) == 0);
+    // A thread that blocked the timer's signal may have done so only for a moment.
+    const bool lacks_sampler = thread.sampler == nullptr && !thread.has_failed;
+    if (lacks_sampler || (is_launcher && !thread.subject.is_launcher))
+      watch(id, thread, is_launcher);
   }
   number_team();
 }
@@ -148,6 +151,10 @@ void Collector::stop() {
   const std::lock_guard lock(mutex_);
   tally_.begin_batch();
   for (auto& [id, thread] : watched_) drain(id, thread);
+  const auto first = watched_.find(first_thread_);
+  if (first != watched_.end() && first->second.sampler == nullptr &&
+      now() - run_.start > 10 * kBetweenSearches)
+    run_.warnings.warn("blocked signal", "the main thread blocks SIGURG, so it was not sampled.");
   watched_.clear();
   if (const double share = ratio(seconds(lost_), seconds(lost_ + tally_.total())); share > 0.05) {
     run_.warnings.warn("lost samples",

@@ -29,6 +29,7 @@ class Collector {
     std::unique_ptr<ThreadSampler> sampler;  ///< Null if it could not be had.
     std::optional<BlockedProbe> probe;
     Tally::Subject subject;
+    bool has_failed = false;
   };
 
   void start();

@@ -202,7 +202,10 @@ std::vector<Row> standard_rows() {
   for (const std::string tool : {"source_lines", "hotspots"}) {
     rows.push_back(added_row(
         tool + ": added to a kernel", tool, 5,
-        [](const Job& job) { return pair_nanoseconds(job, {}); }, true));
+        [](const Job& job) {
+          return pair_nanoseconds(job, {Event::kernel, 64, 1, false, false});
+        },
+        true));
   }
   for (const Row& row : logger_rows()) rows.push_back(row);
   if (exists(test_file("planted_openmpi"))) {

@@ -88,7 +88,7 @@ double pair_nanoseconds(const Job& job, const Workload& workload) {
       send_pairs(kokkos, workload.event, order);
       for (std::size_t level = 0; level < kOpenRegions.size(); ++level) kokkos.pop();
     });
-    kokkos.finalize();
+    if (workload.with_finalize) kokkos.finalize();
     std::fflush(stdout);
     print_number(static_cast<double>(now() - start) / kPairs);
   }));

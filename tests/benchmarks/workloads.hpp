@@ -15,9 +15,10 @@ struct Workload {
   std::size_t labels = 64;
   int threads = 1;
   bool shuffled = false;  ///< The labels come in random order, not as a loop gives them.
+  bool with_finalize = true;
 };
 
-/// Nanoseconds for a begin/end pair on each thread, three regions deep, finalize included.
+/// Nanoseconds for a begin/end pair on each thread, three regions deep.
 double pair_nanoseconds(const Job& job, const Workload& workload);
 /// Nanoseconds to hand what `logger` prints for a kernel to stdout, with no tool loaded.
 double bare_write_nanoseconds(const Job& logger);
