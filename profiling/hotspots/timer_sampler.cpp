@@ -80,6 +80,14 @@ struct sigaction action_of_timer_signal() {
   return action;
 }
 
+// By number, since the functions are in librt on older systems.
+int create_timer(clockid_t clock, sigevent event) {
+  int timer = 0;
+  if (syscall(SYS_timer_create, clock, &event, &timer) != 0)
+    throw std::system_error(errno, std::generic_category(), "timer_create");
+  return timer;
+}
+
 void take_timer_signal() {
   struct sigaction action = action_of_timer_signal();
   if (action.sa_sigaction == on_tick) return;
@@ -88,6 +96,9 @@ void take_timer_signal() {
   if (release_number(system.release) < kFirstSafeLinux)
     throw std::runtime_error("on this Linux a timer could interrupt the program's calls");
   if (action.sa_handler != SIG_DFL) throw std::runtime_error("the program uses SIGURG");
+  sigevent trial{};
+  trial.sigev_notify = SIGEV_NONE;
+  syscall(SYS_timer_delete, create_timer(CLOCK_THREAD_CPUTIME_ID, trial));
   action.sa_sigaction = on_tick;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   sigaction(kTimerSignal, &action, nullptr);
@@ -112,9 +123,7 @@ class TimerSampler final : public ThreadSampler {
     event.sigev_signo = kTimerSignal;
     event.sigev_value.sival_ptr = ring_.get();
     event._sigev_un._tid = thread_;
-    // By number, since the functions are in librt on older systems.
-    if (syscall(SYS_timer_create, cpu_clock_of(thread_), &event, &timer_) != 0)
-      throw std::system_error(errno, std::generic_category(), "timer_create");
+    timer_ = create_timer(cpu_clock_of(thread_), event);
     const itimerspec every{{0, period_}, {0, period_}};
     syscall(SYS_timer_settime, timer_, 0, &every, nullptr);
   }
