@@ -18,9 +18,9 @@ struct Walk {
 };
 
 /// x86 pushes a return address first; other processors store it low in the frame.
-[[gnu::no_sanitize("address", "thread")]] std::uintptr_t where_is(std::uintptr_t address,
-                                                                  std::uintptr_t low,
-                                                                  std::uintptr_t high) {
+__attribute__((no_sanitize("address", "thread"))) std::uintptr_t where_is(std::uintptr_t address,
+                                                                          std::uintptr_t low,
+                                                                          std::uintptr_t high) {
   constexpr std::uintptr_t kWord = sizeof(address);
   constexpr std::uintptr_t kLargestFrame = 1U << 20U;  // Beyond it, the stack is another one.
   if (high <= low || high - low > kLargestFrame) return 0;

@@ -26,8 +26,8 @@ class KnownStack {
   /// Whether the innermost `depth` frames above `base` are these again. Each address that fits
   /// proves the frame that holds the next, so no load leaves the stack. `top` is for a frame whose
   /// size varies.
-  [[gnu::no_sanitize("address", "thread")]] bool is_at(const void* base, std::uintptr_t top,
-                                                       std::size_t depth = SIZE_MAX) const {
+  __attribute__((no_sanitize("address", "thread"))) bool is_at(const void* base, std::uintptr_t top,
+                                                               std::size_t depth = SIZE_MAX) const {
     const std::uintptr_t room = top - reinterpret_cast<std::uintptr_t>(base);
     const Return* frame = returns_.data();
     for (const Return* end = frame + std::min(depth, returns_.size()); frame != end; ++frame) {
