@@ -99,6 +99,11 @@ bool HostMemory::scan(const std::vector<Scan*>& scans) {
   for (const Scan* scan : scans) words += scan->span.words;
   const bool backwards = goes_backwards_ = !goes_backwards_;
   team_.share(8 * words, [&](unsigned member, unsigned size) {
+    // The caller has just written these, and fetching them one by one takes as long as small Views.
+    for (const Scan* scan : scans) {
+      __builtin_prefetch(&scan->span);
+      __builtin_prefetch(&scan->wants_sums);
+    }
     for (std::size_t turn = 0; turn < scans.size(); ++turn) {
       const std::size_t index = backwards ? scans.size() - 1 - turn : turn;
       Scan& whole = *scans[index];
