@@ -19,6 +19,12 @@ void put_text(std::array<char, Size>& field, std::string_view text) {
 
 std::uint64_t key_of(const View& view) { return view.name_key + view.ordinal * kGoldenRatio; }
 
+/// Each compiler and back end has its own name for a kernel without a label.
+bool is_compilers_name(std::string_view kernel) {
+  return looks_like_type_name(kernel) || contains(kernel, "{lambda(") ||
+         contains(kernel, "anonymous") || starts_with(without_numbers(kernel), "lambda # in ");
+}
+
 bool has_low_heap() { return reinterpret_cast<std::uintptr_t>(sbrk(0)) >> 32U == 0; }
 
 }  // namespace
@@ -177,10 +183,9 @@ bool Comparison::follows_record(const Look& look, const std::string& kernel) {
   if (!is_past_end) {
     if (!reader_->advance_to({look.launch, look.is_after})) return false;
     const std::string& recorded = reader_->kernel();
-    // Each compiler and back end has its own name for a kernel without a label.
     if (recorded == as_recorded(kernel) ||
-        (reader_->header().build != own_.build && looks_like_type_name(recorded) &&
-         looks_like_type_name(kernel))) {
+        (reader_->header().build != own_.build && is_compilers_name(recorded) &&
+         is_compilers_name(kernel))) {
       return true;
     }
   }

@@ -44,6 +44,24 @@ TEST_F(Record, TheSequenceOfKernelsCanPart) {
   EXPECT_TRUE(finds_one(compare("none"), {"at launch 19", "ended after launch 18"}));
 }
 
+TEST_F(Record, AKernelWithoutALabelMayHaveAnotherNameOnAnotherBackEnd) {
+  const auto play = [&](const char* variable, const char* device, const Words& kernels) {
+    return Job("kp_view_checker.so")
+        .set(variable, folder.path())
+        .with_options({{}, 20240906, device, "4.6.1"})
+        .play([&](StandIn& kokkos) {
+          for (const std::string& kernel : kernels) kokkos.kernel(kernel);
+        });
+  };
+  play("KOKKOS_TOOLS_CHECK_RECORD", "Cuda",
+       {"__nv_hdl_wrapper_t<false, __nv_dl_tag<void (*)(), &step, 1u>, void (int)>",
+        "(anonymous namespace)::Pack", "step()::<lambda(int)>", "left"});
+  const Outcome run =
+      play("KOKKOS_TOOLS_CHECK_AGAINST", "Serial",
+           {"step()::<lambda(int)>", "{anonymous}::Pack", "ZL4stepvEUliE_", "right"});
+  EXPECT_THAT(run.err, HasSubstr(R"(at launch 4: this run launches "right")"));
+}
+
 TEST_F(Record, AToleranceForgivesRoundingAndOrderButNoMore) {
   make();
   EXPECT_TRUE(finds_nothing(compare("rounding", {"--tolerance", "1e-12"})));
