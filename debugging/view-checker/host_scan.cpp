@@ -5,10 +5,6 @@
 #include <cmath>
 #include <cstring>
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 namespace kp::check {
 namespace {
 
@@ -57,10 +53,9 @@ template <class T>
 // GCC would make three multiplications of it.
 [[gnu::target("avx2")]] inline void multiply_halves(WideLanes::Words& product,
                                                     const WideLanes::Words& words) {
-  // NOLINTNEXTLINE(portability-simd-intrinsics)
-  const __m256i lanes =
-      _mm256_mul_epu32(reinterpret_cast<__m256i>(words), reinterpret_cast<__m256i>(words >> 32U));
-  product = reinterpret_cast<WideLanes::Words>(lanes);
+  using Ints = int __attribute__((vector_size(32)));
+  product = reinterpret_cast<WideLanes::Words>(__builtin_ia32_pmuludq256(
+      reinterpret_cast<Ints>(words), reinterpret_cast<Ints>(words >> 32U)));
 }
 #endif
 

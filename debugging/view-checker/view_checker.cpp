@@ -222,7 +222,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   ViewList look_at(const ViewList& views, const Look& look) {
     const bool is_launch = look.launch != 0;
     const bool is_kernel_frame = look.frame != nullptr && is_kernel(look.frame->kind());
-    const ViewList scanned = views_.scan(
+    ViewList scanned = views_.scan(
         views, {true, is_launch && comparison_.is_on(), is_kernel_frame && fences_.is_on()});
     values_.has_unseen_messages =
         has_unknown_buffers_ || (run().process.is_one_of_many() && !has_seen_calls_);

@@ -15,8 +15,10 @@ inline Words kp_check(Words options, const Words& command) {
 
 inline bool has_cuda() { return exists("/dev/nvidiactl") && exists(test_file("gpu_scenarios")); }
 
-/// Wide enough that no sentence is wrapped.
-inline Job wide_job() { return Job().set("COLUMNS", "1000"); }
+/// Wide enough that no sentence is wrapped. ThreadSanitizer would sleep a second after each run.
+inline Job wide_job() {
+  return Job().set("COLUMNS", "1000").set("TSAN_OPTIONS", "atexit_sleep_ms=0");
+}
 
 inline Words planted(Words words) {
   words.insert(words.begin(), test_file("wrong_answers"));
