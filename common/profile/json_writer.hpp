@@ -44,6 +44,12 @@ class JsonWriter {
     return enclosed("{", '}', fill);
   }
 
+  /// An array of whatever values `fill` writes.
+  template <class Fill>
+  JsonWriter& tuple(Fill fill) {
+    return enclosed("[", ']', fill);
+  }
+
   template <class Items, class Write>
   JsonWriter& array(const Items& items, Write write) {
     return enclosed("[", ']', [&] {

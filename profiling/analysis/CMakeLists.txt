@@ -1,5 +1,6 @@
 # The page's files become string constants, so that `kp` is one file.
-foreach(name report.html report.css widgets.js data.js flame_graph.js rank_maps.js report.js)
+foreach(name report.html report.css widgets.js data.js selection.js tables.js plot.js search.js panel.js
+    flame_graph.js rank_maps.js report.js start.js)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/views/page/${name}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(READ "${source}" text)
@@ -23,6 +24,7 @@ add_library(kp_analysis STATIC
   inputs/check_results.cpp model/check_summary.cpp views/check_view.cpp
   inputs/all_runs.cpp model/diff.cpp model/exact_counts.cpp model/intervals.cpp model/scaling.cpp
   model/scaling_runs.cpp views/diff_json.cpp views/document.cpp views/scale_views.cpp views/tidy_tables.cpp
+  model/details.cpp model/plots.cpp views/page_parts.cpp views/study_pages.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)
 target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_source)

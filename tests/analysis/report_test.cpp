@@ -149,30 +149,5 @@ TEST(KpReport, AFolderOfSeveralRunsShowsTheLatest) {
   EXPECT_THAT(kp_report(folder).out, AllOf(HasSubstr("on 4 ranks"), HasSubstr("latest of 2 runs")));
 }
 
-TEST(KpReport, ThePageWorksInABrowser) {
-  const Folder folder = four_ranks();
-  ASSERT_EQ(kp_report(folder, {"--html", "page.html"}).status, 0);
-  const std::string page = folder.file("page.html");
-  EXPECT_THAT(page, Not(ContainsRegex("(src|href)=\"|@import")));
-  std::vector<std::string> browser = split(
-      "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
-      "--disable-background-networking --disable-component-update --dump-dom",
-      " ");
-  if (geteuid() == 0) browser.emplace_back("--no-sandbox");
-  browser.push_back("--user-data-dir=" + folder.path("browser"));
-  browser.push_back(folder.write(
-      "checked.html",
-      page + "<script>" + read(source_file("tests/analysis/use_page.js")) + "</script>"));
-  const Outcome run = Job().run(browser);
-  if (contains(run.err, "cannot run chromium")) GTEST_SKIP() << "needs chromium";
-
-  const std::vector<std::string> result = lines_with(run.out, "RESULT {");
-  ASSERT_THAT(result, SizeIs(1)) << run.err;
-  EXPECT_EQ(Json::parse(split(result[0], "~").at(0).substr(7)), Json::parse(R"({
-      "images": 0, "findings": 2, "frames": 5, "charts": 1, "ranks": 4, "matrix": "1.00 MiB",
-      "byKeyboard": "sweep", "zoomedWidth": "100%", "framesAfterEscape": 4, "matches": "78.1% of the time matches",
-      "firstKernel": "sweep", "firstKernelAscending": "=1+1,", "themeChanges": true})"));
-}
-
 }  // namespace
 }  // namespace kp::test

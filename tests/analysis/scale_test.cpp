@@ -108,7 +108,7 @@ TEST(KpScale, GoesByThreadsOrGpusAndCanBeWeak) {
   EXPECT_THAT(
       kp_scale({on_gpus(1), on_gpus(2)}).out,
       AllOf(HasSubstr("From 1 GPU to 2 GPUs of 1 rank, the run is 100.0% efficient, and no region"),
-            ContainsRegex("50.0 ms +2.00 +100.0% +k")));
+            ContainsRegex("100.0% +2.00 +50.0 ms +k")));
   EXPECT_THAT(kp_scale({on_gpus(1), threaded[0]}).err, HasSubstr("no size in common"));
 }
 

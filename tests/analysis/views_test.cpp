@@ -102,12 +102,16 @@ TEST_P(Views, AgreeFigureByFigure) {
 
   for (const Json& row : csv) {
     if (row["path"] != row["name"] || row["kind"] != "region") continue;
-    const Json frame = item_with(page["frames"], "name", row["name"]);
-    EXPECT_THAT(frame["host"]["text"], AllOf(StartsWith(time_text(row["time_s"])),
-                                             HasSubstr(percent_text(row["work_share"])),
-                                             HasSubstr(time_text(row["self_s"]))));
-    if (frame.contains("device")) {
-      EXPECT_THAT(frame["device"]["text"], StartsWith(time_text(row["device_s"])));
+    const Json& frames = page["graph"]["frames"];
+    const auto frame = std::find_if(frames.begin(), frames.end(),
+                                    [&](const Json& it) { return it[2] == row["name"]; });
+    ASSERT_NE(frame, frames.end());
+    EXPECT_THAT(frame->at(4), AllOf(StartsWith(time_text(row["time_s"])),
+                                    HasSubstr(percent_text(row["work_share"]))));
+    EXPECT_THAT(page["graph"]["details"][std::to_string(frame - frames.begin())]["facts"].dump(),
+                HasSubstr(time_text(row["self_s"])));
+    if (frame->size() > 5) {
+      EXPECT_THAT(frame->at(6), StartsWith(time_text(row["device_s"])));
     }
   }
 }

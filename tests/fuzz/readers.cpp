@@ -41,6 +41,7 @@ void fuzz_profile(std::string_view bytes) {
   show_report(terminal, runs[1], {}, 5);
   const Diff diff({{runs[0]}}, {runs}, {0.1, true, {Counted::allocations, Counted::messages}});
   show_document(terminal, document_of(diff, 5));
+  page_data_of(diff);
   for (const std::string& table : tidy_table_names()) tidy_rows(table, report);
   csv_rows_of(report);
   json_of(report);

@@ -41,6 +41,7 @@ struct DiffOptions {
   std::string after;
   std::optional<std::string> tolerance;
   std::vector<std::string> fail_on;
+  std::string html;
   std::string format = "text";
   std::size_t rows = 25;
 };
@@ -49,6 +50,7 @@ int diff_command(const DiffOptions& options);
 struct ScaleOptions {
   std::vector<std::string> paths{kDefaultFolder};
   bool is_weak = false;
+  std::string html;
   std::string format = "text";
   std::string program;
   std::size_t rows = 10;

@@ -3,6 +3,7 @@
 
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
+#include "commands/page_file.hpp"
 #include "inputs/all_runs.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/setting.hpp"
@@ -47,6 +48,7 @@ std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
 int diff_command(const DiffOptions& options) {
   const DiffRules rules{tolerance_in(options.tolerance.value_or("10%")),
                         options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
+  if (!options.html.empty()) refuse_to_overwrite(options.html);
   Problems problems;
   const std::vector<Repeats> before = sort_into_repeats(read_all_runs({options.before}, problems));
   const std::vector<Repeats> after = sort_into_repeats(read_all_runs({options.after}, problems));
@@ -60,6 +62,7 @@ int diff_command(const DiffOptions& options) {
     print_document(document_of(diff, options.rows), options.format);
   }
   if (diff.programs.empty()) throw std::runtime_error("the sides have no program in common");
+  if (!options.html.empty()) write_page(options.html, page_data_of(diff));
   if (!all_read) return kBadUse;
   if (diff.count(Ruling::regression) > 0) return kRegression;
   if (diff.is_unchecked())

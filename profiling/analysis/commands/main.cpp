@@ -123,6 +123,8 @@ int run(int argc, char** argv) {
       ->allow_extra_args(false);
   diff->add_option("--format", diff_options.format, "What to print")
       ->transform(CLI::IsMember({"text", "json", "markdown"}, CLI::ignore_case));
+  diff->add_option("--html", diff_options.html,
+                   "Also write a page with a differential flame graph");
   diff->add_option("--top", diff_options.rows, "The most rows in a table")->check(positive);
 
   kp::ScaleOptions scale_options;
@@ -134,6 +136,7 @@ int run(int argc, char** argv) {
       ->transform(CLI::IsMember({"text", "json", "csv", "markdown"}, CLI::ignore_case));
   scale->add_option("--program", scale_options.program,
                     "Of each run's programs, only the one with this number or name");
+  scale->add_option("--html", scale_options.html, "Also write a page with plots");
   scale->add_option("--top", scale_options.rows, "The most rows in a table")->check(positive);
 
   kp::WatchOptions watch_options;

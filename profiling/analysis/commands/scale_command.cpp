@@ -1,5 +1,6 @@
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
+#include "commands/page_file.hpp"
 #include "inputs/all_runs.hpp"
 #include "runtime/base/text.hpp"
 #include "views/views.hpp"
@@ -25,6 +26,7 @@ std::vector<Program> programs_called(const std::string& wanted,
 }  // namespace
 
 int scale_command(const ScaleOptions& options) {
+  if (!options.html.empty()) refuse_to_overwrite(options.html);
   Problems problems;
   std::vector<std::vector<Program>> runs = read_all_runs(options.paths, problems);
   const bool all_read = complain_of(problems);
@@ -39,6 +41,7 @@ int scale_command(const ScaleOptions& options) {
   } else {
     print_document(document_of(scaling, options.rows), options.format);
   }
+  if (!options.html.empty()) write_page(options.html, {page_data_of(scaling)});
   return all_read ? 0 : kBadUse;
 }
 

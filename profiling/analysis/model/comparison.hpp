@@ -29,7 +29,7 @@ struct Change {
   double after;
   Judgement judgement;
   bool is_estimate = false;
-  NodeId node = kRoot;  ///< In the comparison's `paths`; set for times.
+  std::optional<NodeId> node = {};  ///< In the comparison's `paths`; set for times.
 };
 
 inline std::string_view name_of(Change::What what) {

@@ -30,7 +30,8 @@ Table function_table(const ProgramReport& report, std::string title,
                           std::move(region),
                           0,
                           0,
-                          it.source ? it.source->text() : ""});
+                          it.source ? it.source->text() : "",
+                          it.node});
   }
   return table;
 }
@@ -56,7 +57,9 @@ Table other_threads_table(const ProgramReport& report) {
 Table hot_line_table(const ProgramReport& report) {
   Table table{"Hot lines in host kernels",
               {{"CPU time", Unit::time, true}, {"of kernel", Unit::share}},
-              "kernel"};
+              "kernel",
+              {},
+              true};
   for (const HotKernel& kernel : report.hot_spots.kernels) {
     for (const HotLine& line : kernel.lines) {
       table.rows.push_back(
@@ -65,7 +68,8 @@ Table hot_line_table(const ProgramReport& report) {
            line.callee.empty() ? "" : " -> " + shortened(line.callee, 24),
            0,
            0,
-           line.source ? line.source->text() : ""});
+           line.source ? line.source->text() : "",
+           kernel.node});
     }
   }
   sort_largest_first(table.rows, [](const Table::Row& row) { return row.figures[0].value; });
@@ -79,7 +83,9 @@ Table thread_share_table(const ProgramReport& report) {
                {"most", Unit::share},
                {"on thread", Unit::rank},
                {"not working", Unit::share}},
-              "kernel"};
+              "kernel",
+              {},
+              true};
   constexpr double kFewestSamples = 20;
   for (const HotKernel& kernel : report.hot_spots.kernels) {
     const std::vector<double>& work = kernel.work_by_thread;
@@ -97,7 +103,8 @@ Table thread_share_table(const ProgramReport& report) {
                           "",
                           0,
                           0,
-                          sources_of_label(report, report.tree[kernel.node])});
+                          sources_of_label(report, report.tree[kernel.node]),
+                          kernel.node});
   }
   return table;
 }

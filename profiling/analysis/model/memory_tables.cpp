@@ -56,6 +56,7 @@ Table peak_table(const ProgramReport& report, const SpaceProfile& space) {
     table.rows.push_back({{{size}, {ratio(size, peak)}, {static_cast<double>(views.count)}},
                           located(report, views)});
     table.rows.back().source = brief_text(report.sources.of(views));
+    table.rows.back().node = views.node;
   }
   return table;
 }
@@ -67,6 +68,7 @@ Table leak_table(const ProgramReport& report) {
     table.rows.push_back(
         {{{leak.bytes}, {leak.count}}, leak.space->name + ": " + located(report, *leak.views)});
     table.rows.back().source = brief_text(report.sources.of(*leak.views));
+    table.rows.back().node = leak.views->node;
   }
   return table;
 }
@@ -87,6 +89,7 @@ Table copy_caller_table(const ProgramReport& report) {
         table, {"", "", node.copy->type, copy.calls, copy.bytes, copy.work.value, copy.clock},
         node.copy->from_label, node.copy->to_label + ", in " + report.path_of(node.parent));
     table.rows.back().source = brief_text(report.sources.of(id));
+    table.rows.back().node = id;
   }
   return table;
 }

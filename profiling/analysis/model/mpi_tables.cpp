@@ -23,6 +23,7 @@ Table mpi_table(const ProgramReport& report) {
         {{call.time, call.share, call.account[Part::mpi_wait], {call.calls}, {call.bytes}},
          report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent))});
     table.rows.back().source = brief_text(report.sources.of(id));
+    table.rows.back().node = id;
   }
   return table;
 }

@@ -118,6 +118,8 @@ std::vector<Label> figures_by_label(const ProgramReport& report) {
       added.kind = node.kind;
     }
     Label& label = labels[place];
+    if (label.node == kRoot || report.paths[id].work.value > report.paths[label.node].work.value)
+      label.node = id;
     label.is_unlabelled = label.is_unlabelled || node.unlabelled;
     label.is_part_of_copies = label.is_part_of_copies && open_copies > 0;
     add_sources(label.sources, report.sources.of(id));

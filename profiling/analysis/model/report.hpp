@@ -51,6 +51,7 @@ struct Label : Figures {
   std::string name;
   std::string shown_name;
   Kind kind = Kind::root;
+  NodeId node = kRoot;  ///< Its longest path.
   bool is_unlabelled = false;
   bool is_part_of_copies = true;
   double weight = 0;

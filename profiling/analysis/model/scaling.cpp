@@ -19,6 +19,7 @@ struct PlaceTimes {
   Amount time{0, Amount::Basis::unknown};
   double own = 0;          // On the rank where that is most.
   double own_on_each = 0;  // On the one where it is least.
+  double in_mpi = 0;
 };
 
 // A region that only one rank works in scales perfectly in the mean, so the slowest rank counts.
@@ -53,6 +54,7 @@ std::vector<PlaceTimes> times_by_node(const Profile& profile) {
     if (!contains(kRegions | bit(Kind::root), tree[node.parent].kind)) continue;
     times[node.parent].own += is_mpi(node) ? least : node.rank_time.max;
     times[node.parent].own_on_each += least;
+    if (is_mpi(node)) times[node.parent].in_mpi += least;
   }
   return times;
 }
@@ -144,10 +146,14 @@ std::string verdict_of(const Scaling& scaling) {
         quoted(worst), text_of(base.places[worst].time, Unit::time), text_of(gain.time, Unit::time),
         text_of(gain.efficiency, Unit::share), time_text(gain.loss));
   }
+  if (gain.loss_in_mpi > gain.loss / 2) return text + ", mostly in MPI.";
   for (const std::size_t place : scaling.worst_first) {
+    const double loss = last.places[place].loss;
     if (is_kernel(scaling.places[place].kind) && scaling.places[place].region == worst &&
-        last.places[place].loss > gain.loss / 2)
-      return formatted("{}, mostly in the kernel {}.", text, quoted(place));
+        loss > gain.loss / 5)
+      return formatted("{}, {} in the kernel {}.", text,
+                       loss > gain.loss / 2 ? "mostly" : time_text(loss) + " of that",
+                       quoted(place));
   }
   return text + '.';
 }
@@ -202,6 +208,7 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
           hides_waits ? std::min(now.own, std::max(old.own, now.own_on_each)) : now.own;
       point.places.emplace_back(ideal.gain(old.time, now.time)).loss =
           own - ideal.time_for(old.own);
+      point.places.back().loss_in_mpi = now.in_mpi - ideal.time_for(old.in_mpi);
     }
   }
 

@@ -27,8 +27,10 @@ struct Gain {
   Amount time;  ///< On the slowest rank.
   Amount speed_up;
   Amount efficiency;
-  /// The seconds beyond perfect scaling. A region's are without its inner regions and its waiting.
+  /// The seconds beyond perfect scaling. A region's are without its inner regions, and without
+  /// what a rank spends in MPI beyond the quickest.
   double loss = 0;
+  double loss_in_mpi = 0;  ///< Of a region's, the part in MPI's calls.
 };
 
 struct ScalePoint {

@@ -34,6 +34,7 @@ Table::Row Table::rest_of(const std::vector<const Row*>& others) const {
     const Amount& largest = (*std::max_element(others.begin(), others.end(), is_less))->figures[0];
     rest.name.insert(rest.name.size() - 1, ", none above " + text_of(largest, columns[0].unit));
   }
+  rest.is_rest = true;
   return rest;
 }
 
@@ -45,7 +46,7 @@ Table Table::cut(std::size_t most) const {
   sort_largest_first(order, [](const Row* row) { return row->weight; });
   const auto first_left_out = order.begin() + static_cast<std::ptrdiff_t>(most);
   std::sort(order.begin(), first_left_out);
-  Table shorter{title, columns, name_heading};
+  Table shorter{title, columns, name_heading, {}, is_by_label};
   for (auto row = order.begin(); row != first_left_out; ++row) shorter.rows.push_back(**row);
   shorter.rows.push_back(rest_of({first_left_out, order.end()}));
   return shorter;

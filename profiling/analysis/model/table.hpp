@@ -1,10 +1,12 @@
 // Rows of figures, as both the terminal and the page show them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/units.hpp"
+#include "profile/call_tree.hpp"
 
 namespace kp {
 
@@ -22,12 +24,16 @@ struct Table {
     /// Where set, rows with the most weight stay when the table is cut, in place of the first.
     double weight = 0;
     std::string source = {};
+    /// The path that it is of, which it selects on the page.
+    std::optional<NodeId> node = {};
+    bool is_rest = false;  ///< It stands for those that were cut.
   };
 
   std::string title;
   std::vector<Column> columns;
   std::string name_heading;
   std::vector<Row> rows = {};
+  bool is_by_label = false;  ///< A row is of all paths with the label of its `node`.
 
   /// One row that stands for `others`, with the sums of the columns that add up.
   Row rest_of(const std::vector<const Row*>& others) const;

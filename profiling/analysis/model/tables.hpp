@@ -8,6 +8,7 @@ namespace kp {
 
 Table kernel_table(const ProgramReport& report);
 Table region_table(const ProgramReport& report);
+Table region_rank_table(const ProgramReport& report);
 /// The largest `most` paths. Rows for what is left out, and for the top level's own time, make each
 /// level add up.
 Table call_tree_table(const ProgramReport& report, std::size_t most);

@@ -32,12 +32,12 @@ class Columns {
 
 Table label_table(std::string_view what, const std::vector<Label>& labels,
                   const Columns<Label>& columns) {
-  Table table{formatted("Top {}s", what), columns.all(), std::string(what)};
+  Table table{formatted("Top {}s", what), columns.all(), std::string(what), {}, true};
   for (const Label& label : labels) {
     const bool is_copying = label.is_part_of_copies && is_kernel(label.kind);
     table.rows.push_back({columns.of(label), label.shown_name,
                           is_copying ? " (part of copies)" : "", 0, label.weight,
-                          brief_text(label.sources)});
+                          brief_text(label.sources), label.node});
   }
   return table;
 }
@@ -107,6 +107,24 @@ Table region_table(const ProgramReport& report) {
     });
   }
   return label_table("region", report.regions, columns);
+}
+
+Table region_rank_table(const ProgramReport& report) {
+  Table table{"Regions by rank",
+              {{"greatest", Unit::time},
+               {"on rank", Unit::rank},
+               {"mean", Unit::time},
+               {"least", Unit::time}},
+              "path"};
+  for (NodeId id = 1; report.has_ranks() && id < report.tree.size(); ++id) {
+    if (report.tree[id].kind != Kind::region) continue;
+    const PathFigures& it = report.paths[id];
+    table.rows.push_back({{{it.most_on_a_rank}, {it.slowest_rank}, it.time, {it.least_on_a_rank}},
+                          report.path_of(id)});
+    table.rows.back().node = id;
+  }
+  sort_largest_first(table.rows, [](const auto& row) { return row.figures[0].value; });
+  return table;
 }
 
 Table call_tree_table(const ProgramReport& report, std::size_t most) {

@@ -29,6 +29,9 @@ Grid::Row row_of(const Change& change, bool with_spread) {
       change.place};
   if (with_spread)
     row.cells.push_back(change.what <= What::device_time ? time_text(change.judgement.spread) : "");
+  row.values = {static_cast<double>(change.what), change.before, change.after,
+                growth_of(before, after).value_or(0), change.judgement.spread};
+  row.node = change.node;
   return row;
 }
 
@@ -44,6 +47,9 @@ void add_totals(Document& document, const Comparison& comparison, bool with_spre
     if (with_spread)
       row.cells.insert(row.cells.end(),
                        {time_text(total.before_range), time_text(total.after_range)});
+    row.values = {total.before.value, total.after.value,
+                  growth_of(total.before, total.after).value_or(0), total.before_range,
+                  total.after_range};
     grid.rows.push_back(std::move(row));
   }
   document.add(Text::heading, "Totals");
@@ -73,25 +79,30 @@ void add_times(Document& document, const Comparison& comparison, std::size_t row
 }
 
 /// The counts before and after, their difference, and that of the bytes to the byte.
-std::vector<std::string> cells_of(const Tally& before, const Tally& after, bool has_bytes) {
-  const auto exact = [](std::uint64_t count) { return count_text(static_cast<double>(count)); };
-  const auto change = [&](std::uint64_t old, std::uint64_t now) {
-    return now == old ? "0" : now > old ? '+' + exact(now - old) : '-' + exact(old - now);
+Grid::Row tally_row(const std::string& name, const Tally& before, const Tally& after,
+                    bool has_bytes) {
+  Grid::Row row{{}, name};
+  const auto add_change = [&](std::uint64_t old, std::uint64_t now) {
+    const auto size = static_cast<double>(std::max(old, now) - std::min(old, now));
+    row.add((now == old ? "" : now > old ? "+" : "-") + count_text(size), now < old ? -size : size);
   };
-  return {exact(before.count), exact(after.count), change(before.count, after.count),
-          has_bytes ? change(before.bytes, after.bytes) : ""};
+  row.add({static_cast<double>(before.count)}, Unit::count);
+  row.add({static_cast<double>(after.count)}, Unit::count);
+  add_change(before.count, after.count);
+  has_bytes ? add_change(before.bytes, after.bytes) : row.add("", 0);
+  return row;
 }
 
 void add_counts(Document& document, const ProgramDiff& diff, std::size_t rows) {
-  const std::vector<std::string> headings{"before", "after", "change", "bytes",
+  const std::vector<std::string> headings{"before", "after", "change", "in bytes",
                                           "summed over ranks"};
   Grid totals{headings};
   std::vector<std::string> grown;
   for (const CountCheck& check : diff.counts) {
     if (check.has_grown()) grown.emplace_back(name_of(check.what));
     if (check.why_unknown.empty())
-      totals.rows.push_back({cells_of(check.before, check.after, check.has_bytes()),
-                             std::string(name_of(check.what))});
+      totals.rows.push_back(tally_row(std::string(name_of(check.what)), check.before, check.after,
+                                      check.has_bytes()));
   }
   document.add(Text::heading, !grown.empty() ? "Exact counts that grew: " + joined(grown, ", ")
                               : diff.is_unchecked() ? "The exact counts cannot be judged"
@@ -113,8 +124,8 @@ void add_counts(Document& document, const ProgramDiff& diff, std::size_t rows) {
     Grid places{headings};
     places.headings.back() = "where";
     for (const CountCheck::Place& it : check.places)
-      places.rows.push_back({cells_of(it.before, it.after, check.has_bytes()), it.path, "", 0,
-                             brief_text(it.sources)});
+      places.rows.emplace_back(tally_row(it.path, it.before, it.after, check.has_bytes())).source =
+          brief_text(it.sources);
     document.add(Text::heading, formatted("Where the {} grew", name_of(check.what)));
     document.add(std::move(places), rows);
   }

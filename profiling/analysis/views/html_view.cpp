@@ -1,18 +1,31 @@
 // The page gets its figures as text, from the same tables as the terminal.
+#include <algorithm>
+
+#include "findings/claims.hpp"
 #include "findings/findings.hpp"
-#include "model/names.hpp"
 #include "model/notes.hpp"
 #include "model/rank_maps.hpp"
+#include "model/ranking.hpp"
 #include "model/standstill.hpp"
 #include "model/tables.hpp"
-#include "profile/json_writer.hpp"
 #include "views/page/page_files.hpp"
+#include "views/page_parts.hpp"
 #include "views/views.hpp"
 
 namespace kp {
 namespace {
 
-constexpr std::size_t kNameWidth = 80;
+constexpr std::size_t kMostLinks = 8;
+constexpr std::size_t kMostTrendPlots = 6;
+
+std::vector<NodeId> nodes_of(const Finding& finding) {
+  std::vector<NodeId> nodes;
+  for (const Place& place : finding.places) {
+    if (nodes.size() < kMostLinks && std::count(nodes.begin(), nodes.end(), place.node) == 0)
+      nodes.push_back(place.node);
+  }
+  return nodes;
+}
 
 class PageWriter {
  public:
@@ -26,10 +39,12 @@ class PageWriter {
       account();
       findings("findings", found.findings);
       findings("remarks", found.remarks);
-      frames();
+      json_.key("graph").object([&] { graph(found); });
+      json_.key("trends").array(trends(found));
       tables("kernels", {kernel_table(report_)});
       json_.field("sourceAdvice", report_.sources.advice());
       tables("regions", {region_table(report_)});
+      tables("regionsByRank", {region_rank_table(report_)});
       memory();
       copies();
       tables("hot", {hot_function_table(report_).cut(200), other_threads_table(report_).cut(200),
@@ -69,72 +84,98 @@ class PageWriter {
           .field("evidence", it.evidence)
           .field("source", printable(it.source))
           .field("cure", it.cure);
+      json_.key("nodes").array(nodes_of(it));
     });
   }
 
-  std::string on_host(NodeId id) const {
-    const PathFigures& path = report_.paths[id];
-    std::string text = formatted("{}{} ({} of the run), self: {}", text_of(path.time, Unit::time),
-                                 report_.has_device_times() ? " on the host" : "",
-                                 text_of(path.share, Unit::share), text_of(path.self, Unit::time));
-    if (path.time.is_estimate()) append(text, ", +/- {}", text_of(path.margin, Unit::time));
-    if (report_.has_ranks())
-      append(text, ", slowest: rank {} with {}", path.slowest_rank, time_text(path.most_on_a_rank));
-    return text;
+  /// The series that findings are about, and then the longest.
+  std::vector<NodeId> trends(const Findings& found) const {
+    std::vector<NodeId> chosen;
+    const auto add = [&](NodeId id) {
+      if (report_.trends.count(id) != 0 && std::count(chosen.begin(), chosen.end(), id) == 0)
+        chosen.push_back(id);
+    };
+    for (const Finding& finding : found.findings) {
+      if (finding.id != "drift" && finding.id != "slow-steps") continue;
+      for (NodeId id = finding.places[0].node; id != kRoot; id = report_.tree[id].parent) add(id);
+    }
+    std::vector<NodeId> longest;
+    for (const auto& [id, trend] : report_.trends) {
+      if (trend.series.filled().size() >= 5) longest.push_back(id);
+    }
+    sort_largest_first(longest, [&](NodeId id) { return report_.paths[id].work.value; });
+    for (const NodeId id : longest) add(id);
+    chosen.resize(std::min(chosen.size(), kMostTrendPlots));
+    return chosen;
   }
 
-  void frames() {
-    json_.field("hasDevice", report_.has_device_times());
-    json_.key("frames").objects(report_.paths, [&, id = kRoot](const PathFigures& path) mutable {
-      const Node& node = report_.tree[id];
-      json_.field("parent", node.parent).field("kind", name_of(node.kind));
-      json_.field("name", id == kRoot ? "whole run" : printable(report_.name_of(id)));
-      json_.field("calls", count_text(path.calls));
-      if (const SourceList& sources = report_.sources.of(id); !sources.empty())
-        json_.field("source", printable(text_of(sources)));
-      json_.key("host").object([&] {
-        json_.field("extent", path.host_extent)
-            .field("share", path.share.value)
-            .field("text", on_host(id));
+  /// The parts that have any of `whole`.
+  void parts(std::string_view key, const Account& account, double whole) {
+    json_.key(key).array(kParts, [&](const PartName& name) {
+      const Amount& time = account[name.part];
+      if (time.value <= 0) return;
+      json_.object([&] {
+        json_.field("key", name.key).field("share", time.over(whole).value);
+        json_.field("phrase", formatted("{} {}", text_of(time, Unit::time), name.phrase));
       });
-      if (report_.has_device_times()) {
-        json_.key("device").object([&] {
-          json_.field("extent", path.device_time).field("share", path.device_share);
-          json_.field(
-              "text",
-              formatted("{} on the device ({} of the run), self: {}", time_text(path.device_time),
-                        percent_text(path.device_share), time_text(path.device_self)));
-        });
-      }
-      ++id;
     });
   }
 
-  void table(const Table& it) {
-    std::vector<std::string> names;
-    names.reserve(it.rows.size());
-    for (const Table::Row& row : it.rows) names.push_back(row.name);
-    names = shortened_apart(names, kNameWidth);
-    json_.field("title", printable(it.title)).field("nameHeading", it.name_heading);
-    json_.key("headings").array(it.columns, [&](const Table::Column& column) {
-      json_.value(column.heading);
-    });
-    json_.key("rows").objects(it.rows, [&, name = names.begin()](const Table::Row& row) mutable {
-      json_.field("name", *name + printable(row.suffix));
-      if (*name++ != printable(row.name)) json_.field("fullName", printable(row.name));
-      if (!row.source.empty()) json_.field("source", printable(row.source));
-      json_.key("values").array(row.figures,
-                                [&](const Amount& figure) { json_.value(figure.value); });
-      json_.key("texts").array(row.figures,
-                               [&, column = it.columns.begin()](const Amount& figure) mutable {
-                                 json_.value(cell_text(figure, column++->unit));
-                               });
-    });
+  void details(NodeId id) {
+    write_page_facts(json_, facts_of(report_, id));
+    if (holds_host_work(report_.tree[id]))
+      parts("account", report_.paths[id].account, report_.paths[id].time.value);
+    if (report_.trends.count(id) != 0)
+      json_.key("plot").object([&] { write_page_plot(json_, trend_plot(report_, id)); });
+  }
+
+  void graph(const Findings& found) {
+    const std::vector<PathFigures>& paths = report_.paths;
+    const auto with_calls = [&](NodeId id, const Amount& time, const Amount& share) {
+      return formatted("{} ({}), calls: {}", text_of(time, Unit::time), text_of(share, Unit::share),
+                       count_text(paths[id].calls));
+    };
+    PageGraph page{"Where the time goes",
+                   "Time on the",
+                   {{report_.has_device_times() ? "host" : "time", report_.whole_time,
+                     [&](NodeId id) { return paths[id].host_extent; },
+                     [&](NodeId id) { return with_calls(id, paths[id].time, paths[id].share); }}},
+                   {{"other", "region"},
+                    {"kernels", "kernel"},
+                    {"copies", "copy"},
+                    {"mpi_wait", "MPI or other call"},
+                    {"device_wait", "fence or mark"}},
+                   {},
+                   [&](NodeId id) {
+                     const Kind kind = report_.tree[id].kind;
+                     const std::size_t style = holds_host_work(report_.tree[id]) ? 0
+                                               : is_kernel(kind)                 ? 1
+                                               : kind == Kind::copy              ? 2
+                                               : kind == Kind::call              ? 3
+                                                                                 : 4;
+                     return PageGraph::Frame{report_.tree[id].parent, style,
+                                             id == kRoot ? "whole run" : report_.name_of(id)};
+                   },
+                   [&](NodeId id) { details(id); }};
+    if (report_.has_device_times()) {
+      page.measures.push_back(
+          {"device", report_.whole_time, [&](NodeId id) { return paths[id].device_time; },
+           [&](NodeId id) {
+             return with_calls(id, {paths[id].device_time}, {paths[id].device_share});
+           }});
+    }
+    for (const PathFigures& path : paths) page.weights.push_back(path.weight);
+    for (const std::vector<Finding>* all : {&found.findings, &found.remarks}) {
+      for (const Finding& finding : *all) {
+        for (const NodeId id : nodes_of(finding)) page.always_detailed.push_back(id);
+      }
+    }
+    write_page_graph(json_, page);
   }
 
   void tables(std::string_view key, const std::vector<Table>& all) {
     json_.key(key).array(all, [&](const Table& it) {
-      if (!it.rows.empty()) json_.object([&] { table(it); });
+      if (!it.rows.empty()) json_.object([&] { write_page_table(json_, it); });
     });
   }
 
@@ -146,19 +187,9 @@ class PageWriter {
     tables("leaks", {leak_table(report_)});
   }
 
-  // Both axes run from 0 to 1.
   void chart_and_views(const SpaceProfile& space) {
-    const double end = report_.tree[kRoot].rank_time.max;
-    const auto peak = static_cast<double>(space.peak.bytes);
-    const auto across = [&](double time) { return std::min(Amount{time}.over(end).value, 1.0); };
-    json_.field("name", printable(space.name))
-        .field("peak", bytes_text(peak))
-        .field("end", time_text(end));
-    json_.field("peakAt", across(space.peak.time));
-    json_.key("points").array(space.peak.timeline, [&](const MemoryPoint& point) {
-      json_.array(std::array{across(point.time), static_cast<double>(point.bytes) / peak});
-    });
-    json_.key("views").object([&] { table(peak_table(report_, space)); });
+    json_.key("plot").object([&] { write_page_plot(json_, memory_plot(report_, space)); });
+    json_.key("views").object([&] { write_page_table(json_, peak_table(report_, space)); });
   }
 
   void copies() {
@@ -192,14 +223,7 @@ class PageWriter {
                                        : ""));
     json_.key("groups").objects(maps.groups, [&](const RankGroup& group) {
       json_.field("name", group.name).field("width", Amount{group.time}.over(longest).value);
-      json_.key("parts").array(kParts, [&](const PartName& name) {
-        const Amount& time = group.account[name.part];
-        if (time.value <= 0) return;
-        json_.object([&] {
-          json_.field("key", name.key).field("share", time.over(group.time).value);
-          json_.field("phrase", formatted("{} {}", text_of(time, Unit::time), name.phrase));
-        });
-      });
+      parts("parts", group.account, group.time);
     });
     json_.key("exchanges").objects(maps.exchanges, [&](const Exchange& it) {
       json_.field("from", it.from)

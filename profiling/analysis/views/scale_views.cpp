@@ -14,15 +14,14 @@ Grid whole_run_grid(const Scaling& scaling) {
   Grid grid{{"time", "speed-up", "efficiency", "size"}};
   if (has_repeats) grid.headings.insert(grid.headings.end() - 1, {"least", "most", "runs"});
   for (const ScalePoint& it : scaling.points) {
-    Grid::Row row{{text_of(it.whole.time, Unit::time), text_of(it.whole.speed_up, Unit::number),
-                   text_of(it.whole.efficiency, Unit::share)},
-                  it.size.text()};
-    if (has_repeats) {
-      row.cells.insert(row.cells.end(),
-                       {percent_text(it.efficiency_range.first),
-                        percent_text(it.efficiency_range.second), std::to_string(it.runs)});
-    }
-    grid.rows.push_back(std::move(row));
+    Grid::Row& row = grid.rows.emplace_back(Grid::Row{{}, it.size.text()});
+    row.add(it.whole.time, Unit::time);
+    row.add(it.whole.speed_up, Unit::number);
+    row.add(it.whole.efficiency, Unit::share);
+    if (!has_repeats) continue;
+    row.add({it.efficiency_range.first}, Unit::share);
+    row.add({it.efficiency_range.second}, Unit::share);
+    row.add({static_cast<double>(it.runs)}, Unit::count);
   }
   return grid;
 }
@@ -31,7 +30,7 @@ Grid loss_grid(const Scaling& scaling) {
   Grid grid{{"lost"}};
   const std::vector<ScalePoint>& points = scaling.points;
   for (auto it = points.begin() + 1; it != points.end(); ++it)
-    grid.rows.push_back({{time_text(it->whole.loss)}, it->size.text()});
+    grid.rows.emplace_back(Grid::Row{{}, it->size.text()}).add({it->whole.loss}, Unit::time);
   const auto add_column = [&](const char* heading, const auto& loss_at) {
     const auto matters = [&](const ScalePoint& it) {
       return std::abs(loss_at(it).value) > it.whole.time.value / 1e6;
@@ -39,7 +38,7 @@ Grid loss_grid(const Scaling& scaling) {
     if (std::none_of(points.begin() + 1, points.end(), matters)) return;
     grid.headings.emplace_back(heading);
     for (std::size_t i = 1; i < points.size(); ++i)
-      grid.rows[i - 1].cells.push_back(text_of(loss_at(points[i]), Unit::time));
+      grid.rows[i - 1].add(loss_at(points[i]), Unit::time);
   };
   for (const PartName& name : kParts)
     add_column(name.heading, [&](const ScalePoint& it) { return it.loss_by_part[name.part]; });
@@ -51,7 +50,7 @@ Grid loss_grid(const Scaling& scaling) {
 /// The largest size comes first, since a narrow terminal drops the later columns.
 Grid place_grid(const Scaling& scaling, bool of_kernels) {
   const std::vector<ScalePoint>& points = scaling.points;
-  Grid grid{{"lost", "time", "speed-up", "efficiency"}};
+  Grid grid{{"lost", "efficiency", "speed-up", "time"}};
   for (std::size_t i = points.size() - 1; --i > 0;)
     grid.headings.push_back("on " + points[i].size.text());
   grid.headings.emplace_back(of_kernels ? "kernel" : "region");
@@ -59,14 +58,13 @@ Grid place_grid(const Scaling& scaling, bool of_kernels) {
     const ScalePlace& place = scaling.places[index];
     if (is_kernel(place.kind) != of_kernels) continue;
     const Gain& gain = points.back().places[index];
-    Grid::Row row{{time_text(gain.loss), text_of(gain.time, Unit::time),
-                   text_of(gain.speed_up, Unit::number), text_of(gain.efficiency, Unit::share)},
-                  place.path,
-                  "",
-                  0,
-                  brief_text(place.sources)};
+    Grid::Row row{{}, place.path, "", 0, brief_text(place.sources)};
+    row.add({gain.loss}, Unit::time);
+    row.add(gain.efficiency, Unit::share);
+    row.add(gain.speed_up, Unit::number);
+    row.add(gain.time, Unit::time);
     for (std::size_t i = points.size() - 1; --i > 0;)
-      row.cells.push_back(text_of(points[i].places[index].efficiency, Unit::share));
+      row.add(points[i].places[index].efficiency, Unit::share);
     if (place.kind == Kind::root) std::fill(row.cells.begin() + 1, row.cells.end(), "");
     grid.rows.push_back(std::move(row));
   }
@@ -112,8 +110,8 @@ Document document_of(const Scaling& scaling, std::size_t rows) {
     document.add(std::move(grid), rows, "which lose less");
     if (!of_kernels)
       document.add(Type::aside,
-                   "What a region loses is without its inner regions, and without its waiting for "
-                   "other ranks.");
+                   "A region's loss is without its inner regions, and has of MPI only what every "
+                   "rank spends.");
   }
   return document;
 }

@@ -18,6 +18,15 @@ struct Grid {
     std::string suffix = {};
     std::size_t indent = 0;
     std::string source = {};  ///< Where any row has one, it is a column after the names.
+    // These two are for the page.
+    std::vector<double> values = {};  ///< What the cells sort by.
+    std::optional<NodeId> node = {};
+
+    void add(const Amount& amount, Unit unit) { add(cell_text(amount, unit), amount.value); }
+    void add(std::string text, double value) {
+      cells.push_back(std::move(text));
+      values.push_back(value);
+    }
   };
 
   /// The cells' headings, then that of the names, which take the remaining width.

@@ -30,10 +30,12 @@ Document overview_of(const Diff& diff);
 /// All of those in one.
 Document document_of(const Diff& diff, std::size_t rows);
 std::string json_of(const Diff& diff);
+std::vector<std::string> page_data_of(const Diff& diff);
 
 Document document_of(const Scaling& scaling, std::size_t rows);
 std::string json_of(const Scaling& scaling);
 std::string csv_of(const Scaling& scaling);
+std::string page_data_of(const Scaling& scaling);
 
 // Each of these is of one program. The functions that follow join them.
 std::string json_of(const ProgramReport& report);

@@ -1,46 +1,57 @@
 class FlameGraph {
-  /** @param {Program} program */
-  constructor({ frames, hasDevice }) {
-    this.nodes = frames;
-    this.graph = byId("graph");
-    this.search = /** @type {HTMLInputElement} */ (byId("search"));
-    this.clock = /** @type {HTMLSelectElement} */ (byId("clock"));
+  /** @param {Paths} paths */
+  constructor(paths) {
+    const { title, measureTitle, measures, styles, frames, note } = paths.graph;
+    this.paths = paths;
+    this.area = byId("graph");
     /** @type {number[][]} */
     this.children = frames.map(() => []);
-    frames.forEach((node, id) => id > 0 && this.children[node.parent].push(id));
-    /** @type {Map<number, HTMLButtonElement>} */
-    this.frames = new Map();
+    frames.forEach((frame, id) => frame && id > 0 && this.children[frame[0]].push(id));
+    /** @type {Map<number, {frame: HTMLButtonElement, width: number}>} */
+    this.drawn = new Map();
     this.zoomed = 0;
+    this.measure = 0;
+    /** @type {(id: number) => string} How a search lights a frame. */
+    this.lightOf = () => "";
+    this.afterWeighing = () => {};
 
-    byId("clock-choice").hidden = !hasDevice;
-    this.clock.onchange = () => this.weigh();
-    this.search.oninput = () => this.highlight();
-    this.weigh();
+    const choice = /** @type {HTMLSelectElement} */ (byId("measure"));
+    choice.replaceChildren(...measures.map(({ name }) => element("option", "", name)));
+    choice.onchange = () => this.weighBy(choice.selectedIndex);
+    byId("measure-choice").hidden = measures.length === 1;
+    byId("measure-title").textContent = measureTitle;
+    byId("graph-title").textContent = title;
+    byId("graph-note").textContent = note;
+    const used = new Set(frames.map((frame) => frame?.[1]));
+    byId("graph-legend").replaceChildren(legend(styles.filter((_, index) => used.has(index))));
+    byId("reset").onclick = () => this.zoomAndFocus(0);
+    this.area.onmouseleave = () => this.describe(paths.selected);
+
+    paths.follow((id) => this.reveal(id));
+    paths.goTo = (id) => {
+      paths.select(id);
+      byId("flame").scrollIntoView();
+      this.drawn.get(id)?.frame.focus({ preventScroll: true });
+    };
+    this.weighBy(0);
   }
 
-  /**
-   * A frame by the clock that is chosen.
-   * @param {number} id
-   */
-  reading(id) {
-    const { host, device } = this.nodes[id];
-    return this.clock.value === "device" && device ? device : host;
-  }
-
-  weigh() {
-    for (const siblings of this.children) siblings.sort((a, b) => this.reading(b).extent - this.reading(a).extent);
-    this.zoom(0);
+  /** @param {number} measure */
+  weighBy(measure) {
+    this.measure = measure;
+    for (const siblings of this.children) siblings.sort((a, b) => this.paths.extent(b, measure) - this.paths.extent(a, measure));
+    this.zoom(this.zoomed);
+    this.afterWeighing();
   }
 
   /** @param {number} top */
   zoom(top) {
     const deepest = 64;
     this.zoomed = top;
-    this.frames.clear();
-    this.graph.replaceChildren();
-    const above = [];
-    for (let id = top; id !== 0 && above.length < 8; ) above.unshift((id = this.nodes[id].parent));
-    above.forEach((id, level) => this.addFrame(id, 0, 1, level));
+    this.drawn.clear();
+    this.area.replaceChildren();
+    const above = this.paths.above(top, 8);
+    above.forEach((id, level) => this.addFrame(id, 0, 1, level).classList.add("above"));
 
     let levels = 0;
     const pending = [{ id: top, left: 0, width: 1, level: above.length }];
@@ -49,75 +60,82 @@ class FlameGraph {
       levels = level + 1;
       let next = left;
       for (const child of level < deepest ? this.children[id] : []) {
-        const share = this.reading(child).extent / this.reading(top).extent;
-        if (share >= 0.001) pending.push({ id: child, left: next, width: share, level: levels });
+        const share = this.paths.extent(child, this.measure) / this.paths.extent(top, this.measure);
+        if (!(share >= 0.001)) break;
+        pending.push({ id: child, left: next, width: share, level: levels });
         next += share;
       }
     }
-    this.graph.style.height = `${24 * levels}px`;
-    this.select(top);
-    this.highlight();
+    this.area.style.height = `${24 * levels}px`;
+    byId("reset").hidden = top === 0;
+    this.mark();
   }
 
-  /** @type {(id: number, left: number, width: number, level: number) => void} */
+  /** @type {(id: number, left: number, width: number, level: number) => HTMLElement} */
   addFrame(id, left, width, level) {
-    const frame = element("button", `frame ${this.nodes[id].kind}`, this.nodes[id].name);
+    const frame = button(`frame ${this.paths.style(id).key}`, this.paths.name(id), () => {
+      if (this.children[id].length > 0 || width < 0.01) this.zoomAndFocus(id);
+      this.paths.select(id);
+    });
     Object.assign(frame.style, { left: `${100 * left}%`, width: `${100 * width}%`, top: `${24 * level}px` });
-    frame.onclick = () => this.zoomAndFocus(id);
-    frame.onmouseenter = frame.onfocus = () => this.select(id);
+    frame.onmouseenter = frame.onfocus = () => this.describe(id);
     frame.onkeydown = (event) => this.onKey(event, id);
-    this.frames.set(id, frame);
-    this.graph.append(frame);
+    this.drawn.set(id, { frame, width });
+    this.area.append(frame);
+    return frame;
   }
 
   /** @param {number} id */
   zoomAndFocus(id) {
     this.zoom(id);
-    this.frames.get(id)?.focus();
+    this.drawn.get(id)?.frame.focus();
+  }
+
+  /**
+   * Zooms only if the frame cannot be seen, and then no further than it takes.
+   * @param {number} id
+   */
+  reveal(id) {
+    const leastWidth = 0.01;
+    if ((this.drawn.get(id)?.width ?? 0) >= leastWidth) return this.mark();
+    const extent = this.paths.extent(id, this.measure);
+    this.zoom(this.paths.above(id, 32).find((top) => extent > leastWidth * this.paths.extent(top, this.measure)) ?? id);
   }
 
   /** @type {(event: KeyboardEvent, id: number) => void} */
   onKey(event, id) {
-    if (event.key === "Escape") return this.zoomAndFocus(this.nodes[this.zoomed].parent);
-    const parent = this.nodes[id].parent;
+    if (event.key === "Escape") return this.zoomAndFocus(this.paths.frame(this.zoomed)[0]);
+    if (event.key === "Home") return void (event.preventDefault(), this.zoomAndFocus(0));
+    const parent = this.paths.frame(id)[0];
     const siblings = id === 0 ? [] : this.children[parent];
     const place = siblings.indexOf(id);
     /** @type {Record<string, number | undefined>} */
-    const targets = {
-      ArrowUp: parent,
-      ArrowDown: this.children[id].find((child) => this.frames.has(child)),
-      ArrowLeft: siblings[place - 1],
-      ArrowRight: siblings[place + 1],
-    };
+    const targets = { ArrowUp: parent, ArrowDown: this.children[id][0], ArrowLeft: siblings[place - 1], ArrowRight: siblings[place + 1] };
     if (!(event.key in targets)) return;
     event.preventDefault();
-    const target = targets[event.key] ?? id;
-    this.frames.get(target)?.focus();
-    if (this.frames.has(target)) this.select(target);
+    this.paths.select(targets[event.key] ?? id);
+    this.drawn.get(this.paths.selected)?.frame.focus();
   }
 
-  /**
-   * Describes a frame, and makes it the graph's only stop for the Tab key.
-   * @param {number} id
-   */
-  select(id) {
-    for (const [other, frame] of this.frames) frame.tabIndex = other === id ? 0 : -1;
-    const { name, kind, calls, source } = this.nodes[id];
-    byId("detail").textContent = `${name}${id === 0 ? "" : ` [${kind}]`}: ${this.reading(id).text}, calls: ${calls}${source ? `, source: ${source}` : ""}`;
+  /** @param {number} id */
+  describe(id) {
+    byId("detail").textContent = `${this.paths.name(id)}: ${this.paths.text(id, this.measure)}`;
   }
 
-  highlight() {
-    const sought = this.search.value.toLowerCase();
-    const matches = this.nodes.map((node) => node.name.toLowerCase().includes(sought));
-    for (const [id, frame] of this.frames) frame.classList.toggle("dim", !matches[id]);
-    // A match inside another counts once.
-    const inMatch = [false];
-    let share = 0;
-    for (let id = 1; id < this.nodes.length; id++) {
-      const inherited = inMatch[this.nodes[id].parent];
-      inMatch[id] = inherited || matches[id];
-      if (matches[id] && !inherited) share += this.reading(id).share;
+  /** @param {(id: number) => string} lightOf */
+  lightBy(lightOf) {
+    this.lightOf = lightOf;
+    this.mark();
+  }
+
+  /** The selected frame is the graph's only stop for the Tab key. */
+  mark() {
+    const stop = this.drawn.has(this.paths.selected) ? this.paths.selected : this.zoomed;
+    for (const [id, { frame }] of this.drawn) {
+      frame.tabIndex = id === stop ? 0 : -1;
+      frame.classList.toggle("selected", id === this.paths.selected && id > 0);
+      frame.dataset.light = this.lightOf(id);
     }
-    byId("matches").textContent = sought && `${Math.min(share, 1).toLocaleString("en-US", { style: "percent", minimumFractionDigits: 1 })} of the time matches`;
+    this.describe(stop);
   }
 }

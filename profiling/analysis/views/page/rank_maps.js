@@ -6,7 +6,7 @@
  */
 function accountBar(parts, width) {
   const pieces = parts.map(({ key, phrase, share }) => {
-    const piece = element("div", key, phrase);
+    const piece = element("div", key, share * width > 0.06 ? phrase : "");
     piece.title = phrase;
     piece.style.flex = `${share} 0 0`;
     return piece;
@@ -49,7 +49,7 @@ function showRanks({ rankMaps, ranks, peers }) {
   const content = rankMaps.groups.length > 0 ? [element("p", "hint", rankMaps.legend), rankAccounts(rankMaps)] : [];
   if (rankMaps.exchanges.length > 0) {
     content.push(element("h3", "", "Who sends to whom"), element("p", "hint", rankMaps.scale));
-    content.push(element("div", "pair", exchangeMap(rankMaps), ...peers.map(sortableTable)));
+    content.push(element("div", "pair", exchangeMap(rankMaps), ...peers.map((table) => sortableTable(table))));
   }
-  fillSection("ranks", "Ranks", [...content, ...ranks.map(sortableTable)]);
+  fillSection("ranks", "Ranks", [...content, ...ranks.map((table) => sortableTable(table))]);
 }

@@ -1,56 +1,41 @@
-// Fills in the sections of the page.
-
-/**
- * A section with nothing to show is hidden.
- * @type {(id: string, title: string, content: Node[]) => void}
- */
-function fillSection(id, title, content) {
-  byId(id).hidden = content.length === 0;
-  byId(id).replaceChildren(element("h2", "", title), ...content);
-}
+// Fills in the sections of a program's report.
 
 /** @param {Program} program */
-function showHeader({ command, headline, account, notes }) {
-  document.title = `${command} - Kokkos Tools`;
-  byId("command").textContent = command;
+function showHeadline({ headline, account, notes }) {
   byId("headline").replaceChildren(...headline.map((line) => element("p", "", line)));
   byId("notes").replaceChildren(...notes.map((note) => element("li", "", note)));
-  byId("account").replaceChildren(accountBar(account, 1));
+  byId("account").replaceChildren(accountBar(account, 1), legend(account.filter(({ share }) => share > 0)));
 }
 
-/** @param {Finding} finding */
-function findingCard({ title, stake, evidence, source, cure }) {
-  return element("article", "finding", element("h3", "", title, element("span", "", stake)), element("p", "", evidence, ...sourceTag(source)), element("p", "cure", cure));
-}
-
-/** @param {Table} table */
-const titledTable = (table) => element("div", "", element("h3", "", table.title), sortableTable(table));
-
-/** @param {Space} space */
-function memoryChart({ name, peak, end, peakAt, points }) {
-  const [left, right, top, bottom] = [70, 590, 12, 180];
-  /** @param {number} across */
-  const x = (across) => left + (right - left) * across;
-  const steps = points.map(([across, up]) => `H${x(across)}V${bottom - (bottom - top) * up}`).join("");
-  return shape(
-    "svg",
-    { viewBox: "0 0 600 200", role: "img", "aria-label": `Live bytes in ${name} over time` },
-    shape("path", { class: "area", d: `M${left},${bottom}${steps}H${right}V${bottom}` }),
-    shape("path", { class: "axis", fill: "none", d: `M${left},${top}V${bottom}H${right}` }),
-    shape("circle", { cx: x(peakAt), cy: top, r: 4 }),
-    shape("text", { x: left - 8, y: top + 4, "text-anchor": "end" }, peak),
-    shape("text", { x: left - 8, y: bottom, "text-anchor": "end" }, "0"),
-    shape("text", { x: right, y: bottom + 16, "text-anchor": "end" }, end),
+/** @type {(finding: Finding, paths: Paths) => HTMLElement} */
+function findingCard({ title, stake, evidence, source, cure, nodes }, paths) {
+  const links = nodes.filter((id) => paths.has(id)).map((id) => button("chip", paths.briefName(id, true), () => paths.goTo(id)));
+  const card = element(
+    "article",
+    "finding",
+    element("h3", "", title, element("span", "", stake)),
+    element("p", "", evidence, ...sourceTag(source)),
+    element("p", "cure", cure),
+    element("p", "places", ...links),
   );
+  paths.follow((id) => card.classList.toggle("selected", nodes.includes(id)));
+  return card;
 }
 
-/** @param {Program} program */
-function showMemory({ memory, spaces, leaks }) {
-  const peaks = spaces.flatMap((space) => [
-    element("h3", "", space.views.title),
-    element("div", "pair", memoryChart(space), sortableTable(space.views)),
-  ]);
-  fillSection("memory", "Memory", [element("p", "", memory), ...peaks, ...leaks.map(titledTable)]);
+/**
+ * The series that tell most; the panel has that of any other path.
+ * @type {(trends: number[], paths: Paths) => Node[]}
+ */
+function trendPlots(trends, paths) {
+  const figures = trends.flatMap((id) => {
+    const plot = paths.graph.details[id]?.plot;
+    if (!plot) return [];
+    const figure = plotFigure(plot, button("link", paths.briefName(id, true), () => paths.select(id)));
+    paths.follow((selected) => figure.classList.toggle("selected", selected === id));
+    return [figure];
+  });
+  const hint = "The line is the mean time per call, and the band goes from the quickest call to the slowest.";
+  return figures.length > 0 ? [element("p", "hint", hint), element("div", "plots", ...figures)] : [];
 }
 
 /** @param {Program["transfers"]} transfers */
@@ -64,33 +49,33 @@ function transferMatrix(transfers) {
   return element("div", "pair", matrix);
 }
 
-/** @param {Program} program */
-function show(program) {
-  const { findings, remarks, transfers } = program;
-  showHeader(program);
-  fillSection("findings", "Findings", findings.length > 0 ? findings.map(findingCard) : [element("p", "", "None.")]);
-  fillSection("remarks", "Remarks, which claim no time", remarks.map(findingCard));
-  new FlameGraph(program);
-  fillSection("kernels", "Kernels", [...program.kernels.map(sortableTable), ...(program.sourceAdvice ? [element("p", "cure", program.sourceAdvice)] : [])]);
-  fillSection("regions", "Regions", program.regions.map(sortableTable));
-  fillSection("hot", "Hot spots", program.hot.map(titledTable));
-  fillSection("mpi", "MPI", program.mpi.map(titledTable));
-  showMemory(program);
-  fillSection("copies", "Copies", [...(transfers.length > 0 ? [transferMatrix(transfers)] : []), ...program.copies.map(titledTable)]);
-  fillSection("further", "Sections and metrics", program.further.map(titledTable));
+/** @type {(program: Program, paths: Paths) => void} */
+function showProgram(program, paths) {
+  const { findings, remarks, transfers, sourceAdvice } = program;
+  /** @type {Table[]} Each of these also shows its rows of the selected path in the panel. */
+  const inPanel = [];
+  /** @param {Table} table */
+  const plain = (table) => sortableTable(table, paths);
+  /** @param {Table} table */
+  const titled = (table) => element("div", "", element("h3", "", table.title), plain(table));
+  /** @param {Table} table */
+  const detailed = (table) => (inPanel.push(table), titled(table));
+  /** @param {Finding} finding */
+  const card = (finding) => findingCard(finding, paths);
+  /** @param {Space} space */
+  const peak = ({ plot, views }) => (inPanel.push(views), [element("h3", "", views.title), element("div", "pair", plotFigure(plot), plain(views))]);
+
+  showHeadline(program);
+  fillSection("findings", "Findings", findings.length > 0 ? findings.map(card) : [element("p", "", "None.")]);
+  fillSection("remarks", "Remarks, which claim no time", remarks.map(card));
+  fillSection("trends", "Over the run", trendPlots(program.trends, paths));
+  fillSection("kernels", "Kernels", [...program.kernels.map(plain), ...(sourceAdvice ? [element("p", "cure", sourceAdvice)] : [])]);
+  fillSection("regions", "Regions", [...program.regions.map(plain), ...program.regionsByRank.map(titled)]);
+  fillSection("hot", "Hot spots", program.hot.map(detailed));
+  fillSection("mpi", "MPI", program.mpi.map(titled));
+  fillSection("memory", "Memory", [element("p", "", program.memory), ...program.spaces.flatMap(peak), ...program.leaks.map(detailed)]);
+  fillSection("copies", "Copies", [...(transfers.length > 0 ? [transferMatrix(transfers)] : []), ...program.copies.map(titled)]);
+  fillSection("further", "Sections and metrics", program.further.map(titled));
   showRanks(program);
+  offerPanel(paths, inPanel, [...findings, ...remarks]);
 }
-
-function offerChoices() {
-  const root = document.documentElement;
-  root.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
-  byId("theme").onclick = () => root.classList.toggle("dark");
-
-  const choice = /** @type {HTMLSelectElement} */ (byId("program"));
-  choice.append(...programs.map(({ command }, index) => element("option", "", `${index + 1}. ${command.slice(0, 80)}`)));
-  choice.onchange = () => show(programs[choice.selectedIndex]);
-  byId("program-choice").hidden = programs.length === 1;
-}
-
-offerChoices();
-show(programs[0]);

@@ -1,4 +1,4 @@
-// Elements and tables. Labels only ever reach the page as text nodes.
+// Small elements. Labels only ever reach the page as text nodes.
 "use strict";
 
 /** @param {string} id */
@@ -34,51 +34,24 @@ function shape(tag, attributes, ...content) {
 /** @param {string | undefined} source */
 const sourceTag = (source) => (source ? [" ", element("code", "source", source)] : []);
 
-/** @param {Row} row */
-function nameCell({ name, fullName, source }) {
-  const cell = element("td", "text", name, ...sourceTag(source));
-  if (fullName) cell.title = fullName;
-  return cell;
+/** @type {(className: string, text: string, act: () => void) => HTMLButtonElement} */
+function button(className, text, act) {
+  const made = element("button", className, text);
+  made.type = "button";
+  made.onclick = act;
+  return made;
+}
+
+/** @param {{key: string, phrase: string}[]} entries */
+function legend(entries) {
+  return element("ul", "legend", ...entries.map(({ key, phrase }) => element("li", "", element("i", key), phrase)));
 }
 
 /**
- * The rows come sorted by their first figure, largest first. Column 0 is the name.
- * @param {Table} table
+ * A section with nothing to show is hidden.
+ * @type {(id: string, title: string, content: Node[]) => void}
  */
-function sortableTable({ nameHeading, headings, rows }) {
-  let sortedBy = 1;
-  let descending = headings[0] !== "rank";
-  let shown = 12;
-  const body = element("tbody", "");
-  const more = element("button", "more");
-  const titles = [nameHeading, ...headings].map((title, index) => {
-    const button = element("button", "", title);
-    button.onclick = () => {
-      descending = index === sortedBy ? !descending : index > 0;
-      sortedBy = index;
-      fill();
-    };
-    return element("th", index > 0 ? "" : "text", button);
-  });
-
-  /** @type {(a: Row, b: Row) => number} */
-  const ascending = (a, b) =>
-    sortedBy === 0 ? a.name.localeCompare(b.name) : (a.values[sortedBy - 1] ?? 0) - (b.values[sortedBy - 1] ?? 0);
-
-  function fill() {
-    const sorted = [...rows].sort(descending ? (a, b) => ascending(b, a) : ascending);
-    body.replaceChildren(
-      ...sorted.slice(0, shown).map((row) => element("tr", "", nameCell(row), ...row.texts.map((text) => element("td", "", text)))),
-    );
-    for (const title of titles) title.removeAttribute("aria-sort");
-    titles[sortedBy].setAttribute("aria-sort", descending ? "descending" : "ascending");
-    more.hidden = rows.length <= shown;
-    more.textContent = `Show more (${rows.length - shown} left)`;
-  }
-  more.onclick = () => {
-    shown += 200;
-    fill();
-  };
-  fill();
-  return element("div", "", element("table", "", element("thead", "", element("tr", "", ...titles)), body), more);
+function fillSection(id, title, content) {
+  byId(id).hidden = content.length === 0;
+  byId(id).replaceChildren(element("h2", "", title), ...content);
 }

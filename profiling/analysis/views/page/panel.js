@@ -1,0 +1,66 @@
+// All that is known of the selected path: its own details, and its rows in any table.
+
+/** @param {[string, string][]} facts */
+const factList = (facts) => element("dl", "", ...facts.flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]));
+
+/** @type {(table: Table, paths: Paths) => Node[]} */
+function rowsOfSelection(table, paths) {
+  const rows = table.rows.filter((row) => isOfSelection(table, row, paths));
+  if (rows.length === 0) return [];
+  const title = element("h3", "", table.title);
+  if (rows.length === 1 && table.headings.length > 3) {
+    const { name, texts } = rows[0];
+    /** @type {[string, string][]} */
+    const facts = table.headings.map((heading, index) => [heading, texts[index]]);
+    return [title, factList([[table.nameHeading, name], ...facts.filter(([, text]) => text)])];
+  }
+  const narrow = rows.map((row) => ({ ...row, texts: row.texts.slice(0, 2) }));
+  return [title, sortableTable({ ...table, headings: table.headings.slice(0, 2), rows: narrow }, undefined, 4)];
+}
+
+/** @type {(paths: Paths, id: number) => Node[]} */
+function otherPathsOf(paths, id) {
+  const most = 6;
+  const others = paths.graph.frames.flatMap((_, other) => (other !== id && paths.haveOneLabel(other, id) ? [other] : []));
+  if (others.length === 0) return [];
+  others.sort((a, b) => paths.extent(b, 0) - paths.extent(a, 0));
+  const items = others.slice(0, most).map((other) => {
+    const parent = paths.frame(other)[0];
+    const link = button("link", parent === 0 ? "at the top level" : `in ${paths.briefName(parent, true)}`, () => paths.select(other));
+    return element("li", "", link, `: ${paths.text(other, 0)}`);
+  });
+  if (others.length > most) items.push(element("li", "", `and ${(others.length - most).toLocaleString("en-US")} more, which a search finds`));
+  return [element("h3", "", "The same label elsewhere"), element("ul", "", ...items)];
+}
+
+/** @type {(paths: Paths, tables: Table[], findings: Finding[]) => void} */
+function offerPanel(paths, tables, findings) {
+  const panel = byId("panel");
+  /** @param {number} id */
+  const fill = (id) => {
+    const { measures, details } = paths.graph;
+    /** @type {Details} */
+    const { facts, account, plot } = details[id] ?? { facts: measures.map(({ name }, measure) => [name, paths.text(id, measure)]) };
+    const trail = paths.above(id, 8).flatMap((outer) => [button("link", paths.briefName(outer), () => paths.select(outer)), " / "]);
+    const hadFocus = byId("selected").contains(document.activeElement);
+    byId("selected").replaceChildren(
+      element("p", "trail", ...trail),
+      element("h2", "", paths.name(id)),
+      ...findings.filter(({ nodes }) => nodes.includes(id)).map(({ title }) => element("p", "alert", title)),
+      factList(facts),
+      ...(plot ? [plotFigure(plot)] : []),
+      ...(account ? [accountBar(account, 1), legend(account)] : []),
+      ...tables.flatMap((table) => rowsOfSelection(table, paths)),
+      ...otherPathsOf(paths, id),
+    );
+    if (hadFocus) panel.focus({ preventScroll: true });
+  };
+  fill(0);
+  panel.classList.remove("open");
+  paths.follow((id) => {
+    fill(id);
+    panel.classList.add("open");
+  });
+  byId("to-graph").onclick = () => paths.goTo(paths.selected);
+  byId("close").onclick = () => panel.classList.remove("open");
+}
