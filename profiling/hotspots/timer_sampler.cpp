@@ -57,8 +57,11 @@ struct TickRing {
   std::atomic<int> lost_periods{0};
 };
 
+/// Passes a new ring on to the handler in a way that the language knows to be in order.
+std::atomic<unsigned> g_rings_made{0};
+
 void on_tick(int /*signal*/, siginfo_t* info, void* context) {
-  if (info->si_code != SI_TIMER) return;
+  if (info->si_code != SI_TIMER || g_rings_made == 0) return;
   TickRing& ring = *static_cast<TickRing*>(info->si_value.sival_ptr);
   const int periods = 1 + info->si_overrun;
   const std::size_t head = ring.head;
@@ -118,6 +121,7 @@ class TimerSampler final : public ThreadSampler {
  public:
   explicit TimerSampler(const SamplingRequest& request)
       : thread_(request.thread), period_(request.period) {
+    ++g_rings_made;
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = kTimerSignal;

@@ -1,7 +1,9 @@
 #include "crash_lines.hpp"
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,6 +24,28 @@ void end_at_any_trouble() {
   }
   sigprocmask(SIG_SETMASK, &others, nullptr);
   alarm(kMostSeconds);
+}
+
+/// A handler's stack is small, and libdw keeps a unit's line table on it.
+template <class Work>
+void end_after_running_on_a_large_stack(const Work& work) {
+  constexpr std::size_t kBytes = 8U << 20U;
+  static const Work* const pending = &work;
+  ucontext_t context{};
+  getcontext(&context);
+  context.uc_stack = {
+      mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0, kBytes};
+  const auto run = [] {
+    try {
+      (*pending)();
+    } catch (...) {
+      syscall(SYS_exit_group, 1);
+    }
+    syscall(SYS_exit_group, 0);
+  };
+  makecontext(&context, +run, 0);
+  setcontext(&context);
+  _exit(1);
 }
 
 std::string lines_of(const Thread& thread, SiteBook& book, bool mangled) {
@@ -55,14 +79,11 @@ void print_lines_of_open_frames(const Run& run, SiteBook& book) {
     return;
   }
   end_at_any_trouble();
-  try {
+  end_after_running_on_a_large_stack([&] {
     run.threads.for_each([&](const Thread& thread) {
       write_fully(STDERR_FILENO, lines_of(thread, book, run.facts.has_mangled_names));
     });
-  } catch (...) {
-    _exit(1);
-  }
-  _exit(0);
+  });
 }
 
 }  // namespace kp
