@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <utility>
 
+#include "runtime/base/text.hpp"
 #include "source/owners.hpp"
 
 namespace kp {
@@ -17,9 +19,11 @@ DebugInfo::DebugInfo(const Elfutils& elfutils, const Binary& binary)
 
 void DebugInfo::read_symbols() {
   std::map<std::uint64_t, std::pair<std::uint64_t, std::string_view>> best;
-  // Of the names that one function has, the public one has the fewest underscores.
+  // Of the names that one function has, the public one has the fewest underscores. But only
+  // its private name shows that a sanitizer's stand-in is not the user's code.
   const auto awkwardness = [](std::string_view name) {
-    return std::pair(name.find_first_not_of('_'), name.size());
+    return std::tuple(!starts_with(name, "__interceptor_"), name.find_first_not_of('_'),
+                      name.size());
   };
   for (int index = dw_.dwfl_module_getsymtab(module_); index-- > 0;) {
     GElf_Sym symbol;

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
@@ -55,6 +56,7 @@ struct TickRing {
   std::atomic<std::size_t> head{0};
   std::atomic<std::size_t> tail{0};
   std::atomic<int> lost_periods{0};
+  TickRing* kept_before = nullptr;
 };
 
 /// Passes a new ring on to the handler in a way that the language knows to be in order.
@@ -133,9 +135,11 @@ class TimerSampler final : public ThreadSampler {
   }
   ~TimerSampler() override {
     syscall(SYS_timer_delete, timer_);
-    // A thread that lives may still be in the handler.
-    static auto& kept = *new std::vector<std::unique_ptr<TickRing>>;
-    if (syscall(SYS_tgkill, getpid(), thread_, 0) == 0) kept.push_back(std::move(ring_));
+    // A thread that lives may still be in the handler, so its ring is kept for good.
+    if (syscall(SYS_tgkill, getpid(), thread_, 0) != 0) return;
+    static TickRing* latest_kept = nullptr;
+    TickRing* ring = ring_.release();
+    ring->kept_before = std::exchange(latest_kept, ring);
   }
   TimerSampler(const TimerSampler&) = delete;
   TimerSampler& operator=(const TimerSampler&) = delete;

@@ -18,7 +18,7 @@ foreach(mpi_and_package openmpi:ompi mpich:mpich)
   add_library(planted_${mpi}_objects OBJECT planted_messages.cpp "${fortran}")
   target_include_directories(planted_${mpi}_objects PRIVATE "${PROJECT_SOURCE_DIR}/common")
   target_compile_definitions(planted_${mpi}_objects PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  target_compile_options(planted_${mpi}_objects PRIVATE -O2) # Its loops are benchmarks too.
+  target_compile_options(planted_${mpi}_objects PRIVATE -O2 -g1) # Its loops are benchmarks too.
   target_link_libraries(planted_${mpi}_objects PUBLIC PkgConfig::${mpi} "${fortran}")
   add_executable(planted_${mpi})
   target_link_libraries(planted_${mpi} PRIVATE planted_host planted_${mpi}_objects)

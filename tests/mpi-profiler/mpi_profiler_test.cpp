@@ -1,5 +1,6 @@
 // One build of the tools, under Open MPI and under MPICH.
 #include <csignal>
+#include <sstream>
 #include <thread>
 
 #include "analysis/support.hpp"
@@ -51,6 +52,15 @@ Json planted_on_three_ranks() {
           {"collectives / MPI_Barrier", {1, 0}},
           {"wrong / MPI_Send", {1, 0}},
           {"fortran / MPI_Allreduce", {3, 3 * 100}}};
+}
+
+TEST_P(UnderMpi, ACallHasItsLineOfSource) {
+  const Json calls = json_report(Job().run(launch(3, {"exact"})))["mpi_calls"];
+  const Json place = item_with(calls, "path", "halo / MPI_Isend").at("sources").at(0);
+  std::istringstream source(read(place.at("file")));
+  std::string line;
+  for (int number = place.at("line"); number > 0; --number) std::getline(source, line);
+  EXPECT_THAT(line, HasSubstr("MPI_Isend("));
 }
 
 TEST_P(UnderMpi, CountsBytesAndPeersAreExactBehindASitesWrapper) {

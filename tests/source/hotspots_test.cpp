@@ -48,7 +48,7 @@ Job machine_that_allows(const std::string& method) {
 
 Outcome sampled(const Job& job, std::vector<std::string> words) {
   words.insert(words.begin(), test_file("planted_spots"));
-  const Outcome run = job.run(kp_run({"--hotspots", "-o", "."}, words));
+  Outcome run = job.run(kp_run({"--hotspots", "-o", "."}, words));
   EXPECT_EQ(run.status, 0) << run.err;
   return run;
 }

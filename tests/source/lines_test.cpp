@@ -15,14 +15,14 @@ Job leaking_job() { return Job().set("ASAN_OPTIONS", "detect_leaks=0"); }
 
 Outcome run_planted(const std::string& binary = test_file("planted_lines"),
                     const Job& job = leaking_job()) {
-  const Outcome run = job.run(kp_run({"-o", "."}, {binary}));
+  Outcome run = job.run(kp_run({"-o", "."}, {binary}));
   EXPECT_EQ(run.status, 0) << run.err;
   return run;
 }
 
 /// A copy of the program, after `strip` with these flags if there are any.
 std::string copy_of_planted(const Folder& folder, const std::string& flags = "") {
-  const std::string copy = folder.path("copy");
+  std::string copy = folder.path("copy");
   std::filesystem::copy_file(test_file("planted_lines"), copy);
   if (!flags.empty()) Job().run({"strip", flags, copy});
   return copy;
@@ -89,7 +89,10 @@ TEST(Lines, ALaterRankLeavesThemToKpWhichRefusesAnotherBuild) {
 }
 
 TEST(Lines, ACrashNamesThoseOfTheOpenFrames) {
-  const Outcome run = Job().run(kp_run({}, {test_file("planted_lines"), "crash"}));
+  // A copy of the process looks them up, which the sanitizer takes for the handler itself.
+  const Outcome run = Job()
+                          .set("TSAN_OPTIONS", "report_signal_unsafe=0")
+                          .run(kp_run({}, {test_file("planted_lines"), "crash"}));
   EXPECT_EQ(run.status, 128 + SIGABRT);
   EXPECT_THAT(run.err, AllOf(HasSubstr("\"fatal\" at " + marked_line("fatal")),
                              HasSubstr("\"work\" at " + marked_line("region"))));
