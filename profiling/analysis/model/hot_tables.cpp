@@ -18,16 +18,17 @@ Table function_table(const ProgramReport& report, std::string title,
               {{"time", Unit::time, true}, {"share", Unit::share, true}},
               "function <- callers"};
   for (const HotFunction& it : functions) {
-    std::string name = it.name + std::string(suffix_for(it.activity));
-    std::string region = it.node == kRoot ? "" : ", in " + shortened(report.name_of(it.node), 24);
+    std::string name = it.name;
+    std::string suffix(suffix_for(it.activity));
+    if (it.node != kRoot) suffix += ", in " + shortened(report.name_of(it.node), 24);
     for (const std::string& caller : it.callers) {
       // A terminal would shorten the row in its middle, and so join two names.
-      if (name.size() + caller.size() + region.size() > 54 && &caller != it.callers.data()) break;
+      if (name.size() + caller.size() + suffix.size() > 54 && &caller != it.callers.data()) break;
       name += " <- " + caller;
     }
     table.rows.push_back({{from_samples(it.time), from_samples(report.share_of_run(it.time))},
                           std::move(name),
-                          std::move(region),
+                          std::move(suffix),
                           0,
                           0,
                           it.source ? it.source->text() : "",
