@@ -110,10 +110,11 @@ std::optional<Rhythm> rhythm_in(const std::vector<SlowCalls::Call>& longest, dou
       beats.add(longest[i].time);
       looked_at = i + 1;
     }
-    // They must be nearly all of the longest calls, and nearly all that the period would bring.
+    // They must be most of what the period would bring, and if few, the longest calls too.
     const double expected = calls / static_cast<double>(period);
     const double keepable = std::min(expected, static_cast<double>(SlowCalls::kMostKept));
-    if (beats.size() < kLeastBeats || 4 * beats.size() < 3 * looked_at ||
+    const bool stand_out = 4 * beats.size() >= 3 * looked_at || beats.size() >= 2 * kLeastBeats - 1;
+    if (beats.size() < kLeastBeats || !stand_out ||
         static_cast<double>(beats.size()) < 0.7 * keepable || expected > 1.25 * slow_calls + 1)
       return;
     if (beats.size() > most_beats || (beats.size() == most_beats && period > best->period)) {
