@@ -96,10 +96,10 @@ Plot trend_plot(const ProgramReport& report, NodeId id) {
   const Trend& trend = report.trends.at(id);
   const Series& series = trend.series;
   Plot::Line line{"mean", Plot::Style::line};
-  double highest_mean = 0;
+  std::vector<double> means;
   for (const std::size_t index : series.filled()) {
     const CallSlice& it = series.slices()[index];
-    highest_mean = std::max(highest_mean, it.each());
+    means.push_back(it.each());
     line.points.push_back({(series.start_of(index) + series.start_of(index + 1)) / 2, it.each(),
                            formatted("At {}: {} x {} ({} to {})", time_text(series.start_of(index)),
                                      count_text(static_cast<double>(it.calls) / trend.ranks),
@@ -107,12 +107,14 @@ Plot trend_plot(const ProgramReport& report, NodeId id) {
                            std::pair(it.least, it.most)});
   }
   const bool is_sampled = report.paths[id].work.is_estimate();
-  // One very slow call would press the line flat.
+  // A few very slow calls would press the line flat, so they go off the top.
+  std::sort(means.begin(), means.end());
+  const double high_mean = means[means.size() * 4 / 5];
   return {"Time per call",
           formatted("Time per {}call{}, over the run", is_sampled ? "sampled " : "",
                     trend.clock == Clock::device ? " on the device" : ""),
           run_axis(report),
-          Axis::linear(std::min(series.sum().most, 1.5 * highest_mean), Unit::time),
+          Axis::linear(std::min(series.sum().most, 1.5 * high_mean), Unit::time),
           {std::move(line)}};
 }
 

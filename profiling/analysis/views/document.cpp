@@ -57,30 +57,30 @@ void Document::add(Grid grid, std::size_t most, std::string_view rest_is) {
 }
 
 void show_document(Terminal& terminal, const Document& document) {
-  using Type = Document::Type;
+  using Role = Document::Type;
   for (const auto& [type, text, grid] : document.blocks) {
-    if (type == Type::title) terminal.heading(shortened(text, terminal.width()));
-    if (type == Type::heading) terminal.heading(text);
-    if (type == Type::paragraph) terminal.paragraph(text);
-    if (type == Type::alert) terminal.paragraph(text, Terminal::Style::alert);
-    if (type == Type::aside) terminal.paragraph(text, Terminal::Style::faint, 2);
-    if (type == Type::grid) terminal.grid(grid);
+    if (type == Role::title) terminal.heading(shortened(text, terminal.width()));
+    if (type == Role::heading) terminal.heading(text);
+    if (type == Role::paragraph) terminal.paragraph(text);
+    if (type == Role::alert) terminal.paragraph(text, Terminal::Style::alert);
+    if (type == Role::aside) terminal.paragraph(text, Terminal::Style::faint, 2);
+    if (type == Role::grid) terminal.grid(grid);
   }
 }
 
 std::string markdown_of(const Document& document) {
-  using Type = Document::Type;
+  using Role = Document::Type;
   std::string out;
   for (const auto& [type, text, grid] : document.blocks) {
     if (!out.empty()) out += '\n';
-    if (type == Type::grid) {
+    if (type == Role::grid) {
       append_markdown_table(out, grid);
-    } else if (type == Type::title) {
+    } else if (type == Role::title) {
       append(out, "### {}\n", markdown_code(text));
     } else {
       append(out, "{}{}\n",
-             type == Type::heading ? "#### "
-             : type == Type::alert ? "> "
+             type == Role::heading ? "#### "
+             : type == Role::alert ? "> "
                                    : "",
              markdown_text(text));
     }

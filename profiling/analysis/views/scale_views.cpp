@@ -92,24 +92,24 @@ void write_point(JsonWriter& json, const ScalePoint& it) {
 }  // namespace
 
 Document document_of(const Scaling& scaling, std::size_t rows) {
-  using Type = Document::Type;
+  using Role = Document::Type;
   Document document;
-  document.add(Type::title,
+  document.add(Role::title,
                formatted("{}: {} scaling", scaling.program, scaling.is_weak ? "weak" : "strong"));
-  document.add(Type::paragraph, scaling.verdict);
-  for (const std::string& note : scaling.notes) document.add(Type::alert, note);
-  document.add(Type::heading, "The whole run, by its slowest rank and each size's median run");
+  document.add(Role::paragraph, scaling.verdict);
+  for (const std::string& note : scaling.notes) document.add(Role::alert, note);
+  document.add(Role::heading, "The whole run, by its slowest rank and each size's median run");
   document.add(whole_run_grid(scaling));
-  document.add(Type::heading, "Time lost against perfect scaling, by the parts of the account");
+  document.add(Role::heading, "Time lost against perfect scaling, by the parts of the account");
   document.add(loss_grid(scaling));
   for (const bool of_kernels : {false, true}) {
     Grid grid = place_grid(scaling, of_kernels);
     if (grid.rows.empty()) continue;
-    document.add(Type::heading, formatted("{} on {}", of_kernels ? "Kernels" : "Regions",
+    document.add(Role::heading, formatted("{} on {}", of_kernels ? "Kernels" : "Regions",
                                           scaling.points.back().size.text()));
     document.add(std::move(grid), rows, "which lose less");
     if (!of_kernels)
-      document.add(Type::aside,
+      document.add(Role::aside,
                    "A region's loss is without its inner regions, and has of MPI only what every "
                    "rank spends.");
   }

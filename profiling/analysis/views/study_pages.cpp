@@ -25,18 +25,18 @@ void write_page_grid(JsonWriter& json, const Grid& grid) {
 /// What comes before the first heading stands above the graph and the plots.
 void write_page_document(JsonWriter& json, const Document& document,
                          const std::vector<Plot>& plots) {
-  using Type = Document::Type;
+  using Role = Document::Type;
   const std::vector<Document::Block>& blocks = document.blocks;
   const auto write = [&](const Document::Block& it) {
-    json.field("type", it.type == Type::heading ? "heading"
-                       : it.type == Type::alert ? "alert"
-                       : it.type == Type::aside ? "aside"
+    json.field("type", it.type == Role::heading ? "heading"
+                       : it.type == Role::alert ? "alert"
+                       : it.type == Role::aside ? "aside"
                                                 : "");
     json.field("text", printable(it.text));
-    if (it.type == Type::grid) json.key("table").object([&] { write_page_grid(json, it.grid); });
+    if (it.type == Role::grid) json.key("table").object([&] { write_page_grid(json, it.grid); });
   };
   const auto body = std::find_if(blocks.begin(), blocks.end(),
-                                 [](const auto& it) { return it.type == Type::heading; });
+                                 [](const auto& it) { return it.type == Role::heading; });
   json.field("command", printable(blocks.front().text));
   json.key("lead").objects(std::vector(blocks.begin() + 1, body), write);
   json.key("blocks").objects(std::vector(body, blocks.end()), write);

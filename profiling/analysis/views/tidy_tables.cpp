@@ -69,18 +69,18 @@ void add_rank_rows(TidyRows& rows, const ProgramReport& report) {
 }
 
 void add_memory_rows(TidyRows& rows, const ProgramReport& report) {
-  using Site = std::pair<NodeId, std::string_view>;
+  using Origin = std::pair<NodeId, std::string_view>;
   const bool knows_leaks =
       report.profile.ending == Occasion::finalize && !report.memory.misses_frees;
   for (const SpaceProfile& space : report.profile.spaces) {
-    std::map<Site, ViewGroup> at_peak;
-    std::map<Site, ViewGroup> unfreed;
+    std::map<Origin, ViewGroup> at_peak;
+    std::map<Origin, ViewGroup> unfreed;
     for (const ViewGroup& it : space.peak.views) at_peak[{it.node, it.label}] = it;
     for (const Leak& it : report.memory.leaks) {
       if (it.space == &space) unfreed[{it.views->node, it.views->label}] = *it.views;
     }
     for (const ViewGroup& views : space.allocations) {
-      const Site site{views.node, views.label};
+      const Origin site{views.node, views.label};
       rows.add(space.name, views.label, views.node, report.path_of(views.node, "/"),
                report.per_rank(views.count), report.per_rank(views.bytes),
                report.per_rank(views.time), space.rank_peak.max_rank, at_peak[site].count,

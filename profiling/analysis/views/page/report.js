@@ -34,7 +34,7 @@ function trendPlots(trends, paths) {
     paths.follow((selected) => figure.classList.toggle("selected", selected === id));
     return [figure];
   });
-  const hint = "The line is the mean time per call, and the band goes from the quickest call to the slowest.";
+  const hint = "The line is the mean time per call, and the band goes from the quickest call to the slowest. Spikes are cut off at the top.";
   return figures.length > 0 ? [element("p", "hint", hint), element("div", "plots", ...figures)] : [];
 }
 
