@@ -10,6 +10,9 @@ namespace {
 
 /// Small enough that a second pass over it comes from the fastest cache.
 constexpr std::uint64_t kChunkWords = 512;
+/// The processor prefetches within each page, so one core gets more by reading several side by
+/// side.
+constexpr std::uint64_t kStreams = 8;
 
 // Vectors as wide as every 64-bit processor has them, and as AVX2 has.
 struct NarrowLanes {
@@ -95,21 +98,26 @@ struct Loops {
   }
 
   /// An exponent of all ones carries into the sign bit: three instructions for a vector.
+  template <std::uint64_t Chunks>
   [[gnu::always_inline]] static bool has_full_exponent(const char* data, std::uint64_t first,
                                                        std::uint64_t last, std::uint64_t mask) {
     Halves exponent;
     spread(exponent, mask);
     const Halves lowest_bit = exponent & -exponent;
     Halves carries{};
-#pragma GCC unroll 4
+#pragma GCC unroll 2
     for (std::uint64_t at = first; at < last; at += kWidth) {
-      Halves halves;
-      load(halves, data, at);
-      carries |= (halves & exponent) + lowest_bit;
+#pragma GCC unroll 8
+      for (std::uint64_t chunk = 0; chunk < Chunks; ++chunk) {
+        Halves halves;
+        load(halves, data, at + chunk * kChunkWords);
+        carries |= (halves & exponent) + lowest_bit;
+      }
     }
     return (any_of(carries) & both_halves(0x80000000)) != 0;
   }
 
+  template <std::uint64_t Chunks>
   [[gnu::always_inline]] static bool passes_a_screen(const Scan& scan, const char* data,
                                                      std::uint64_t first, std::uint64_t last) {
     Halves own;
@@ -123,13 +131,27 @@ struct Loops {
     Halves hits{};
 #pragma GCC unroll 2
     for (std::uint64_t at = first; at < last; at += kWidth) {
-      Halves halves;
-      load(halves, data, at);
-      hits |= reinterpret_cast<Halves>(
-          (((halves & masks[0]) == values[0]) | ((halves & masks[1]) == values[1])) &
-          ~(halves == own));
+#pragma GCC unroll 8
+      for (std::uint64_t chunk = 0; chunk < Chunks; ++chunk) {
+        Halves halves;
+        load(halves, data, at + chunk * kChunkWords);
+        hits |= reinterpret_cast<Halves>(
+            (((halves & masks[0]) == values[0]) | ((halves & masks[1]) == values[1])) &
+            ~(halves == own));
+      }
     }
     return any_of(hits) != 0;
+  }
+
+  /// Of these words, and of those at the same places in the chunks that follow.
+  template <std::uint64_t Chunks>
+  [[gnu::always_inline]] static void find_signs(Scan& scan, const char* data, std::uint64_t first,
+                                                std::uint64_t last) {
+    if ((!is_floating(scan.element) ||
+         has_full_exponent<Chunks>(data, first, last, scan.rules->screens[0].mask)) &&
+        passes_a_screen<Chunks>(scan, data, first, last)) {
+      apply_rules(scan, data, first, last + (Chunks - 1) * kChunkWords);
+    }
   }
 
   [[gnu::always_inline]] static std::uint64_t hash(const char* data, std::uint64_t first,
@@ -175,14 +197,13 @@ struct Loops {
     last -= (last - first) % kWidth;
     if (scan.wants_sums && scan.element == Element::float64)
       add_doubles(scan.sums, data, first, last);
+    if (scan.rules != nullptr && !scan.wants_hash) {
+      for (; last - first >= kStreams * kChunkWords; first += kStreams * kChunkWords)
+        find_signs<kStreams>(scan, data, first, first + kChunkWords);
+    }
     for (std::uint64_t at = first; at < last; at += kChunkWords) {
       const std::uint64_t end = std::min(at + kChunkWords, last);
-      if (scan.rules != nullptr &&
-          (!is_floating(scan.element) ||
-           has_full_exponent(data, at, end, scan.rules->screens[0].mask)) &&
-          passes_a_screen(scan, data, at, end)) {
-        apply_rules(scan, data, at, end);
-      }
+      if (scan.rules != nullptr) find_signs<1>(scan, data, at, end);
       if (scan.wants_hash) scan.hash += hash(data, at, end, scan.addresses);
     }
     return last;

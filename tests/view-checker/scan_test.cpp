@@ -98,6 +98,20 @@ TEST(Scan, FindsWhatArithmeticMakesAtEveryPlace) {
   EXPECT_EQ(scanned({0x7fffffff}, Element::float32).signs, 0U) << "no CPU makes this NaN";
 }
 
+TEST(Scan, FindsTheSameWhereItReadsPagesSideBySide) {
+  for (const Case& it : all_cases()) {
+    for (const std::size_t place : {0, 511, 512, 2049, 4095, 4096, 8191, 8192, 8202}) {
+      Data data(8203);
+      data[place] = it.word;
+      Scan scan = whole_scan(data, it.element, true);
+      scan.wants_hash = scan.wants_sums = false;
+      scan_words(scan, 0, data.size());
+      EXPECT_EQ(scan.signs, it.signs) << place;
+      EXPECT_EQ(scan.moved_marks, it.signs == kMovedMark ? 1U : 0U) << place;
+    }
+  }
+}
+
 TEST(Scan, AMarkNamesItsViewAfterArithmeticAndCasts) {
   const Team team;
   HostMemory host(team);
