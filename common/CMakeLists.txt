@@ -1,7 +1,8 @@
 add_subdirectory(runtime)
 
 kp_add_shared_code(kp_profile profile/call_tree.cpp profile/code.cpp profile/code_json.cpp
-  profile/code_profile.cpp profile/profile.cpp profile/read_profile.cpp profile/series.cpp
+  profile/code_profile.cpp profile/gpu_json.cpp profile/gpu_profile.cpp
+  profile/profile.cpp profile/read_profile.cpp profile/series.cpp
   profile/series_json.cpp profile/write_profile.cpp)
 target_link_libraries(kp_profile PRIVATE kp::json)
 

@@ -49,6 +49,9 @@ void DeviceUse::merge(const DeviceUse& other) {
   time += other.time;
   transfer_time += other.transfer_time;
   bytes += other.bytes;
+  estimated = estimated || other.estimated;
+  // Paths and ranks are seen in the same windows, so their errors need not cancel.
+  margin = margin && other.margin ? std::optional(*margin + *other.margin) : std::nullopt;
 }
 
 void Lead::merge(const Lead& other) {

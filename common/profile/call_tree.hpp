@@ -47,13 +47,19 @@ struct Spread {
 /// `  Max: 3, Min: 1, Ave: 2 kB`, as the reports on process memory print it.
 std::string kilobyte_spread_line(const Spread& kilobytes);
 
-/// What a device did for a node itself, without its children.
+/// What a device did for a node itself, without its children. Only `time` includes work that was
+/// not recorded.
 struct DeviceUse {
   std::uint64_t operations = 0;
   double time = 0;
   double transfer_time = 0;  ///< The part of `time` in copies and fills.
   std::uint64_t bytes = 0;
+  bool estimated = false;
+  /// Half the width of the 95% interval of `time`; absent where there is too little to tell.
+  std::optional<double> margin = 0.0;
 
+  /// There was work, but nothing tells how long it took.
+  bool is_unknown() const { return estimated && time == 0; }
   void merge(const DeviceUse& other);
 };
 

@@ -105,11 +105,13 @@ void Profile::merge(const Profile& other) {
     ours.span += theirs.span;
     ours.unattributed += theirs.unattributed;
     ours.dropped += theirs.dropped;
+    ours.estimated = ours.estimated || theirs.estimated;
   }
 
   const std::vector<NodeId> moved = tree.merge(other.tree);
   code.merge(other.code, moved);
   for (const auto& [id, history] : other.histories) histories[moved[id]].merge(history);
+  gpu.merge(other.gpu, moved);
   for (const SpaceProfile& theirs : other.spaces) {
     auto ours = std::find_if(spaces.begin(), spaces.end(),
                              [&](const SpaceProfile& space) { return space.name == theirs.name; });

@@ -8,6 +8,7 @@
 
 #include "profile/call_tree.hpp"
 #include "profile/code_profile.hpp"
+#include "profile/gpu_profile.hpp"
 #include "profile/series.hpp"
 #include "runtime/kokkos/timing.hpp"
 
@@ -82,6 +83,7 @@ struct DeviceProfile {
   std::uint64_t unattributed = 0;
   std::uint64_t dropped = 0;
   std::uint32_t ranks = 1;  ///< That used it; the figures are their sums.
+  bool estimated = false;   ///< Some of its work was not recorded.
 };
 
 /// The readings of something that a tool watched.
@@ -138,6 +140,7 @@ struct Profile {
   std::map<std::string, DeviceProfile> devices;
   std::map<std::string, CounterProfile> counters;
   CodeProfile code;
+  GpuProfile gpu;
 
   bool is_partial() const { return kp::is_partial(ending); }
   /// Adds other ranks. What describes the run as a whole stays that of the first merged.

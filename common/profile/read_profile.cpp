@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "profile/code_json.hpp"
+#include "profile/gpu_json.hpp"
 #include "profile/json_field.hpp"
 #include "profile/profile_json.hpp"
 #include "profile/series_json.hpp"
@@ -151,10 +152,7 @@ Totals read_totals(const Field& json) {
       totals.metrics[name] = value.number(-kLargestNumber);
     });
   }
-  if (const auto use = json.find("on_device")) {
-    totals.device = {(*use)["operations"].count(), (*use)["time"].number(),
-                     (*use)["transfer_time"].number(), (*use)["bytes"].count()};
-  }
+  if (const auto use = json.find("on_device")) totals.device = read_device_use(*use);
   if (const auto time = json.find("tool_time")) totals.tool_time = time->number();
   if (const auto time = json.find("device_idle")) totals.device_idle = time->number();
   if (const auto lead = json.find("lead")) {
@@ -199,6 +197,8 @@ class ProfileReader {
     }
     if (const auto code = json.find("code"))
       profile_.code = read_code(*code, [&](const Field& index) { return node_id(index); });
+    if (const auto gpu = json.find("gpu"))
+      profile_.gpu = read_gpu(*gpu, [&](const Field& index) { return node_id(index); });
     return std::move(profile_);
   }
 
@@ -255,6 +255,7 @@ class ProfileReader {
     if (const auto ranks = json.find("ranks")) {
       device.ranks = static_cast<std::uint32_t>(std::max(ranks->small_count(), 1));
     }
+    if (const auto estimated = json.find("estimated")) device.estimated = estimated->flag();
     double& busiest = profile_.ranks[0].device_time;
     if (!is_merged()) busiest = std::max(busiest, device.busy);
   }

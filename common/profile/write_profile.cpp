@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "profile/code_json.hpp"
+#include "profile/gpu_json.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
 #include "profile/series_json.hpp"
@@ -31,11 +32,14 @@ class ProfileWriter {
         json_.field("name", entry.first).field("busy", device.busy).field("span", device.span);
         json_.field("unattributed", device.unattributed).field("dropped", device.dropped);
         if (is_merged()) json_.field("ranks", device.ranks);
+        if (device.estimated) json_.field("estimated", true);
       });
       if (!profile_.counters.empty()) counters();
       if (!profile_.histories.empty()) histories();
       if (!profile_.code.is_empty())
         json_.key("code").object([&] { write_code(json_, profile_.code); });
+      if (!profile_.gpu.is_empty())
+        json_.key("gpu").object([&] { write_gpu(json_, profile_.gpu); });
     });
     return json_.take();
   }
@@ -120,12 +124,8 @@ class ProfileWriter {
     if (!totals.devices.empty()) json_.key("devices").array(totals.devices);
     if (!totals.metrics.empty()) json_.key("metrics").map(totals.metrics);
     if (!totals.facts.empty()) json_.key("facts").map(totals.facts);
-    if (const DeviceUse& use = totals.device; use.operations > 0) {
-      json_.key("on_device").object([&] {
-        json_.field("operations", use.operations).field("time", use.time);
-        json_.field("transfer_time", use.transfer_time).field("bytes", use.bytes);
-      });
-    }
+    if (totals.device.operations > 0 || totals.device.estimated)
+      json_.key("on_device").object([&] { write_device_use(json_, totals.device); });
   }
 
   void estimate(const Totals& totals) {
