@@ -21,6 +21,11 @@ kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.
   recording/idle_log.cpp recording/path_times.cpp)
 target_link_libraries(kp_recording PUBLIC kp_profile)
 
+kp_add_shared_code(kp_device device/activity_queue.cpp device/api_callers.cpp
+  device/migration_log.cpp device/pace.cpp
+  device/window_schedule.cpp device/windows.cpp device/work_estimate.cpp device/work_ledger.cpp)
+target_link_libraries(kp_device PUBLIC kp_profile)
+
 kp_add_shared_code(kp_position position/read_position.cpp position/write_position.cpp)
 target_link_libraries(kp_position PRIVATE kp::json)
 

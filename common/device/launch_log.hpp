@@ -1,5 +1,5 @@
 // Ties a device's records, which arrive late and out of order, to the frames that launched them.
-// It knows no vendor: any API that numbers its calls will do.
+// It needs only that the calls are numbered, and each record names its call.
 #pragma once
 
 #include <algorithm>
@@ -16,41 +16,44 @@ class LaunchLog {
   /// Records are due long before this many more launches, so memory stays bounded.
   static constexpr std::size_t kCapacity = 1U << 18U;
 
+  struct Launch {
+    std::int64_t number = 0;
+    Thread* thread = nullptr;
+    const Path* path = nullptr;
+    std::uint32_t tag = 0;  ///< For the source's own use.
+  };
+
   explicit LaunchLog(const Run& run) : run_(run) {}
 
   /// On the launching thread. One launch may yield many records, as a graph does.
-  void note(std::uint32_t call_number) {
+  void note(std::uint32_t call_number, std::uint32_t tag = 0) {
     Thread* thread = run_.threads.caller();
     const std::lock_guard lock(lock_);
     latest_ = widened(call_number);
     auto place = launches_.end();
     while (place != launches_.begin() && place[-1].number > latest_) --place;
-    launches_.insert(place, {latest_, thread, thread != nullptr ? thread->position() : nullptr});
+    launches_.insert(place,
+                     {latest_, thread, thread != nullptr ? thread->position() : nullptr, tag});
     if (launches_.size() > kCapacity) launches_.pop_front();
   }
 
-  /// Fills in the activity's thread and path, where known, and hands it to the tools.
-  void publish(std::uint32_t call_number, DeviceActivity activity) {
-    {
-      const std::lock_guard lock(lock_);
-      const std::int64_t number = widened(call_number);
-      const auto found = std::lower_bound(
-          launches_.begin(), launches_.end(), number,
-          [](const Launch& launch, std::int64_t it) { return launch.number < it; });
-      const bool is_known = found != launches_.end() && found->number == number;
-      activity.thread = is_known ? found->thread : nullptr;
-      activity.path = is_known ? found->path : nullptr;
-    }
-    kp::publish(run_, activity);
+  /// One with no thread and no path if it was not seen.
+  Launch find(std::uint32_t call_number) {
+    const std::lock_guard lock(lock_);
+    const std::int64_t number = widened(call_number);
+    const auto found =
+        std::lower_bound(launches_.begin(), launches_.end(), number,
+                         [](const Launch& launch, std::int64_t it) { return launch.number < it; });
+    return found != launches_.end() && found->number == number ? *found : Launch{};
+  }
+
+  /// For when no more records are due, and the numbers may start again.
+  void clear() {
+    const std::lock_guard lock(lock_);
+    launches_.clear();
   }
 
  private:
-  struct Launch {
-    std::int64_t number;
-    Thread* thread;
-    const Path* path;
-  };
-
   // Long runs overflow 32 bits; the nearest value is the one meant.
   std::int64_t widened(std::uint32_t number) const {
     return latest_ + static_cast<std::int32_t>(number - static_cast<std::uint32_t>(latest_));

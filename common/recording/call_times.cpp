@@ -18,6 +18,10 @@ bool CallTimes::is_sampled(const Path& path) const {
   return is_kernel(owner->kind) && is_sampled();
 }
 
+void CallTimes::add_weighted(const Frame& frame) {
+  weighted_.of(frame).add(frame.duration(), frame.path->calls);
+}
+
 Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
                             Nanoseconds time) const {
   PathTimes times = times_.value(thread, path);
@@ -26,6 +30,7 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
   }
 
   Totals totals = times.totals(is_sampled(path) ? path.calls : times.count);
+  if (budgeted_ != nullptr) weighted_.value(thread, path).correct(totals);
   // Launches may alternate in step with the stride, and the samples would not show it.
   if (totals.estimated && sampling_ != nullptr && sampling_->has_fixed_stride)
     totals.margin.reset();

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "device/overhead.hpp"
 #include "profile/call_tree.hpp"
 #include "recording/path_times.hpp"
+#include "recording/weighted_times.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 
@@ -31,12 +33,15 @@ class CallTimes {
       : run_(context.run),
         position_(context.position),
         sampling_(run_.services.find<Sampling>()),
+        budgeted_(run_.services.find<BudgetedSampling>()),
         times_(run_),
+        weighted_(run_),
         copied_(run_) {}
 
   PathTimes& add(const Frame& frame) {
     PathTimes& times = times_.of(frame);
     times.add(frame.duration(), frame.path->calls);
+    if (KP_RARELY(budgeted_ != nullptr)) add_weighted(frame);
     if (frame.unfinished) {
       ++times.unfinished;
     } else if (frame.bytes != 0) {
@@ -50,18 +55,23 @@ class CallTimes {
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 
-  bool is_sampled() const { return sampling_ != nullptr; }
+  bool is_sampled() const {
+    return sampling_ != nullptr && (budgeted_ == nullptr || budgeted_->has_held_back);
+  }
   /// Whether only some calls come here: those of kernels, and of the fences in them.
   bool is_sampled(const Path& path) const;
 
  private:
+  void add_weighted(const Frame& frame);
   Totals totals_of(const Thread& thread, const Path& path, const Frame* open,
                    Nanoseconds time) const;
 
   const Run& run_;
   Reach position_;
   const Sampling* sampling_;  // Only the tools before this one have made their offers.
+  const BudgetedSampling* budgeted_;
   PerPath<PathTimes> times_;
+  PerPath<WeightedTimes> weighted_;
   PerPath<std::uint64_t> copied_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/device_details.hpp"
+
 namespace kp {
 namespace {
 
@@ -78,22 +80,56 @@ void DeviceTimes::device_activity(const DeviceActivity& activity) {
       {1, time, is_transfer ? time : 0, activity.bytes});
   Device& device = devices_[activity.device];
   device.time.add(activity.start, activity.stop);
+  device.sum_of_times += time;
   any_device_.add(activity.start, activity.stop);
   if (activity.path == nullptr) ++device.unattributed;
 }
 
+std::optional<NodeId> DeviceTimes::node_of(const MergedPaths& paths, const Thread* thread,
+                                           const Path* path) const {
+  if (!context_.sees(path)) return std::nullopt;
+  return path != nullptr ? paths.node_of(*thread, *path) : kRoot;
+}
+
 void DeviceTimes::add_to(MergedPaths& paths) const {
-  for (const auto& [place, use] : by_path_) {
-    paths.tree[place.second != nullptr ? paths.node_of(*place.first, *place.second) : kRoot]
-        .device.merge(use);
-  }
+  const auto add = [&](const Thread* thread, const Path* path, const DeviceUse& use) {
+    if (const auto node = node_of(paths, thread, path)) paths.tree[*node].device.merge(use);
+  };
+  for (const auto& [place, use] : by_path_) add(place.first, place.second, use);
+  context_.run.services.for_each<DeviceDetails>([&](const DeviceDetails& source) {
+    for (const UnrecordedWork& work : source.unrecorded_work())
+      add(work.thread, work.path, work.use);
+  });
+}
+
+GpuProfile DeviceTimes::details(const MergedPaths& paths) const {
+  const DeviceDetails* source = context_.run.services.find<DeviceDetails>();
+  if (source == nullptr) return {};
+  return source->details(
+      [&](const Thread* thread, const Path* path) { return node_of(paths, thread, path); });
 }
 
 std::map<std::string, DeviceProfile> DeviceTimes::devices() const {
+  std::map<std::uint32_t, double> unrecorded;
+  Nanoseconds latest_launch = 0;
+  const DeviceDetails* details = context_.run.services.find<DeviceDetails>();
+  if (details != nullptr && !devices_.empty()) {
+    latest_launch = details->latest_unrecorded_launch();
+    for (const UnrecordedWork& work : details->unrecorded_work()) {
+      if (context_.sees(work.path))
+        unrecorded[work.device.value_or(devices_.begin()->first)] += work.use.time;
+    }
+  }
   std::map<std::string, DeviceProfile> named;
   for (const auto& [number, device] : devices_) {
-    named[formatted("GPU {}", number)] = {seconds(device.time.busy()), seconds(device.time.span()),
-                                          device.unattributed, 0};
+    DeviceProfile& it = named[formatted("GPU {}", number)];
+    it = {seconds(device.time.busy()), seconds(device.time.span()), device.unattributed, 0};
+    const auto missed = unrecorded.find(number);
+    if (missed == unrecorded.end()) continue;
+    it.estimated = true;
+    it.span += seconds(std::max<Nanoseconds>(latest_launch - device.time.latest(), 0));
+    // Streams are taken to overlap as much as they did while recorded.
+    it.busy = std::min(it.busy + missed->second * ratio(it.busy, device.sum_of_times), it.span);
   }
   // Lost records do not say whose they were.
   context_.run.services.for_each<DeviceSource>([&](const DeviceSource& source) {
@@ -111,6 +147,7 @@ std::string device_lines(const std::map<std::string, DeviceProfile>& devices) {
            "{}: busy {:g} seconds, idle {:g} seconds; {} operations unattributed, {} dropped\n",
            name, device.busy / count, (device.span - device.busy) / count, device.unattributed,
            device.dropped);
+    if (device.estimated) lines += "ESTIMATED: not all launches were recorded; counts are exact\n";
   }
   return lines;
 }

@@ -52,15 +52,20 @@ class DeviceTimes final : public DeviceListener {
   Nanoseconds latest_record() const;
   std::vector<BusySpan> busy_spans(Nanoseconds from, Nanoseconds to) const;
 
-  // Both need a pause.
+  // These need a pause, and include the source's estimates of what it did not record.
   void add_to(MergedPaths& paths) const;
+  GpuProfile details(const MergedPaths& paths) const;
   std::map<std::string, DeviceProfile> devices() const;
 
  private:
   struct Device {
     BusyTime time;
+    double sum_of_times = 0;
     std::uint64_t unattributed = 0;
   };
+
+  std::optional<NodeId> node_of(const MergedPaths& paths, const Thread* thread,
+                                const Path* path) const;
 
   Context context_;
   mutable std::mutex mutex_;

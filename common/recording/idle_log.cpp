@@ -36,8 +36,8 @@ class BusyWalk {
 
 }  // namespace
 
-IdleLog::IdleLog(const DeviceTimes& devices, Nanoseconds start)
-    : devices_(&devices), settled_until_(start) {
+IdleLog::IdleLog(const DeviceTimes& devices, const DeviceDetails* source, Nanoseconds start)
+    : devices_(&devices), source_(source), latest_(start), settled_until_(start) {
   stays_.reserve(kCapacity);
 }
 
@@ -58,7 +58,9 @@ void IdleLog::settle(std::size_t count, Nanoseconds known_until) {
   BusyWalk walk(devices_->busy_spans(settled_until_, stays_[count - 1].until));
   for (std::size_t i = 0; i < count; ++i) {
     const Nanoseconds until = std::max(stays_[i].until, settled_until_);
-    if (until <= known_until) {
+    if (stays_[i].path == kBetweenWindows) {
+      settle_pool();  // The window before has delivered all its records.
+    } else if (until <= known_until) {
       add_at(idle_, stays_[i].path, walk.idle_seconds(settled_until_, until));
     } else {
       add_at(pooled_, stays_[i].path, seconds(until - settled_until_));
@@ -69,10 +71,26 @@ void IdleLog::settle(std::size_t count, Nanoseconds known_until) {
   stays_.erase(stays_.begin(), stays_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
-std::vector<double> IdleLog::idle_seconds() const {
+std::vector<double> IdleLog::idle_seconds(const Thread& thread) const {
   IdleLog finished = *this;
   finished.settle(stays_.size(), std::numeric_limits<Nanoseconds>::max());
-  return finished.idle_;
+  std::vector<double>& idle = finished.idle_;
+  idle.resize(thread.paths.all().size());
+  for (const Path& path : thread.paths.all()) {
+    const Tallies* it = tallies_.find(path);
+    if (it == nullptr || it->missed.count == 0) continue;
+    // A launch or a wait leaves the device idle for about as long each time, however much work it
+    // waits for. The host's own work does so in proportion to its length.
+    const bool is_by_count = contains(kKernels | kFences | kCopies, path.kind);
+    const double missed = seconds(it->missed.time);
+    const double factor = is_by_count ? ratio(static_cast<double>(it->missed.count),
+                                              static_cast<double>(it->recorded.count))
+                                      : ratio(missed, seconds(it->recorded.time));
+    const double unseen = is_by_count ? 0 : missed;
+    idle[path.index] +=
+        it->recorded.count > 0 ? std::min(idle[path.index] * factor, missed) : unseen;
+  }
+  return idle;
 }
 
 }  // namespace kp

@@ -1,3 +1,5 @@
+#include <link.h>
+
 #include <atomic>
 
 #include "runtime/tool/per_thread.hpp"
@@ -22,9 +24,20 @@ constexpr Setting kSeed = Setting{"KOKKOS_TOOLS_RANDOM_SEED", Type::integer, "",
 constexpr Setting kVerbose{"KOKKOS_TOOLS_SAMPLER_VERBOSE", Type::integer, "0",
                            "1 prints the set-up and each sample; 2 also each fence."};
 
+/// Kokkos starts its back ends before the tools, so theirs are loaded by now.
+bool has_gpu_runtime() {
+  const auto is_one = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+    for (const char* name : {"libcuda.so", "libamdhip64.so", "libze_loader.so", "libsycl.so"}) {
+      if (contains(library->dlpi_name, name)) return 1;
+    }
+    return 0;
+  };
+  return dl_iterate_phdr(is_one, nullptr) != 0;
+}
+
 struct ThreadSampler {
   ThreadSampler(std::uint64_t seed, double percent)
-      : chance(static_cast<unsigned>(seed), percent), every(seed) {}
+      : chance(static_cast<unsigned>(seed), percent), every(seed), budget(seed) {}
 
   SkipPolicy skip;
   ChancePolicy chance;
@@ -32,6 +45,7 @@ struct ThreadSampler {
   std::vector<std::uint64_t> open_samples;  // For verbose lines; 0 for a launch held back.
   std::uint64_t ending_sample = 0;
   EveryPolicy every;
+  BudgetPolicy budget;
 };
 
 class Sampler final : public Tool {
@@ -39,18 +53,24 @@ class Sampler final : public Tool {
   static ToolSpec spec() {
     return {"sampler",
             "Shows the tools after it only some of the kernels",
-            {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose}};
+            {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose, &kOverhead}};
   }
 
   explicit Sampler(const Context& context)
       : Tool(context), threads_(run(), [this](const Thread& thread) {
           return std::make_unique<ThreadSampler>(seed_ + thread.index, percent_);
         }) {
-    wants.gate = Gate::by_launch;
     const double seed = settings().number(kSeed).value_or(-1);
     is_seeded_ = seed >= 0;
     seed_ = is_seeded_ ? static_cast<std::uint64_t>(seed) : static_cast<std::uint64_t>(now());
     choose_mode();
+    if (mode_ == Mode::budget) {
+      // Only fences are worth avoiding, and without a GPU or with its own times there are none.
+      if (budget_ == 0 || !has_gpu_runtime() || run().services.find<DeviceSource>() != nullptr)
+        return;
+      run().services.offer(budgeted_);
+    }
+    wants.gate = Gate::by_launch;
     sampling_.has_fixed_stride = mode_ == Mode::skip;
     run().services.offer(sampling_);
     if (context.next_entry.empty()) {
@@ -67,6 +87,12 @@ class Sampler final : public Tool {
     if (mode_ == Mode::skip) return {state.skip.passes(kernel.kind, count_)};
     if (mode_ == Mode::every)
       return {state.every.passes(kernel.calls, count_, state.next_picks[kernel])};
+    if (mode_ == Mode::budget) {
+      const bool is_picked = !kernel.device().is_asynchronous() ||
+                             state.budget.passes(kernel.calls, budget_, state.next_picks[kernel]);
+      if (!is_picked && !budgeted_.has_held_back) budgeted_.has_held_back = true;
+      return {is_picked};
+    }
     const bool passes = state.chance.passes();
     return {passes, may_decide_ahead ? state.chance.draw_ahead() : 0};
   }
@@ -86,7 +112,7 @@ class Sampler final : public Tool {
   }
 
   std::unique_ptr<Tool> make_closing_part(const Context& context) override {
-    if (verbosity_ == 0) return nullptr;
+    if (wants.events == 0) return nullptr;
     describe_setup();
     return std::make_unique<ClosingLines>(context, *this);
   }
@@ -114,13 +140,16 @@ class Sampler final : public Tool {
     Sampler& sampler_;
   };
 
-  enum class Mode : std::uint8_t { chance, skip, every };
+  enum class Mode : std::uint8_t { chance, skip, every, budget };
 
   void choose_mode() {
     const std::optional<double> every = settings().number(kEvery);
     const std::optional<double> percent = settings().number(kProbability);
     const std::optional<double> skip = settings().number(kSkip);
     mode_ = every ? Mode::every : skip && !percent ? Mode::skip : Mode::chance;
+    const std::optional<double> overhead = settings().number(kOverhead);
+    if (overhead && !every && !percent && !skip) mode_ = Mode::budget;
+    budget_ = budget_of(overhead);
     count_ = static_cast<std::uint64_t>(every.value_or(skip.value_or(0)));
     percent_ = percent.value_or(10);
   }
@@ -157,7 +186,9 @@ class Sampler final : public Tool {
   }
 
   Sampling sampling_;
+  BudgetedSampling budgeted_;
   Mode mode_ = Mode::chance;
+  double budget_ = 0;
   std::uint64_t count_ = 0;
   double percent_ = 0;
   std::uint64_t seed_ = 0;

@@ -1,4 +1,4 @@
-// The part of CUPTI that the tool uses, found at run time.
+// The part of CUPTI and of the driver that the tool uses, found at run time.
 #pragma once
 
 #include <cupti.h>
@@ -12,6 +12,7 @@ namespace kp {
 
 // Every later version of these records starts with the same fields.
 using KernelRecord = CUpti_ActivityKernel4;
+using MigrationRecord = CUpti_ActivityUnifiedMemoryCounter2;
 #if CUPTI_API_VERSION >= 130000 && CUPTI_API_VERSION < 140000
 static_assert(offsetof(KernelRecord, name) == offsetof(CUpti_ActivityKernel10, name));
 static_assert(offsetof(KernelRecord, correlationId) ==
@@ -20,6 +21,8 @@ static_assert(offsetof(CUpti_ActivityMemcpy, correlationId) ==
               offsetof(CUpti_ActivityMemcpy6, correlationId));
 static_assert(offsetof(CUpti_ActivityMemset, correlationId) ==
               offsetof(CUpti_ActivityMemset4, correlationId));
+static_assert(offsetof(MigrationRecord, address) ==
+              offsetof(CUpti_ActivityUnifiedMemoryCounter3, address));
 #endif
 
 inline constexpr std::array kRecordKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -46,10 +49,14 @@ struct Cupti {
   decltype(cuptiSubscribe)* subscribe = KP_FIND_IN(library, cuptiSubscribe);
   decltype(cuptiUnsubscribe)* unsubscribe = KP_FIND_IN(library, cuptiUnsubscribe);
   decltype(cuptiEnableCallback)* enable_callback = KP_FIND_IN(library, cuptiEnableCallback);
+  decltype(cuptiEnableDomain)* enable_domain = KP_FIND_IN(library, cuptiEnableDomain);
   decltype(cuptiGetCallbackName)* callback_name = KP_FIND_IN(library, cuptiGetCallbackName);
   decltype(cuptiGetResultString)* result_text = KP_FIND_IN(library, cuptiGetResultString);
   decltype(cuptiActivityEnable)* enable = KP_FIND_IN(library, cuptiActivityEnable);
-  decltype(cuptiActivityDisable)* disable = KP_FIND_IN(library, cuptiActivityDisable);
+  decltype(cuptiActivityConfigureUnifiedMemoryCounter)* choose_migrations =
+      KP_FIND_IN(library, cuptiActivityConfigureUnifiedMemoryCounter);
+  decltype(cuptiFinalize)* finalize = KP_FIND_IN(library, cuptiFinalize);
+  decltype(cuptiGetVersion)* version = KP_FIND_IN(library, cuptiGetVersion);
   decltype(cuptiActivityFlushAll)* flush = KP_FIND_IN(library, cuptiActivityFlushAll);
   decltype(cuptiActivityGetNextRecord)* next_record =
       KP_FIND_IN(library, cuptiActivityGetNextRecord);
@@ -57,8 +64,34 @@ struct Cupti {
       KP_FIND_IN(library, cuptiActivityGetNumDroppedRecords);
   decltype(cuptiActivityRegisterCallbacks)* use_buffers =
       KP_FIND_IN(library, cuptiActivityRegisterCallbacks);
-  decltype(cuptiActivityRegisterTimestampCallback)* use_clock =
-      KP_FIND_IN(library, cuptiActivityRegisterTimestampCallback);
+  decltype(cuptiGetTimestamp)* read_clock = KP_FIND_IN(library, cuptiGetTimestamp);
+
+  std::string describe(CUptiResult result) const {
+    const char* text = nullptr;
+    result_text(result, &text);
+    return text != nullptr ? text : "unknown error";
+  }
+};
+
+/// The program's own driver. The names are the symbols', which cuda.h may hide behind macros.
+struct CudaDriver {
+  VendorLibrary library{{"libcuda.so.1"}, true};
+  CUresult (*version)(int*) = library.find<CUresult(int*)>("cuDriverGetVersion");
+  CUresult (*device_count)(int*) = library.find<CUresult(int*)>("cuDeviceGetCount");
+  decltype(cuDeviceGetAttribute)* device_attribute = KP_FIND_IN(library, cuDeviceGetAttribute);
+  decltype(cuFuncGetAttribute)* function_attribute = KP_FIND_IN(library, cuFuncGetAttribute);
+  decltype(cuCtxGetCurrent)* context = KP_FIND_IN(library, cuCtxGetCurrent);
+  decltype(cuCtxSetCurrent)* set_context = KP_FIND_IN(library, cuCtxSetCurrent);
+  CUresult (*device)(CUdevice*) = library.find<CUresult(CUdevice*)>("cuCtxGetDevice");
+  CUresult (*synchronize)() = library.find<CUresult()>("cuCtxSynchronize");
+  decltype(cuStreamIsCapturing)* is_capturing = KP_FIND_IN(library, cuStreamIsCapturing);
+
+  /// 0 if it is not known.
+  int attribute_of(CUdevice number, CUdevice_attribute attribute) const {
+    int value = 0;
+    device_attribute(&value, attribute, number);
+    return value;
+  }
 };
 
 }  // namespace kp

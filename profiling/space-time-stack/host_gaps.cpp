@@ -9,7 +9,8 @@ HostGaps::HostGaps(const Context& context, const DeviceTimes& devices)
         auto trail = std::make_unique<Trail>();
         trail->latest_move = run_.start;
         trail->latest_event = run_.start + run_.facts.start_up_time;
-        if (run_.services.find<DeviceSource>() != nullptr) trail->idle.emplace(devices, run_.start);
+        if (run_.services.find<DeviceSource>() != nullptr)
+          trail->idle.emplace(devices, run_.services.find<DeviceDetails>(), run_.start);
         return trail;
       }) {}
 
@@ -62,7 +63,7 @@ void HostGaps::add_to(MergedPaths& paths, Nanoseconds time) const {
     trail.catch_up(thread, position_);
     trail.leave(*thread.position(), time);
     const std::vector<double> idle =
-        trail.idle ? trail.idle->idle_seconds() : std::vector<double>();
+        trail.idle ? trail.idle->idle_seconds(thread) : std::vector<double>();
     // The top level's time counts once, however many threads launch.
     const bool is_first = !std::exchange(has_top_level, true);
     for (const Path& path : thread.paths.all()) {

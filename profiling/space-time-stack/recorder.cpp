@@ -165,6 +165,7 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   std::map<NodeId, History> histories = series.histories(times, paths, report.time);
   Profile profile = describe(std::move(paths.tree), report, tool);
   profile.histories = std::move(histories);
+  profile.gpu = device_times.details(paths);
   profile.identity = {run_.process.run, run_.process.launch, run_.process.program()};
   profile.tool_time =
       run_.facts.metering == Metering::every_event ? ToolTime::measured : ToolTime::estimated;

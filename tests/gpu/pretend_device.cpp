@@ -24,9 +24,9 @@ class PretendDevice final : public kp::Tool {
       };
       const auto type =
           record.bytes > 0 ? kp::DeviceActivity::Type::copy : kp::DeviceActivity::Type::kernel;
-      launches_.publish(record.number,
-                        {type, nullptr, nullptr, "_Z4gemmv", record.device, record.stream,
-                         at(record.start_ms), at(record.stop_ms), record.bytes});
+      const kp::LaunchLog::Launch launch = launches_.find(record.number);
+      kp::publish(run(), {type, launch.thread, launch.path, "_Z4gemmv", record.device,
+                          record.stream, at(record.start_ms), at(record.stop_ms), record.bytes});
       return 0;
     });
   }

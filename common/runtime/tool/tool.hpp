@@ -56,7 +56,9 @@ struct Context {
   std::string next_entry;  ///< As the user wrote it; empty at the end of the list.
 
   /// False for a kernel that a gate before the tool never passes.
-  bool sees(const Path* path) const { return path == nullptr || path->reach > position; }
+  bool sees(const Path* path) const {
+    return path == nullptr || path->parent == nullptr || path->reach > position;
+  }
 };
 
 /// Event handlers run on the program's threads, several at once. Keep state in a PerThread.

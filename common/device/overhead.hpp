@@ -1,0 +1,33 @@
+// The overhead budget, which a source of device times or else the sampler keeps.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/base/clock.hpp"
+#include "runtime/io/setting.hpp"
+
+namespace kp {
+
+inline constexpr Setting kOverhead =
+    Setting{"KOKKOS_TOOLS_OVERHEAD", Setting::Type::percent, "",
+            "The share of the run that timing GPU kernels may cost; unset or 100, all are timed."}
+        .between(0.01, 100);
+
+/// What may be spent before any budget applies, so that short runs are recorded whole.
+inline constexpr Nanoseconds kOverheadAllowance = 40'000'000;
+/// With the windows for a program's first labels and phases, the most that goes beyond the budget.
+inline constexpr Nanoseconds kMostBeyondBudget = 3 * kOverheadAllowance;
+
+/// The setting's value as a share; 0 for no limit.
+inline double budget_of(std::optional<double> percent) {
+  return percent.value_or(100) < 100 ? percent.value_or(0) / 100 : 0;
+}
+
+/// Offered, beside `Sampling`, by a sampler whose rate follows the budget and so varies.
+struct BudgetedSampling {
+  static constexpr std::string_view kName = "budgeted-sampling/1";
+
+  std::atomic<bool> has_held_back{false};
+};
+
+}  // namespace kp

@@ -1,0 +1,307 @@
+#include "range_profiler.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+
+#if __has_include(<cupti_range_profiler.h>)
+#include <cupti_profiler_host.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+/// Declares the parameters of a call, with the size that CUPTI checks.
+#define KP_PARAMETERS(Type, name) \
+  Type name{};                    \
+  (name).structSize = Type##_STRUCT_SIZE
+#define KP_CALL(function, parameters) call(KP_FIND_IN(library_, function), #function, parameters)
+
+namespace kp {
+
+struct GpuMetric {
+  Gauge gauge;
+  const char* name;
+};
+
+namespace {
+
+constexpr std::array<GpuMetric, 7> kGpuMetrics{
+    {{Gauge::dram_bytes, "dram__bytes.sum"},
+     {Gauge::fp64, "sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed"},
+     {Gauge::l2, "lts__t_sectors.avg.pct_of_peak_sustained_elapsed"},
+     {Gauge::l1, "l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed"},
+     {Gauge::issue, "sm__issue_active.avg.pct_of_peak_sustained_elapsed"},
+     {Gauge::occupancy, "sm__warps_active.avg.pct_of_peak_sustained_active"},
+     {Gauge::fp32, "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed"}}};
+
+}  // namespace
+
+class RangeProfiler::Session {
+ public:
+  Session(const std::vector<std::string>& names, const Cupti& cupti, const CudaDriver& driver)
+      : library_(names), cupti_(cupti), driver_(driver) {
+    CUdevice device = 0;
+    driver.context(&context_);
+    driver.device(&device);
+    // Two transfers in each cycle; the clock is in kilohertz and the width in bits.
+    peak_bandwidth_ = 2e3 * driver.attribute_of(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                      driver.attribute_of(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+    describe_chip(device);
+    for (const GpuMetric& metric : kGpuMetrics) place(metric);
+    if (groups_.empty()) throw std::runtime_error("this GPU has none of the counters");
+  }
+
+  std::size_t group_count() const { return groups_.size(); }
+  bool serves_caller() const {
+    CUcontext current = nullptr;
+    return driver_.context(&current) == CUDA_SUCCESS && current == context_;
+  }
+
+  void start(std::size_t group) {
+    driver_.synchronize();
+    // Starting takes eight times as long after enabling, but another group's counters stay empty
+    // without it.
+    if (group_ != &groups_.at(group)) disable();
+    group_ = &groups_.at(group);
+    if (profiler_ == nullptr) {
+      KP_PARAMETERS(CUpti_RangeProfiler_Enable_Params, enable);
+      enable.ctx = context_;
+      KP_CALL(cuptiRangeProfilerEnable, enable);
+      profiler_ = enable.pRangeProfilerObject;
+    }
+    prepare_data();
+
+    KP_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params, config);
+    config.pRangeProfilerObject = profiler_;
+    config.configSize = group_->config.size();
+    config.pConfig = group_->config.data();
+    config.counterDataImageSize = data_.size();
+    config.pCounterDataImage = data_.data();
+    config.range = CUPTI_AutoRange;
+    config.replayMode = CUPTI_UserReplay;  // The one pass is all that is ever run.
+    config.maxRangesPerPass = kMostKernels;
+    config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
+    KP_CALL(cuptiRangeProfilerSetConfig, config);
+    KP_PARAMETERS(CUpti_RangeProfiler_Start_Params, begin);
+    begin.pRangeProfilerObject = profiler_;
+    KP_CALL(cuptiRangeProfilerStart, begin);
+  }
+
+  KernelCounters stop(std::uint64_t kernels) {
+    KP_PARAMETERS(CUpti_RangeProfiler_Stop_Params, end);
+    end.pRangeProfilerObject = profiler_;
+    KP_CALL(cuptiRangeProfilerStop, end);
+    driver_.synchronize();
+    KP_PARAMETERS(CUpti_RangeProfiler_DecodeData_Params, decode);
+    decode.pRangeProfilerObject = profiler_;
+    KP_CALL(cuptiRangeProfilerDecodeData, decode);
+    KP_PARAMETERS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info);
+    info.pCounterDataImage = data_.data();
+    info.counterDataImageSize = data_.size();
+    KP_CALL(cuptiRangeProfilerGetCounterDataInfo, info);
+
+    KernelCounters counters;
+    if (info.numTotalRanges != kernels || kernels == 0) return counters;
+    for (std::size_t range = 0; range < kernels; ++range) counters.merge(evaluate(range));
+    for (GaugeReading& it : counters.readings)
+      it.launches = std::min<std::uint64_t>(it.launches, 1);
+    return counters;
+  }
+
+ private:
+  /// In one Kokkos launch.
+  static constexpr std::size_t kMostKernels = 8;
+
+  struct Group {
+    std::vector<GpuMetric> metrics;
+    std::vector<const char*> names;  ///< The duration's, and then theirs.
+    CUpti_Profiler_Host_Object* evaluator = nullptr;
+    std::vector<std::uint8_t> config;
+  };
+
+  void disable() {
+    if (profiler_ == nullptr) return;
+    KP_PARAMETERS(CUpti_RangeProfiler_Disable_Params, off);
+    off.pRangeProfilerObject = profiler_;
+    profiler_ = nullptr;
+    if (auto* const function = KP_FIND_IN(library_, cuptiRangeProfilerDisable)) function(&off);
+  }
+
+  template <class Parameters>
+  void call(CUptiResult (*function)(Parameters*), const char* name, Parameters& parameters) {
+    if (function == nullptr)
+      throw std::runtime_error("they need the CUPTI of CUDA 12.6 Update 2 or later");
+    const CUptiResult result = function(&parameters);
+    if (result == CUPTI_SUCCESS) return;
+    disable();
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
+      throw std::runtime_error(
+          "the driver lets only administrators read them. Ask yours to load the nvidia module with "
+          "NVreg_RestrictProfilingToAdminUsers=0, or for your site's job option that does; a "
+          "container needs --cap-add=SYS_ADMIN");
+    }
+    throw std::runtime_error(
+        formatted("{} gave {}{}", name, cupti_.describe(result),
+                  result == CUPTI_ERROR_HARDWARE_BUSY
+                      ? "; another process, such as DCGM or another rank, has them"
+                      : ""));
+  }
+
+  void describe_chip(CUdevice device) {
+    KP_PARAMETERS(CUpti_Profiler_Initialize_Params, initialize);
+    KP_CALL(cuptiProfilerInitialize, initialize);
+    KP_PARAMETERS(CUpti_Device_GetChipName_Params, chip);
+    chip.deviceIndex = static_cast<std::size_t>(device);
+    KP_CALL(cuptiDeviceGetChipName, chip);
+    chip_ = chip.pChipName;
+    KP_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available);
+    available.ctx = context_;
+    KP_CALL(cuptiProfilerGetCounterAvailability, available);
+    availability_.resize(available.counterAvailabilityImageSize);
+    available.pCounterAvailabilityImage = availability_.data();
+    KP_CALL(cuptiProfilerGetCounterAvailability, available);
+  }
+
+  /// In the first group that has room for it, which differs from chip to chip.
+  void place(const GpuMetric& metric) {
+    for (Group& group : groups_) {
+      std::vector<GpuMetric> metrics = group.metrics;
+      metrics.push_back(metric);
+      if (std::optional<Group> larger = group_of(metrics)) {
+        discard(group);
+        group = std::move(*larger);
+        return;
+      }
+    }
+    if (std::optional<Group> alone = group_of({metric})) groups_.push_back(std::move(*alone));
+  }
+
+  /// Nothing if the chip lacks one, or needs more than one pass for them.
+  std::optional<Group> group_of(const std::vector<GpuMetric>& metrics) {
+    Group group{metrics, {"gpu__time_duration.sum"}, nullptr, {}};
+    for (const GpuMetric& metric : metrics) group.names.push_back(metric.name);
+    KP_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, host);
+    host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+    host.pChipName = chip_.c_str();
+    host.pCounterAvailabilityImage = availability_.data();
+    KP_CALL(cuptiProfilerHostInitialize, host);
+    group.evaluator = host.pHostObject;
+    if (configure(group)) return group;
+    discard(group);
+    return std::nullopt;
+  }
+
+  void discard(const Group& group) {
+    KP_PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, host);
+    host.pHostObject = group.evaluator;
+    KP_CALL(cuptiProfilerHostDeinitialize, host);
+  }
+
+  bool configure(Group& group) {
+    KP_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
+    add.pHostObject = group.evaluator;
+    add.ppMetricNames = group.names.data();
+    add.numMetrics = group.names.size();
+    try {
+      KP_CALL(cuptiProfilerHostConfigAddMetrics, add);
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+    KP_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
+    size.pHostObject = group.evaluator;
+    KP_CALL(cuptiProfilerHostGetConfigImageSize, size);
+    group.config.resize(size.configImageSize);
+    KP_PARAMETERS(CUpti_Profiler_Host_GetConfigImage_Params, image);
+    image.pHostObject = group.evaluator;
+    image.configImageSize = group.config.size();
+    image.pConfigImage = group.config.data();
+    KP_CALL(cuptiProfilerHostGetConfigImage, image);
+    KP_PARAMETERS(CUpti_Profiler_Host_GetNumOfPasses_Params, passes);
+    passes.configImageSize = group.config.size();
+    passes.pConfigImage = group.config.data();
+    KP_CALL(cuptiProfilerHostGetNumOfPasses, passes);
+    return passes.numOfPasses == 1;
+  }
+
+  void prepare_data() {
+    KP_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+    size.pRangeProfilerObject = profiler_;
+    size.pMetricNames = group_->names.data();
+    size.numMetrics = group_->names.size();
+    size.maxNumOfRanges = size.maxNumRangeTreeNodes = kMostKernels;
+    KP_CALL(cuptiRangeProfilerGetCounterDataSize, size);
+    data_.assign(size.counterDataSize, 0);
+    KP_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, image);
+    image.pRangeProfilerObject = profiler_;
+    image.counterDataSize = data_.size();
+    image.pCounterData = data_.data();
+    KP_CALL(cuptiRangeProfilerCounterDataImageInitialize, image);
+  }
+
+  KernelCounters evaluate(std::size_t range) {
+    std::vector<double> values(group_->names.size());
+    KP_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, ask);
+    ask.pHostObject = group_->evaluator;
+    ask.pCounterDataImage = data_.data();
+    ask.counterDataImageSize = data_.size();
+    ask.rangeIndex = range;
+    ask.ppMetricNames = group_->names.data();
+    ask.numMetrics = values.size();
+    ask.pMetricValues = values.data();
+    KP_CALL(cuptiProfilerHostEvaluateToGpuValues, ask);
+
+    KernelCounters counters;
+    const double time = values[0] / 1e9;
+    for (std::size_t i = 0; i < group_->metrics.size(); ++i) {
+      const Gauge gauge = group_->metrics[i].gauge;
+      const double value = values[i + 1];
+      if (!std::isfinite(time + value) || time <= 0 || value < 0) continue;
+      counters[gauge] = {1, time, gauge == Gauge::dram_bytes ? value : value / 100 * time};
+      if (gauge == Gauge::dram_bytes && peak_bandwidth_ > 0)
+        counters[Gauge::dram] = {1, time, value / peak_bandwidth_};
+    }
+    return counters;
+  }
+
+  VendorLibrary library_;
+  const Cupti& cupti_;
+  const CudaDriver& driver_;
+  CUcontext context_ = nullptr;
+  double peak_bandwidth_ = 0;
+  std::string chip_;
+  std::vector<std::uint8_t> availability_;
+  std::vector<Group> groups_;
+  Group* group_ = nullptr;
+  CUpti_RangeProfiler_Object* profiler_ = nullptr;
+  std::vector<std::uint8_t> data_;
+};
+
+#else
+
+namespace kp {
+
+class RangeProfiler::Session {
+ public:
+  Session(const std::vector<std::string>&, const Cupti&, const CudaDriver&) {
+    throw std::runtime_error("the tools were built with a CUDA before 12.6 Update 2");
+  }
+  std::size_t group_count() const { return 0; }
+  bool serves_caller() const { return false; }
+  void start(std::size_t) {}
+  KernelCounters stop(std::uint64_t) { return {}; }
+};
+
+#endif
+
+RangeProfiler::RangeProfiler(const std::vector<std::string>& names, const Cupti& cupti,
+                             const CudaDriver& driver)
+    : session_(std::make_unique<Session>(names, cupti, driver)) {}
+RangeProfiler::~RangeProfiler() = default;
+
+std::size_t RangeProfiler::group_count() const { return session_->group_count(); }
+bool RangeProfiler::serves_caller() const { return session_->serves_caller(); }
+void RangeProfiler::start(std::size_t group) { session_->start(group); }
+KernelCounters RangeProfiler::stop(std::uint64_t kernels) { return session_->stop(kernels); }
+
+}  // namespace kp
