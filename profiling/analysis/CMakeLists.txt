@@ -1,6 +1,6 @@
 # The page's files become string constants, so that `kp` is one file.
 foreach(name report.html report.css widgets.js data.js selection.js tables.js plot.js search.js panel.js
-    flame_graph.js rank_maps.js report.js start.js)
+    flame_graph.js rank_maps.js roofline.js report.js start.js)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/views/page/${name}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(READ "${source}" text)
@@ -19,6 +19,7 @@ add_library(kp_analysis STATIC
   model/trends.cpp findings/drift.cpp findings/growing_memory.cpp findings/slow_steps.cpp
   findings/claims.cpp findings/findings.cpp findings/host_time.cpp findings/hygiene.cpp
   findings/imbalance.cpp findings/launches.cpp findings/messages.cpp findings/repeated_work.cpp
+  findings/gpu_use.cpp model/gpu_kernels.cpp views/gpu_view.cpp
   views/diff_view.cpp views/flight_view.cpp views/html_view.cpp views/json_view.cpp
   views/position_view.cpp views/row_views.cpp views/terminal.cpp views/text_view.cpp
   inputs/check_results.cpp model/check_summary.cpp views/check_view.cpp

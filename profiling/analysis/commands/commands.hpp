@@ -18,6 +18,9 @@ struct RunOptions {
   std::string folder;
   std::string kokkos;  ///< A release number; empty to find out.
   std::uint64_t sample = 0;
+  std::string overhead;  ///< A percentage; empty for the default.
+  bool exact = false;
+  bool counters = false;
   bool trace = false;
   bool no_mpi = false;
   bool no_lines = false;

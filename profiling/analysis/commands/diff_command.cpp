@@ -4,28 +4,13 @@
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
 #include "commands/page_file.hpp"
+#include "commands/percentage.hpp"
 #include "inputs/all_runs.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/io/setting.hpp"
 #include "views/views.hpp"
 
 namespace kp {
 namespace {
-
-double tolerance_in(const std::string& text) {
-  constexpr Setting kTolerance{"", Setting::Type::percent, "", ""};
-  const std::optional<double> percent = kTolerance.read(trimmed(text));
-  if (!percent || *percent < 0) {
-    throw std::runtime_error(formatted(
-        "--fail-above is {}, but it takes a percentage such as 10% or 2.5%", in_quotes(text)));
-  }
-  if (*percent > 0 && *percent < 1 && !contains(text, "%")) {
-    throw std::runtime_error(
-        formatted("--fail-above {0} may mean {0}% or {1:g}%; write the one you mean", *percent,
-                  *percent * 100));
-  }
-  return *percent / 100;
-}
 
 std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
   std::set<Counted> chosen;
@@ -46,7 +31,7 @@ std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
 }  // namespace
 
 int diff_command(const DiffOptions& options) {
-  const DiffRules rules{tolerance_in(options.tolerance.value_or("10%")),
+  const DiffRules rules{percentage_in("--fail-above", options.tolerance.value_or("10%")) / 100,
                         options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
   if (!options.html.empty()) refuse_to_overwrite(options.html);
   Problems problems;

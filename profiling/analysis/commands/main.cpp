@@ -88,6 +88,13 @@ int run(int argc, char** argv) {
   run->add_flag("--no-lines", launch.no_lines, "Do not look for the source line of each call");
   run->add_option("--sample", launch.sample, "Time about one launch in N of each kernel")
       ->check(positive);
+  run->add_flag("--exact", launch.exact, "Time every GPU kernel, whatever that costs")
+      ->excludes("--sample");
+  run->add_flag("--counters", launch.counters,
+                "Read an NVIDIA GPU's counters, to say what limits each kernel");
+  run->add_option("--overhead", launch.overhead,
+                  "The share of the run that timing GPU kernels may cost (default: 2%)")
+      ->excludes("--exact", "--counters", "--trace");
   run->add_option("-o,--output", launch.folder, "The folder for all files (default: kp-results)");
   run->add_option("--kokkos", launch.kokkos,
                   "The program's Kokkos release, such as 4.6, where kp cannot tell");

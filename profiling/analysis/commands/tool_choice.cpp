@@ -7,6 +7,8 @@
 #include <set>
 
 #include "commands/console.hpp"
+#include "commands/percentage.hpp"
+#include "device/overhead.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
@@ -98,6 +100,40 @@ void hand_over(const ToolList& tools, KokkosRelease release) {
   set_default("KOKKOS_TOOLS_SIGNALS", "on");
 }
 
+/// Returns whether the run has a budget. A timeline with gaps would be of little use.
+bool set_overhead(const RunOptions& options, bool has_timeline) {
+  if (!options.overhead.empty()) {
+    const std::string percent = formatted("{}%", percentage_in("--overhead", options.overhead));
+    if (!kOverhead.accepts(percent)) {
+      throw std::runtime_error(
+          formatted("--overhead is {}, but it takes 0.01% to 100%", in_quotes(options.overhead)));
+    }
+    setenv(kOverhead.variable, percent.c_str(), 1);
+  } else if (options.exact || options.counters || has_timeline) {
+    unsetenv(kOverhead.variable);
+  } else if (const std::optional<std::string> value = kOverhead.from_environment(); !value) {
+    setenv(kOverhead.variable, "2%", 1);
+  } else if (!kOverhead.accepts(*value)) {
+    throw std::runtime_error(
+        formatted("{} is {}, but it takes 0.01% to 100%", kOverhead.variable, in_quotes(*value)));
+  }
+  return kOverhead.from_environment().has_value();
+}
+
+/// One of these would set the rate of a sampler that is only there for the budget.
+bool has_sampler_setting() {
+  const std::array names{"KOKKOS_TOOLS_SAMPLER_EVERY", "KOKKOS_TOOLS_SAMPLER_PROB",
+                         "KOKKOS_TOOLS_SAMPLER_SKIP"};
+  return std::any_of(names.begin(), names.end(),
+                     [](const char* it) { return std::getenv(it) != nullptr; });
+}
+
+bool may_have_a_gpu() {
+  const std::array files{"/dev/nvidiactl", "/dev/kfd", "/dev/dri"};
+  return std::any_of(files.begin(), files.end(),
+                     [](const char* it) { return access(it, F_OK) == 0; });
+}
+
 }  // namespace
 
 KokkosRelease release_for(const RunOptions& options) {
@@ -112,8 +148,14 @@ KokkosRelease release_for(const RunOptions& options) {
 
 void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release) {
   ToolList tools(catalogue);
-  if (catalogue.find("cuda-activity") != nullptr && fs::exists("/dev/nvidiactl") &&
-      !contains(options.tools, "cuda")) {
+  if (options.counters) {
+    if (catalogue.find("cuda-activity") == nullptr)
+      throw std::runtime_error(
+          "--counters needs cuda-activity, which is built only where a CUDA toolkit is found");
+    tools.add("cuda-activity");
+    setenv("KOKKOS_TOOLS_CUDA_COUNTERS", "on", 1);
+  } else if (catalogue.find("cuda-activity") != nullptr && fs::exists("/dev/nvidiactl") &&
+             !contains(options.tools, "cuda")) {
     tools.add("cuda-activity");
     set_default("KOKKOS_TOOLS_CUDA_OPTIONAL", "on");
   }
@@ -128,6 +170,16 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   if (contains(tools.text(), "kp_mpi_profiler") && !options.no_mpi)
     preload(catalogue.path_of("libkp_mpi_preload.so"));
   tools.add("watch");
+  const bool has_timeline = options.trace || contains(tools.text(), "kp_chrome_tracing") ||
+                            contains(tools.text(), "kp_perfetto");
+  // This sampler acts only where kernels would be fenced, and only for the profile.
+  const bool names_the_sampler = contains(tools.text(), "kp_kokkos_sampler");
+  const bool has_budget = set_overhead(options, has_timeline);
+  if (has_budget && (may_have_a_gpu() || !options.overhead.empty()) && !has_sampler_setting())
+    tools.add("sampler");
+  if (names_the_sampler && !has_sampler_setting() && options.overhead.empty())
+    set_default("KOKKOS_TOOLS_SAMPLER_PROB",
+                "10");  // Its own default, which a budget would replace.
   tools.add("space-time-stack");
   if (options.trace) tools.add("chrome-tracing");
   hand_over(tools, release);

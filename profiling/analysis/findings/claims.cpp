@@ -107,6 +107,12 @@ double Claims::take_whole(NodeId id, double share) {
   return take_below(left_, id, share) + take_below(left_on_device_, id, share);
 }
 
+double Claims::take_on_device(NodeId id, double most) {
+  const double taken = std::clamp(most, 0.0, left_on_device_[id]);
+  left_on_device_[id] -= taken;
+  return taken;
+}
+
 double Claims::take_overhead(NodeId id) {
   if (report_->profile.sampled) return 0;  // The gaps then hold the launches that were not timed.
   const Node& node = report_->tree[id];

@@ -28,6 +28,8 @@ class Claims {
   double take_with_children(NodeId id, double share);
   /// The same, with that share of the device's time there.
   double take_whole(NodeId id, double share);
+  /// Takes from the device's time at `id` itself.
+  double take_on_device(NodeId id, double most);
   /// Takes, from the self time of `id`, the part that counts of a stretch of `seconds` there.
   double take_stretch(NodeId id, double seconds) { return take(id, seconds * counting_[id]); }
   /// Takes from its parent what Kokkos spends round each call of `id`.

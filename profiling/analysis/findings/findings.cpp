@@ -19,7 +19,8 @@ struct TimeRule {
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<TimeRule, 13> kTimeRules{{{allocation_in_loops, 0.01, true},
+constexpr std::array<TimeRule, 17> kTimeRules{{{page_ping_pong, 0.03, false},
+                                               {allocation_in_loops, 0.01, true},
                                                {repeated_copies, 0.05, false},
                                                {fences, 0.05, false},
                                                {crowded_cores, 0.05, false},
@@ -30,6 +31,9 @@ constexpr std::array<TimeRule, 13> kTimeRules{{{allocation_in_loops, 0.01, true}
                                                {polling, 0.05, false},
                                                {slow_steps, 0.02, false},
                                                {drift, 0.05, false},
+                                               {few_blocks, 0.1, false},
+                                               {spills, 0.1, false},
+                                               {low_occupancy, 0.1, false},
                                                {host_set_up, 0.1, false},
                                                {outside_kokkos, 0.1, false}}};
 
@@ -42,7 +46,8 @@ Finding summed(Finding finding, const ProgramReport& report, double whole) {
     finding.seconds += place.seconds;
     finding.bytes += place.bytes;
     finding.is_estimate =
-        finding.is_estimate || (place.seconds > 0 && report.paths[place.node].self.is_estimate());
+        finding.is_estimate || (place.seconds > 0 && (report.paths[place.node].self.is_estimate() ||
+                                                      report.profile.gpu.has_gaps()));
   }
   finding.share = std::min(ratio(finding.seconds, whole), 1.0);
   finding.evidence = places[0].evidence;
@@ -110,10 +115,14 @@ Findings findings_in(const ProgramReport& report) {
   } else {
     remark(uneven_ranks(report));
   }
+  // Reading counters can take longer than the program does.
+  const double own_time =
+      report.whole_time -
+      (report.profile.gpu.counters.empty() ? 0 : report.account()[Part::tools].value);
   for (const TimeRule& rule : kTimeRules) {
     Claims after = claims;
     const Finding found = rule.apply(report, after);
-    if (Finding whole = summed(found, report, report.whole_time); saves(whole, rule.least_share)) {
+    if (Finding whole = summed(found, report, own_time); saves(whole, rule.least_share)) {
       all.findings.push_back(std::move(whole));
       claims = std::move(after);
     } else if (rule.is_worth_a_remark) {

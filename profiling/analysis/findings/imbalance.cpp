@@ -67,7 +67,7 @@ Causes causes_on(const ProgramReport& report, int rank, double stake,
   Causes causes;
   for (const Excess& excess : candidates) {
     if (excess.spread.max_rank != rank ||
-        excess.seconds() <= std::max(report.paths[excess.node].margin.value, stake / 100))
+        excess.seconds() <= std::max(report.paths[excess.node].work_margin().value, stake / 100))
       continue;
     causes.places.push_back(excess);
     causes.seconds += excess.seconds();

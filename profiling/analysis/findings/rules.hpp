@@ -27,6 +27,12 @@ Finding drift(const ProgramReport& report, Claims& claims);
 Finding host_set_up(const ProgramReport& report, Claims& claims);
 Finding outside_kokkos(const ProgramReport& report, Claims& claims);
 
+// These take the device's time too.
+Finding page_ping_pong(const ProgramReport& report, Claims& claims);
+Finding few_blocks(const ProgramReport& report, Claims& claims);
+Finding spills(const ProgramReport& report, Claims& claims);
+Finding low_occupancy(const ProgramReport& report, Claims& claims);
+
 /// Its stake is time that the quicker ranks lose. The others can claim that only where MPI was
 /// measured.
 Finding imbalance(const ProgramReport& report, Claims& claims);

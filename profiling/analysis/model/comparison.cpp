@@ -21,6 +21,7 @@ constexpr double kTinyBytes = 1U << 20U;
 
 struct NodeReadings {
   Readings time, self, fastest_call, margin, device_time, calls, bytes;
+  Readings device_margin, registers, local_bytes, occupancy;
 };
 
 struct Side {
@@ -44,8 +45,15 @@ void read_run(const Profile& run, CallTree& joint, Side& side) {
     readings.fastest_call.add(node.timed.min);
     readings.margin.add(node.margin.value_or(node.time) / ranks);
     readings.device_time.add(node.device.time / ranks);
+    readings.device_margin.add(node.device.margin.value_or(node.device.time) / ranks);
     readings.calls.add(static_cast<double>(node.calls) / ranks);
     readings.bytes.add(static_cast<double>(node.bytes) / ranks);
+  }
+  for (const auto& [id, it] : run.gpu.resources) {
+    NodeReadings& readings = side.nodes[moved[id]];
+    readings.registers.add(static_cast<double>(it.registers));
+    if (it.local_bytes) readings.local_bytes.add(static_cast<double>(*it.local_bytes));
+    if (it.occupancy > 0) readings.occupancy.add(it.occupancy);
   }
   for (const SpaceProfile& space : run.spaces)
     side.peaks[space.name].add(static_cast<double>(space.peak.bytes));
@@ -188,8 +196,15 @@ class Changes {
   void add_time(What what, NodeId id, const TimeEvidence& evidence) {
     const Judgement judgement = judge_time(evidence, tolerance_);
     if (judgement.verdict == Ruling::none && !judgement.is_improvement) return;
-    changes_.push_back({what, place_of(id), evidence.before.median(), evidence.after.median(),
-                        judgement, what == What::time && joint_[id].estimated, id});
+    changes_.push_back(
+        {what, place_of(id), evidence.before.median(), evidence.after.median(), judgement,
+         what == What::time ? joint_[id].estimated : joint_[id].device.estimated, id});
+  }
+
+  /// For what the compiler decides: it has no noise, and the time says whether it matters.
+  void add_any_change(What what, NodeId id, const Readings& old, const Readings& now) {
+    if (!old.empty() && !now.empty() && old.median() != now.median())
+      changes_.push_back({what, place_of(id), old.median(), now.median(), {}, false, id});
   }
 
   void compare_node(NodeId id) {
@@ -215,9 +230,21 @@ class Changes {
     add_time(What::time, id,
              {old.time, now.time, before_.displaced, after_.displaced, run_time(),
               std::max(tiny_, margin), steady_[id]});
-    if (old.device_time.least() > 0)
+    const double device_margin =
+        has_spread ? 0 : std::hypot(old.device_margin.least(), now.device_margin.least());
+    if (old.device_time.least() > 0 &&
+        !(now.device_time.least() == 0 && joint_[id].device.estimated))
       add_time(What::device_time, id,
-               {old.device_time, now.device_time, {}, {}, run_time(), tiny_, std::nullopt});
+               {old.device_time,
+                now.device_time,
+                {},
+                {},
+                run_time(),
+                std::max(tiny_, device_margin),
+                std::nullopt});
+    add_any_change(What::registers, id, old.registers, now.registers);
+    add_any_change(What::local_memory, id, old.local_bytes, now.local_bytes);
+    add_any_change(What::occupancy, id, old.occupancy, now.occupancy);
     if (differs(old.calls, now.calls, 0))
       changes_.push_back({What::calls, place_of(id), old.calls.median(), now.calls.median(), {}});
   }
@@ -242,7 +269,8 @@ std::vector<std::string> other_differences(const std::vector<Program>& before,
        }},
       {"how kernels were timed",
        [](const Profile& it) {
-         return std::string(name_of(it.timing)) + (it.sampled ? " and sampled" : "");
+         return std::string(name_of(it.timing)) + (it.sampled ? " and sampled" : "") +
+                (it.gpu.has_gaps() ? " in windows" : "");
        }},
       {"how they ended",
        [](const Profile& it) { return std::string(it.is_partial() ? "partial" : "complete"); }},

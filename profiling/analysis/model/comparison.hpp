@@ -19,6 +19,9 @@ struct Change {
     calls,
     bytes_copied,
     peak_memory,
+    registers,
+    local_memory,
+    occupancy,
     added,
     removed
   };
@@ -33,8 +36,9 @@ struct Change {
 };
 
 inline std::string_view name_of(Change::What what) {
-  constexpr std::array kNames{"time",        "device time", "calls", "bytes copied",
-                              "peak memory", "new",         "gone"};
+  constexpr std::array kNames{"time",        "device time", "calls",        "bytes copied",
+                              "peak memory", "registers",   "local memory", "occupancy",
+                              "new",         "gone"};
   static_assert(kNames.size() == static_cast<std::size_t>(Change::What::removed) + 1);
   return kNames.at(static_cast<std::size_t>(what));
 }

@@ -14,9 +14,10 @@ void add_time_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
   facts.emplace_back(report.has_device_times() ? "on the host" : "time", time);
   if (path.self.value != path.time.value)
     facts.emplace_back("self", text_of(path.self, Unit::time));
-  if (path.device_time > 0) {
-    facts.emplace_back("on the device", formatted("{} ({} of the run)", time_text(path.device_time),
-                                                  percent_text(path.device_share)));
+  if (const Amount on_device = path.on_device(); on_device.value > 0) {
+    facts.emplace_back("on the device",
+                       formatted("{} ({} of the run)", text_of(on_device, Unit::time),
+                                 text_of({path.device_share, on_device.basis}, Unit::share)));
   }
   if (id == kRoot) return;
   facts.emplace_back("calls", count_text(path.calls));

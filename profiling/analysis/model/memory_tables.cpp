@@ -25,11 +25,12 @@ Table copy_table(const ProgramReport& report, std::string title, std::string nam
 void add_copy_row(Table& table, const CopyDirection& copy, const std::string& from,
                   const std::string& to) {
   const bool moves_nothing = copy.type == CopyType::onto_itself || copy.time == 0;
-  std::vector<Amount> figures{{copy.bytes},
-                              {copy.calls},
-                              {copy.time},
-                              moves_nothing ? no_figure() : Amount{copy.bytes / copy.time},
-                              {static_cast<double>(copy.clock)}};
+  std::vector<Amount> figures{
+      {copy.bytes},
+      {copy.calls},
+      {copy.time, copy.basis},
+      moves_nothing ? no_figure() : Amount{copy.bytes / copy.time, copy.basis},
+      {static_cast<double>(copy.clock)}};
   figures.resize(table.columns.size());
   table.rows.push_back({std::move(figures), copy.type == CopyType::transfer ? from + " -> " + to
                                             : copy.type == CopyType::fill
@@ -85,9 +86,11 @@ Table copy_caller_table(const ProgramReport& report) {
   for (const NodeId id : report.copies) {
     const Node& node = report.tree[id];
     const PathFigures& copy = report.paths[id];
-    add_copy_row(
-        table, {"", "", node.copy->type, copy.calls, copy.bytes, copy.work.value, copy.clock},
-        node.copy->from_label, node.copy->to_label + ", in " + report.path_of(node.parent));
+    add_copy_row(table,
+                 {"", "", node.copy->type, copy.calls, copy.bytes, copy.work.value, copy.clock,
+                  copy.work.basis},
+                 node.copy->from_label,
+                 node.copy->to_label + ", in " + report.path_of(node.parent));
     table.rows.back().source = brief_text(report.sources.of(id));
     table.rows.back().node = id;
   }

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <set>
 
+#include "model/gpu_kernels.hpp"
 #include "model/names.hpp"
 #include "runtime/base/text.hpp"
 
@@ -92,6 +93,15 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
   note_ranks(report.program, notes);
   if (profile.sampled)
     notes.emplace_back("Sampled: call counts are exact; figures marked ~ are estimates.");
+  if (profile.gpu.has_gaps()) {
+    notes.emplace_back(
+        "Counts are exact; device times marked ~ are estimates, and ? is work that no window saw. "
+        "`kp run --exact` records everything.");
+  }
+  if (!profile.gpu.counters.empty())
+    notes.emplace_back(
+        "Launches whose counters were read count at the mean time of the others. Findings leave "
+        "the tools' time out of the run.");
   if (profile.timing == Timing::unfenced)
     notes.emplace_back("Unfenced: kernel times on the device are launch times only.");
   if (report.whole_time > 1.01 * report.time) {
@@ -146,10 +156,13 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
                   time_text(report.certain_mpi_wait)));
   }
   for (const DeviceFigures& device : report.devices) {
-    lines.push_back(formatted(
-        "{}: busy {}, idle {} between its first and last work; busy for {} of the run", device.name,
-        time_text(device.busy), time_text(device.idle_between), percent_text(device.busy_share)));
+    lines.push_back(
+        formatted("{}: busy {}, idle {} between its first and last work; busy for {} of the run",
+                  device.name, text_of({device.busy, device.basis}, Unit::time),
+                  text_of({device.idle_between, device.basis}, Unit::time),
+                  text_of({device.busy_share, device.basis}, Unit::share)));
   }
+  if (std::string line = recording_line_of(report); !line.empty()) lines.push_back(std::move(line));
   return lines;
 }
 

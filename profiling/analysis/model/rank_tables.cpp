@@ -20,8 +20,8 @@ std::vector<RankFigure> rank_figures(const ProgramReport& report) {
        report.profile.sampled}};
   const std::vector<RankProfile>& ranks = report.profile.ranks;
   if (std::any_of(ranks.begin(), ranks.end(), [](const auto& it) { return it.device_time > 0; }))
-    figures.push_back(
-        {"GPU busy", Unit::time, [](const RankProfile& it) { return it.device_time; }});
+    figures.push_back({"GPU busy", Unit::time, [](const RankProfile& it) { return it.device_time; },
+                       report.paths[kRoot].on_device().is_estimate()});
   if (report.profile.has_mpi)
     figures.push_back(
         {"time in MPI", Unit::time, [](const RankProfile& it) { return it.mpi_time; }});

@@ -22,9 +22,10 @@ void derive_the_rest(Figures& figures, Kind kind, const ProgramReport& report) {
   };
   figures.share = share(figures.time);
   figures.device_share = report.share_of_run(figures.device_time);
-  const bool ran_on_device = figures.device_time > 0 && contains(kKernels | kCopies, kind);
+  const bool ran_on_device = (figures.device_time > 0 || figures.on_device().is_estimate()) &&
+                             contains(kKernels | kCopies, kind);
   figures.clock = ran_on_device ? Clock::device : Clock::host;
-  figures.work = ran_on_device ? Amount{figures.device_time} : figures.time;
+  figures.work = ran_on_device ? figures.on_device() : figures.time;
   figures.work_share = share(figures.work);
   figures.each = figures.work.over(figures.calls);
 }
@@ -38,17 +39,27 @@ void fill_in_from_totals(Figures& figures, const Totals& totals, const ProgramRe
                     totals.margin ? Basis::measured : Basis::unknown};
 }
 
+void add_own_device_time(Figures& figures, const DeviceUse& use, const ProgramReport& report) {
+  Figures own;
+  own.device_time = report.per_rank(use.time);
+  own.device_basis = use.is_unknown() ? Basis::unknown
+                     : use.estimated  ? Basis::estimated
+                                      : Basis::measured;
+  own.device_margin = {report.per_rank(use.margin.value_or(0)),
+                       use.margin ? Basis::measured : Basis::unknown};
+  figures.add_device_time(own);
+}
+
 std::vector<PathFigures> figures_by_path(const ProgramReport& report) {
   const CallTree& tree = report.tree;
   const std::vector<double> self = tree.self_times();
-  const std::vector<double> on_device = tree.inclusive_device_times();
   const std::vector<Account> accounts = accounts_by_node(report.profile);
   std::vector<PathFigures> paths(tree.size());
   for (NodeId id = tree.size(); id-- > 0;) {
     const Node& node = tree[id];
     PathFigures& path = paths[id];
     fill_in_from_totals(path, node, report);
-    path.device_time = report.per_rank(on_device[id]);
+    add_own_device_time(path, node.device, report);
     derive_the_rest(path, node.kind, report);
     path.account = accounts[id];
     path.self = {report.per_rank(self[id]), std::max(path.self.basis, path.time.basis)};
@@ -64,6 +75,7 @@ std::vector<PathFigures> figures_by_path(const ProgramReport& report) {
     if (id == kRoot) break;
     PathFigures& parent = paths[node.parent];
     parent.host_extent += path.host_extent;
+    parent.add_device_time(path);
     if (node.estimated) parent.self.basis = Basis::estimated;
     parent.device_idle += path.device_idle;
     parent.weight = std::max(parent.weight, path.weight);
@@ -78,7 +90,8 @@ PathFigures top_level_of(const ProgramReport& report) {
   own.calls = root.calls;
   own.time = own.self = root.self;
   own.margin.basis = own.time.is_estimate() ? Basis::unknown : Basis::measured;
-  own.device_time = own.device_self = root.device_self;
+  own.device_self = root.device_self;
+  add_own_device_time(own, report.tree[kRoot].device, report);
   derive_the_rest(own, Kind::root, report);
   own.device_idle = std::min(report.per_rank(report.tree[kRoot].device_idle), own.self.value);
   own.least_on_a_rank = by_rank.ranks > 0 ? by_rank.min : std::nan("");
@@ -129,7 +142,7 @@ std::vector<Label> figures_by_label(const ProgramReport& report) {
       return true;
     }
     totals[place].merge(node);
-    label.device_time += report.paths[id].device_time;
+    label.add_device_time(report.paths[id]);
     label.account.add(report.paths[id].account);
     const bool ran_on_device = report.paths[id].clock == Clock::device;
     label.weight =
@@ -166,6 +179,7 @@ std::vector<CopyDirection> directions_of(const ProgramReport& report) {
     known->bytes += copy.bytes;
     known->time += copy.work.value;
     known->clock = std::max(known->clock, copy.clock);
+    if (copy.work.is_estimate()) known->basis = Basis::estimated;
   }
   sort_largest_first(directions, [](const CopyDirection& it) { return it.bytes; });
   return directions;
@@ -177,12 +191,21 @@ std::vector<DeviceFigures> devices_of(const ProgramReport& report) {
     const double busy = device.busy / device.ranks;
     devices.push_back({name, busy, std::max(report.time - busy, 0.0),
                        std::min(ratio(busy, report.time), 1.0),
-                       std::max(device.span - device.busy, 0.0) / device.ranks});
+                       std::max(device.span - device.busy, 0.0) / device.ranks,
+                       device.estimated ? Basis::estimated : Basis::measured});
   }
   return devices;
 }
 
 }  // namespace
+
+void Figures::add_device_time(const Figures& other) {
+  device_time += other.device_time;
+  device_basis = std::max(device_basis, other.device_basis);
+  if (device_time > 0) device_basis = std::min(device_basis, Basis::estimated);
+  device_margin = {device_margin.value + other.device_margin.value,
+                   std::max(device_margin.basis, other.device_margin.basis)};
+}
 
 Amount run_time_of(const Program& program) {
   if (!program.profile) return {0, Basis::unknown};

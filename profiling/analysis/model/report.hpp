@@ -24,6 +24,8 @@ struct Figures {
   Amount margin;
   double device_time = 0;  ///< Children included.
   double device_share = 0;
+  Amount::Basis device_basis = Amount::Basis::measured;
+  Amount device_margin;
   Account account;
 
   /// What a kernel or copy really took: the device's time if it ran there. Else as `time`.
@@ -31,6 +33,12 @@ struct Figures {
   Amount work;
   Amount work_share;
   Amount each;
+
+  Amount on_device() const { return {device_time, device_basis}; }
+  /// That of `work`.
+  const Amount& work_margin() const { return clock == Clock::device ? device_margin : margin; }
+  /// Adds the device's time of another path.
+  void add_device_time(const Figures& other);
 };
 
 struct PathFigures : Figures {
@@ -67,6 +75,7 @@ struct CopyDirection {
   double bytes = 0;
   double time = 0;
   Clock clock = Clock::host;
+  Amount::Basis basis = Amount::Basis::measured;
 };
 
 /// Means over the ranks that used it.
@@ -76,6 +85,7 @@ struct DeviceFigures {
   double idle = 0;  ///< In the rest of the run.
   double busy_share = 0;
   double idle_between = 0;  ///< Between its first and last work.
+  Amount::Basis basis = Amount::Basis::measured;
 };
 
 /// The mean over the ranks; unknown without a profile.

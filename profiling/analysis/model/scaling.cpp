@@ -38,9 +38,10 @@ std::vector<PlaceTimes> times_by_node(const Profile& profile) {
     const auto gpus = std::clamp<std::size_t>(node.devices.size(), 1, gpus_of_a_rank);
     const double on_device =
         is_kernel(node.kind) ? node.rank_device.max / static_cast<double>(gpus) : 0;
-    it.time = {on_device > 0 ? on_device : node.rank_time.max, on_device > 0 || !node.estimated
-                                                                   ? Amount::Basis::measured
-                                                                   : Amount::Basis::estimated};
+    it.time = {on_device > 0 ? on_device : node.rank_time.max,
+               !(on_device > 0 ? node.device.estimated : node.estimated)
+                   ? Amount::Basis::measured
+                   : Amount::Basis::estimated};
     if (is_region) {
       const Spread own = node.rank_self.ranks > 0
                              ? node.rank_self

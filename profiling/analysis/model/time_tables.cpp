@@ -48,9 +48,12 @@ Columns<PathFigures> tree_columns(const ProgramReport& report) {
   columns.add({"share", Unit::share, true}, &Figures::share);
   columns.add({"self", Unit::time}, &PathFigures::self);
   columns.add({"calls", Unit::count, true}, &Figures::calls);
-  if (report.has_device_times()) columns.add({"device", Unit::time, true}, &Figures::device_time);
+  if (report.has_device_times()) columns.add({"device", Unit::time, true}, &Figures::on_device);
   if (report.has_device_times() && report.profile.has_device_idle)
-    columns.add({"GPU idle", Unit::time, true}, &PathFigures::device_idle);
+    columns.add({"GPU idle", Unit::time, true}, [&](const PathFigures& it) {
+      return Amount{it.device_idle, report.profile.gpu.has_gaps() ? Amount::Basis::estimated
+                                                                  : Amount::Basis::measured};
+    });
   if (report.has_ranks()) {
     columns.add({"min", Unit::time}, &PathFigures::least_on_a_rank);
     columns.add({"max", Unit::time}, &PathFigures::most_on_a_rank);
@@ -77,9 +80,10 @@ std::vector<bool> heaviest_paths(const ProgramReport& report, std::size_t most) 
 Table kernel_table(const ProgramReport& report) {
   Columns<Label> columns;
   columns.add({"time", Unit::time, true}, &Figures::work);
-  if (report.profile.sampled) {
-    columns.add({"+/-", Unit::time},
-                [](const Label& it) { return it.work.is_estimate() ? it.margin : no_figure(); });
+  if (report.profile.sampled || report.paths[kRoot].on_device().is_estimate()) {
+    columns.add({"+/-", Unit::time}, [](const Label& it) {
+      return it.work.is_estimate() ? it.work_margin() : no_figure();
+    });
   }
   columns.add({"share", Unit::share, true}, &Figures::work_share);
   columns.add({"calls", Unit::count, true}, &Figures::calls);
@@ -97,7 +101,7 @@ Table region_table(const ProgramReport& report) {
   columns.add({report.has_device_times() ? "host" : "time", Unit::time}, &Figures::time);
   columns.add({"share", Unit::share}, &Figures::share);
   columns.add({"calls", Unit::count, true}, &Figures::calls);
-  if (report.has_device_times()) columns.add({"device", Unit::time}, &Figures::device_time);
+  if (report.has_device_times()) columns.add({"device", Unit::time}, &Figures::on_device);
   for (const PartName& name : kParts) {
     if (!report.unmeasured[name.part].empty() ||
         (name.part == Part::device_wait && !report.is_on_device))

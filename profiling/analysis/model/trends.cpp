@@ -45,6 +45,7 @@ std::map<NodeId, Trend> trends_of(const Profile& profile) {
   for (const auto& [id, history] : profile.histories) {
     const Node& node = profile.tree[id];
     const bool ran_on_device = node.device.time > 0 && contains(kKernels | kCopies, node.kind);
+    if (ran_on_device && profile.gpu.has_gaps()) continue;  // Its series lacks most calls.
     Trend trend{ran_on_device ? history.device : history.host,
                 ran_on_device ? Clock::device : Clock::host, static_cast<double>(history.ranks),
                 ran_on_device || node.estimated ? nullptr : &history.slow};

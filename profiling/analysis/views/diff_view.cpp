@@ -16,8 +16,9 @@ std::string growth_text(const Amount& before, const Amount& after) {
 }
 
 Grid::Row row_of(const Change& change, bool with_spread) {
-  const bool is_bytes = change.what == What::bytes_copied || change.what == What::peak_memory;
-  const Unit unit = is_bytes ? Unit::bytes : change.what == What::calls ? Unit::count : Unit::time;
+  constexpr std::array kUnits{Unit::time,  Unit::time,  Unit::count, Unit::bytes, Unit::bytes,
+                              Unit::count, Unit::bytes, Unit::share, Unit::time,  Unit::time};
+  const Unit unit = kUnits.at(static_cast<std::size_t>(change.what));
   const Amount::Basis basis =
       change.is_estimate ? Amount::Basis::estimated : Amount::Basis::measured;
   const Amount before{change.before, basis};

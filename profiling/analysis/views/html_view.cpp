@@ -3,11 +3,13 @@
 
 #include "findings/claims.hpp"
 #include "findings/findings.hpp"
+#include "model/gpu_kernels.hpp"
 #include "model/notes.hpp"
 #include "model/rank_maps.hpp"
 #include "model/ranking.hpp"
 #include "model/standstill.hpp"
 #include "model/tables.hpp"
+#include "views/gpu_view.hpp"
 #include "views/page/page_files.hpp"
 #include "views/page_parts.hpp"
 #include "views/views.hpp"
@@ -43,6 +45,8 @@ class PageWriter {
       json_.key("trends").array(trends(found));
       tables("kernels", {kernel_table(report_)});
       json_.field("sourceAdvice", report_.sources.advice());
+      tables("gpu", gpu_tables(report_));
+      write_roofline(json_, report_);
       tables("regions", {region_table(report_)});
       tables("regionsByRank", {region_rank_table(report_)});
       memory();
@@ -158,11 +162,12 @@ class PageWriter {
                    },
                    [&](NodeId id) { details(id); }};
     if (report_.has_device_times()) {
-      page.measures.push_back(
-          {"device", report_.whole_time, [&](NodeId id) { return paths[id].device_time; },
-           [&](NodeId id) {
-             return with_calls(id, {paths[id].device_time}, {paths[id].device_share});
-           }});
+      page.measures.push_back({"device", report_.whole_time,
+                               [&](NodeId id) { return paths[id].device_time; },
+                               [&](NodeId id) {
+                                 const Amount time = paths[id].on_device();
+                                 return with_calls(id, time, {paths[id].device_share, time.basis});
+                               }});
     }
     for (const PathFigures& path : paths) page.weights.push_back(path.weight);
     for (const std::vector<Finding>* all : {&found.findings, &found.remarks}) {

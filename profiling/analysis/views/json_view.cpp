@@ -3,6 +3,7 @@
 #include "model/standstill.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
+#include "views/gpu_view.hpp"
 #include "views/json_parts.hpp"
 #include "views/views.hpp"
 
@@ -41,6 +42,7 @@ class ReportWriter {
       mpi();
       sources_by_node();
       hot_spots();
+      write_gpu_report(json_, report_);
     });
     return json_.take();
   }
@@ -135,6 +137,8 @@ class ReportWriter {
       amount("margin", it.margin);
       if (it.kind == Kind::region) account(it.account);
       sources(it.sources);
+      json_.field("device_estimated", it.on_device().is_estimate());
+      amount("device_margin", it.device_margin);
     });
   }
 
@@ -154,6 +158,7 @@ class ReportWriter {
     json_.key("devices").objects(report_.devices, [&](const DeviceFigures& it) {
       json_.field("name", it.name).field("busy", it.busy).field("idle", it.idle);
       json_.field("idle_between", it.idle_between).field("busy_share", it.busy_share);
+      json_.field("estimated", it.basis != Amount::Basis::measured);
     });
     const MemoryUse& memory = report_.memory;
     json_.key("memory").object([&] {

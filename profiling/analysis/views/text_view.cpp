@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "findings/findings.hpp"
+#include "model/gpu_kernels.hpp"
 #include "model/names.hpp"
 #include "model/notes.hpp"
 #include "model/tables.hpp"
@@ -75,6 +76,7 @@ void show_summary(Terminal& terminal, const Program& program,
     if (!remarks.empty())
       terminal.paragraph("Remarks, which claim no time: " + joined(remarks, "; "), Style::faint);
     show_kernels(terminal, report, 5);
+    terminal.table(gpu_tables(report)[0], 5);
     terminal.table(region_table(report), 3);
     terminal.table(hot_function_table(report), 4);
     if (report.account_shares[Part::mpi_wait].value +
@@ -107,6 +109,7 @@ void show_report(Terminal& terminal, const Program& program, const std::vector<s
     terminal.paragraph(remark.cure, Style::faint, 5);
   }
   show_kernels(terminal, report, rows);
+  for (const Table& table : gpu_tables(report)) terminal.table(table, rows);
   terminal.table(region_table(report), rows);
   for (const auto table :
        {hot_function_table, other_threads_table, hot_line_table, thread_share_table})

@@ -43,12 +43,13 @@ void add_node_rows(TidyRows& rows, const ProgramReport& report) {
     if (id != kRoot) depths[id] = depths[node.parent] + 1;
     rows.add(id, known_if(id != kRoot, node.parent), depths[id], report.path_of(id, "/"),
              id == kRoot ? report.name_of(id) : node.name, name_of(node.kind), path.calls,
-             path.time, path.self, known_if(report.has_device_times(), path.device_time),
+             path.time, path.self,
+             known_if(report.has_device_times() && path.on_device().is_known(), path.device_time),
              name_of(path.clock), path.work, path.work_share, path.time.is_estimate(), path.margin,
              path.least_on_a_rank, path.most_on_a_rank, path.slowest_rank, parts[Part::kernels],
              parts[Part::copies], parts[Part::device_wait], parts[Part::mpi_wait],
              parts[Part::mpi_transfer], parts[Part::tools], parts[Part::other],
-             text_of(report.sources.of(id)));
+             text_of(report.sources.of(id)), path.on_device().is_estimate(), path.device_margin);
   }
 }
 
@@ -137,7 +138,7 @@ constexpr std::array<TidyTable, 6> kTidyTables{{
      "node,parent,depth,path,name,kind,calls,time_s,self_s,device_s,clock,work_s,work_share,"
      "estimated,"
      "margin_s,min_rank_s,max_rank_s,slowest_rank,kernels_s,copies_s,device_wait_s,mpi_wait_s,"
-     "mpi_transfer_s,tools_s,other_s,source",
+     "mpi_transfer_s,tools_s,other_s,source,device_estimated,device_margin_s",
      add_node_rows},
     {"ranks",
      "rank,host,threads,devices,time_s,kernels_s,device_s,mpi_s,without_core_s,process_peak_bytes,"

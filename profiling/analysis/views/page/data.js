@@ -26,7 +26,7 @@
  * @typedef {{command: string, headline: string[], notes: string[], account: Part[],
  *   findings: Finding[], remarks: Finding[], graph: Graph, trends: number[],
  *   kernels: Table[], sourceAdvice: string, regions: Table[], regionsByRank: Table[], hot: Table[],
- *   memory: string, spaces: Space[], leaks: Table[],
+ *   gpu: Table[], roofline: RooflinePoint[], memory: string, spaces: Space[], leaks: Table[],
  *   transfers: {from: string, to: string, bytes: string}[], copies: Table[],
  *   further: Table[], mpi: Table[], peers: Table[], rankMaps: RankMaps, ranks: Table[]}} Program
  *

@@ -70,6 +70,7 @@ function showProgram(program, paths) {
   fillSection("remarks", "Remarks, which claim no time", remarks.map(card));
   fillSection("trends", "Over the run", trendPlots(program.trends, paths));
   fillSection("kernels", "Kernels", [...program.kernels.map(plain), ...(sourceAdvice ? [element("p", "cure", sourceAdvice)] : [])]);
+  fillSection("gpu", "On the GPU", [...roofline(program.roofline), ...program.gpu.map(detailed)]);
   fillSection("regions", "Regions", [...program.regions.map(plain), ...program.regionsByRank.map(titled)]);
   fillSection("hot", "Hot spots", program.hot.map(detailed));
   fillSection("mpi", "MPI", program.mpi.map(titled));
