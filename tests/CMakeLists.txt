@@ -32,7 +32,6 @@ add_executable(tool_tests
   faults/signal_test.cpp
   flight-recorder/flight_recorder_test.cpp
   gpu/device_times_test.cpp
-  gpu/gpu_test.cpp
   kernel-filter/kernel_filter_test.cpp
   kernel-filter/pattern_test.cpp
   kernel-logger/kernel_logger_test.cpp

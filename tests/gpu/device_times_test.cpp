@@ -68,6 +68,17 @@ TEST(DeviceTimes, ReachTheTimerAndTheTimelines) {
   EXPECT_EQ(item_with(trace, "tid", library_kernel["tid"])["args"]["name"], "GPU 0 stream 8");
 }
 
+TEST(DeviceTimes, WorkOutsideAnyFrameIsKept) {
+  const Outcome run =
+      on_pretend_device("kp_space_time_stack.so;kp_chrome_tracing.so").play([](StandIn& kokkos) {
+        kokkos.kernel("k");
+        pretend_launch(1);
+        pretend_record({1, 2, 5});
+      });
+  EXPECT_EQ(profile_of(run)["nodes"][0]["on_device"]["operations"], 1);
+  EXPECT_THAT(run.file("-0.json"), HasSubstr("gemm()"));
+}
+
 TEST(DeviceTimes, MemoryStaysBoundedOverManyLaunches) {
   EXPECT_TRUE(is_clean(on_pretend_device("kp_space_time_stack.so").play([](StandIn& kokkos) {
     kokkos.push("r");
@@ -97,11 +108,12 @@ TEST(DeviceTimes, WithNoGpuThereIsOneWarningAndTheOthersFence) {
 TEST(CudaActivity, FindsTheCuptiOfAnOlderCudaOrSaysWhereItLooked) {
   if (!exists(library("kp_cuda_activity.so"))) GTEST_SKIP() << "cuda-activity was not built";
   const Folder cuda;
-  const std::string mock = read(test_file("libmock_cuda.so"));
+  const std::string mock = read(test_file("mock_libcuda.so"));
   cuda.write("libcuda.so.1", mock);
   Job job = Job("kp_cuda_activity.so")
                 .set("LD_LIBRARY_PATH", cuda.path())
-                .set("LD_PRELOAD", "libcuda.so.1");
+                .set("LD_PRELOAD", "libcuda.so.1")
+                .set("MOCK_CUDA_VERSION", "11080");
   cuda.write("libcupti.so.11.8", mock);
   const Outcome found = job.run_kokkos("printing");
   EXPECT_TRUE(is_clean(found));

@@ -3,9 +3,13 @@
 
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Graph.hpp>
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <fstream>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "runtime/base/vendor_library.hpp"
 
@@ -24,10 +28,10 @@ struct Spin {
 };
 
 /// Steps of 20 small kernels and a reduction; prints the nanoseconds for each kernel.
-void steps(int size) {
+void steps(int size, int count) {
   const Vector x("x", size);
   const Vector y("y", size);
-  const int count = size > 10'000'000 ? 100 : size > 1'000'000 ? 500 : 2500;
+  if (count == 0) count = size > 10'000'000 ? 100 : size > 1'000'000 ? 500 : 2500;
   Kokkos::parallel_for("first", 1, Spin{x, 0});  // Kokkos sets itself up in this one.
   Kokkos::Timer timer;
   for (int step = -20; step < count; ++step) {
@@ -40,6 +44,130 @@ void steps(int size) {
         "sum", size, KOKKOS_LAMBDA(int j, double& part) { part += y(j); }, sum);
   }
   std::fprintf(stderr, "\n%f\n", timer.seconds() * 1e9 / (21.0 * count));
+}
+
+/// The same kernels at three sizes in turn, one that comes only late, and a rare long one. Prints
+/// the nanoseconds for each step.
+void phases(int count) {
+  const Vector x("x", 8'000'000);
+  const Vector y("y", x.size());
+  const auto run = [&](int size, int steps, bool smooths) {
+    for (int step = 1; step <= steps; ++step) {
+      for (int i = 0; i < 20; ++i)
+        Kokkos::parallel_for(
+            "axpy", size, KOKKOS_LAMBDA(int j) { y(j) += 2 * x(j); });
+      if (smooths) Kokkos::parallel_for("smooth", size, Spin{x, 200});
+      if (step % (count / 3) == 0) Kokkos::parallel_for("rebuild", 1 << 22, Spin{x, 100'000});
+      double sum = 0;
+      Kokkos::parallel_reduce(
+          "sum", size, KOKKOS_LAMBDA(int j, double& part) { part += y(j); }, sum);
+    }
+  };
+  const Kokkos::Timer timer;
+  run(100'000, count, false);
+  run(8'000'000, count / 12, false);
+  run(400'000, count, true);
+  run(100'000, count / 2, false);
+  std::fprintf(stderr, "\n%f\n", timer.seconds() * 1e9 / count);
+}
+
+double resident_pages() {
+  double all = 0;
+  double resident = 0;
+  std::ifstream("/proc/self/statm") >> all >> resident;
+  return resident;
+}
+
+/// Four threads launch kernels and graphs, each on its own stream. Prints by how many pages the
+/// process grew in the second half.
+void threads(double seconds) {
+  const auto streams = Kokkos::Experimental::partition_space(Kokkos::Cuda(), 1, 1, 1, 1);
+  const Vector values("values", 32);
+  std::vector<std::thread> launchers;
+  for (const Kokkos::Cuda& stream : streams) {
+    auto graph = Kokkos::Experimental::create_graph(stream, [&](auto root) {
+      root.then_parallel_for("node", 32, Spin{values, 10});
+    });
+    graph.instantiate();
+    launchers.emplace_back([=] {
+      for (const Kokkos::Timer timer; timer.seconds() < seconds; stream.fence()) {
+        for (int i = 0; i < 10; ++i)
+          Kokkos::parallel_for("spin", Kokkos::RangePolicy(stream, 0, 32), Spin{values, 10});
+        graph.submit(stream);
+      }
+    });
+  }
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds / 2));
+  const double halfway = resident_pages();
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds * 0.49));
+  std::fprintf(stderr, "\n%f\n", resident_pages() - halfway);
+  for (std::thread& launcher : launchers) launcher.join();
+}
+
+/// Holds `Count` doubles at once, in registers as far as they go.
+template <int Count>
+struct Crowded {
+  Vector values;
+  KOKKOS_FUNCTION void operator()(int i) const {
+    double held[Count];
+#pragma unroll
+    for (int k = 0; k < Count; ++k) held[k] = values(i + k);
+    for (int round = 0; round < 2 + i % 2; ++round) {
+#pragma unroll
+      for (int k = 0; k < Count; ++k) held[k] += held[(k + 7) % Count] / 1024;
+    }
+    double sum = 0;
+#pragma unroll
+    for (int k = 0; k < Count; ++k) sum += held[k];
+    values(i) = sum / (2 * Count);
+  }
+};
+
+/// A kernel for each verdict, and one that spills.
+void limits(int count) {
+  constexpr int kSize = 1 << 25;
+  const Vector x("x", kSize + 256);
+  const Vector y("y", kSize);
+  for (int step = 0; step < count; ++step) {
+    Kokkos::parallel_for(
+        "streaming", kSize, KOKKOS_LAMBDA(int i) { y(i) += 2 * x(i); });
+    Kokkos::parallel_for(
+        "strided", kSize / 16, KOKKOS_LAMBDA(int i) { y(16 * i) += 2 * x(16 * i); });
+    Kokkos::parallel_for("arithmetic", kSize / 4, Spin{x, 2000});
+    Kokkos::parallel_for("tiny", 256, Spin{y, 100'000});
+    Kokkos::parallel_for("spilling", kSize / 4, Crowded<160>{x});
+    // Its scratch memory leaves room for few teams on a multiprocessor, whose loads wait in turn.
+    using Teams = Kokkos::TeamPolicy<>;
+    Kokkos::parallel_for(
+        "waiting", Teams(2048, 32).set_scratch_size(0, Kokkos::PerTeam(40'000)),
+        KOKKOS_LAMBDA(const Teams::member_type& team) {
+          unsigned place = team.league_rank();
+          for (int k = 0; k < 500; ++k)
+            place = (place * 1664525 + 1013904223 + (x(place) < 0)) % kSize;
+          y(place) += 1;
+        });
+    double sum = 0;
+    Kokkos::parallel_reduce(
+        "sum", kSize, KOKKOS_LAMBDA(int i, double& part) { part += y(i); }, sum);
+  }
+}
+
+/// Each side touches a View of 128 MiB ten times; or, if cured, the host only once. Prints the
+/// seconds.
+void ping_pong(bool is_cured) {
+  const Kokkos::View<double*, Kokkos::SharedSpace> field(
+      Kokkos::view_alloc("field", Kokkos::WithoutInitializing), 1 << 24);
+  std::vector<double> own(field.size());
+  const Kokkos::Timer timer;
+  for (int round = 0; round < 10; ++round) {
+    pushRegion("on the host");
+    std::fill_n(is_cured && round > 0 ? own.data() : field.data(), field.size(), round);
+    popRegion();
+    Kokkos::parallel_for(
+        "on the device", field.size(), KOKKOS_LAMBDA(int i) { field(i) += 1; });
+    Kokkos::fence();
+  }
+  std::fprintf(stderr, "\n%f\n", timer.seconds());
 }
 
 /// Prints the seconds that CUDA events give ten long kernels.
@@ -128,7 +256,11 @@ void load() {
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const std::string name = argv[1];
-  if (name == "steps") steps(std::stoi(argv[2]));
+  if (name == "steps") steps(std::stoi(argv[2]), argc > 3 ? std::stoi(argv[3]) : 0);
+  if (name == "phases") phases(std::stoi(argv[2]));
+  if (name == "threads") threads(std::stod(argv[2]));
+  if (name == "limits") limits(std::stoi(argv[2]));
+  if (name == "ping-pong") ping_pong(argc > 2);
   if (name == "long") long_kernels();
   if (name == "streams") two_streams();
   if (name == "variety") variety();

@@ -1,6 +1,8 @@
+#include <unistd.h>
+
 #include <iostream>
 
-#include "support/testing.hpp"
+#include "analysis/support.hpp"
 
 namespace kp::test {
 namespace {
@@ -70,6 +72,62 @@ TEST_F(Gpu, ScansCopiesFillsGraphsAndLibraryKernelsAreAttributed) {
   EXPECT_EQ(node_at(profile, {"graph", "submit"})["on_device"]["operations"], 6);
   EXPECT_EQ(node_at(profile, {"cublas"})["on_device"]["operations"], 1);
   EXPECT_EQ(profile["devices"][0]["unattributed"], 0);
+}
+
+TEST_F(Gpu, EachKindOfKernelGetsItsVerdict) {
+  const Json report =
+      json_report(run(profiler(Folder(), "kp_cuda_activity.so;kp_space_time_stack.so")
+                          .set("KOKKOS_TOOLS_CUDA_COUNTERS", "on"),
+                      {"limits", "8"}));
+  for (const auto& [name, verdict] : {std::pair{"streaming", "memory"},
+                                      {"strided", "memory"},
+                                      {"arithmetic", "arithmetic"},
+                                      {"tiny", "too small"},
+                                      {"waiting", "latency"}})
+    EXPECT_EQ(item_with(report["gpu_kernels"], "name", name)["verdict"], verdict) << name;
+  EXPECT_GT(item_with(report["gpu_kernels"], "name", "spilling")["local_bytes"], 0);
+}
+
+TEST_F(Gpu, MigrationsAreCountedAndTheirStakeIsTheTrueSaving) {
+  const Outcome outcome = run(unfenced(), {"ping-pong"});
+  const Json report = json_report(outcome);
+  std::map<std::string, Json> by_path;
+  for (const Json& it : report["migrations"]) {
+    if (it["view"] == "field") by_path[it["path"]] = it;
+  }
+  EXPECT_NEAR(by_path["on the device"]["to_device"], 1280.0 * kMiB, 8.0 * kMiB);
+  EXPECT_NEAR(by_path["on the host"]["to_host"], 1152.0 * kMiB, 8.0 * kMiB);
+  const double saving = std::stod(lines(run(Job(), {"ping-pong"}).err).back()) -
+                        std::stod(lines(run(Job(), {"ping-pong", "cured"}).err).back());
+  const double stake = finding(report, "page-ping-pong")["seconds"];
+  std::cout << "stake: " << stake << " against " << saving << '\n';
+  EXPECT_NEAR(stake, saving, saving / 2);
+}
+
+TEST_F(Gpu, GraphsAreRecordedInLaterWindowsToo) {
+  const Json profile =
+      profile_of(run(profiler(Folder(), "kp_cuda_activity.so;kp_space_time_stack.so")
+                         .set("KOKKOS_TOOLS_CUDA_WINDOW", "0.05"),
+                     {"threads", "1"}));
+  const double kernels = node_at(profile, {"spin"})["on_device"]["operations"];
+  EXPECT_GT(profile["gpu"]["recording"]["windows"], 3);
+  EXPECT_NEAR(profile["nodes"][0]["on_device"]["operations"], kernels / 10, kernels / 100);
+}
+
+// CUPTI 13.0 keeps 74 kB of the heap from each attachment, also in a program that does nothing
+// else.
+TEST_F(Gpu, AThousandWindowsUnderFourLaunchingThreadsAddOnlyCuptisOwnMemory) {
+  const Outcome outcome = run(profiler(Folder(), "kp_cuda_activity.so;kp_space_time_stack.so")
+                                  .set("KOKKOS_TOOLS_CUDA_WINDOW", "0.001"),
+                              {"threads", "20"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.warnings(), IsEmpty());
+  const int windows = profile_of(outcome)["gpu"]["recording"]["windows"];
+  const double growth =
+      std::stod(lines(outcome.err).back()) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  std::cout << windows << " windows; the second half added " << growth << " bytes\n";
+  EXPECT_GE(windows, 1000);
+  EXPECT_LT(growth, 8.0 * kMiB + 74.0 * 1024 * windows / 2);
 }
 
 TEST_F(Gpu, WithoutCuptiTheOthersFence) {

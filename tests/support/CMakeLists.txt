@@ -24,5 +24,3 @@ target_link_libraries(mock_profiler PRIVATE $<TARGET_NAME_IF_EXISTS:kp::NVTX>)
 if(KP_SANITIZER MATCHES undefined)
   target_compile_options(mock_profiler PRIVATE -fno-sanitize=function) # It stands for C libraries.
 endif()
-kp_add_test_library(mock_cuda ../gpu/mock_cuda.cpp)
-target_compile_options(mock_cuda PRIVATE -fno-sanitize=all) # It stands for C libraries too.
