@@ -21,6 +21,7 @@ add_subdirectory(analysis)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(source)
+add_subdirectory(tuning)
 add_subdirectory(view-checker)
 kp_add_tool(kp_pretend_source SOURCES outside/pretend_source.cpp UNLISTED)
 
@@ -53,7 +54,8 @@ add_executable(tool_tests
   space-time-stack/report_test.cpp
   space-time-stack/snapshot_test.cpp
   timelines/timeline_test.cpp
-  timelines/trace_processor_test.cpp)
+  timelines/trace_processor_test.cpp
+  tuning/tuning_test.cpp)
 target_link_libraries(tool_tests PRIVATE
   test_support test_clock kp_analysis kp_recording kp_kernel_shared kp_pattern space_time_stack_query
   tools_api rapidcheck GTest::gmock_main)

@@ -53,6 +53,7 @@ StandIn::StandIn(const std::string& list, const Options& options) {
   call(raw.request_tool_settings, 1U, &settings);
   fences_automatically_ = settings.requires_global_fencing;
   call(raw.provide_tool_programming_interface, 1U, ToolProgrammingInterface{fence_on_request, {}});
+  if (options.before_arguments) options.before_arguments();
 
   std::vector<std::string> words = options.arguments;
   words.insert(words.begin(), "program");

@@ -28,6 +28,7 @@ class StandIn {
     std::uint64_t version = 20240906;
     std::string default_device = "Serial";
     std::string kokkos_version = "4.6.1";
+    std::function<void()> before_arguments = {};
   };
 
   /// Opens the first library of `list` and starts it, in Kokkos's order.

@@ -45,6 +45,11 @@ bool is_this_library(const std::string& entry) {
   return handle != nullptr && library_in(handle) == kp_library_v1();
 }
 
+bool has_tuning_callbacks(const std::string& entry) {
+  void* handle = handle_if_loaded(entry);
+  return handle != nullptr && dlsym(handle, kTunersSymbol) != nullptr;
+}
+
 std::string names_in(const Library& library) {
   std::vector<std::string> names;
   for (const ToolDefinition* tool : library.definitions()) names.emplace_back(tool->spec.name);
@@ -62,8 +67,15 @@ void Loader::load_list(int sequence) {
   }
   // A list without us is stale: the program chose its tool from code.
   sequence_offset_ = sequence - static_cast<int>(current_);
+  hears_tuning_ = current_ == 0 && !entries_.empty() && has_tuning_callbacks(entries_[0]);
   take_native(*kp_library_v1());
   for (++current_; current_ < entries_.size(); ++current_) load_entry();
+  if (hears_tuning_ && tuner_.empty()) {
+    run_.warnings.warn("no tuner",
+                       "{} is followed by no tuner, but a Kokkos with tuning now takes one to be "
+                       "there, and may pick other team and tile sizes.",
+                       in_quotes(entries_[0]));
+  }
 }
 
 void Loader::load_selection(const std::string& names) {
@@ -126,6 +138,19 @@ void Loader::take_native(const Library& library) {
   }
 }
 
+// A variable has room for only one tuner's data, and a value can have only one author.
+TuningCallbacks Loader::tuning_for(const std::string& entry, const TuningCallbacks& offered) {
+  if (offered.request_values == nullptr) return {};
+  if (hears_tuning_ && tuner_.empty()) {
+    tuner_ = entry;
+    return offered;
+  }
+  run_.warnings.warn("tuning " + entry, "{} gets no tuning callbacks; {}.", in_quotes(entry),
+                     hears_tuning_ ? "they go to " + in_quotes(tuner_)
+                                   : "put kp_tuning_chain.so first in the list for those");
+  return {};
+}
+
 void Loader::take_foreign(void* handle) {
   const std::string& entry = entries_[current_];
   if (std::count(foreign_handles_.begin(), foreign_handles_.end(), handle) != 0) {
@@ -135,19 +160,16 @@ void Loader::take_foreign(void* handle) {
   foreign_handles_.push_back(handle);
 
   bool has_callbacks = false;
-  const Callbacks callbacks = Callbacks::found_by([&](const char* symbol) {
+  const auto find = [&](const char* symbol) {
     void* address = dlsym(handle, symbol);
     has_callbacks = has_callbacks || address != nullptr;
     return address;
-  });
+  };
+  const Callbacks callbacks = Callbacks::found_by(find);
+  const TuningCallbacks tuning = tuning_for(entry, TuningCallbacks::found_by(find));
   if (!has_callbacks) {
     return run_.warnings.warn("load " + entry, "{} has no kokkosp_ function; skipping it.",
                               in_quotes(entry));
-  }
-  if (dlsym(handle, "kokkosp_request_values") != nullptr) {
-    run_.warnings.warn("tuning " + entry,
-                       "{} gets no tuning callbacks in a chain; load it alone for those.",
-                       in_quotes(entry));
   }
 
   // Some tools open their own successor as they start, and so may that one. It then has its events
@@ -156,7 +178,8 @@ void Loader::take_foreign(void* handle) {
   for (std::size_t i = current_ + 1; i < entries_.size(); ++i) {
     was_loaded[i] = handle_if_loaded(entries_[i]) != nullptr;
   }
-  take_({entry, nullptr, callbacks, static_cast<int>(current_) + sequence_offset_, next_entry()});
+  take_({entry, nullptr, callbacks, static_cast<int>(current_) + sequence_offset_, next_entry(),
+         tuning});
   while (current_ + 1 < entries_.size() && !was_loaded[current_ + 1]) {
     void* successor = handle_if_loaded(entries_[current_ + 1]);
     if (successor == nullptr) break;

@@ -8,6 +8,7 @@
 
 #include "runtime/head/library.hpp"
 #include "runtime/head/run_state.hpp"
+#include "runtime/kokkos/tuning_callbacks.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -19,6 +20,7 @@ struct ListedTool {
   Callbacks callbacks;
   int sequence;
   std::string next_entry;
+  TuningCallbacks tuning = {};  ///< Only for the one tool that gets them.
 };
 
 class Loader {
@@ -36,6 +38,7 @@ class Loader {
   void load_entry();
   void take_native(const Library& library);
   void take_foreign(void* handle);
+  TuningCallbacks tuning_for(const std::string& entry, const TuningCallbacks& offered);
   void* open(const std::string& entry);
   std::string next_entry() const;
 
@@ -46,6 +49,8 @@ class Loader {
   int sequence_offset_ = 0;
   std::optional<std::string> selection_;
   std::vector<void*> foreign_handles_;
+  bool hears_tuning_ = false;
+  std::string tuner_;
 };
 
 }  // namespace kp

@@ -89,9 +89,10 @@ void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
   const ToolDefinition* definition = listed.definition;
   if (run.chain.is_cut_short()) return;
   if (definition == nullptr) {
-    auto tool = std::make_unique<ForeignTool>(context, listed.callbacks);
+    auto tool = std::make_unique<ForeignTool>(context, listed.callbacks, listed.tuning);
     if (!raw_arguments_.empty()) tool->pass_arguments(raw_arguments_);
     arguments_taken_elsewhere_ = arguments_taken_elsewhere_ || tool->takes_arguments();
+    if (listed.tuning.request_values != nullptr) tuner_ = tool.get();
     run.chain.add({listed.name, std::move(tool), true, true});
   } else if (run.chain.has(listed.name)) {
     run.warnings.warn("twice " + listed.name, "{} is listed twice; it runs once.", listed.name);

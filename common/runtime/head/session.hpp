@@ -29,7 +29,10 @@ class Session {
   /// Makes the tools, if that is still to do. Their arguments arrive after `init`, so this waits
   /// for the first call that needs them. False unless the run is under way.
   bool start();
+  bool is_waiting() const { return state_ == State::waiting; }
   bool is_running() const { return state_ == State::running; }
+  /// The tool that gets Kokkos's tuning callbacks, if any does.
+  ForeignTool* tuner() const { return tuner_; }
 
   void take_arguments(std::vector<std::string> words);
   void print_help(const std::string& program);
@@ -65,6 +68,7 @@ class Session {
   std::optional<Selection> selection_;
   std::vector<std::string> raw_arguments_;
   bool arguments_taken_elsewhere_ = false;
+  ForeignTool* tuner_ = nullptr;
   std::atomic<bool> has_forked_{false};
   std::atomic<bool> tracks_regions_{false};
   std::atomic<const Thread*> first_thread_{nullptr};

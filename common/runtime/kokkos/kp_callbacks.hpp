@@ -32,7 +32,7 @@ using EndCallback = void (*)(std::uint64_t);
 }  // namespace kp
 
 // X(name after `kokkosp_`, field of Kokkos's EventSet, parameters, arguments).
-// The tuning callbacks are absent on purpose: exporting one makes Kokkos believe in a tuner.
+// The tuning callbacks are kept apart: exporting one makes Kokkos believe in a tuner.
 // clang-format off
 #define KP_CALLBACK_PAIR(X, what) \
   X(begin_##what, begin_##what, (const char* label, std::uint32_t device, std::uint64_t* id), (label, device, id)) \

@@ -10,17 +10,6 @@ namespace {
 
 thread_local const Callbacks* t_running_tool = nullptr;
 
-class CallerIsIn {
- public:
-  explicit CallerIsIn(const Callbacks* tool) : before_(std::exchange(t_running_tool, tool)) {}
-  ~CallerIsIn() { t_running_tool = before_; }
-  CallerIsIn(const CallerIsIn&) = delete;
-  CallerIsIn& operator=(const CallerIsIn&) = delete;
-
- private:
-  const Callbacks* before_;
-};
-
 // A plain function pointer carries no state.
 std::atomic<const Run*> g_fencing_run{nullptr};
 
@@ -42,15 +31,12 @@ const Callbacks* running_foreign_tool() {
   return g_fencing_run != nullptr ? t_running_tool : nullptr;
 }
 
-template <class Function, class... Args>
-void ForeignTool::call(Function function, Args... args) {
-  if (function == nullptr || dismissed_.load(std::memory_order_relaxed)) return;
-  const CallerIsIn tool(&callbacks_);
-  function(args...);
-}
+CallerIsIn::CallerIsIn(const Callbacks* tool) : before_(std::exchange(t_running_tool, tool)) {}
+CallerIsIn::~CallerIsIn() { t_running_tool = before_; }
 
-ForeignTool::ForeignTool(const Context& context, const Callbacks& callbacks)
-    : Tool(context), callbacks_(callbacks), open_ids_(run()) {
+ForeignTool::ForeignTool(const Context& context, const Callbacks& callbacks,
+                         const TuningCallbacks& tuning)
+    : Tool(context), callbacks_(callbacks), tuning_(tuning), open_ids_(run()) {
   g_fencing_run = &run();
   call(callbacks_.init_library, context.sequence, run().facts.interface_version, 0U, nullptr);
   ToolSettings requested{true, {}};

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "runtime/kokkos/tuning_callbacks.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 
@@ -12,11 +13,33 @@ namespace kp {
 /// such a tool's calls to its own `kokkosp_*` functions land in ours, which hand them back.
 const Callbacks* running_foreign_tool();
 
+/// Sets what `running_foreign_tool` gives.
+class CallerIsIn {
+ public:
+  explicit CallerIsIn(const Callbacks* tool);
+  ~CallerIsIn();
+  CallerIsIn(const CallerIsIn&) = delete;
+  CallerIsIn& operator=(const CallerIsIn&) = delete;
+
+ private:
+  const Callbacks* before_;
+};
+
 /// Drives a library that is not from this build through its `kokkosp_*` symbols, as Kokkos would.
 class ForeignTool : public Tool {
  public:
   /// Initialises the library.
-  ForeignTool(const Context& context, const Callbacks& callbacks);
+  ForeignTool(const Context& context, const Callbacks& callbacks,
+              const TuningCallbacks& tuning = {});
+
+  /// Calls one of the library's functions, if it has it and is still running.
+  template <class Function, class... Args>
+  void call(Function function, Args... args) {
+    if (function == nullptr || dismissed_.load(std::memory_order_relaxed)) return;
+    const CallerIsIn tool(&callbacks_);
+    function(args...);
+  }
+  const TuningCallbacks& tuning() const { return tuning_; }
 
   bool takes_arguments() const { return callbacks_.parse_args != nullptr; }
   void pass_arguments(std::vector<std::string> words);
@@ -33,11 +56,10 @@ class ForeignTool : public Tool {
   void report(const Report& report) override;
 
  private:
-  template <class Function, class... Args>
-  void call(Function function, Args... args);
   KindSet events_it_handles() const;
 
   Callbacks callbacks_;
+  TuningCallbacks tuning_;
   PerThread<std::vector<std::uint64_t>> open_ids_;
   std::map<std::uint32_t, std::uint32_t> section_ids_;
   std::atomic<bool> dismissed_{false};

@@ -7,9 +7,11 @@
 #include <set>
 
 #include "commands/console.hpp"
+#include "commands/elf_file.hpp"
 #include "commands/percentage.hpp"
 #include "device/overhead.hpp"
 #include "runtime/kokkos/names.hpp"
+#include "runtime/kokkos/tuning_callbacks.hpp"
 
 namespace kp {
 namespace {
@@ -17,6 +19,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array kListVariables{"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
+
+/// Opening the library would run its constructors.
+bool is_tuner(const std::string& path) {
+  return contains(ElfFile(path).section(".dynstr"), std::string(kTunersSymbol) + '\0');
+}
 
 /// The libraries to load, in order, and the settings that those of ours take.
 class ToolList {
@@ -31,7 +38,11 @@ class ToolList {
     const std::string path = entry != nullptr ? entry->path : fs::absolute(name).string();
     if (std::count(paths_.begin(), paths_.end(), path) != 0) return;
     // A third-party tool at the head would ignore the rest of the list.
-    if (entry == nullptr && paths_.empty()) paths_.push_back(catalogue_.path_of("libkp_chain.so"));
+    if (entry == nullptr && is_tuner(path)) {
+      head_ = catalogue_.path_of("libkp_tuning_chain.so");
+    } else if (entry == nullptr && paths_.empty() && head_.empty()) {
+      head_ = catalogue_.path_of("libkp_chain.so");
+    }
     paths_.push_back(path);
     if (entry != nullptr)
       settings_.insert(settings_.end(), entry->tool->spec.settings.begin(),
@@ -47,7 +58,7 @@ class ToolList {
     }
   }
 
-  std::string text() const { return joined(paths_, ";"); }
+  std::string text() const { return (head_.empty() ? "" : head_ + ';') + joined(paths_, ";"); }
 
  private:
   std::string unknown(const std::string& name) const {
@@ -63,6 +74,7 @@ class ToolList {
   }
 
   const Catalogue& catalogue_;
+  std::string head_;  // Empty if the first tool can be that.
   std::vector<std::string> paths_;
   SettingList settings_;
 };
