@@ -33,8 +33,12 @@ class ThreadClock {
   static constexpr unsigned kScaleBits = 32;
 
   static std::uint64_t cycles() {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    std::uint64_t count = 0;
+    asm volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
 #else
     return 0;
 #endif
