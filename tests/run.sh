@@ -13,7 +13,7 @@ if [[ $# -gt 0 && $1 != -* ]]; then
   shift
 fi
 
-packages=("${tool_packages[@]}" binutils jq libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+packages=("${tool_packages[@]}" binutils groff-base jq libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
   python3-jsonschema protobuf-compiler libpapi-dev papi-tools systemtap-sdt-dev libopenmpi-dev openmpi-bin
   libmpich-dev mpich gfortran pkg-config libtrilinos-{tpetra,belos,teuchos,kokkos-kernels}-dev)
 [[ $preset == tests ]] || packages+=(clang libclang-rt-dev)

@@ -7,7 +7,7 @@
 namespace kp::test {
 namespace {
 
-// The counter is anchored to the middle of a reading that may take 1000 cycles.
+// The counter is anchored to the middle of a reading that may take about 400 ns.
 constexpr Nanoseconds kTolerance = 1000;
 
 TEST(CycleCounter, StaysBetweenTwoReadingsOfTheSteadyClockAndNeverGoesBack) {
