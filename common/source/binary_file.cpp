@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/base/file.hpp"
@@ -17,12 +18,16 @@ std::string stamp_in(const struct stat& status) {
   return formatted("{}@{}.{:09}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
+std::string head_in(int descriptor) {
+  std::string head(kHeadOfBinary, '\0');
+  head.resize(std::max<ssize_t>(pread(descriptor, head.data(), head.size(), 0), 0));
+  return head;
+}
+
 bool is_build(int descriptor, const std::string& identity) {
   struct stat status {};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  std::string head(kHeadOfBinary, '\0');
-  return identity == stamp_in(status) ||
-         (pread(descriptor, head.data(), head.size(), 0) > 0 && identity == build_id_in(head));
+  return identity == stamp_in(status) || identity == build_id_in(head_in(descriptor));
 }
 
 }  // namespace
@@ -40,6 +45,14 @@ std::string build_id_in(std::string_view head) {
     return id;
   }
   return {};
+}
+
+std::string head_of_file(const char* path) {
+  const int descriptor = open_own_file(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (descriptor < 0) return {};
+  std::string head = head_in(descriptor);
+  close(descriptor);
+  return head;
 }
 
 std::string stamp_of(const char* path) {

@@ -14,6 +14,9 @@ inline constexpr std::size_t kHeadOfBinary = 4096;
 /// In hexadecimal; empty if the first bytes of a binary hold none.
 std::string build_id_in(std::string_view head);
 
+/// Empty if the file cannot be read.
+std::string head_of_file(const char* path);
+
 /// What stands for the build id of a file that has none: its size and time.
 std::string stamp_of(const char* path);
 

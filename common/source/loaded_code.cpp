@@ -92,7 +92,9 @@ void LoadedCode::read() {
     const std::string path = line.substr(static_cast<std::size_t>(path_at));
     if (offset == 0 && !path.empty()) headers[path] = start;
     if (rights[2] != 'x') continue;
-    const std::string head = headers.count(path) != 0 ? head_at(headers[path]) : "";
+    std::string head = headers.count(path) != 0 ? head_at(headers[path]) : "";
+    // Emulators and some containers refuse that copy. A rebuilt file's path ends in `kDeleted`.
+    if (head.empty() && starts_with(path, "/")) head = head_of_file(path.c_str());
     Mapping& mapping = mappings_.emplace_back(Mapping{start, end, binary_at(path, head)});
     mapping.bias = start - offset;
     mapping.checked = epoch_;
