@@ -69,8 +69,11 @@ gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(KokkosTools_ENABLE_MPI)
   add_subdirectory(mpi)
-  add_subdirectory(mpi-profiler)
   target_sources(tool_tests PRIVATE mpi/mpi_test.cpp)
+  set(KP_TEST_MPIS "openmpi:ompi;mpich:mpich" CACHE STRING "Each MPI's names in Debian and for pkg-config")
+endif()
+if(KP_TEST_MPIS)
+  add_subdirectory(mpi-profiler)
 endif()
 
 kp_add_kokkos_program(query_tests space-time-stack/query_test.cpp)

@@ -203,6 +203,7 @@ void expect_the_warning(const Fault& fault, const Subject& subject, const Outcom
   // faulty event has none.
   std::vector<std::string> warnings;
   for (const std::string& warning : run.warnings()) {
+    if (is_emulated() && contains(warning, "the tools' thread fell behind")) continue;
     if (replaced(warning, "no device times|no ROCTx|MPI is not|PAPI|no tool follows", "") ==
         warning)
       warnings.push_back(warning);

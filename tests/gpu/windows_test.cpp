@@ -56,6 +56,9 @@ TEST_F(Budget, DenseLaunchesStayWithinItAndTheReportSaysWhatTheyCost) {
               cost, 0.012);
   expect_estimate(report, "k", 30'000, 12);
   EXPECT_EQ(kernel_in(report, "k")["device_estimated"], true);
+  const Json row =
+      item_with(csv_rows(kp(run, {"report", ".", "--format", "csv"}).out), "name", "k");
+  EXPECT_EQ(row["estimated"], "true");
   EXPECT_NEAR(report["devices"][0]["busy"], 12, 0.01);
   // The GPU is idle while each launch is made, and never while the host waits.
   EXPECT_NEAR(node_at(report["profile"], {"k"})["device_idle"],

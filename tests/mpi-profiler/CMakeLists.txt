@@ -6,7 +6,7 @@ add_executable(planted_late)
 target_link_libraries(planted_late PRIVATE planted_host)
 add_library(site_wrapper MODULE site_wrapper.cpp)
 
-foreach(mpi_and_package openmpi:ompi mpich:mpich)
+foreach(mpi_and_package IN LISTS KP_TEST_MPIS)
   string(REPLACE ":" ";" names ${mpi_and_package})
   list(POP_FRONT names mpi package)
   pkg_check_modules(${mpi} REQUIRED IMPORTED_TARGET ${package})

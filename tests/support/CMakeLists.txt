@@ -3,7 +3,8 @@ add_library(test_support STATIC files.cpp job.cpp perfetto_trace.cpp scenario.cp
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_support PUBLIC kp_runtime kp::json GTest::gmock)
 target_compile_definitions(test_support PRIVATE
-  KP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KP_KOKKOS_VERSION="${Kokkos_VERSION}")
+  KP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KP_KOKKOS_VERSION="${Kokkos_VERSION}"
+  KP_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
 
 add_library(test_clock OBJECT replace_steady_clock.cpp)
 target_include_directories(test_clock PRIVATE "${PROJECT_SOURCE_DIR}/tests")

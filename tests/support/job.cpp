@@ -32,7 +32,22 @@ void forget_kokkos_variables() {
   for (const std::string& name : names) unsetenv(name.c_str());
 }
 
+/// In a build for another processor, each of its programs needs the emulator before it.
+std::vector<std::string> runnable(const std::vector<std::string>& command) {
+  std::vector<std::string> words;
+  for (const std::string& word : command) {
+    const bool is_built_here = starts_with(word, test_file("..")) && !contains(word, ".so") &&
+                               access(word.c_str(), X_OK) == 0 &&
+                               std::filesystem::is_regular_file(word);
+    if (is_built_here) words.emplace_back(KP_EMULATOR);
+    words.push_back(word);
+  }
+  return words;
+}
+
 }  // namespace
+
+bool is_emulated() { return !std::string_view(KP_EMULATOR).empty(); }
 
 std::vector<std::string> Outcome::warnings() const { return lines_with(err, "KokkosP: warning:"); }
 
@@ -138,6 +153,7 @@ RunningJob Job::start(const Scenario& scenario) const {
 }
 
 RunningJob Job::start(std::vector<std::string> command) const {
+  if (is_emulated()) command = runnable(command);
   return spawn([&] {
     std::vector<char*> argv(command.size() + 1);
     for (std::size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();

@@ -81,5 +81,6 @@ class Job {
 std::vector<std::string> under_mpi(int ranks, const std::vector<std::string>& command);
 
 bool kokkos_is_at_least(int major, int minor);
+bool is_emulated();
 
 }  // namespace kp::test

@@ -8,6 +8,11 @@
 
 namespace {
 
+// Releases spell its name in different ways.
+template <class Second>
+Second second_parameter_of(void (*)(size_t, Second));
+using Goal = decltype(second_parameter_of(Kokkos_Tools_optimizationGoalDeclarationFunction{}));
+
 void declare(const char* name, Kokkos_Tools_VariableInfo* info) {
   static std::deque<std::string> names;
   info->toolProvidedInfo = names.emplace_back(name).data();
@@ -35,7 +40,7 @@ void kokkosp_declare_output_type(const char* name, size_t, Kokkos_Tools_Variable
 
 void kokkosp_begin_context(size_t context) { std::printf("tuner: begin %zu\n", context); }
 
-void kokkosp_declare_optimization_goal(size_t context, Kokkos_Tools_OptimizationGoal goal) {
+void kokkosp_declare_optimization_goal(size_t context, Goal goal) {
   std::printf("tuner: %zu %s %zu\n", context,
               goal.goal == Kokkos_Tools_Maximize ? "maximizes" : "minimizes", goal.type_id);
 }
