@@ -14,12 +14,12 @@ void append_row(std::string& out, const ProgramReport& report, NodeId id, const 
          csv_cell(id == kRoot ? report.name_of(id) : node.name), name_of(node.kind), path.calls,
          path.time.value, path.self.value, path.device_time, csv_cell(Amount{path.least_on_a_rank}),
          csv_cell(Amount{path.most_on_a_rank}), csv_cell(Amount{path.slowest_rank}), path.bytes,
-         path.time.is_estimate());
-  append(out, "{},{},{},{},{},{},{},{},{},{}\n", name_of(path.clock), csv_cell(path.work),
-         csv_cell(path.work_share), csv_cell(path.margin), path.self.is_estimate(),
-         csv_cell(report.program.run), csv_cell(report.program.name),
-         csv_cell(text_of(report.sources.of(id))), path.on_device().is_estimate(),
-         csv_cell(path.device_margin));
+         path.time.is_estimate() || path.on_device().is_estimate());
+  append(out, "{},{},{},{},{},{},{},{}\n", name_of(path.clock), csv_cell(path.work),
+         csv_cell(path.work_share),
+         csv_cell(path.work.is_estimate() ? path.work_margin() : path.margin),
+         path.self.is_estimate(), csv_cell(report.program.run), csv_cell(report.program.name),
+         csv_cell(text_of(report.sources.of(id))));
 }
 
 std::string folded_name(std::string_view name) { return replace_all(printable(name), ";", ":"); }
@@ -28,8 +28,7 @@ std::string folded_name(std::string_view name) { return replace_all(printable(na
 
 std::string csv_heading() {
   return "path,name,kind,calls,time_s,self_s,device_s,min_rank_s,max_rank_s,slowest_rank,bytes,"
-         "estimated,clock,work_s,work_share,margin_s,self_estimated,run,program,source,"
-         "device_estimated,device_margin_s\n";
+         "estimated,clock,work_s,work_share,margin_s,self_estimated,run,program,source\n";
 }
 
 std::string csv_rows_of(const ProgramReport& report) {
