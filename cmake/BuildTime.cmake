@@ -4,7 +4,7 @@
 add_library(kp_headers OBJECT cmake/precompiled.cpp)
 target_link_libraries(kp_headers PRIVATE kp::fmt Threads::Threads)
 target_precompile_headers(kp_headers PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
-  <deque> <filesystem> <functional> <map> <memory> <memory_resource> <mutex> <optional> <set> <string>
+  <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <string>
   <thread> <unordered_map> <vector> <fmt/core.h>)
 
 # These run outside the program, or once for a path, or call a vendor who costs far more. They gain

@@ -38,6 +38,16 @@ add_compile_definitions(fmt=kp_fmt nlohmann=kp_nlohmann protozero=kp_protozero)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
+# Before glibc 2.34, timers are in a library of their own. So is GCC 8's <filesystem>, which links
+# with a later C++ library too, and then crashes.
+set(KP_SYSTEM_LIBRARIES rt)
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <string>\nstatic_assert(_GLIBCXX_RELEASE < 9);\nint main() {}" KP_NEEDS_STDCXXFS)
+if(KP_NEEDS_STDCXXFS)
+  list(PREPEND KP_SYSTEM_LIBRARIES stdc++fs)
+endif()
+set_property(GLOBAL APPEND PROPERTY KP_EXTERNAL_LIBRARIES ${KP_SYSTEM_LIBRARIES})
+
 if(KokkosTools_ENABLE_MPI)
   if(KP_IS_TOP_LEVEL) # FindMPI caches what follows from this, for a parent project too.
     set(MPI_CXX_SKIP_MPICXX ON)

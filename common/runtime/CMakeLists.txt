@@ -21,7 +21,8 @@ add_library(kp_runtime STATIC
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(base/format.cpp base/json_string.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kp_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
-target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE kp::json)
+target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS} ${KP_SYSTEM_LIBRARIES}
+  PRIVATE kp::json)
 
 # What only a library that Kokkos opens needs; the programs do without.
 add_library(kp_head OBJECT head/allocations.cpp head/c_table.cpp head/chain.cpp head/crash_report.cpp

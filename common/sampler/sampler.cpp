@@ -158,7 +158,8 @@ class Sampler final : public Tool {
     say("Function Status:");
     for (const char* side : {"begin", "end"}) {
       for (const Kind kind : {Kind::parallel_for, Kind::parallel_scan, Kind::parallel_reduce}) {
-        const bool heard = contains(run().head.events_from(context().position + 1), kind);
+        const bool heard =
+            contains(run().head.events_from(static_cast<Reach>(context().position + 1)), kind);
         say("{:<25}{}", formatted("{}-parallel-{}:", side, name_of(kind)), heard ? "yes" : "no");
       }
     }

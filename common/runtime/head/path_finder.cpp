@@ -107,7 +107,8 @@ void PathFinder::classify(Path& path) {
   std::atomic<int>& host_threads = run_.facts.host_threads;
   if (host_threads <= 1) host_threads = std::max(host_threads.load(), threads_of(device));
   for (const Listener& gate : run_.chain.path_gates()) {
-    if (gate.position < path.reach && !gate.tool->passes_path(path)) path.reach = gate.position + 1;
+    if (gate.position < path.reach && !gate.tool->passes_path(path))
+      path.reach = static_cast<Reach>(gate.position + 1);
   }
 }
 

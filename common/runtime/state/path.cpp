@@ -1,5 +1,7 @@
 #include "runtime/state/path.hpp"
 
+#include <algorithm>
+
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
@@ -44,9 +46,14 @@ std::string_view PathTable::keep_label(std::string_view label) {
   if (label.empty()) return "";
   const auto matches = [&](std::string_view kept) { return kept == label; };
   const auto copy = [&] {
-    auto* bytes = static_cast<char*>(label_bytes_.allocate(label.size() + 1, 1));
-    bytes[label.copy(bytes, label.size())] = '\0';
-    return std::string_view(bytes, label.size());
+    constexpr std::size_t kBlockBytes = 16384;
+    if (label_blocks_.empty() ||
+        label_blocks_.back().capacity() - label_blocks_.back().size() <= label.size())
+      label_blocks_.emplace_back().reserve(std::max(kBlockBytes, label.size() + 1));
+    std::string& block = label_blocks_.back();
+    const std::string_view kept(block.data() + block.size(), label.size());
+    block.append(label).push_back('\0');
+    return kept;
   };
   return labels_.find_or_add(hash_of(label), matches, copy).first;
 }

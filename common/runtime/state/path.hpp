@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
-#include <memory_resource>
 #include <string>
 #include <string_view>
 
@@ -118,7 +117,8 @@ class PathTable {
   HashIndex<Path*> index_;
   std::deque<Path> paths_;
   HashIndex<std::string_view> labels_;
-  std::pmr::monotonic_buffer_resource label_bytes_{std::pmr::new_delete_resource()};
+  std::deque<std::string>
+      label_blocks_;  // None grows beyond its capacity, so labels stay in place.
   std::deque<CopyRoute> routes_;
 };
 

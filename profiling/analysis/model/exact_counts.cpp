@@ -25,8 +25,8 @@ bool is_counted(const Node& node, Counted what) {
   if (what == Counted::fences) return node.kind == Kind::fence;
   if (what == Counted::copies) return node.kind == Kind::copy;
   if (what == Counted::kernels) return is_kernel(node.kind);
-  const std::optional<mpi::Role> role =
-      what == Counted::messages ? mpi_role_of(node) : std::nullopt;
+  if (what != Counted::messages) return false;
+  const mpi::Role role = mpi_role_of(node).value_or(mpi::Role::poll);
   return role == mpi::Role::send || role == mpi::Role::exchange || role == mpi::Role::collective ||
          role == mpi::Role::one_sided;
 }
