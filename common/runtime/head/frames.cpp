@@ -53,7 +53,7 @@ Path& Frames::look(Thread& thread, Path& path) {
   };
   const char* label = ask(path);
   if (label == nullptr) return path;
-  Path& own = paths_.find(thread, path.kind, path.detail, label);
+  Path& own = this->path(thread, path.kind, path.detail, label);
   if (own.calls >= own.next_look) ask(own);
   return own;
 }
