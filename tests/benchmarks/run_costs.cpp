@@ -2,13 +2,17 @@
 //
 //   run_costs [--rounds=N] [--other=LIBRARY]... [[--ranks=N] 'COMMAND']...
 //
-// Options apply to the commands after them. Each round runs every side once, in a new order.
+// Options apply to the commands after them.
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <numeric>
-#include <random>
 
 #include "profile/student.hpp"
 #include "runtime/base/clock.hpp"
@@ -25,14 +29,56 @@ struct Side {
   std::vector<double> times = {};
 };
 
-void run_once(Side& side) {
-  const Nanoseconds start = now();
-  const Outcome run = side.job.run(side.command);
-  side.times.push_back(seconds(now() - start));
-  if (run.status != 0) throw std::runtime_error(side.name + " failed: " + run.err);
+/// Ranks leave their launcher's process group, so this goes by descent.
+void signal_family(pid_t process, int signal) {
+  kill(process, signal);
+  std::error_code gone;
+  std::filesystem::directory_iterator task(formatted("/proc/{}/task", process), gone);
+  for (; !gone && task != end(task); task.increment(gone)) {
+    for (const std::string& child : split(read(task->path() / "children"), " "))
+      signal_family(std::stoi(child), signal);
+  }
 }
 
-/// Of the ratios within each round, in which the machine changes least.
+/// True if the job ended within its turn.
+bool give_a_turn(const RunningJob& job, double& time) {
+  constexpr int kTurnMilliseconds = 50;
+  pollfd ending{static_cast<int>(syscall(SYS_pidfd_open, job.pid(), 0)), POLLIN, 0};
+  if (ending.fd < 0) throw std::runtime_error("this needs Linux 5.3 or later");
+  signal_family(job.pid(), SIGCONT);
+  const Nanoseconds start = now();
+  const bool has_ended = poll(&ending, 1, kTurnMilliseconds) == 1;
+  time += seconds(now() - start);
+  if (!has_ended) signal_family(job.pid(), SIGSTOP);
+  close(ending.fd);
+  return has_ended;
+}
+
+/// A shared machine's speed changes by a tenth within seconds. So all sides run at once, but in
+/// short turns while the others are stopped, and each is charged the wall time of its own turns.
+void run_a_round(std::vector<Side>& sides) {
+  std::vector<std::pair<Side*, RunningJob>> running;
+  for (Side& side : sides) {
+    side.times.push_back(0);
+    kill(running.emplace_back(&side, side.job.start(side.command)).second.pid(), SIGSTOP);
+  }
+  while (!running.empty()) {
+    for (auto it = running.begin(); it != running.end();) {
+      if (!give_a_turn(it->second, it->first->times.back())) {
+        ++it;
+      } else if (const Outcome run = it->second.finish(); run.status == 0) {
+        it = running.erase(it);
+      } else {
+        for (const auto& other : running) {
+          if (other.first != it->first) signal_family(other.second.pid(), SIGKILL);
+        }
+        throw std::runtime_error(it->first->name + " failed: " + run.err);
+      }
+    }
+  }
+}
+
+/// The mean of the rounds' ratios, half its 95% interval, and their range.
 std::string slowdown_text(const Side& side, const Side& alone) {
   std::vector<double> ratios(side.times.size());
   std::transform(side.times.begin(), side.times.end(), alone.times.begin(), ratios.begin(),
@@ -58,13 +104,7 @@ void measure(const std::string& line, int ranks, const std::vector<std::string>&
     sides.push_back({std::filesystem::path(path).filename(), job, command});
   }
 
-  std::vector<std::size_t> order(sides.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::random_device random;
-  for (int round = 0; round < rounds; ++round) {
-    std::shuffle(order.begin(), order.end(), random);
-    for (const std::size_t index : order) run_once(sides[index]);
-  }
+  for (int round = 0; round < rounds; ++round) run_a_round(sides);
   const auto [least, most] = std::minmax_element(sides[0].times.begin(), sides[0].times.end());
   std::cout << formatted("{}, on {}: {:.2f} to {:.2f} s with no tool\n", line, ranks, *least,
                          *most);
@@ -78,7 +118,7 @@ void measure(const std::string& line, int ranks, const std::vector<std::string>&
 
 int main(int argc, char** argv) try {
   std::vector<std::string> others;
-  int rounds = 9;
+  int rounds = 5;
   int ranks = 1;
   for (const std::string& word : std::vector<std::string>(argv + 1, argv + argc)) {
     const std::string value = word.substr(word.find('=') + 1);
