@@ -62,7 +62,7 @@ target_link_libraries(tool_tests PRIVATE
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
-  KP_CMAKE="${CMAKE_COMMAND}"   KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
+  KP_CMAKE="${CMAKE_COMMAND}" KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
 # Parsing GoogleTest and the JSON library is most of the cost, so files share that.
 set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
@@ -111,4 +111,7 @@ if(NOT KP_SANITIZER)
   kp_add_package_test(AMovedInstallServesAnotherProject check)
   kp_add_package_test(AnotherConfigurationInstallsUnderThePrefixAndChains other_configuration)
   kp_add_package_test(AsASubprojectItChangesNothingOfTheParent subproject)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME Package.TheSpackRecipeSetsEveryOption COMMAND Python3::Interpreter
+    "${CMAKE_CURRENT_SOURCE_DIR}/package/spack_recipe.py" "${CMAKE_COMMAND}" "${CMAKE_CXX_COMPILER}")
 endif()

@@ -27,6 +27,15 @@ run("${CMAKE_COMMAND}" -E env "KOKKOS_PROFILE_LIBRARY=${root}/lib/kp_space_time_
   "${work}/build/old_headers_queries")
 expect_output("PASSED")
 
+run("${root}/bin/kp" run -- "${BUILD_DIR}/tests/kokkos_scenarios" tour)
+expect_output("Top kernels")
+run("${root}/bin/kp" check -- "${BUILD_DIR}/tests/wrong_answers" nan cured)
+expect_output("found no fault")
+foreach(file man/man1/kp.1 bash-completion/completions/kp)
+  file(READ "${root}/share/${file}" output)
+  expect_output("hotspots")
+endforeach()
+
 # The two outside tools of the examples, in a chain, behind the single library, and with no head.
 run("${CMAKE_COMMAND}" -S "${source}/examples/outside-tools" -B outside "-DKokkosTools_ROOT=${root}"
   "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror")

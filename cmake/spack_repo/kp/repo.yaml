@@ -1,0 +1,3 @@
+repo:
+  namespace: kp
+  api: v2.0
