@@ -13,6 +13,10 @@ TEST(Estimates, MetricsAndInnerFencesAreScaledAndMarked) {
                           .set("KOKKOS_TOOLS_SAMPLER_EVERY", "100")
                           .set("KOKKOS_TOOLS_METRICS", "io")
                           .play([](StandIn& kokkos) {
+                            // UBSan writes to a pipe when it first checks a class.
+                            const std::uint64_t first = kokkos.begin("warm-up");
+                            kokkos.kernel("inner", 0, Kind::fence);
+                            kokkos.end(first);
                             std::FILE* file = std::fopen("/dev/null", "w");
                             for (int i = 0; i < 2000; ++i) {
                               const std::uint64_t id = kokkos.begin("k");

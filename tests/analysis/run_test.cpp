@@ -14,8 +14,10 @@ TEST(KpRun, RecordsAndSummarisesOnlyThisRun) {
       kp_run({"-o", "out", "--trace", "--sample", "2", "--tools", "memory-usage"}, the_tour()));
   EXPECT_EQ(run.status, 0);
   EXPECT_EQ(run.out, "");
+  // Only the sanitizers' builds have line tables.
+  const std::string source = KP_IS_SANITIZED ? "kokkos_scenarios.cpp:[0-9]+" : "scenarios::tour";
   EXPECT_THAT(run.err, AllOf(HasSubstr("Top kernels"), HasSubstr("Sampled"),
-                             ContainsRegex(" solve +scenarios::tour\n"), Not(HasSubstr("ranks"))));
+                             ContainsRegex(" solve +" + source + '\n'), Not(HasSubstr("ranks"))));
   EXPECT_THAT(lines(run.err), SizeIs(Le(40)));
   EXPECT_THAT(run.files(".kp.json"), SizeIs(2));
   EXPECT_THAT(run.files("-0.json"), SizeIs(1));

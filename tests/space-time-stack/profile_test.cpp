@@ -103,6 +103,7 @@ TEST(Profile, TheTimelineIsBoundedAndKeepsThePeak) {
 
 TEST(Profile, MetricsAreOffByDefaultAndCountPerNode) {
   const auto work = [](StandIn& kokkos) {
+    kokkos.kernel("warm-up");  // UBSan writes to a pipe when it first checks a class.
     kokkos.push("outer");
     const std::uint64_t kernel = kokkos.begin("touch");
     const std::vector<char> touched(64 * kMiB, 1);

@@ -35,7 +35,8 @@ void require(bool holds, const std::string& what) {
 
 void wait_to_be_killed() {
   std::cout << "waiting" << std::endl;
-  while (true) pause();
+  // ThreadSanitizer may put a signal off until the next call, which `pause` would never make.
+  while (true) usleep(10'000);
 }
 
 std::size_t heap_bytes() {
