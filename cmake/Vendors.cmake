@@ -12,6 +12,21 @@ function(kp_vendor name include_dir why_not)
   set(KP_WHY_NO_${name} "${why_not}" PARENT_SCOPE)
 endfunction()
 
+# Sets `result` to `folder`, or to nothing if the compiler cannot take `header` from there. One with
+# a system root of its own, such as conda's, does not see /usr/include.
+function(kp_usable_include_dir result folder header)
+  if(folder)
+    include(CheckIncludeFileCXX)
+    set(CMAKE_REQUIRED_INCLUDES "${folder}")
+    check_include_file_cxx(${header} can_include)
+  endif()
+  if(NOT can_include)
+    set(folder "")
+  endif()
+  unset(can_include CACHE)
+  set(${result} "${folder}" PARENT_SCOPE)
+endfunction()
+
 # Like kp_add_tool(), for a tool that needs `vendor`.
 function(kp_add_connector library vendor)
   if(TARGET kp::${vendor})
@@ -45,7 +60,8 @@ endif()
 
 find_path(KP_ELFUTILS_INCLUDE_DIR elfutils/libdwfl.h HINTS ${Elfutils_ROOT} $ENV{Elfutils_ROOT}
   PATH_SUFFIXES include)
-kp_vendor(Elfutils "${KP_ELFUTILS_INCLUDE_DIR}" "no headers of elfutils' libdw (set Elfutils_ROOT)")
+kp_usable_include_dir(elfutils_headers "${KP_ELFUTILS_INCLUDE_DIR}" elfutils/libdwfl.h)
+kp_vendor(Elfutils "${elfutils_headers}" "no headers of elfutils' libdw (set Elfutils_ROOT)")
 if(TARGET kp::Elfutils)
   get_filename_component(beside_headers "${KP_ELFUTILS_INCLUDE_DIR}/../lib/libdw.so.1" ABSOLUTE)
   target_compile_definitions(kp::Elfutils INTERFACE KP_LIBDW_PATH="${beside_headers}")
