@@ -72,5 +72,23 @@ TEST(ThreadFindings, CoresAreUnusedOnlyIfEveryRankIsKnown) {
   EXPECT_THAT(thread_stakes({{{1}, {0, 1, 2, 3}}}, 4), IsEmpty());
 }
 
+TEST(HostTimeFinding, NamesTheProgramsHottestFunctionAndNeverTheTools) {
+  Json profile = profile_of(profiler(Folder()).play([](StandIn& kokkos) {
+    for (int step = 0; step < 2; ++step) kokkos.kernel("k");
+    host_work(kokkos, "output", 1000);
+  }));
+  profile["code"] = Json::parse(R"({
+    "binaries": [{"path": "app", "identity": ""}], "stacks": [[0], [1]], "sites": [], "threads": [],
+    "addresses": [{"binary": 0, "offset": 1, "function": "end", "owner": "tools"},
+                  {"binary": 0, "offset": 2, "function": "write_mesh", "owner": "user"}],
+    "sample_period": 0.0025,
+    "samples": [{"node": 2, "stack": 0, "time": 0.6, "activity": "running", "launcher": true},
+                {"node": 2, "stack": 1, "time": 0.4, "activity": "running", "launcher": true}]})");
+  const Folder folder;
+  folder.write("a.kp.json", profile.dump());
+  EXPECT_THAT(finding(json_report(folder), "outside-kokkos").at("evidence"),
+              HasSubstr("~40.0% of that is in write_mesh"));
+}
+
 }  // namespace
 }  // namespace kp::test

@@ -36,11 +36,13 @@ std::string innermost_name(const Code& code, const Stack& stack) {
   return formatted("(in {})", file_name_of(code.binary_of(stack[0]).path));
 }
 
+constexpr const char* kToolsFunction = "(the tools)";
+
 Reading reading_of(const Code& code, const Stack& stack) {
   constexpr std::size_t kMostCallers = 4;
   if (stack.empty()) return {};
   const auto is_ours = [&](AddressId id) { return owner_of(code, id) == Owner::tools; };
-  if (std::any_of(stack.begin(), stack.end(), is_ours)) return {"(the tools)", {}, {}, true};
+  if (std::any_of(stack.begin(), stack.end(), is_ours)) return {kToolsFunction, {}, {}, true};
   Reading reading{innermost_name(code, stack)};
   std::vector<std::string> functions;
   for (const AddressId id : stack) {
@@ -187,7 +189,7 @@ const HotFunction* HotSpots::foremost_in(NodeId id) const {
   const HotFunction* hottest = nullptr;
   double all = 0;
   for (const HotFunction& it : functions) {
-    if (it.node != id) continue;
+    if (it.node != id || it.name == kToolsFunction) continue;
     if (hottest == nullptr) hottest = &it;
     all += it.time;
   }

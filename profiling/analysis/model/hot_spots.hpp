@@ -40,7 +40,7 @@ struct HotKernel {
 struct HotSpots {
   explicit HotSpots(const Profile& profile);
 
-  /// A node's hottest function, if it has a fifth of the samples there; else null.
+  /// The program's hottest function in a node, if it has a fifth of its samples there; else null.
   const HotFunction* foremost_in(NodeId id) const;
 
   bool is_sampled;
