@@ -104,6 +104,14 @@ TEST_F(Page, OfAGpuHasBothClocksAndItsIdleTime) {
               AllOf(HasSubstr("on the host"), HasSubstr("on the device"), HasSubstr("GPU idle")));
 }
 
+TEST_F(Page, OfCountersHasARooflineAndTheSelectedKernelsResources) {
+  const Folder folder;
+  folder.write("h100.kp.json", read(source_file("tests/gpu/h100-counters.kp.json")));
+  const Json seen = use_report(folder, "strided");
+  EXPECT_THAT(seen["roofline"], Contains(StartsWith("streaming [memory]")));
+  EXPECT_THAT(seen["panel"], AllOf(HasSubstr("registers"), HasSubstr("DRAM")));
+}
+
 TEST_F(Page, OfRanksHasTheSpreadOfEachPath) {
   const Json seen = use_report(profile_named("mpi"), "solve/sweep", 1920);
   EXPECT_EQ(seen["match"]["panel"], "sweep");

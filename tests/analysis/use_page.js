@@ -1,5 +1,6 @@
 // Uses a page as a person would, and leaves what it saw in the page for the test to read. The test
 // defines `wanted`, with what to search for.
+/* global wanted */
 const all = (selector) => [...document.querySelectorAll(selector)];
 const one = (selector) => document.querySelector(selector);
 const textOf = (selector) => one(selector)?.textContent ?? "";
@@ -52,6 +53,7 @@ function followLinks() {
   link.click();
   seen.row = { link: link.lastChild.textContent, frame: textOf(".frame.selected"), isMarked: link.closest("tr.selected") !== null };
   seen.panel = textOf("#selected");
+  seen.roofline = all("#gpu svg circle").map((dot) => dot.textContent);
   seen.isPanelShown = one("#panel").offsetHeight > 0;
 }
 
