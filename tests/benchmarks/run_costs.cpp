@@ -30,13 +30,17 @@ struct Side {
 };
 
 /// Ranks leave their launcher's process group, so this goes by descent.
-void signal_family(pid_t process, int signal) {
-  kill(process, signal);
-  std::error_code gone;
-  std::filesystem::directory_iterator task(formatted("/proc/{}/task", process), gone);
-  for (; !gone && task != end(task); task.increment(gone)) {
-    for (const std::string& child : split(read(task->path() / "children"), " "))
-      signal_family(std::stoi(child), signal);
+void signal_family(pid_t eldest, int signal) {
+  for (std::vector<pid_t> family{eldest}; !family.empty();) {
+    const pid_t process = family.back();
+    family.pop_back();
+    kill(process, signal);
+    std::error_code gone;
+    std::filesystem::directory_iterator task(formatted("/proc/{}/task", process), gone);
+    for (; !gone && task != end(task); task.increment(gone)) {
+      for (const std::string& child : split(read(task->path() / "children"), " "))
+        family.push_back(std::stoi(child));
+    }
   }
 }
 

@@ -135,7 +135,7 @@ TEST(WindowLogic, APathThatStopsIsANewPhaseThoughThePaceStays) {
 }
 
 TEST(WindowLogic, IntervalsHoldTheTruthAndAreNotNeedlesslyWide) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
   std::normal_distribution<double> each(1, 0.1);
   int held = 0;
   double widths = 0;
