@@ -14,9 +14,11 @@ TEST(Estimates, MetricsAndInnerFencesAreScaledAndMarked) {
                           .set("KOKKOS_TOOLS_METRICS", "io")
                           .play([](StandIn& kokkos) {
                             // UBSan writes to a pipe when it first checks a class.
-                            const std::uint64_t first = kokkos.begin("warm-up");
-                            kokkos.kernel("inner", 0, Kind::fence);
-                            kokkos.end(first);
+                            for (int i = 0; i < 200; ++i) {
+                              const std::uint64_t id = kokkos.begin("warm-up");
+                              kokkos.kernel("inner", 0, Kind::fence);
+                              kokkos.end(id);
+                            }
                             std::FILE* file = std::fopen("/dev/null", "w");
                             for (int i = 0; i < 2000; ++i) {
                               const std::uint64_t id = kokkos.begin("k");

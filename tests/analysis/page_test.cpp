@@ -109,7 +109,7 @@ TEST_F(Page, OfCountersHasARooflineAndTheSelectedKernelsResources) {
   folder.write("h100.kp.json", read(source_file("tests/gpu/h100-counters.kp.json")));
   const Json seen = use_report(folder, "strided");
   EXPECT_THAT(seen["roofline"], Contains(StartsWith("streaming [memory]")));
-  EXPECT_THAT(seen["panel"], AllOf(HasSubstr("registers"), HasSubstr("DRAM")));
+  EXPECT_THAT(seen["match"]["details"], AllOf(HasSubstr("registers"), HasSubstr("DRAM")));
 }
 
 TEST_F(Page, OfRanksHasTheSpreadOfEachPath) {

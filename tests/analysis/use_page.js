@@ -64,6 +64,7 @@ function searchAndZoom() {
   seen.matches = textOf("#matches");
   press("Enter");
   seen.match = { panel: panelTitle(), facts: textOf("#panel dl"), isLit: one(".frame.selected")?.dataset.light === "match", width: one(".frame.selected")?.offsetWidth };
+  seen.match.details = textOf("#selected");
   seen.leastContrast = Math.min(...all(".frame").map(contrastOf));
   one("#theme").click();
   seen.leastContrastInDark = Math.min(...all(".frame").map(contrastOf));
