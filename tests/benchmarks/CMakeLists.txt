@@ -14,6 +14,9 @@ target_link_libraries(check_costs PRIVATE test_support kp_view_scan)
 add_executable(kp_costs kp_costs.cpp)
 target_link_libraries(kp_costs PRIVATE test_support)
 target_compile_definitions(kp_costs PRIVATE KP_TOOLS="${tools}")
+add_library(clock_reader MODULE clock_reader.cpp)
+target_link_libraries(clock_reader PRIVATE kp_runtime)
+set_target_properties(clock_reader PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 # These only start other programs, and gain nothing from the optimiser.
 foreach(program gpu_costs planted_runs run_costs stakes)

@@ -1,4 +1,5 @@
-// Prints what the default `kp run` costs whole applications, beside other tools.
+// Prints what the default `kp run` costs whole applications, beside clock_reader.cpp, which is
+// the floor, and beside other tools.
 //
 //   run_costs [--rounds=N] [--other=LIBRARY]... [[--ranks=N] 'COMMAND']...
 //
@@ -121,7 +122,7 @@ void measure(const std::string& line, int ranks, const std::vector<std::string>&
 }  // namespace kp::test
 
 int main(int argc, char** argv) try {
-  std::vector<std::string> others;
+  std::vector<std::string> others{kp::test::test_file("libclock_reader.so")};
   int rounds = 5;
   int ranks = 1;
   for (const std::string& word : std::vector<std::string>(argv + 1, argv + argc)) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/rarely.hpp"
@@ -28,7 +29,7 @@ enum class Folding : std::uint8_t {
 enum class HostKernel : std::uint8_t { none, serial, threaded };
 
 /// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
-/// thread changes it, and only `calls`, `next_look`, `bytes` and `successor`.
+/// thread changes it, and only `calls`, `next_look`, `bytes` and the successors.
 struct Path {
   const char* text = "";
   Path* parent = nullptr;
@@ -44,8 +45,9 @@ struct Path {
   Kind kind = Kind::root;
   Folding folding : 2;
   HostKernel host_kernel : 2;
-  std::uint64_t bytes = 0;          ///< Allocated or copied here.
-  const CopyRoute* copy = nullptr;  ///< Set for copies, whose text is only a key.
+  std::uint64_t bytes = 0;           ///< Allocated or copied here.
+  const CopyRoute* copy = nullptr;   ///< Set for copies, whose text is only a key.
+  Path* former_successor = nullptr;  ///< For a path that comes at two points of a step.
 
   std::string_view label() const { return {text, text_size}; }
   /// The label, or a copy's destination. Async-signal-safe.
@@ -93,7 +95,10 @@ class PathTable {
 
   /// Null if there is none yet.
   [[gnu::always_inline]] Path* find(const PathKey& key) {
-    Path* path = index_.find(key.hash(), [&](const Path* known) { return key.fits(*known); });
+    const auto fits = [&](const Path* known) { return key.fits(*known); };
+    Path* path = fits(latest_->successor)          ? latest_->successor
+                 : fits(latest_->former_successor) ? latest_->former_successor
+                                                   : index_.find(key.hash(), fits);
     if (path != nullptr) follow_with(*path);
     return path;
   }
@@ -108,7 +113,8 @@ class PathTable {
  private:
   void follow_with(Path& path) {
     // A folded path is never guessed: the head must note the label that it stands for.
-    if (!path.is_folded()) latest_->successor = &path;
+    if (!path.is_folded() && latest_->successor != &path)
+      latest_->former_successor = std::exchange(latest_->successor, &path);
     latest_ = &path;
   }
   std::string_view keep_label(std::string_view label);
