@@ -24,9 +24,14 @@ std::string label_number(std::size_t number) {
   return formatted("Application::Solver::kernel_{:012}", number);
 }
 
+/// A tool's warning may follow it.
 double last_number(const Outcome& run) {
-  if (run.status != 0 || run.err.empty()) throw std::runtime_error("the run failed: " + run.err);
-  return std::stod(lines(run.err).back());
+  std::optional<double> last;
+  for (const std::string& line : lines(run.err)) {
+    if (const std::optional<double> number = parse_number(line)) last = number;
+  }
+  if (run.status != 0 || !last) throw std::runtime_error("the run failed: " + run.err);
+  return *last;
 }
 
 void print_number(double value) { std::fprintf(stderr, "\n%f\n", value); }
