@@ -7,7 +7,7 @@ namespace kp {
 namespace {
 
 // The default is a prime, to keep out of step with the program's own loops.
-constexpr Setting kRate = Setting{"KOKKOS_TOOLS_HOTSPOTS_RATE", Setting::Type::integer, "397",
+constexpr Setting kRate = Setting{"KOKKOS_TOOLS_HOTSPOTS_RATE", Setting::Type::integer, "307",
                                   "Samples for each second that a thread runs."}
                               .between(10, 10000);
 
