@@ -146,6 +146,19 @@ TEST(SlowSteps, ALargeCallInEveryStepIsNone) {
               IsEmpty());
 }
 
+TEST(SlowSteps, WithNoRegionsTheKernelsThatComeOnceInAStepShowWhatAStepIs) {
+  const auto report_with_forces_of = [](double milliseconds) {
+    return report_on([=](StandIn& kokkos) {
+      for (int step = 0; step < 50; ++step) {
+        kokkos.kernel("forces", milliseconds);
+        for (int i = 0; i < 40; ++i) kokkos.kernel("energy", i == 39 ? 10 : 0.1);
+      }
+    });
+  };
+  EXPECT_THAT(report_with_forces_of(30)["findings"], IsEmpty());
+  EXPECT_EQ(finding(report_with_forces_of(1), "slow-steps")["places"][0]["path"], "energy");
+}
+
 TEST(GrowingMemory, IsFoundThoughAllIsFreedAndTheLabelsAreNumbered) {
   const auto address_of = [](int step) {
     return 0x1000 + 0x100 * static_cast<std::uintptr_t>(step);

@@ -16,6 +16,7 @@ struct Outliers {
   std::uint64_t period;  // 0 if they come at no even distance.
 
   double excess() const { return count * (each - usual); }
+  bool are_about(double calls) const { return calls >= 0.75 * count && calls <= 1.25 * count + 1; }
 };
 
 std::optional<Outliers> outliers_in(const Trend& trend) {
@@ -42,17 +43,14 @@ std::optional<Outliers> outliers_in(const Trend& trend) {
 /// calls show: it is called only in those, or is slow as often as they are.
 double excess_within(const ProgramReport& report, NodeId id, const Outliers& steps) {
   const PathFigures& path = report.paths[id];
-  const auto is_as_often = [&](double count) {
-    return count >= 0.75 * steps.count && count <= 1.25 * steps.count + 1;
-  };
   // A path that only one rank has is called less often in the mean.
-  if (is_as_often(
+  if (steps.are_about(
           ratio(static_cast<double>(report.tree[id].calls), report.tree[id].rank_time.ranks)))
     return path.work.value;
   const auto trend = report.trends.find(id);
   const std::optional<Outliers> own =
       trend != report.trends.end() ? outliers_in(trend->second) : std::nullopt;
-  return own && is_as_often(own->count) ? own->excess() : 0;
+  return own && steps.are_about(own->count) ? own->excess() : 0;
 }
 
 NodeId innermost_slow(const ProgramReport& report, const Claims& claims, NodeId id,
@@ -66,6 +64,19 @@ NodeId innermost_slow(const ProgramReport& report, const Claims& claims, NodeId 
     if (goes_deeper) id = *found;
   }
   return id;
+}
+
+/// With no region round a step, only the paths that come once in each show that a kernel's long
+/// calls do so too.
+bool come_in_every_step(const ProgramReport& report, const Claims& claims, NodeId id,
+                        const Outliers& slow) {
+  if (report.tree[id].kind == Kind::region) return false;
+  double work_as_often = 0;
+  for (const NodeId sibling : claims.children(report.tree[id].parent)) {
+    if (slow.are_about(report.paths[sibling].calls))
+      work_as_often += report.paths[sibling].work.value;
+  }
+  return work_as_often > report.paths[id].work.value;
 }
 
 /// Takes from a region's own time first if that can hold it, since no path inside has shown it.
@@ -92,6 +103,7 @@ Finding slow_steps(const ProgramReport& report, Claims& claims) {
     if (is_inner || trend == report.trends.end() || report.tree[id].kind == Kind::call) continue;
     const std::optional<Outliers> steps = outliers_in(trend->second);
     if (!steps || report.share_of_run(steps->excess()) < 0.01) continue;
+    if (come_in_every_step(report, claims, id, *steps)) continue;
     // Other programs also make some steps slow, but not at even distances.
     if (steps->period == 0 &&
         report.share_of_run(steps->excess() - 2 * displaced.value_or(0)) < 0.05)
