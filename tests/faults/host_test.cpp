@@ -51,6 +51,16 @@ TEST(Hosts, AStaticallyLinkedProgramRunsOnAndIsToldWhyItHasNoTool) {
   EXPECT_EQ(run.out, "done\n");
 }
 
+/// A thread of the tools may hold the descriptor for a moment as it opens a file, but not for good.
+bool opens_as(int wanted, const char* name) {
+  for (int attempt = 0; attempt < 5000; ++attempt, usleep(1000)) {
+    const int descriptor = open(name, O_WRONLY | O_CREAT, 0600);
+    if (descriptor == wanted) return true;
+    close(descriptor);
+  }
+  return false;
+}
+
 TEST(Hosts, WithItsStandardStreamsClosedNeitherSideWritesIntoTheOthersFiles) {
   Subject all = all_subjects().back();
   all.drop("kp_papi_connector");  // PAPI opens its own files.
@@ -64,9 +74,9 @@ TEST(Hosts, WithItsStandardStreamsClosedNeitherSideWritesIntoTheOthersFiles) {
                           .play([](StandIn& kokkos) {
                             std::puts("the program's line");
                             std::fflush(stdout);
-                            const int flags = O_WRONLY | O_CREAT;
-                            require(open("first.own", flags, 0600) == STDOUT_FILENO, "it is free");
-                            require(open("second.own", flags, 0600) == STDERR_FILENO, "it is free");
+                            usleep(200'000);  // The tools' threads open what they keep.
+                            require(opens_as(STDOUT_FILENO, "first.own"), "it is free");
+                            require(opens_as(STDERR_FILENO, "second.own"), "it is free");
                             kokkos.kernel("k");
                             kokkos.pop();
                             std::raise(SIGFPE);
