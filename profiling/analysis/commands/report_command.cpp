@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <stdexcept>
 
 #include "commands/commands.hpp"
 #include "commands/console.hpp"

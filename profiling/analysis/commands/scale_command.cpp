@@ -1,3 +1,5 @@
+#include <stdexcept>
+
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
 #include "commands/page_file.hpp"
