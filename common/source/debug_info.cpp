@@ -14,8 +14,20 @@
 
 namespace kp {
 
-DebugInfo::DebugInfo(const Elfutils& elfutils, const Binary& binary)
-    : dw_(elfutils), session_(dw_.begin(true)), module_(dw_.add(session_, binary, 0)) {}
+DebugInfo::DebugInfo(const Elfutils& elfutils, const Binary& binary,
+                     std::vector<std::uint64_t> offsets)
+    : dw_(elfutils),
+      session_(dw_.begin(true)),
+      module_(dw_.add(session_, binary, 0)),
+      offsets_(std::move(offsets)) {
+  std::sort(offsets_.begin(), offsets_.end());
+}
+
+bool DebugInfo::holds_an_offset(std::uint64_t start, std::uint64_t end) const {
+  const std::uint64_t* last = offsets_.data() + offsets_.size();
+  const std::uint64_t* next = std::lower_bound(offsets_.data(), last, start);
+  return next != last && *next < end;
+}
 
 void DebugInfo::read_symbols() {
   std::map<std::uint64_t, std::pair<std::uint64_t, std::string_view>> best;
@@ -30,7 +42,9 @@ void DebugInfo::read_symbols() {
     GElf_Addr start = 0;
     const char* name =
         dw_.dwfl_module_getsym_info(module_, index, &symbol, &start, nullptr, nullptr, nullptr);
-    if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+        !holds_an_offset(start, start + symbol.st_size))
+      continue;
     auto& known = best.try_emplace(start, symbol.st_size, name).first->second;
     if (awkwardness(name) < awkwardness(known.second)) known.second = name;
     known.first = std::max(known.first, symbol.st_size);
@@ -48,8 +62,9 @@ void DebugInfo::add_spans(Spans<Dwarf_Die>& spans, Dwarf_Die& entry) const {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  for (std::ptrdiff_t next = 0; (next = dw_.dwarf_ranges(&entry, next, &base, &start, &end)) > 0;)
-    spans.add(start, end, entry);
+  for (std::ptrdiff_t next = 0; (next = dw_.dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
+    if (holds_an_offset(start + bias_, end + bias_)) spans.add(start, end, entry);
+  }
 }
 
 void DebugInfo::read_units() {

@@ -11,7 +11,9 @@ namespace kp {
 
 class DebugInfo {
  public:
-  DebugInfo(const Elfutils& elfutils, const Binary& binary);
+  /// Only `offsets` may be asked about. A binary has a thousand times as many functions, and an
+  /// index of them all would take longer than the rest.
+  DebugInfo(const Elfutils& elfutils, const Binary& binary, std::vector<std::uint64_t> offsets);
 
   /// False if the binary is gone, or has been rebuilt.
   explicit operator bool() const { return module_ != nullptr; }
@@ -40,6 +42,7 @@ class DebugInfo {
     std::map<std::uint64_t, std::pair<std::uint64_t, Thing>> spans_;
   };
 
+  bool holds_an_offset(std::uint64_t start, std::uint64_t end) const;
   void read_symbols();
   void read_units();
   void add_spans(Spans<Dwarf_Die>& spans, Dwarf_Die& entry) const;
@@ -53,6 +56,7 @@ class DebugInfo {
   const Elfutils& dw_;
   Elfutils::Session session_;
   Dwfl_Module* module_;
+  std::vector<std::uint64_t> offsets_;  // Sorted.
   bool has_symbols_ = false;
   bool has_units_ = false;
   Dwarf_Addr bias_ = 0;

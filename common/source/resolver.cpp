@@ -39,7 +39,10 @@ void resolve(Code& code) {
   if (!elfutils.problem().empty()) return;
   for (const auto& [number, ids] : by_binary) {
     const Binary& binary = code.binaries()[number];
-    DebugInfo info(elfutils, binary);
+    std::vector<std::uint64_t> offsets;
+    offsets.reserve(ids.size());
+    for (const AddressId id : ids) offsets.push_back(code.addresses()[id].offset);
+    DebugInfo info(elfutils, binary, std::move(offsets));
     if (!info) continue;
     const Owner owner = owner_of_binary(binary.path);
     for (const AddressId id : ids)
