@@ -38,3 +38,11 @@ endfunction()
 foreach(folder common common/single debugging profiling)
   kp_speed_up_targets_in("${PROJECT_SOURCE_DIR}/${folder}")
 endforeach()
+
+# Sanitized and unoptimised, the thread that collects samples falls behind at the highest rate.
+if(KP_SANITIZER)
+  foreach(target kp_hotspots_objects kp_source kp_profile)
+    target_compile_options(${target} PRIVATE -O1)
+    set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endforeach()
+endif()
