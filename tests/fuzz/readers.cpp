@@ -1,5 +1,5 @@
-// libFuzzer targets for the readers of our formats; KP_FUZZ picks one. A reader may refuse its
-// input with std::runtime_error, and whatever it accepts must be fit to show.
+// libFuzzer targets for the readers of our formats. A reader may refuse its input with
+// std::runtime_error, and whatever it accepts must be fit to show.
 #include <cstdlib>
 #include <cstring>
 #include <sstream>
@@ -90,13 +90,3 @@ void fuzz_settings(std::string_view bytes) {
 }
 
 }  // namespace kp
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  try {
-    kp::KP_FUZZ({reinterpret_cast<const char*>(data), size});
-  } catch (const std::runtime_error&) {
-    return 0;
-  }
-  return 0;
-}
