@@ -64,7 +64,7 @@ string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
   KP_CMAKE="${CMAKE_COMMAND}" KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
 # Parsing GoogleTest and the JSON library is most of the cost, so files share that.
-set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(KokkosTools_ENABLE_MPI)

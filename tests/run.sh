@@ -16,7 +16,7 @@ fi
 packages=("${tool_packages[@]}" binutils groff-base jq libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
   python3-jsonschema protobuf-compiler libpapi-dev papi-tools systemtap-sdt-dev libopenmpi-dev openmpi-bin
   libmpich-dev mpich gfortran pkg-config libtrilinos-{tpetra,belos,teuchos,kokkos-kernels}-dev)
-[[ $preset == tests ]] || packages+=(clang libclang-rt-dev)
+[[ $preset == tests ]] || packages+=(clang libclang-rt-dev lld)
 need_packages "${packages[@]}"
 
 # The sanitizers guess the size of a loaded library's thread-local storage from its address. The

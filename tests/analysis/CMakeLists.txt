@@ -11,5 +11,5 @@ target_link_libraries(analysis_tests PRIVATE test_support test_clock kp_analysis
 string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)
 target_compile_definitions(analysis_tests PRIVATE KP_IS_SANITIZED=${is_sanitized})
 # The slow tool moves this program's test clock.
-set_target_properties(analysis_tests PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+set_target_properties(analysis_tests PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 gtest_discover_tests(analysis_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
