@@ -25,6 +25,18 @@ bool is_tuner(const std::string& path) {
   return contains(ElfFile(path).section(".dynstr"), std::string(kTunersSymbol) + '\0');
 }
 
+/// The lists that name libraries have no way to quote their separators.
+void refuse_if_it_holds(std::initializer_list<std::string_view> separators, const std::string& path,
+                        std::string_view reader) {
+  for (const std::string_view separator : separators) {
+    if (!contains(path, separator)) continue;
+    throw std::runtime_error(
+        formatted("cannot use {}, since {} would cut that path at its \"{}\"; move or copy the "
+                  "files to a folder without one",
+                  printable(path), reader, separator));
+  }
+}
+
 /// The libraries to load, in order, and the settings that those of ours take.
 class ToolList {
  public:
@@ -37,6 +49,7 @@ class ToolList {
       throw std::runtime_error(unknown(name));
     const std::string path = entry != nullptr ? entry->path : fs::absolute(name).string();
     if (std::count(paths_.begin(), paths_.end(), path) != 0) return;
+    refuse_if_it_holds({";"}, path, "Kokkos");
     // A third-party tool at the head would ignore the rest of the list.
     if (entry == nullptr && is_tuner(path)) {
       head_ = catalogue_.path_of("libkp_tuning_chain.so");
@@ -79,13 +92,18 @@ class ToolList {
   SettingList settings_;
 };
 
+/// Puts `entry` first in a list with colons, unless it is there already.
 void prepend(const char* variable, const std::string& entry) {
-  const char* rest = std::getenv(variable);
-  setenv(variable, (rest != nullptr && *rest != '\0' ? entry + ':' + rest : entry).c_str(), 1);
+  const char* value = std::getenv(variable);
+  const std::string rest = value != nullptr ? value : "";
+  if (starts_with(rest + ':', entry + ':')) return;
+  setenv(variable, (rest.empty() ? entry : entry + ':' + rest).c_str(), 1);
 }
 
-/// Before the site's own wrappers, to which it passes each call on.
-void preload(const fs::path& library) {
+/// Puts a library of ours before those preloaded so far: the site's, to which it passes calls on.
+void preload(const Catalogue& catalogue, std::string_view file) {
+  const fs::path library = catalogue.path_of(file);
+  refuse_if_it_holds({":", ";"}, library, "the loader");
   const bool has_blank = contains(library.string(), " ");  // That would part it in LD_PRELOAD.
   if (has_blank) prepend("LD_LIBRARY_PATH", library.parent_path());
   prepend("LD_PRELOAD", has_blank ? library.filename() : library);
@@ -180,7 +198,7 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
       is_on("KOKKOS_TOOLS_STACK_REPORT") || std::getenv("KOKKOS_PROFILE_EXPORT_JSON") != nullptr;
   if (!options.no_mpi && !has_own_report) tools.add("mpi-profiler");
   if (contains(tools.text(), "kp_mpi_profiler") && !options.no_mpi)
-    preload(catalogue.path_of("libkp_mpi_preload.so"));
+    preload(catalogue, "libkp_mpi_preload.so");
   tools.add("watch");
   const bool has_timeline = options.trace || contains(tools.text(), "kp_chrome_tracing") ||
                             contains(tools.text(), "kp_perfetto");
@@ -207,7 +225,7 @@ void choose_checks(const RunOptions& options, const Catalogue& catalogue, Kokkos
   for (const std::string& name : split(options.tools, ",;")) tools.add(name);
   if (!options.no_mpi) {
     tools.add("mpi-profiler");
-    preload(catalogue.path_of("libkp_mpi_preload.so"));
+    preload(catalogue, "libkp_mpi_preload.so");
   }
   tools.add("view-checker");
   hand_over(tools, release);
