@@ -52,7 +52,6 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     std::map<KnownStack, SiteBook::Entry> stacks;
     std::array<const Seen*, 8> latest{};  ///< A new label often comes from a stack just seen.
     std::size_t unwound = 0;
-    std::uintptr_t top = 0;
     std::uint64_t looks = 0;
   };
 
@@ -73,9 +72,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
   std::uint64_t look_for_stack(Thread& thread, const Path& path, const void* base) {
     OfThread& own = threads_.of(thread);
     std::vector<const Seen*>& stacks = own.paths[path].stacks;
-    const auto is_here = [&](const Seen* it) {
-      return it != nullptr && it->first.is_at(base, own.top);
-    };
+    const auto is_here = [&](const Seen* it) { return it != nullptr && it->first.is_at(base); };
     std::uint64_t longest_gap = std::min<std::uint64_t>(path.calls / 16, 2048);
     if (std::none_of(stacks.begin(), stacks.end(), is_here)) {
       const auto* latest = std::find_if(own.latest.begin(), own.latest.end(), is_here);
@@ -96,13 +93,12 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     OfThread& own = threads_.of(thread);
     OfPath& known = own.paths[kernel];
     for (const SeenLambda& it : known.lambdas) {
-      if (it.frames->is_at(base, own.top, it.lambda.depth)) return it.lambda.label;
+      if (it.frames->is_at(base, it.lambda.depth)) return it.lambda.label;
     }
     const auto& [frames, entry] = unwind(thread, base);
     const std::lock_guard lock(mutex_);
     const std::optional<SiteBook::Lambda> lambda = book_.tell_apart(kernel, frames, entry);
-    if (!lambda || !frames.is_at(base, own.top, lambda->depth) ||
-        known.lambdas.size() >= kMostStacks) {
+    if (!lambda || !frames.is_at(base, lambda->depth) || known.lambdas.size() >= kMostStacks) {
       known.has_lambdas = false;
       return nullptr;
     }
@@ -114,7 +110,6 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     const Nanoseconds began = now();
     OfThread& own = threads_.of(thread);
     const auto [seen, is_new] = own.stacks.try_emplace(KnownStack::unwind(base));
-    own.top = std::max(own.top, seen->first.top(base));
     if (is_new) {
       const std::lock_guard lock(mutex_);
       seen->second = book_.add(seen->first);

@@ -52,6 +52,13 @@ TEST(Lines, EachKindOfCallHasTheLineThatMadeIt) {
   EXPECT_THAT(run.file("page.html"), HasSubstr(marked_line("direct")));
 }
 
+TEST(Lines, AFrameOfAnotherSizeInAFiberIsNotReadBeyondItsStack) {
+  const Outcome run = run_planted(test_file("planted_fibers"));
+  EXPECT_THAT(run.out, HasSubstr("back"));
+  EXPECT_THAT(kernel_sources(json_report(run), "varying"),
+              ElementsAre(marked_line("varying", "planted_fibers.cpp")));
+}
+
 TEST(Lines, WithoutDebugInformationThereIsTheFunctionAndOneHint) {
   const Folder folder;
   const Outcome run = run_planted(copy_of_planted(folder, "--strip-debug"));
