@@ -15,6 +15,9 @@
 namespace kp {
 namespace {
 
+constexpr std::size_t kParentField = 1;
+constexpr std::size_t kStartTimeField = 19;
+
 struct Launcher {
   const char* rank;
   const char* size;
@@ -28,7 +31,8 @@ constexpr std::array<Launcher, 8> kLaunchers{{
      "PMIX_NAMESPACE+OMPI_MCA_orte_precondition_transports OMPI_MCA_ess_base_jobid"},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MPIRUN_ID"},
     {"PMI_RANK", "PMI_SIZE",
-     "I_MPI_HYDRA_UUID PMI_JOBID FLUX_JOB_ID PALS_APID "
+     // Slurm's plugin for Cray leaves the step out of PMI_JOBID.
+     "I_MPI_HYDRA_UUID PMI_JOBID+PALS_APID+SLURM_STEP_ID+SLURM_RESTART_COUNT FLUX_JOB_ID PALS_APID "
      "SLURM_STEP_ID+SLURM_JOB_ID+SLURM_RESTART_COUNT"},
     {"PALS_RANKID", "PMI_SIZE", "PALS_APID"},
     {"ALPS_APP_PE", "PMI_SIZE", "ALPS_APP_ID"},
@@ -45,15 +49,19 @@ std::optional<int> count_in(const char* variable) {
 }
 
 // MPICH's launcher sets no such variable, but tells each node's proxy where to call it back.
-std::string address_of_hydra() {
-  if (std::getenv("MPI_LOCALNRANKS") == nullptr) return {};
-  for (int process = getppid(); process > 1;) {
+std::string name_from_hydra() {
+  const std::optional<int> local_ranks = count_in("MPI_LOCALNRANKS");
+  for (int process = getppid(); local_ranks && process > 1;) {
     const std::vector<std::string> words = command_of(process);
+    const std::vector<std::string> status = status_of(process);
+    if (status.size() <= kStartTimeField) break;
     const auto flag = std::find(words.begin(), words.end(), "--control-port");
-    if (words.end() - flag > 1 && ends_with(words[0], "hydra_pmi_proxy")) return flag[1];
-    const std::string status = read_file(formatted("/proc/{}/stat", process), 4096).bytes;
-    const std::vector<std::string> after_name = split(status.substr(status.rfind(')') + 1), " ");
-    process = after_name.size() > 1 ? static_cast<int>(parse_number(after_name[1]).value_or(0)) : 0;
+    if (words.end() - flag > 1 && ends_with(words[0], "hydra_pmi_proxy")) {
+      // A fixed range of ports gives each launch the same. Only on one node is there more to go by.
+      if (local_ranks != count_in("PMI_SIZE")) return flag[1];
+      return formatted("{} {} {}", flag[1], process, status[kStartTimeField]);
+    }
+    process = static_cast<int>(parse_number(status[kParentField]).value_or(0));
   }
   return {};
 }
@@ -73,9 +81,11 @@ std::string job_variables(const Launcher& launcher) {
 
 // A digest, since Open MPI's key to its network should not lie about in files.
 std::string name_of_launch(const Launcher& launcher) {
-  std::string job = std::string_view(launcher.rank) == "PMI_RANK" ? address_of_hydra() : "";
+  std::string job = std::string_view(launcher.rank) == "PMI_RANK" ? name_from_hydra() : "";
   if (job.empty()) job = job_variables(launcher);
-  return job.empty() ? job : formatted("{:016x}", std::hash<std::string>()(job));
+  if (job.empty()) return job;
+  append(job, " of {}", count_in(launcher.size).value_or(0));
+  return formatted("{:016x}", std::hash<std::string>()(job));
 }
 
 }  // namespace
@@ -96,6 +106,11 @@ LaunchPlace place_in_launch() {
     place.rank_count = 1;
   }
   return place;
+}
+
+std::vector<std::string> status_of(int process) {
+  const std::string status = read_file(formatted("/proc/{}/stat", process), 4096).bytes;
+  return split(status.substr(status.rfind(')') + 1), " ");
 }
 
 std::string unique_name() {

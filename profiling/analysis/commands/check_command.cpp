@@ -12,6 +12,7 @@
 #include "check/settings.hpp"
 #include "commands/child_process.hpp"
 #include "commands/console.hpp"
+#include "commands/other_nodes.hpp"
 #include "commands/own_run.hpp"
 #include "commands/tool_choice.hpp"
 #include "inputs/check_results.hpp"
@@ -205,7 +206,7 @@ int check_command(const CheckOptions& options) {
   const std::string folder = prepare_folder(options.launch);
 
   const OwnRun own(folder, process);
-  const int status = run_child(options.launch.command);
+  const int status = run_child(reaching_every_node(options.launch.command));
   CheckResults files(folder, own.name(), summarises && process.is_one_of_many());
   // A launcher ends all ranks when one fails, so a fault alone is for rank 0 to tell.
   if (!summarises && status == 0) return 0;

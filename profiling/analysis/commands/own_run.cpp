@@ -1,10 +1,16 @@
 #include "commands/own_run.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <set>
 #include <thread>
 
+#include "commands/console.hpp"
+#include "commands/other_nodes.hpp"
+#include "inputs/launches.hpp"
+#include "model/units.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/launcher.hpp"
 #include "runtime/io/settings.hpp"
@@ -24,6 +30,13 @@ std::set<int> finished_ranks(const std::optional<RunFiles>& run) {
     }
   }
   return ranks;
+}
+
+/// At most 1 if neither the launcher nor MPI told the ranks.
+int rank_count_of(const RunFiles& run) {
+  int count = 0;
+  for (const ProgramFiles& program : run.programs) count = std::max(count, program.rank_count());
+  return count;
 }
 
 }  // namespace
@@ -56,6 +69,9 @@ std::optional<RunFiles> OwnRun::find() {
     }
   }
   const std::string of_launch = name_.substr(0, name_.find('@') + 1);
+  const double began =
+      seconds(now<std::chrono::system_clock>()) -
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   std::optional<RunFiles> of_other_ranks;
   for (RunFiles& run : sort_into_runs(std::move(files))) {
     const auto is_named = [&](std::string_view start) {
@@ -64,9 +80,9 @@ std::optional<RunFiles> OwnRun::find() {
       });
     };
     if (is_named(name_)) return std::move(run);
-    // Rank 0 may have left nothing.
+    // Rank 0 may have left nothing. An earlier launch may have had this name, though.
     if (!process_.launch.empty() && !of_launch.empty() && is_named(of_launch) &&
-        !is_named(of_launch + "0@"))
+        !is_named(of_launch + "0@") && run.started() > began - kSecondsOfSkew)
       of_other_ranks = std::move(run);
   }
   return of_other_ranks;
@@ -80,8 +96,6 @@ bool OwnRun::has_company(const std::optional<RunFiles>& run) const {
 
 std::optional<RunFiles> OwnRun::await() {
   constexpr auto kPatience = 5s;
-  const auto expected = static_cast<std::size_t>(
-      process_.is_one_of_many() ? process_.rank_count.value_or(INT32_MAX) : 0);
   std::size_t finished = 0;
   for (auto deadline = std::chrono::steady_clock::now() + kPatience;;
        std::this_thread::sleep_for(50ms)) {
@@ -92,10 +106,33 @@ std::optional<RunFiles> OwnRun::await() {
       finished = count;
       deadline = std::chrono::steady_clock::now() + kPatience;
     }
-    if (finished >= expected || std::chrono::steady_clock::now() > deadline ||
-        !(had_company || has_company(run)))
+    const int told = run ? rank_count_of(*run) : 0;
+    const int expected = process_.rank_count.value_or(told > 1 ? told : INT32_MAX);
+    if (!process_.is_one_of_many() || finished >= static_cast<std::size_t>(expected) ||
+        std::chrono::steady_clock::now() > deadline || !(had_company || has_company(run)))
       return run;
   }
+}
+
+void OwnRun::explain_unheard_ranks(const RunFiles& run,
+                                   const std::vector<RunJournal::Story>& stories,
+                                   const std::vector<std::string>& command) const {
+  constexpr int kMostRanks = 1 << 24;
+  // Inside a launcher, each rank's own `kp run` gave it the tools.
+  if (process_.is_one_of_many() || kRanks.from_environment()) return;
+  std::set<int> heard;
+  for (const RunJournal::Story& story : stories) heard.insert(std::max(story.process.rank, 0));
+  for (const ProgramFiles& program : run.programs) {
+    for (const ResultFile& file : program.files) heard.insert(file.ranks.begin(), file.ranks.end());
+  }
+  std::vector<int> unheard;
+  for (int rank = 0, count = std::min(rank_count_of(run), kMostRanks); rank < count; ++rank) {
+    if (heard.count(rank) == 0) unheard.push_back(rank);
+  }
+  if (unheard.empty() || rank_count_of(run) <= 1) return;
+  complain(formatted(
+      "rank{} {} left no file, and did not start Kokkos with the tools on this node. {}",
+      unheard.size() > 1 ? "s" : "", ranks_text(unheard), why_ranks_may_be_unheard(command)));
 }
 
 }  // namespace kp

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 
+#include "commands/run_journal.hpp"
 #include "inputs/runs.hpp"
 #include "runtime/io/process.hpp"
 
@@ -20,6 +21,9 @@ class OwnRun {
   const std::string& name() const { return name_; }
   /// On rank 0, waits for the other ranks as long as their files keep coming.
   std::optional<RunFiles> await();
+  /// Names the ranks that neither left a file nor told a story, with what may have caused that.
+  void explain_unheard_ranks(const RunFiles& run, const std::vector<RunJournal::Story>& stories,
+                             const std::vector<std::string>& command) const;
 
  private:
   std::optional<RunFiles> find();

@@ -7,6 +7,7 @@
 #include "commands/child_process.hpp"
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
+#include "commands/other_nodes.hpp"
 #include "commands/own_run.hpp"
 #include "commands/run_journal.hpp"
 #include "commands/tool_choice.hpp"
@@ -139,14 +140,17 @@ int run_command(const RunOptions& options) {
   {
     OwnRun own(folder, process);
     const RunJournal journal(own.name());
-    status = run_child(options.command);
+    status = run_child(reaching_every_node(options.command));
     const bool has_left_processes = has_descendants();
     const auto report = [&] {
       const std::vector<RunJournal::Story> stories = journal.stories();
       explain_deprecation(stories, release);
       const std::vector<std::string> mishaps = mishaps_in(stories, status);
       for (const std::string& mishap : mishaps) complain(mishap);
-      if (const std::optional<RunFiles> run = own.await()) return summarise(*run, folder);
+      if (const std::optional<RunFiles> run = own.await()) {
+        own.explain_unheard_ranks(*run, stories, options.command);
+        return summarise(*run, folder);
+      }
       if (stories.empty())
         return complain(why_nothing_was_heard(status, release, has_left_processes));
       if (mishaps.empty())

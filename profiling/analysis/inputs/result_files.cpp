@@ -35,7 +35,11 @@ void describe_profile(std::istream& in, ResultFile& file) {
   file.pid = heading.pid;
   file.started = heading.started;
   file.rank_count = heading.rank_count;
-  for (const RankProfile& rank : heading.ranks) file.ranks.push_back(rank.rank);
+  for (const RankProfile& rank : heading.ranks) {
+    file.ranks.push_back(rank.rank);
+    file.duration = std::max(file.duration, rank.time);
+  }
+  file.host = heading.ranks[0].host;
   file.ending = heading.ending;
 }
 
@@ -48,6 +52,7 @@ void describe_flight_record(std::istream& in, ResultFile& file) {
   file.started = heading.started;
   file.rank_count = heading.rank_count;
   file.ranks = {heading.rank};
+  file.host = heading.host;
 }
 
 void describe_position(ResultFile& file) {
@@ -60,6 +65,8 @@ void describe_position(ResultFile& file) {
   file.started = position.started;
   file.rank_count = position.rank_count;
   file.ranks = {position.rank};
+  file.host = position.host;
+  file.duration = position.written - position.started;
 }
 
 }  // namespace

@@ -19,9 +19,11 @@ struct ResultFile {
   Type type = Type::profile;
   std::optional<Identity> identity;
   std::vector<std::string> command;
+  std::string host;
   int pid = 0;
   double started = 0;
-  int rank_count = 0;  ///< Of the launch; 0 if the file does not say.
+  double duration = 0;  ///< For at least this long it ran.
+  int rank_count = 0;   ///< Of the launch; 0 if the file does not say.
   std::vector<int> ranks;
   Occasion ending = Occasion::finalize;  ///< Of a profile.
   std::optional<Position> position;      ///< All that such a file holds.

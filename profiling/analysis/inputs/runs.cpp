@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "inputs/launches.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/launcher.hpp"
 
@@ -12,65 +13,19 @@ namespace {
 
 constexpr std::string_view kUnnamed = "unnamed";
 
-/// Files that are known to belong together: one process's, or all those of one rank's `kp run`.
-struct Piece {
-  std::vector<ResultFile> files;
-  std::vector<int> ranks;
-  int rank_count = 0;
-  double started = 0;
-};
 using Files = std::vector<ResultFile>;
 
-void append_to(Files& files, Files& more) {
-  std::move(more.begin(), more.end(), std::back_inserter(files));
+Files files_of(Pieces pieces) {
+  Files files;
+  for (Piece& piece : pieces)
+    std::move(piece.files.begin(), piece.files.end(), std::back_inserter(files));
+  return files;
 }
 
-void sort_by_start(std::vector<Piece>& pieces) {
-  std::stable_sort(pieces.begin(), pieces.end(),
-                   [](const Piece& a, const Piece& b) { return a.started < b.started; });
-}
-
-/// Within one launch, each rank's first pieces go together, then its second, and so on.
-std::vector<Files> join_by_turn(std::vector<Piece> pieces) {
-  sort_by_start(pieces);
-  std::vector<Files> groups;
-  std::map<int, std::size_t> turns;
-  for (Piece& piece : pieces) {
-    const std::size_t turn = turns[piece.ranks[0]];
-    for (const int rank : piece.ranks) ++turns[rank];
-    if (turn >= groups.size()) groups.resize(turn + 1);
-    append_to(groups[turn], piece.files);
-  }
-  return groups;
-}
-
-/// Going back in time, a rank that comes again or a job of another size is of an earlier launch.
-std::vector<Files> join_by_guess(std::vector<Piece> pieces) {
-  sort_by_start(pieces);
-  std::vector<Files> groups;
-  std::set<int> ranks;
-  int rank_count = 0;
-  for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
-    const bool repeats = std::any_of(piece->ranks.begin(), piece->ranks.end(),
-                                     [&](int rank) { return ranks.count(rank) != 0; });
-    const bool differs =
-        rank_count != 0 && piece->rank_count != 0 && piece->rank_count != rank_count;
-    if (groups.empty() || repeats || differs) {
-      groups.emplace_back();
-      ranks.clear();
-      rank_count = 0;
-    }
-    rank_count = std::max(rank_count, piece->rank_count);
-    ranks.insert(piece->ranks.begin(), piece->ranks.end());
-    append_to(groups.back(), piece->files);
-  }
-  return groups;
-}
-
-std::vector<Piece> processes_in(Files files) {
+Pieces processes_in(Files files) {
   std::stable_partition(files.begin(), files.end(),
                         [](const ResultFile& file) { return file.is_profile(); });
-  std::vector<Piece> pieces;
+  Pieces pieces;
   std::map<std::pair<int, double>, std::size_t> processes;
   for (ResultFile& file : files) {
     const auto [process, is_new] = processes.try_emplace({file.pid, file.started}, pieces.size());
@@ -79,37 +34,44 @@ std::vector<Piece> processes_in(Files files) {
       if (file.position || !of_process[0].is_last_profile()) of_process.push_back(std::move(file));
       continue;
     }
-    pieces.push_back({{}, file.ranks, file.rank_count, file.started});
+    pieces.push_back({{}, file.ranks, file.rank_count});
     pieces.back().files.push_back(std::move(file));
   }
   return pieces;
 }
 
-std::vector<ProgramFiles> programs_in(Files files) {
-  std::map<std::string, std::map<std::string, Files>> launches;
-  for (ResultFile& file : files) {
-    const Identity& identity = *file.identity;
-    launches[identity.launch][identity.program].push_back(std::move(file));
+/// `processes` all have one name of their launch, or all have none.
+void add_programs(Pieces processes, bool is_named, std::vector<ProgramFiles>& programs) {
+  std::map<std::string, Pieces> executables;
+  std::set<int> all_ranks;
+  for (Piece& process : processes) {
+    all_ranks.insert(process.ranks.begin(), process.ranks.end());
+    executables[process.files[0].identity->program].push_back(std::move(process));
   }
+  for (auto& [name, of_executable] : executables) {
+    std::set<int> elsewhere;
+    if (is_named && executables.size() > 1) elsewhere = all_ranks;
+    for (const Piece& process : of_executable) {
+      for (const int rank : process.ranks) elsewhere.erase(rank);
+    }
+    for (Pieces& group : (is_named ? join_by_turn : join_by_guess)(std::move(of_executable)))
+      programs.push_back(
+          {files_of(std::move(group)), !is_named, {elsewhere.begin(), elsewhere.end()}});
+  }
+}
+
+std::vector<ProgramFiles> programs_in(Files files) {
+  std::map<std::string, Files> launches;
+  for (ResultFile& file : files) launches[file.identity->launch].push_back(std::move(file));
   std::vector<ProgramFiles> programs;
-  for (auto& [launch, executables] : launches) {
-    std::vector<int> all_ranks;
-    for (const auto& [name, of_executable] : executables) {
-      for (const ResultFile& file : of_executable)
-        all_ranks.insert(all_ranks.end(), file.ranks.begin(), file.ranks.end());
+  for (auto& [launch, of_launch] : launches) {
+    Pieces processes = processes_in(std::move(of_launch));
+    if (launch.empty()) {
+      add_programs(std::move(processes), false, programs);
+      continue;
     }
-    for (auto& [name, of_executable] : executables) {
-      std::set<int> elsewhere;
-      if (!launch.empty() && executables.size() > 1)
-        elsewhere.insert(all_ranks.begin(), all_ranks.end());
-      for (const ResultFile& file : of_executable) {
-        for (const int rank : file.ranks) elsewhere.erase(rank);
-      }
-      const auto join = launch.empty() ? join_by_guess : join_by_turn;
-      for (Files& group : join(processes_in(std::move(of_executable))))
-        programs.push_back(
-            {std::move(group), launch.empty(), {elsewhere.begin(), elsewhere.end()}});
-    }
+    for (Pieces& of_size : part_by_size(std::move(processes)))
+      add_programs(std::move(of_size), true, programs);
   }
   std::stable_sort(programs.begin(), programs.end(),
                    [](const auto& a, const auto& b) { return a.started() < b.started(); });
@@ -118,23 +80,60 @@ std::vector<ProgramFiles> programs_in(Files files) {
 
 /// A launcher may give the run's name only to the ranks on its own node.
 void share_run_names_within_launches(Files& files) {
-  std::map<std::string, std::pair<std::string, std::set<int>>> named;
+  std::map<std::pair<std::string, int>, std::pair<std::string, std::set<int>>> named;
   const auto is_bare = [](const Identity& identity) { return identity.run == identity.launch; };
   for (const ResultFile& file : files) {
     if (!file.identity || file.identity->launch.empty() || is_bare(*file.identity)) continue;
-    auto& [run, ranks] = named[file.identity->launch];
+    auto& [run, ranks] = named[{file.identity->launch, file.rank_count}];
     run = file.identity->run;
     ranks.insert(file.ranks.begin(), file.ranks.end());
   }
   for (ResultFile& file : files) {
     if (!file.identity || !is_bare(*file.identity)) continue;
-    const auto others = named.find(file.identity->launch);
+    const auto others = named.find({file.identity->launch, file.rank_count});
     if (others != named.end() && others->second.second.count(file.ranks[0]) == 0)
       file.identity->run = others->second.first;
   }
 }
 
+std::string name_of_turn(const std::string& launch, std::size_t turn) {
+  return turn == 1 ? launch : formatted("{}-{}", launch, turn);
+}
+
+/// Without `kp run` a run is a launch, and a launch has one size.
+void add_bare_runs(const std::string& launch, Files files, std::vector<RunFiles>& runs) {
+  std::size_t turn = 0;
+  int size = 0;
+  for (ProgramFiles& program : programs_in(std::move(files))) {
+    const int own_size = program.rank_count();
+    if (turn == 0 || (size > 1 && own_size > 1 && own_size != size))
+      runs.push_back({name_of_turn(launch, ++turn), {}});
+    if (own_size > 1) size = own_size;
+    runs.back().programs.push_back(std::move(program));
+  }
+}
+
+/// Each piece is that of one rank's `kp run`.
+void add_runs_of_ranks(const std::string& launch, Pieces pieces, std::vector<RunFiles>& runs) {
+  if (launch == kUnnamed) {
+    for (Pieces& group : join_by_guess(std::move(pieces)))
+      runs.push_back({"", programs_in(files_of(std::move(group)))});
+    return;
+  }
+  std::size_t turn = 0;
+  for (Pieces& of_size : part_by_size(std::move(pieces))) {
+    for (Pieces& group : join_by_turn(std::move(of_size)))
+      runs.push_back({name_of_turn(launch, ++turn), programs_in(files_of(std::move(group)))});
+  }
+}
+
 }  // namespace
+
+int ProgramFiles::rank_count() const {
+  int count = 0;
+  for (const ResultFile& file : files) count = std::max(count, file.rank_count);
+  return count;
+}
 
 double ProgramFiles::started() const {
   return std::min_element(files.begin(), files.end(),
@@ -163,31 +162,25 @@ std::vector<RunFiles> sort_into_runs(std::vector<ResultFile> files) {
   }
 
   std::vector<RunFiles> runs;
-  std::map<std::string, std::vector<Piece>> ranks_of_launches;
+  std::map<std::string, Pieces> ranks_of_launches;
   for (auto& [name, of_run] : named) {
     const std::vector<std::string> parts = split(name, "@");
     const double rank = parts.size() == 3 ? parse_number(parts[1]).value_or(-1) : -1;
-    if (rank < 0 || rank > INT32_MAX) {
+    if (name == of_run[0].identity->launch) {
+      add_bare_runs(name, std::move(of_run), runs);
+    } else if (rank < 0 || rank > INT32_MAX) {
       runs.push_back({name, programs_in(std::move(of_run))});
-      continue;
-    }
-    const int rank_count = of_run[0].rank_count;
-    ProgramFiles all{std::move(of_run), false, {}};
-    const double started = all.started();
-    ranks_of_launches[parts[0]].push_back(
-        {std::move(all.files), {static_cast<int>(rank)}, rank_count, started});
-  }
-  for (auto& [launch, pieces] : ranks_of_launches) {
-    const bool is_named = launch != kUnnamed;
-    std::size_t turn = 0;
-    for (Files& group : (is_named ? join_by_turn : join_by_guess)(std::move(pieces))) {
-      const std::string name = ++turn == 1 ? launch : formatted("{}-{}", launch, turn);
-      runs.push_back({is_named ? name : "", programs_in(std::move(group))});
+    } else {
+      ProgramFiles all{std::move(of_run), false, {}};
+      const int rank_count = all.rank_count();
+      ranks_of_launches[parts[0]].push_back(
+          {std::move(all.files), {static_cast<int>(rank)}, rank_count});
     }
   }
-  for (Files& group : join_by_guess(processes_in(std::move(unnamed)))) {
-    runs.emplace_back().programs.push_back({std::move(group), true, {}});
-  }
+  for (auto& [launch, pieces] : ranks_of_launches)
+    add_runs_of_ranks(launch, std::move(pieces), runs);
+  for (Pieces& group : join_by_guess(processes_in(std::move(unnamed))))
+    runs.emplace_back().programs.push_back({files_of(std::move(group)), true, {}});
   std::stable_sort(runs.begin(), runs.end(),
                    [](const RunFiles& a, const RunFiles& b) { return a.started() < b.started(); });
   return runs;

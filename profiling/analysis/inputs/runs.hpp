@@ -18,6 +18,8 @@ struct ProgramFiles {
   std::vector<int> ranks_elsewhere;
 
   double started() const;
+  /// Of its launch; at most 1 if no file tells.
+  int rank_count() const;
   /// That of the executable, without its folder.
   std::string name() const;
 };
