@@ -1,10 +1,13 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <thread>
 
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
+#include "inputs/launches.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "views/views.hpp"
 
@@ -16,24 +19,35 @@ struct Sight {
   std::size_t files = 0;
 };
 
+/// A job that was killed leaves its positions too, but no longer rewrites them.
+bool may_be_running(const Position& position) {
+  const double age = seconds(now<std::chrono::system_clock>()) - position.written;
+  return position.signal == 0 && age < 2 * position.interval + kSecondsOfSkew;
+}
+
 Sight look_at(const WatchOptions& options) {
   Problems passing;  // A rank that ends takes its file away, maybe while it is being read.
   std::vector<ResultFile> files = find_results({options.folder}, passing);
   Sight sight{"", files.size()};
   const std::vector<RunFiles> runs = sort_into_runs(std::move(files));
   Terminal terminal(STDOUT_FILENO);
-  for (const ProgramFiles& of_program :
-       runs.empty() ? std::vector<ProgramFiles>() : runs.back().programs) {
-    const Program program = read_positions(runs.back(), of_program);
-    if (program.positions.empty()) continue;
-    terminal.heading(joined(program.command, " "));
-    show_positions(terminal, program, options.rows);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (const ProgramFiles& of_program : runs[i].programs) {
+      const Program program = read_positions(runs[i], of_program);
+      const std::vector<Position>& positions = program.positions;
+      const bool is_latest = i + 1 == runs.size();
+      if (is_latest ? positions.empty()
+                    : std::none_of(positions.begin(), positions.end(), may_be_running))
+        continue;
+      const std::string which =
+          runs.size() > 1 ? formatted("Run {} of {}: ", i + 1, runs.size()) : "";
+      terminal.heading(which + joined(program.command, " "));
+      show_positions(terminal, program, options.rows);
+    }
   }
   if (terminal.text().empty()) {
-    terminal.paragraph(
-        runs.empty()
-            ? "No run has left word here yet."
-            : "Nothing of the latest run here is running now; kp report shows its results.");
+    terminal.paragraph(runs.empty() ? "No run has left word here yet."
+                                    : "No run here is running now; kp report shows the results.");
   }
   sight.text = terminal.text();
   return sight;
