@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "device/gpu_presence.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 #include "sampler/policies.hpp"
@@ -23,6 +24,8 @@ constexpr Setting kSeed = Setting{"KOKKOS_TOOLS_RANDOM_SEED", Type::integer, "",
                               .between(-Setting::kNoLimit, Setting::kNoLimit);
 constexpr Setting kVerbose{"KOKKOS_TOOLS_SAMPLER_VERBOSE", Type::integer, "0",
                            "1 prints the set-up and each sample; 2 also each fence."};
+constexpr Setting kOnlyWithGpu{"KOKKOS_TOOLS_SAMPLER_OPTIONAL", Type::flag, "off",
+                               "Does nothing on a node without a GPU."};
 
 /// Kokkos starts its back ends before the tools, so theirs are loaded by now.
 bool has_gpu_runtime() {
@@ -53,13 +56,14 @@ class Sampler final : public Tool {
   static ToolSpec spec() {
     return {"sampler",
             "Shows the tools after it only some of the kernels",
-            {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose, &kOverhead}};
+            {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose, &kOverhead, &kOnlyWithGpu}};
   }
 
   explicit Sampler(const Context& context)
       : Tool(context), threads_(run(), [this](const Thread& thread) {
           return std::make_unique<ThreadSampler>(seed_ + thread.index, percent_);
         }) {
+    if (settings().flag(kOnlyWithGpu) && !node_may_have_a_gpu()) return;
     const double seed = settings().number(kSeed).value_or(-1);
     is_seeded_ = seed >= 0;
     seed_ = is_seeded_ ? static_cast<std::uint64_t>(seed) : static_cast<std::uint64_t>(now());

@@ -1,5 +1,6 @@
 #include "counter_plan.hpp"
 #include "cupti_session.hpp"
+#include "device/gpu_presence.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -7,8 +8,9 @@ namespace {
 
 constexpr Setting kCuptiLibrary{"KOKKOS_TOOLS_CUPTI_LIBRARY", Setting::Type::text, "",
                                 "The path of libcupti.so, if the loader does not find it."};
-constexpr Setting kOptional{"KOKKOS_TOOLS_CUDA_OPTIONAL", Setting::Type::flag, "off",
-                            "Gives no warning if the program turns out not to use CUDA."};
+constexpr Setting kOptional{
+    "KOKKOS_TOOLS_CUDA_OPTIONAL", Setting::Type::flag, "off",
+    "Does nothing, silently, if there is no GPU or the program does not use CUDA."};
 constexpr Setting kGpuCounters{"KOKKOS_TOOLS_CUDA_COUNTERS", Setting::Type::flag, "off",
                                "Reads hardware counters for a few launches of each kernel; "
                                "overrides KOKKOS_TOOLS_OVERHEAD."};
@@ -29,7 +31,7 @@ class CudaActivity final : public Tool, public DeviceDetails {
   explicit CudaActivity(const Context& context) : Tool(context) {
     const bool uses_cuda = VendorLibrary({"libcuda.so.1"}, true).problem().empty();
     const bool counts = settings().flag(kGpuCounters);
-    if (!uses_cuda && settings().flag(kOptional) && !counts) return;
+    if (settings().flag(kOptional) && !counts && !(uses_cuda && node_has_cuda_gpu())) return;
     const std::string problem = uses_cuda ? start(counts) : "the program does not use a CUDA GPU";
     if (!problem.empty()) {
       run().warnings.warn("cupti", "no device times{}: {}. The other tools fence as usual.",

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -28,6 +29,19 @@ class ElfFile {
   std::string section(std::string_view name) {
     for (const Elf64_Shdr& it : sections_) {
       if (it.sh_name < names_.size() && name == names_.c_str() + it.sh_name) return bytes_of(it);
+    }
+    return {};
+  }
+
+  /// The name that a library was linked under, whatever its file is called; empty if it has none.
+  std::string soname() {
+    const std::string entries = section(".dynamic");
+    const std::string strings = section(".dynstr");
+    Elf64_Dyn entry{};
+    for (std::size_t at = 0; at + sizeof(entry) <= entries.size(); at += sizeof(entry)) {
+      std::memcpy(&entry, &entries[at], sizeof(entry));
+      if (entry.d_tag == DT_SONAME && entry.d_un.d_val < strings.size())
+        return &strings[entry.d_un.d_val];
     }
     return {};
   }

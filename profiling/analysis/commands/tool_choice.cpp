@@ -25,6 +25,17 @@ bool is_tuner(const std::string& path) {
   return contains(ElfFile(path).section(".dynstr"), std::string(kTunersSymbol) + '\0');
 }
 
+/// Which of our tools a word of `--tools` stands for. A library says that itself, wherever it lies.
+const Catalogue::Entry* tool_meant_by(const std::string& word, const Catalogue& catalogue) {
+  if (!contains(word, "/")) return catalogue.find(word);
+  const std::string soname = ElfFile(word).soname();
+  const auto& entries = catalogue.entries();
+  const auto found = std::find_if(entries.begin(), entries.end(), [&](const Catalogue::Entry& it) {
+    return !soname.empty() && ElfFile(it.path).soname() == soname;
+  });
+  return found != entries.end() ? &*found : nullptr;
+}
+
 /// The lists that name libraries have no way to quote their separators.
 void refuse_if_it_holds(std::initializer_list<std::string_view> separators, const std::string& path,
                         std::string_view reader) {
@@ -158,12 +169,6 @@ bool has_sampler_setting() {
                      [](const char* it) { return std::getenv(it) != nullptr; });
 }
 
-bool may_have_a_gpu() {
-  const std::array files{"/dev/nvidiactl", "/dev/kfd", "/dev/dri"};
-  return std::any_of(files.begin(), files.end(),
-                     [](const char* it) { return access(it, F_OK) == 0; });
-}
-
 }  // namespace
 
 KokkosRelease release_for(const RunOptions& options) {
@@ -177,6 +182,13 @@ KokkosRelease release_for(const RunOptions& options) {
 }
 
 void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release) {
+  std::set<std::string_view> asked_for;
+  for (const std::string& word : split(options.tools, ",;")) {
+    if (const Catalogue::Entry* entry = tool_meant_by(word, catalogue))
+      asked_for.insert(entry->tool->spec.name);
+  }
+  const auto asks_for = [&](std::string_view tool) { return asked_for.count(tool) != 0; };
+  // The program may run on other nodes, so the tools for GPUs see for themselves if there is one.
   ToolList tools(catalogue);
   if (options.counters) {
     if (catalogue.find("cuda-activity") == nullptr)
@@ -184,8 +196,7 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
           "--counters needs cuda-activity, which is built only where a CUDA toolkit is found");
     tools.add("cuda-activity");
     setenv("KOKKOS_TOOLS_CUDA_COUNTERS", "on", 1);
-  } else if (catalogue.find("cuda-activity") != nullptr && fs::exists("/dev/nvidiactl") &&
-             !contains(options.tools, "cuda")) {
+  } else if (catalogue.find("cuda-activity") != nullptr && !asks_for("cuda-activity")) {
     tools.add("cuda-activity");
     set_default("KOKKOS_TOOLS_CUDA_OPTIONAL", "on");
   }
@@ -197,17 +208,17 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   const bool has_own_report =
       is_on("KOKKOS_TOOLS_STACK_REPORT") || std::getenv("KOKKOS_PROFILE_EXPORT_JSON") != nullptr;
   if (!options.no_mpi && !has_own_report) tools.add("mpi-profiler");
-  if (contains(tools.text(), "kp_mpi_profiler") && !options.no_mpi)
+  if (!options.no_mpi && (!has_own_report || asks_for("mpi-profiler")))
     preload(catalogue, "libkp_mpi_preload.so");
   tools.add("watch");
-  const bool has_timeline = options.trace || contains(tools.text(), "kp_chrome_tracing") ||
-                            contains(tools.text(), "kp_perfetto");
+  const bool has_timeline =
+      options.trace || asks_for("chrome-tracing") || asks_for("perfetto-connector");
   // This sampler acts only where kernels would be fenced, and only for the profile.
-  const bool names_the_sampler = contains(tools.text(), "kp_kokkos_sampler");
-  const bool has_budget = set_overhead(options, has_timeline);
-  if (has_budget && (may_have_a_gpu() || !options.overhead.empty()) && !has_sampler_setting())
+  if (set_overhead(options, has_timeline) && !has_sampler_setting() && !asks_for("sampler")) {
     tools.add("sampler");
-  if (names_the_sampler && !has_sampler_setting() && options.overhead.empty())
+    if (options.overhead.empty()) set_default("KOKKOS_TOOLS_SAMPLER_OPTIONAL", "on");
+  }
+  if (asks_for("sampler") && !has_sampler_setting() && options.overhead.empty())
     set_default("KOKKOS_TOOLS_SAMPLER_PROB",
                 "10");  // Its own default, which a budget would replace.
   tools.add("space-time-stack");

@@ -1,0 +1,24 @@
+// `kp run` may be on a login node, so the tools that serve only GPUs ask this for themselves.
+#pragma once
+
+#include <unistd.h>
+
+#include "runtime/base/vendor_library.hpp"
+
+namespace kp {
+
+/// The driver's library alone proves nothing: MPI and other libraries bring it along on any node.
+inline bool node_has_cuda_gpu() {
+  if (access("/dev/nvidiactl", F_OK) == 0) return true;
+  // Not every system has that file. The call fails unless the program has started the driver.
+  auto* const count_devices =
+      VendorLibrary({"libcuda.so.1"}, true).find<int(int*)>("cuDeviceGetCount");
+  int count = 0;
+  return count_devices != nullptr && count_devices(&count) == 0 && count > 0;
+}
+
+inline bool node_may_have_a_gpu() {
+  return access("/dev/kfd", F_OK) == 0 || access("/dev/dri", F_OK) == 0 || node_has_cuda_gpu();
+}
+
+}  // namespace kp
