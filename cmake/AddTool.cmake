@@ -53,6 +53,17 @@ function(kp_add_head_library library type is_single tools)
   set_target_properties(${library} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+# One for LD_PRELOAD. It goes into every process of a job, so it takes neither the C++ library nor a sanitizer's.
+function(kp_add_preloaded_library library)
+  add_library(${library} SHARED ${ARGN})
+  target_include_directories(${library} PRIVATE "${KokkosTools_SOURCE_DIR}/common")
+  target_compile_options(${library} PRIVATE -fno-exceptions -fno-sanitize=all)
+  target_link_options(${library} PRIVATE -fno-sanitize=all LINKER:--as-needed LINKER:--gc-sections)
+  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${KP_LIBRARY_DIR}")
+  kp_publish_library(${library} "" ${library}.so)
+endfunction()
+
 # Installs a shared library, with links to it under the names that follow `folder`.
 function(kp_publish_library library folder)
   install(TARGETS ${library} EXPORT KokkosToolsTargets)

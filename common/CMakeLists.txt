@@ -41,6 +41,7 @@ if(KokkosTools_ENABLE_MPI)
 endif()
 
 add_subdirectory(chain)
+add_subdirectory(process-preload)
 add_subdirectory(sampler)
 add_subdirectory(kernel-filter)
 

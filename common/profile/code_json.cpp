@@ -84,9 +84,10 @@ void write_code(JsonWriter& json, const CodeProfile& profile) {
   if (profile.sample_period > 0) write_samples(json, profile);
 }
 
-CodeProfile read_code(const Field& json, const std::function<NodeId(const Field&)>& node_id) {
+CodeProfile read_code(const Field& json, const std::function<NodeId(const Field&)>& node_id,
+                      std::vector<StackId>& stacks) {
   CodeProfile profile;
-  const std::vector<StackId> stacks = read_stacks(json, profile.code);
+  stacks = read_stacks(json, profile.code);
   for (const Field& it : json["sites"].items()) {
     CallSite site{node_id(it["node"]), std::nullopt, listed_in(stacks, it["stack"])};
     if (const auto label = it.find("allocation")) site.allocation = label->text();

@@ -11,14 +11,16 @@ void CodeProfile::add_work(NodeId kernel, const std::vector<double>& by_thread) 
     sums[thread] += by_thread[thread];
 }
 
-void CodeProfile::merge(const CodeProfile& other, const std::vector<NodeId>& moved) {
-  const std::vector<StackId> stacks = code.merge(other.code);
+std::vector<StackId> CodeProfile::merge(const CodeProfile& other,
+                                        const std::vector<NodeId>& moved) {
+  std::vector<StackId> stacks = code.merge(other.code);
   for (const CallSite& site : other.sites)
     sites.insert({moved[site.node], site.allocation, stacks[site.stack]});
   sample_period = std::max(sample_period, other.sample_period);
   for (const auto& [spot, time] : other.samples)
     samples[{moved[spot.node], stacks[spot.stack], spot.activity, spot.is_on_launcher}] += time;
   for (const auto& [kernel, work] : other.work_by_thread) add_work(moved[kernel], work);
+  return stacks;
 }
 
 }  // namespace kp

@@ -52,10 +52,10 @@ struct CodeProfile {
   /// For host kernels, the seconds that each OpenMP thread worked, by its number.
   std::map<NodeId, std::vector<double>> work_by_thread;
 
-  bool is_empty() const { return sites.empty() && sample_period == 0; }
+  bool is_empty() const { return code.stacks().empty() && sample_period == 0; }
   void add_work(NodeId kernel, const std::vector<double>& by_thread);
-  /// `moved` says where each of the other's nodes went.
-  void merge(const CodeProfile& other, const std::vector<NodeId>& moved);
+  /// `moved` says where each of the other's nodes went. Returns the same for its stacks.
+  std::vector<StackId> merge(const CodeProfile& other, const std::vector<NodeId>& moved);
 };
 
 }  // namespace kp

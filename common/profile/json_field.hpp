@@ -99,17 +99,25 @@ class Field {
   const char* name_;
 };
 
-/// Parses a small file of version 1 of `format`. `what` ends the sentence "it is not".
-inline Json versioned_document(std::string_view text, const char* format, const char* what) {
-  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    return depth < 8;
-  };
-  Json document = Json::parse(text, is_shallow, false);
+/// Parses a file that may be large, in linear time.
+Json parse(std::string_view text);
+
+/// Refuses all but version 1 of `format`. `what` ends the sentence "it is not".
+inline void expect_format(const Json& document, std::string_view format, const char* what) {
   if (!document.is_object() || document.value("format", Json()) != format)
     fail(formatted("it is not {}", what));
   if (const std::uint64_t version = Field(document, "the file")["version"].count(); version > 1)
     fail(formatted("it has format version {}, and this release reads up to 1; use a newer one",
                    version));
+}
+
+/// Parses a small file, and checks its format.
+inline Json versioned_document(std::string_view text, const char* format, const char* what) {
+  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    return depth < 8;
+  };
+  Json document = Json::parse(text, is_shallow, false);
+  expect_format(document, format, what);
   return document;
 }
 

@@ -1,6 +1,7 @@
 #include "profile/profile.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "runtime/base/clock.hpp"
@@ -78,6 +79,37 @@ void Warning::merge(const Warning& other) {
   ranks += other.ranks;
 }
 
+void Profile::complete() {
+  RankProfile& rank = ranks[0];
+  rank.kernel_time = times_in(tree, kKernels)[kRoot];
+  std::set<std::string> used;
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    if (is_mpi(tree[id])) rank.mpi_time += tree[id].time;
+    if (is_kernel(tree[id].kind)) used.insert(tree[id].devices.begin(), tree[id].devices.end());
+  }
+  rank.devices.assign(used.begin(), used.end());
+  tree.assign_to_rank(rank.rank);
+  for (SpaceProfile& space : spaces) {
+    for (auto* groups : {&space.peak.views, &space.unfreed, &space.allocations}) combine(*groups);
+  }
+}
+
+void Profile::add_end(End end) {
+  constexpr std::size_t kMostViews = 8;
+  if (end.cause == Cause::killed || !end.exception.empty()) {
+    for (const SpaceProfile& space : spaces) {
+      std::vector<ViewGroup> live = space.unfreed;
+      combine(live);
+      for (std::size_t i = 0; i < std::min(live.size(), kMostViews); ++i)
+        end.views.push_back({space.name, live[i]});
+    }
+    std::stable_sort(end.views.begin(), end.views.end(),
+                     [](const auto& a, const auto& b) { return a.group.bytes > b.group.bytes; });
+    end.views.resize(std::min(end.views.size(), kMostViews));
+  }
+  ends = {std::move(end)};
+}
+
 void Profile::merge(const Profile& other) {
   if (ranks.empty()) adopt_description(*this, other);
   // The least trustworthy rank speaks for all.
@@ -109,7 +141,13 @@ void Profile::merge(const Profile& other) {
   }
 
   const std::vector<NodeId> moved = tree.merge(other.tree);
-  code.merge(other.code, moved);
+  const std::vector<StackId> stacks = code.merge(other.code, moved);
+  for (End end : other.ends) {
+    end.node = moved[end.node];
+    if (end.stack) end.stack = stacks[*end.stack];
+    for (End::LiveViews& views : end.views) views.group.node = moved[views.group.node];
+    ends.push_back(std::move(end));
+  }
   for (const auto& [id, history] : other.histories) histories[moved[id]].merge(history);
   gpu.merge(other.gpu, moved);
   for (const SpaceProfile& theirs : other.spaces) {

@@ -8,20 +8,12 @@
 
 #include "profile/call_tree.hpp"
 #include "profile/code_profile.hpp"
+#include "profile/end.hpp"
 #include "profile/gpu_profile.hpp"
 #include "profile/series.hpp"
 #include "runtime/kokkos/timing.hpp"
 
 namespace kp {
-
-/// Allocations that share a label and a call path.
-struct ViewGroup {
-  std::string label;
-  NodeId node = kRoot;
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0;
-  double time = 0;  ///< What allocating and freeing them took; only for a space's `allocations`.
-};
 
 /// Adds up groups with the same label and node, and puts the largest first.
 void combine(std::vector<ViewGroup>& groups);
@@ -141,8 +133,17 @@ struct Profile {
   std::map<std::string, CounterProfile> counters;
   CodeProfile code;
   GpuProfile gpu;
+  std::vector<End> ends;
 
   bool is_partial() const { return kp::is_partial(ending); }
+  /// The first checkpoint only shows that the run began.
+  bool has_no_figures() const {
+    return ending == Occasion::checkpoint && tree.size() == 1 && spaces.empty();
+  }
+  /// For a profile of one rank, as it is made: works out all that follows from its figures.
+  void complete();
+  /// For a profile of one rank. Where memory may have run out, lists the largest live Views in it.
+  void add_end(End end);
   /// Adds other ranks. What describes the run as a whole stays that of the first merged.
   void merge(const Profile& other);
 };

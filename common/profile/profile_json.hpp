@@ -14,6 +14,9 @@ namespace kp {
 inline constexpr std::string_view kProfileSuffix = ".kp.json";
 inline constexpr std::string_view kProfileFormat = "kokkos-tools-profile";
 inline constexpr int kProfileVersion = 1;
+/// What a dying process leaves if it cannot write its profile.
+inline constexpr std::string_view kEndSuffix = ".kp_end";
+inline constexpr std::string_view kEndFormat = "kokkos-tools-end";
 inline constexpr std::size_t kLargestProfile = 256U << 20U;
 inline constexpr std::array<std::string_view, 3> kCopyTypeNames{"transfer", "fill", "self"};
 inline constexpr std::array<std::string_view, 3> kToolTimeNames{"unknown", "estimated", "measured"};

@@ -58,13 +58,6 @@ Json parsed_by(Parse parse, RanOut ran_out) {
   }
 }
 
-Json parse(std::string_view text) {
-  if (trimmed(text).empty()) fail("it is empty");
-  refuse_deep_nesting(text);
-  return parsed_by([&] { return Json::parse(text); },
-                   [&](const auto& error) { return error.byte > trimmed(text).size(); });
-}
-
 /// The keys that describe the run, wherever in the file an editor may have sorted them.
 Json parse_heading(std::istream& in) {
   struct Complete {};
@@ -81,7 +74,7 @@ Json parse_heading(std::istream& in) {
       key = value;
       const bool is_wanted = std::count(kWanted.begin(), kWanted.end(), key) != 0;
       const bool may_come_first =
-          is_wanted || key == "code" || key == "counters" || key == "devices";
+          is_wanted || key == "code" || key == "counters" || key == "devices" || key == "ends";
       if (!may_come_first && !heading.contains("format")) fail_as_foreign();
       return is_wanted;
     }
@@ -196,7 +189,11 @@ class ProfileReader {
         profile_.histories[node_id(it["node"])].merge(read_history(it));
     }
     if (const auto code = json.find("code"))
-      profile_.code = read_code(*code, [&](const Field& index) { return node_id(index); });
+      profile_.code = read_code(
+          *code, [&](const Field& index) { return node_id(index); }, stacks_);
+    if (const auto ends = json.find("ends")) {
+      for (const Field& end : ends->items()) read_end(end);
+    }
     if (const auto gpu = json.find("gpu"))
       profile_.gpu = read_gpu(*gpu, [&](const Field& index) { return node_id(index); });
     return std::move(profile_);
@@ -307,14 +304,37 @@ class ProfileReader {
       node.rank_device.merge(read_spread(*device, "slowest"));
   }
 
+  ViewGroup read_view(const Field& json) const {
+    ViewGroup group{json["label"].text(), node_id(json["node"]), json["count"].count(),
+                    json["bytes"].count()};
+    if (const auto time = json.find("time")) group.time = time->number();
+    return group;
+  }
+
   std::vector<ViewGroup> read_views(const Field& json) const {
     std::vector<ViewGroup> groups;
-    for (const Field& view : json.items()) {
-      groups.push_back({view["label"].text(), node_id(view["node"]), view["count"].count(),
-                        view["bytes"].count()});
-      if (const auto time = view.find("time")) groups.back().time = time->number();
-    }
+    for (const Field& view : json.items()) groups.push_back(read_view(view));
     return groups;
+  }
+
+  void read_end(const Field& json) {
+    End end{json["rank"].small_count(), json["cause"].one_of<Cause>(kCauseNames)};
+    end.time = json["time"].number();
+    end.node = node_id(json["node"]);
+    if (const auto signal = json.find("signal")) end.signal = signal->small_count();
+    if (const auto status = json.find("status"))
+      end.status = static_cast<int>(status->number(INT_MIN, INT_MAX));
+    if (const auto stack = json.find("stack")) {
+      stack->expect(stack->count() < stacks_.size(), "the index of something listed");
+      end.stack = stacks_[stack->count()];
+    }
+    if (const auto type = json.find("exception")) end.exception = type->text();
+    if (const auto message = json.find("message")) end.message = message->text();
+    if (const auto views = json.find("views")) {
+      for (const Field& it : views->items())
+        end.views.push_back({it["space"].text(), read_view(it)});
+    }
+    profile_.ends.push_back(std::move(end));
   }
 
   void read_space(const Field& json) {
@@ -340,12 +360,20 @@ class ProfileReader {
 
   Profile profile_;
   std::vector<NodeId> ids_;  // For each node of the file.
+  std::vector<StackId> stacks_;
 };
 
 }  // namespace
 
+Json checked_json::parse(std::string_view text) {
+  if (trimmed(text).empty()) fail("it is empty");
+  refuse_deep_nesting(text);
+  return parsed_by([&] { return Json::parse(text); },
+                   [&](const auto& error) { return error.byte > trimmed(text).size(); });
+}
+
 Profile profile_from_json(std::string_view text) {
-  const Json document = parse(text);
+  const Json document = checked_json::parse(text);
   return ProfileReader().read(checked_format(document));
 }
 

@@ -40,6 +40,8 @@ class ProfileWriter {
         json_.key("code").object([&] { write_code(json_, profile_.code); });
       if (!profile_.gpu.is_empty())
         json_.key("gpu").object([&] { write_gpu(json_, profile_.gpu); });
+      if (!profile_.ends.empty())
+        json_.key("ends").objects(profile_.ends, [&](const End& it) { end(it); });
     });
     return json_.take();
   }
@@ -189,12 +191,31 @@ class ProfileWriter {
     });
   }
 
+  void view(const ViewGroup& group) {
+    json_.field("label", group.label).field("node", group.node);
+    json_.field("count", group.count).field("bytes", group.bytes);
+    if (is_kokkos_scratch(group.label)) json_.field("scratch", true);
+    if (group.time > 0) json_.field("time", group.time);
+  }
+
   void views(std::string_view name, const std::vector<ViewGroup>& groups) {
-    json_.key(name).objects(groups, [&](const ViewGroup& group) {
-      json_.field("label", group.label).field("node", group.node);
-      json_.field("count", group.count).field("bytes", group.bytes);
-      if (is_kokkos_scratch(group.label)) json_.field("scratch", true);
-      if (group.time > 0) json_.field("time", group.time);
+    json_.key(name).objects(groups, [&](const ViewGroup& it) { view(it); });
+  }
+
+  void end(const End& end) {
+    json_.field("rank", end.rank).field("cause", name_of(end.cause));
+    json_.field("time", end.time).field("node", end.node);
+    if (end.signal != 0) json_.field("signal", end.signal);
+    if (end.has_status()) json_.field("status", end.status);
+    if (end.stack) json_.field("stack", *end.stack);
+    if (!end.exception.empty()) json_.field("exception", end.exception);
+    if (!end.message.empty()) json_.field("message", end.message);
+    if (end.views.empty()) return;
+    json_.key("views").array(end.views, [&](const End::LiveViews& it) {
+      json_.object([&] {
+        view(it.group);
+        json_.field("space", it.space);
+      });
     });
   }
 

@@ -22,13 +22,18 @@ void CallTimes::add_weighted(const Frame& frame) {
   weighted_.of(frame).add(frame.duration(), frame.path->calls);
 }
 
-Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
-                            Nanoseconds time) const {
+PathTimes CallTimes::until(Nanoseconds time, const Thread& thread, const Path& path,
+                           const Frame* open) const {
   PathTimes times = times_.value(thread, path);
   if (open != nullptr && open->reach > position_) {
     times.add(std::max(time, thread.clock.latest()) - open->start, path.calls);
   }
+  return times;
+}
 
+Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame* open,
+                            Nanoseconds time) const {
+  const PathTimes times = until(time, thread, path, open);
   Totals totals = times.totals(is_sampled(path) ? path.calls : times.count);
   if (budgeted_ != nullptr) weighted_.value(thread, path).correct(totals);
   // Launches may alternate in step with the stride, and the samples would not show it.
@@ -36,7 +41,7 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
     totals.margin.reset();
   if (contains(kMarks | kDualViews, path.kind)) totals.calls = path.calls;
   if (contains(kKernels | kFences, path.kind)) totals.devices = {path.device().name()};
-  totals.bytes = copied_.value(thread, path);
+  totals.bytes = bytes_of(thread, path);
   return totals;
 }
 

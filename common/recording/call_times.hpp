@@ -52,6 +52,13 @@ class CallTimes {
   /// Of the calls that have ended. For another thread than the caller, needs a pause.
   PathTimes of(const Thread& thread, const Path& path) const { return times_.value(thread, path); }
 
+  /// The same, with the `open` frame, if any, counted up to `time`. Async-signal-safe.
+  PathTimes until(Nanoseconds time, const Thread& thread, const Path& path,
+                  const Frame* open) const;
+  std::uint64_t bytes_of(const Thread& thread, const Path& path) const {
+    return copied_.value(thread, path);
+  }
+
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 

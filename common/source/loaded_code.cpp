@@ -1,6 +1,7 @@
 #include "source/loaded_code.hpp"
 
 #include <link.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -75,11 +76,31 @@ std::size_t copy_own_memory(std::uintptr_t from, void* to, std::size_t bytes) {
       std::max(syscall(SYS_process_vm_readv, getpid(), &local, 1UL, &remote, 1UL, 0UL), 0L));
 }
 
-void LoadedCode::read() {
+LoadedCode::LoadedCode(std::string_view maps, double started) {
+  read(maps, false);
+  for (Mapping& mapping : mappings_) {
+    struct stat file {};
+    if (stat(mapping.binary.path.c_str(), &file) != 0 ||
+        static_cast<double>(file.st_mtime) > started)
+      mapping.binary.identity = "unknown";
+  }
+}
+
+StackId LoadedCode::add_stack(Code& code, const std::vector<std::uintptr_t>& addresses) {
+  Stack stack;
+  for (const std::uintptr_t address : addresses) {
+    const Mapping* mapping = find(address);
+    if (mapping == nullptr) break;
+    stack.push_back(mapping->add_to(code, address));
+  }
+  return code.add(stack);
+}
+
+void LoadedCode::read(std::string_view maps, bool is_own) {
   latest_read_ = epoch_;
   mappings_.clear();
   std::map<std::string, std::uintptr_t> headers;
-  for (const std::string& line : split(read_file("/proc/self/maps", 1U << 28U).bytes, "\n")) {
+  for (const std::string& line : split(maps, "\n")) {
     std::uintptr_t start = 0;
     std::uintptr_t end = 0;
     std::uintptr_t offset = 0;
@@ -92,7 +113,7 @@ void LoadedCode::read() {
     const std::string path = line.substr(static_cast<std::size_t>(path_at));
     if (offset == 0 && !path.empty()) headers[path] = start;
     if (rights[2] != 'x') continue;
-    std::string head = headers.count(path) != 0 ? head_at(headers[path]) : "";
+    std::string head = is_own && headers.count(path) != 0 ? head_at(headers[path]) : "";
     // Emulators and some containers refuse that copy. A rebuilt file's path ends in `kDeleted`.
     if (head.empty() && starts_with(path, "/")) head = head_of_file(path.c_str());
     Mapping& mapping = mappings_.emplace_back(Mapping{start, end, binary_at(path, head)});
@@ -118,7 +139,7 @@ const LoadedCode::Mapping* LoadedCode::find_known(std::uintptr_t address) {
 const LoadedCode::Mapping* LoadedCode::find(std::uintptr_t address) {
   if (const Mapping* known = find_known(address); known != nullptr || latest_read_ == epoch_)
     return known;
-  read();
+  read(read_file("/proc/self/maps", 1U << 28U).bytes, true);
   return find_known(address);
 }
 

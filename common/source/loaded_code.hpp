@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "profile/code.hpp"
@@ -30,6 +31,14 @@ class LoadedCode {
     }
   };
 
+  LoadedCode() = default;
+  /// That of a process that is gone, from the text of its /proc/PID/maps. A binary that has been
+  /// written since `started`, a Unix time, counts as another build.
+  LoadedCode(std::string_view maps, double started);
+
+  /// Adds the addresses up to the first that is in no binary.
+  StackId add_stack(Code& code, const std::vector<std::uintptr_t>& addresses);
+
   /// Libraries may have come or gone since the last call.
   void doubt() { ++epoch_; }
   /// Null where there is no code. What it returns lasts until the next call.
@@ -38,7 +47,7 @@ class LoadedCode {
   const Mapping* find_known(std::uintptr_t address);
 
  private:
-  void read();
+  void read(std::string_view maps, bool is_own);
 
   std::vector<Mapping> mappings_;  // By address.
   std::uint64_t epoch_ = 1;

@@ -150,6 +150,17 @@ std::vector<SourcePlace> places_at(const Code& code, AddressId id) {
   return {{"", 0, "", code.binary_of(id).path, address.offset}};
 }
 
+std::optional<SourcePlace> innermost_place(const Code& code, StackId stack) {
+  std::optional<SourcePlace> without_line;
+  for (const AddressId address : code.stacks()[stack]) {
+    const std::vector<SourcePlace> places = places_at(code, address);
+    if (places.empty()) continue;
+    if (places[0].has_line()) return places[0];
+    if (!without_line) without_line = places[0];
+  }
+  return without_line;
+}
+
 std::string text_of(const std::vector<SourcePlace>& places) {
   std::vector<std::string> texts;
   texts.reserve(places.size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -34,6 +35,9 @@ struct SourcePlace {
 
 /// The user's places at an address, from the innermost inlined function outwards.
 std::vector<SourcePlace> places_at(const Code& code, AddressId id);
+
+/// The innermost of the user's lines on a stack; if it has none, of the user's places.
+std::optional<SourcePlace> innermost_place(const Code& code, StackId stack);
 
 /// Such as `solver.cpp:12, 40, io.cpp:7`. `places` are in order, and each comes once.
 std::string text_of(const std::vector<SourcePlace>& places);

@@ -27,7 +27,7 @@ const Path* Progress::count_polls(const Thread& thread, std::uint64_t& frames) {
     polls_.resize(thread.index + 1);
     known_paths_.resize(thread.index + 1);
   }
-  const std::deque<Path>& paths = thread.paths.all();
+  const PathTable::Paths& paths = thread.paths.all();
   for (std::size_t& next = known_paths_[thread.index]; next < paths.size(); ++next) {
     if (is_poll(paths[next])) polls_[thread.index][&paths[next]] = 0;
   }

@@ -37,10 +37,12 @@ class Watch final : public Tool {
 
   // The runtime is about to close the open frames, which are just what a reader wants to see.
   void prepare_report(Occasion occasion) override {
-    if (!repeater_.is_running() || !Report{occasion, 0}.is_last()) return;
+    const bool is_ending = Report{occasion, 0}.is_last() || occasion == Occasion::abrupt;
+    if (!repeater_.is_running() || !is_ending) return;
     repeater_.stop();
     position_.signal = run().facts.signal;
-    if (occasion != Occasion::fatal_signal) return output().remove_file(file_name_);
+    if (!is_partial(occasion) || run().facts.fate.cause != Cause::signal)
+      return output().remove_file(file_name_);
     if (look()) write();
   }
 

@@ -76,7 +76,8 @@ class CudaActivity final : public Tool, public DeviceDetails {
   void prepare_report(Occasion occasion) override {
     // By the time of an exit, the session has stopped itself.
     if (wants.events == 0 || occasion == Occasion::exit) return;
-    if (occasion != Occasion::finalize) return session_->flush(occasion == Occasion::fatal_signal);
+    if (occasion != Occasion::finalize)
+      return session_->flush(occasion == Occasion::fatal_signal || occasion == Occasion::abrupt);
     run().head.fence({});
     session_->stop();
   }

@@ -5,8 +5,7 @@
 
 namespace kp {
 
-/// Prints where the open frames were made. Async-signal-safe: a copy of the process does the work,
-/// and is given up if the crash has left it unable to. `book` is not changed in this process.
-void print_lines_of_open_frames(const Run& run, SiteBook& book);
+/// Prints the user's line that crashed, and those where the open frames were made.
+void print_lines_of_crash(const Run& run, SiteBook& book);
 
 }  // namespace kp

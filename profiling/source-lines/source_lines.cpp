@@ -30,7 +30,10 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     run().services.offer<CodeSource>(*this);
   }
 
-  void salvage() const override { print_lines_of_open_frames(run(), book_); }
+  void explain_crash() override {
+    const std::lock_guard lock(mutex_);
+    print_lines_of_crash(run(), book_);
+  }
 
  private:
   using Seen = std::pair<const KnownStack, SiteBook::Entry>;
@@ -147,7 +150,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
 
   PerThread<OfThread> threads_;
   mutable std::mutex mutex_;
-  mutable SiteBook book_;
+  SiteBook book_;
 };
 
 }  // namespace

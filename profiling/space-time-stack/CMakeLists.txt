@@ -8,6 +8,7 @@ install(TARGETS space_time_stack_query EXPORT KokkosToolsTargets)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 kp_add_tool(kp_space_time_stack
-  SOURCES space_time_stack.cpp call_traffic.cpp columns.cpp exported_json.cpp host_gaps.cpp memory_timeline.cpp
+  SOURCES space_time_stack.cpp call_traffic.cpp columns.cpp end_of_rank.cpp end_record.cpp exported_json.cpp
+    host_gaps.cpp memory_timeline.cpp
     metrics.cpp papi_metrics.cpp recorder.cpp report_model.cpp series_recorder.cpp snapshot_service.cpp text_report.cpp
   LINK kp_recording kp_mpi kp_source $<TARGET_NAME_IF_EXISTS:kp::PAPI> space_time_stack_query)

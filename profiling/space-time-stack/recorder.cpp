@@ -1,8 +1,8 @@
 #include "recorder.hpp"
 
 #include <cmath>
-#include <set>
 
+#include "end_of_rank.hpp"
 #include "mpi/calls.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "source/source_places.hpp"
@@ -71,6 +71,8 @@ RankProfile Recorder::describe_rank(const Profile& profile) const {
 Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool) const {
   const Process& process = run_.process;
   Profile profile;
+  profile.identity = {process.run, process.launch, process.program()};
+  profile.command = process.command;
   profile.pid = process.id;
   profile.rank_count = process.rank_count.value_or(1);
   profile.started = seconds(run_.start + run_.unix_offset);
@@ -81,22 +83,6 @@ Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool
   profile.tree = std::move(tree);
   profile.ranks.push_back(describe_rank(profile));
   return profile;
-}
-
-void Recorder::complete(Profile& profile) {
-  CallTree& tree = profile.tree;
-  RankProfile& rank = profile.ranks[0];
-  rank.kernel_time = times_in(tree, kKernels)[kRoot];
-  std::set<std::string> devices;
-  for (NodeId id = 1; id < tree.size(); ++id) {
-    if (is_mpi(tree[id])) rank.mpi_time += tree[id].time;
-    if (is_kernel(tree[id].kind)) devices.insert(tree[id].devices.begin(), tree[id].devices.end());
-  }
-  rank.devices.assign(devices.begin(), devices.end());
-  tree.assign_to_rank(rank.rank);
-  for (SpaceProfile& space : profile.spaces) {
-    for (auto* groups : {&space.peak.views, &space.unfreed, &space.allocations}) combine(*groups);
-  }
 }
 
 void Recorder::add_facts(MergedPaths& paths) const {
@@ -166,14 +152,12 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   Profile profile = describe(std::move(paths.tree), report, tool);
   profile.histories = std::move(histories);
   profile.gpu = device_times.details(paths);
-  profile.identity = {run_.process.run, run_.process.launch, run_.process.program()};
   profile.tool_time =
       run_.facts.metering == Metering::every_event ? ToolTime::measured : ToolTime::estimated;
   profile.has_device_idle = run_.services.find<DeviceSource>() != nullptr;
   const mpi::Source* mpi = run_.services.find<mpi::Source>();
   profile.has_mpi = mpi != nullptr && mpi->sees_calls();
   profile.ranks[0].sent = traffic.sent();
-  profile.command = run_.process.command;
   profile.chain = run_.facts.tool_names;
   profile.metadata = run_.facts.metadata;
   for (const Warnings::Entry& entry : run_.warnings.entries()) {
@@ -188,6 +172,8 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   profile.sections = section_totals(report.time);
   run_.memory.for_each(
       [&](const MemorySpace& space) { profile.spaces.push_back(space_profile(space, paths)); });
+  if (report.occasion != Occasion::finalize && report.occasion != Occasion::checkpoint)
+    add_fate(profile, run_, paths);
   return profile;
 }
 

@@ -15,7 +15,8 @@
 
 namespace kp {
 
-/// Collects what space-time-stack knows, and turns it into models. Those calls need a pause.
+/// Collects what space-time-stack knows, and turns it into models. Those calls need a pause,
+/// which `Profile::complete` then does not.
 class Recorder {
  public:
   /// The frames of the text report; the profile has the other kinds too.
@@ -37,8 +38,6 @@ class Recorder {
   /// The description of the run and its one rank, round `tree`.
   Profile describe(CallTree tree, const Report& report, const Tool& tool) const;
   Profile gather(const Report& report, const Tool& tool) const;
-  /// Works out all that follows from the figures in either of those. This needs no pause.
-  static void complete(Profile& profile);
 
   CallTimes times;
   DeviceTimes device_times;

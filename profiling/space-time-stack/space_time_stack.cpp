@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "end_record.hpp"
 #include "mpi/world.hpp"
 #include "profile/profile_json.hpp"
 #include "recorder.hpp"
@@ -59,6 +60,10 @@ class SpaceTimeStack final : public Tool {
     }
     wants.has_steady_cost = !has_metrics_;
     offer_snapshots(run(), recorder_.times);
+    if (writes_profile_ && settings().flag(kSignals) && !output().is_muted()) {
+      end_record_.emplace(run(), recorder_.times,
+                          recorder_.describe({}, {Occasion::abrupt, 0}, *this));
+    }
   }
 
   void begin(const Frame& frame) override { recorder_.metrics.begin(frame); }
@@ -81,13 +86,25 @@ class SpaceTimeStack final : public Tool {
     if (step == SectionStep::stop) recorder_.add(section);
   }
 
-  void checkpoint(const Report& report) override { checkpoint_ = recorder_.gather(report, *this); }
+  void metadata(const std::string& /*key*/, const std::string& /*value*/) override {
+    timing_ = timing();
+  }
+
+  void salvage() const override {
+    if (end_record_) end_record_->write(timing_);
+  }
+
+  void checkpoint(const Report& report) override {
+    if (writes_profile_) checkpoint_ = recorder_.gather(report, *this);
+    checkpoint_time_ = report.time;
+  }
 
   void finish_checkpoint() override {
     std::optional<Profile> profile = std::exchange(checkpoint_, std::nullopt);
     if (!profile) return;
-    Recorder::complete(*profile);
-    output().write_file(profile_name(), to_json(*profile), "");
+    profile->complete();
+    if (output().write_file(profile_name(), to_json(*profile), ""))
+      drop_end_record(checkpoint_time_);
   }
 
   void report(const Report& report) override {
@@ -102,9 +119,13 @@ class SpaceTimeStack final : public Tool {
  private:
   std::string profile_name() const { return output().file_name(kProfileSuffix); }
 
+  void drop_end_record(Nanoseconds time) const {
+    if (end_record_) end_record_->remove_if_before(time);
+  }
+
   void report_profile(const Report& report, bool is_collective) const {
     Profile profile = recorder_.gather(report, *this);
-    Recorder::complete(profile);
+    profile.complete();
     // A signal leaves no time for it, and `kp` looks up what is left.
     const bool has_time =
         report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
@@ -112,10 +133,11 @@ class SpaceTimeStack final : public Tool {
     if (!is_collective || merge_over_world(profile, output().is_muted())) {
       const std::string json = to_json(profile);
       // With the text report off, this is the only summary there is.
-      output().write_file(profile_name(), json, prints_report_ ? "" : json);
+      if (!output().write_file(profile_name(), json, prints_report_ ? "" : json)) return;
     } else {
       output().remove_file(profile_name());  // A checkpoint, now merged.
     }
+    drop_end_record(report.time);
   }
 
   void report_trees(const Report& report, bool is_collective) const {
@@ -124,12 +146,12 @@ class SpaceTimeStack final : public Tool {
     recorder_.device_times.add_to(paths);
     std::vector<SpaceProfile> headings = memory_headings(run(), paths);
     Profile down = recorder_.describe(std::move(paths.tree), report, *this);
-    Recorder::complete(down);
+    down.complete();
     down.spaces = std::move(headings);
     // What is too small to show on this rank may still add to a node that another rank shows.
     const double least_time = down.tree.whole_time() * threshold_ / (is_collective ? 1e5 : 100);
     Profile up = recorder_.describe(bottom_up(down.tree, least_time), report, *this);
-    Recorder::complete(up);
+    up.complete();
     if (is_collective) {
       merge_over_world(up, output().is_muted());
       if (!merge_over_world(down, output().is_muted())) return;
@@ -145,9 +167,12 @@ class SpaceTimeStack final : public Tool {
   Recorder recorder_;
   CodeStore code_store_;
   std::optional<Profile> checkpoint_;
+  Nanoseconds checkpoint_time_ = 0;
+  std::optional<EndRecord> end_record_;
+  Timing timing_ = Timing::synchronous;  // Working it out would read the heap.
   const bool has_metrics_ = recorder_.metrics.any();
-  const bool writes_profile_ =
-      settings().flag(kProfile) || has_metrics_ || settings().number(kCheckpoint);
+  const bool writes_profile_ = settings().flag(kProfile) || has_metrics_ ||
+                               settings().number(kCheckpoint) || settings().flag(kAutoCheckpoint);
   const bool prints_report_ = settings().flag(kStackReport);
   const bool exports_json_ = settings().flag(kExportJson);
   const bool collective_ = settings().flag(kMpiCollective);

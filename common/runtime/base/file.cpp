@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "runtime/base/process_hooks.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -19,8 +20,13 @@ namespace {
 std::atomic<OwnTraffic*> g_traffic{nullptr};
 
 // No descriptor with FD_CLOEXEC comes through an `exec`.
-const std::array<bool, 3> kIsMissing{fcntl(0, F_GETFD) != 0, fcntl(1, F_GETFD) != 0,
-                                     fcntl(2, F_GETFD) != 0};
+bool is_missing(int descriptor) {
+  const ProcessHooks* hooks = process_hooks();
+  return fcntl(descriptor, F_GETFD) != 0 ||
+         (hooks != nullptr && hooks->was_closed_at_start[descriptor]);
+}
+
+const std::array<bool, 3> kIsMissing{is_missing(0), is_missing(1), is_missing(2)};
 
 }  // namespace
 

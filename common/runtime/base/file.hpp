@@ -24,9 +24,9 @@ class WriteSignalsHeld {
   sigset_t held_{};
 };
 
-/// False for a standard descriptor that was closed when this library was loaded, or that the
-/// program had plainly opened itself. It is then, or will be, one of the program's own files.
-/// Async-signal-safe.
+/// False for a standard descriptor that was closed when the process started or this library was
+/// loaded, or that the program had plainly opened itself. It is then, or will be, one of the
+/// program's own files. Async-signal-safe.
 bool was_inherited(int descriptor);
 
 /// As `open`, with O_CLOEXEC, but never in the place of a closed standard stream, where the

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/base/shelter.hpp"
+
 namespace kp {
 
 /// A list that only grows, so that any thread, and a signal handler, may walk it without a lock.
@@ -35,7 +37,7 @@ class GrowingList {
   }
 
  private:
-  struct Node {
+  struct Node : Sheltered {
     std::unique_ptr<T> value;
     std::atomic<Node*> next{nullptr};
   };

@@ -21,7 +21,7 @@ struct Listener {
   Tool* tool;
   Reach position;
 };
-using Listeners = std::vector<Listener>;
+using Listeners = ShelteredVector<Listener>;
 
 /// Who gets one kind of event, and the first of them that needs each costly step.
 struct Route {

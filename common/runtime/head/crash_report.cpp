@@ -6,6 +6,7 @@
 
 #include "runtime/base/digits.hpp"
 #include "runtime/base/file.hpp"
+#include "runtime/base/signal_name.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -37,19 +38,6 @@ class Line {
  public:
   Cursor out{bytes_.data()};
 };
-
-std::string_view signal_name(int signal) {
-  switch (signal) {
-    case SIGSEGV:
-      return "SIGSEGV";
-    case SIGBUS:
-      return "SIGBUS";
-    case SIGFPE:
-      return "SIGFPE";
-    default:
-      return "SIGABRT";
-  }
-}
 
 void print_frames(const Thread& thread) {
   const Path* path = thread.position();
@@ -101,7 +89,6 @@ void report_crash(const RunState& run, int signal, bool has_handler) {
       .number(static_cast<std::uint64_t>(run.process.rank.value_or(0)))
       .put(has_handler ? "; the program's handler runs next" : "");
   run.threads.for_each(print_frames);
-  for (const Listener& listener : run.chain.everyone()) listener.tool->salvage();
   if (signal == SIGABRT) print_unfenced_kernels(run);
 }
 

@@ -4,8 +4,7 @@
 
 namespace kp {
 
-/// Prints each thread's open frames to stderr, and has the tools save their buffers.
-/// Async-signal-safe.
+/// Prints each thread's open frames to stderr. Async-signal-safe.
 void report_crash(const RunState& run, int signal, bool has_handler);
 
 /// Async-signal-safe.

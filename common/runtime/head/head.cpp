@@ -3,6 +3,8 @@
 
 #include <link.h>
 
+#include <cstdlib>
+
 #include "runtime/head/entry.hpp"
 #include "runtime/head/watcher.hpp"
 
@@ -22,8 +24,10 @@ void before_fork() {
 void silence_forked_child() {
   g_wanted = 0;
   g_session = nullptr;
-  stop_holding_signals();
+  stop_watching();
 }
+
+int g_exit_status = 0;
 
 // Runs after the program's own exit handlers and destructors, which may still finalize Kokkos.
 [[gnu::destructor]] void report_at_exit() { write_last_reports(Occasion::exit); }
@@ -60,12 +64,9 @@ void stop_meter(Thread& thread) {
   if (thread.is_inside()) guarded([&] { thread.cost.stop(thread.clock, *thread.position()); });
 }
 
-// A signal that came first, or comes meanwhile, must still decide how the program ends.
 void write_last_reports(Occasion occasion) {
   with_session([&](Session& session) {
-    wait_for_held_signal();
-    session.report(occasion);
-    wait_for_held_signal();
+    end_in_order(session.run, occasion, g_exit_status, [&](Occasion it) { session.report(it); });
   });
 }
 
@@ -79,7 +80,9 @@ void begin_session(int sequence, std::uint64_t version, std::optional<Selection>
           "run safely, so none runs. Link it dynamically, or link libkokkostools.a into it.\n");
       return;
     }
-    static const int registered = pthread_atfork(before_fork, nullptr, silence_forked_child);
+    static const int registered =
+        pthread_atfork(before_fork, nullptr, silence_forked_child) +
+        on_exit([](int status, void*) { g_exit_status = status; }, nullptr);
     static_cast<void>(registered);
     g_session = new Session(sequence, version, std::move(selection));
     g_wanted = kEverything | kWhileRunning;

@@ -1,5 +1,7 @@
 #include "runtime/head/requests.hpp"
 
+#include "runtime/head/watcher.hpp"
+
 namespace kp {
 
 std::uint64_t Requests::begin_call(const char* label, const Traffic& traffic) {
@@ -45,6 +47,8 @@ void Requests::set_rank(int rank, int rank_count) {
   process.rank_count = rank_count;
   run_.output.set_rank(rank);
 }
+
+void Requests::note_abort(int code) { end_abruptly(Cause::mpi_abort, code); }
 
 Timing Requests::timing_for(const Wants& wants) const {
   const std::optional<bool> forced = run_.chain.forced_fences();

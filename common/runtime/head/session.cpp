@@ -1,7 +1,11 @@
 #include "runtime/head/session.hpp"
 
+#include <unistd.h>
+
 #include <cfenv>
 
+#include "runtime/head/checkpoints.hpp"
+#include "runtime/head/last_thread.hpp"
 #include "runtime/head/watcher.hpp"
 #include "runtime/kokkos/names.hpp"
 
@@ -44,15 +48,25 @@ class FloatingPointHeld {
 }  // namespace
 
 Session::Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection)
-    : run([this](Thread& thread) {
-        if (!is_running() || thread.stack.empty()) return;
-        const Visit visit(run.threads);
-        if (visit.thread() != nullptr) frames.abandon_all(thread, "when its thread ended");
-      }),
+    : run([this](Thread& thread) { end_thread(thread); }),
       sequence_(sequence),
       selection_(std::move(selection)) {
   run.facts.interface_version = interface_version;
   count_traffic_in(run.own_traffic);
+}
+
+void Session::end_thread(Thread& thread) {
+  if (getpid() != run.process.id) return;
+  if (&thread == first_thread_ && !has_outlived_first_thread_.exchange(true)) {
+    try {
+      exit_after_the_programs_last_thread(run.warnings);
+    } catch (const std::exception& error) {
+      run.warnings.warn("thread failed", "a thread of the tools failed ({}).", error.what());
+    }
+  }
+  if (!is_running() || thread.stack.empty()) return;
+  const Visit visit(run.threads);
+  if (visit.thread() != nullptr) frames.abandon_all(thread, "when its thread ended");
 }
 
 void Session::take_arguments(std::vector<std::string> words) {
@@ -138,16 +152,18 @@ bool Session::start() {
   state_ = State::starting;
   const Nanoseconds began = now();
   const FloatingPointHeld held;
+  const auto write_reports = [this](Occasion occasion) { report(occasion); };
   {
     // Threads that tools start must wait until the chain is whole.
     const Threads::Pause pause(run.threads);
     make_tools();
+    start_watching(run, write_reports);
     run.facts.start_up_time = now() - began;
   }
   first_thread_ = Visit(run.threads).thread();
   run.facts.is_under_way = true;
   state_ = State::running;
-  start_watching(run, [this](Occasion occasion) { report(occasion); });
+  start_checkpoints(run, write_reports);
   return true;
 }
 
@@ -199,7 +215,7 @@ void Session::report(Occasion occasion) {
   if (occasion == Occasion::finalize || occasion == Occasion::exit)
     run.facts.shut_down_time = now() - began;
 
-  if (occasion == Occasion::checkpoint) return checkpoint();
+  if (occasion == Occasion::checkpoint || occasion == Occasion::abrupt) return checkpoint(occasion);
 
   const Report moment{occasion, 0};
   if (moment.is_last()) outsiders.dismiss();
@@ -216,7 +232,7 @@ void Session::report(Occasion occasion) {
     });
     sections.abandon_all(expected_balance);
   }
-  if (occasion == Occasion::exit) {
+  if (occasion == Occasion::exit && run.facts.fate.cause == Cause::exit) {
     run.warnings.warn("exit",
                       "the program ended without Kokkos::finalize, or called it under pause_tools; "
                       "reporting anyway.");
@@ -225,13 +241,16 @@ void Session::report(Occasion occasion) {
   if (moment.is_last()) run.journal.note(JournalEntry::Event::ended);
 }
 
-void Session::checkpoint() {
+void Session::checkpoint(Occasion occasion) {
   const bool was_copied = requests.while_paused([&] {
-    const Report report{Occasion::checkpoint, now()};
+    const Report report{occasion, now()};
     run.chain.tell_all([&](Tool& tool) { tool.checkpoint(report); });
   });
   if (!was_copied) return warn_of_stuck_thread();
   run.chain.tell_all([](Tool& tool) { tool.finish_checkpoint(); });
+  if (occasion != Occasion::abrupt) return;
+  run.journal.note(JournalEntry::Event::ended, run.facts.fate.cause == Cause::quick_exit ? 1 : 0);
+  if (is_crash(run.facts.fate.cause)) run.chain.tell_all([](Tool& tool) { tool.explain_crash(); });
 }
 
 void Session::warn_of_stuck_thread() {

@@ -22,7 +22,7 @@ struct Selection {
 
 /// The head's life cycle, from `kokkosp_init_library` to the last report. It is never destroyed:
 /// other threads and exit handlers may call at any time.
-class Session {
+class Session : public Sheltered {
  public:
   Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection);
 
@@ -61,7 +61,8 @@ class Session {
   void add_tool(const ListedTool& listed, SettingList& known_settings);
   void write_reports(const Report& report);
   void make_tools();
-  void checkpoint();
+  void end_thread(Thread& thread);
+  void checkpoint(Occasion occasion);
   void warn_of_stuck_thread();
 
   int sequence_;
@@ -70,6 +71,7 @@ class Session {
   bool arguments_taken_elsewhere_ = false;
   ForeignTool* tuner_ = nullptr;
   std::atomic<bool> has_forked_{false};
+  std::atomic<bool> has_outlived_first_thread_{false};
   std::atomic<bool> tracks_regions_{false};
   std::atomic<const Thread*> first_thread_{nullptr};
   std::recursive_mutex life_cycle_;

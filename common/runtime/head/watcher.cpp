@@ -1,196 +1,387 @@
 #include "runtime/head/watcher.hpp"
 
 #include <poll.h>
-#include <semaphore.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <future>
+#include <csetjmp>
 
+#include "runtime/base/process_hooks.hpp"
+#include "runtime/head/caller.hpp"
 #include "runtime/head/crash_report.hpp"
+#include "runtime/head/signal_actions.hpp"
 #include "runtime/io/background_thread.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {
 
-constexpr std::array kStopSignals{SIGTERM, SIGINT, SIGHUP, SIGXCPU};
-constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+constexpr Nanoseconds kMillisecond = 1'000'000;
+constexpr Nanoseconds kMoment = kMillisecond / 10;
+/// As soon as one rank dies, a launcher kills the others; Open MPI waits a second at most.
+constexpr Nanoseconds kTimeForOtherRanks = 700 * kMillisecond;
+
+/// A signal that waits for the reports before the program's handler gets it.
+struct Held {
+  std::atomic<Nanoseconds> deadline{0};
+  siginfo_t info;
+};
+
+/// From a fatal signal until it takes effect, the program's threads stand still.
+struct Halt {
+  std::atomic<int> signal{0};
+  Nanoseconds began = 0;
+  std::atomic<bool> has_executor{false};
+};
 
 // Handlers have no context but globals. Only the head's copy of these is ever used.
-struct Stop {
-  std::atomic<bool> held{false};
-  std::atomic<bool> released{false};  // The next one is our own, sent after the reports.
-};
-std::array<struct sigaction, NSIG> g_earlier_actions;
-std::array<Stop, NSIG> g_stops;
 std::atomic<RunState*> g_run{nullptr};
-std::atomic<pthread_t> g_crashing_thread{};
-std::atomic<int> g_handled_crashes{0};
-std::atomic<int> g_held_signals{0};
-sem_t g_signal_arrived;
+Nanoseconds g_patience = 0;
+Reporter g_reporter;
+Halt g_halt;
+std::array<Held, NSIG> g_held;
+std::atomic<pid_t> g_turn{0};  ///< The one thread that may write the fate.
+std::atomic<pid_t> g_attempting{0};
+sigjmp_buf g_retreat;
+std::atomic<pid_t> g_writer_of_last_reports{0};
+std::atomic<int> g_handled_signal{0};
+std::atomic<std::uintptr_t> g_handled_at{0};
+Nanoseconds g_settled_until = 0;
 
-bool has_own_handler(int signal) { return g_earlier_actions[signal].sa_handler != SIG_DFL; }
+RunState* watched_run() {
+  RunState* run = g_run;
+  return run != nullptr && run->process.id == getpid() ? run : nullptr;  // Not so after `vfork`.
+}
 
-/// Does what the signal would have done without us.
-void pass_on(int signal, siginfo_t* info, void* context) {
-  struct sigaction& earlier = g_earlier_actions[signal];
-  if (!has_own_handler(signal)) {
-    sigaction(signal, &earlier, nullptr);
-    raise(signal);  // Blocked until this handler returns.
-    return;
+void sleep_until(Nanoseconds time) {
+  while (real_time() < time) poll(nullptr, 0, 2);
+}
+
+/// Whatever follows an abrupt ending at once, such as MPI_Abort's `_exit`, is only its effect.
+bool is_settled() { return real_time() < g_settled_until; }
+
+/// One thread ends the process at a time. No signal but a fault interrupts it.
+class Turn {
+ public:
+  Turn() {
+    const Nanoseconds deadline = real_time() + 2 * g_patience;
+    for (pid_t holder = 0; !g_turn.compare_exchange_strong(holder, this_thread()); holder = 0) {
+      if (holder == this_thread() || g_halt.signal != 0 || real_time() > deadline) return;
+      poll(nullptr, 0, 1);
+    }
+    is_taken_ = g_halt.signal == 0;
+    if (!is_taken_) g_turn = 0;
   }
-  const struct sigaction handler = earlier;
-  if ((handler.sa_flags & SA_RESETHAND) != 0) earlier.sa_handler = SIG_DFL;
-  if ((handler.sa_flags & SA_SIGINFO) != 0) {
-    handler.sa_sigaction(signal, info, context);
+  ~Turn() {
+    if (is_taken_) g_turn = 0;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+
+  explicit operator bool() const { return is_taken_; }
+
+ private:
+  SignalsBlocked blocked_;
+  bool is_taken_ = false;
+};
+
+/// In a turn: runs a step that reads what a crash may have spoilt, and drops it if it faults.
+template <class Step>
+void attempt(Step step) {
+  if (sigsetjmp(g_retreat, 1) == 0) {
+    g_attempting = this_thread();
+    mask_faults(SIG_UNBLOCK);
+    step();
+    mask_faults(SIG_BLOCK);
+  }
+  g_attempting = 0;
+}
+
+Fate& start_fate(RunState& run, Cause cause, int signal, int status) {
+  Fate& fate = run.facts.fate = {cause, signal, status};
+  fate.time = now();
+  note_place(fate, run.threads);
+  return fate;
+}
+
+void note_signal(RunState& run, int signal) {
+  attempt([&] { run.note_signal(signal); });
+}
+
+void note_abrupt_fate(RunState& run, Cause cause, SignalAt own, int status) {
+  Fate& fate = start_fate(run, cause, own.signal, status);
+  fate.is_abrupt = true;
+  if (own.signal == SIGABRT || cause == Cause::mpi_abort) attempt([&] { note_exception(fate); });
+  if (fate.exception && own.signal == SIGABRT) fate.cause = Cause::exception;
+  attempt([&] { note_stack(fate, own, {g_handled_signal, g_handled_at}); });
+  if (fate.signal != 0) note_signal(run, fate.signal);
+}
+
+void salvage(const RunState& run) {
+  for (const Listener& listener : run.chain.everyone()) attempt([&] { listener.tool->salvage(); });
+}
+
+/// The caller will never finish its event, so a pause must not wait for that.
+void abandon_event(const RunState& run) {
+  if (Thread* thread = run.threads.caller()) thread->leave();
+}
+
+/// Reports must wait for a thread that is changing their figures, or writing them itself.
+bool is_in_tools(const RunState& run) {
+  const Thread* thread = run.threads.caller();
+  return (thread != nullptr && thread->is_inside()) || g_writer_of_last_reports == this_thread();
+}
+
+/// Keeps the caller in its handler until `is_over`, or the deadline. It may hold a lock that the
+/// reporter needs; then, if the program cannot tell, it is to go on for a while, and this is false.
+template <class IsOver>
+bool wait_in_handler(const RunState& run, const Interruption& it, pid_t who, int signal,
+                     Nanoseconds deadline, IsOver is_over) {
+  static std::atomic<Nanoseconds> respite{kMoment};
+  for (Reporter::StallWatch watch(g_reporter); !is_over() && real_time() < deadline;
+       poll(nullptr, 0, 1)) {
+    if (!it.is_synchronous && is_in_tools(run) && remind(who, signal, kMoment)) return false;
+    if (it.is_unnoticed && watch.is_stalled() && remind(who, signal, respite)) {
+      respite = std::min(2 * respite, 100 * kMillisecond);
+      return false;
+    }
+  }
+  return true;
+}
+
+void await_reports(Occasion occasion) {
+  g_reporter.ask_for(occasion);
+  for (const Nanoseconds deadline = real_time() + g_patience;
+       !g_reporter.is_done(occasion) && real_time() < deadline;)
+    poll(nullptr, 0, 1);
+}
+
+/// First what needs no heap and no lock; then, if the process is fit for it, the whole profile.
+void save_abrupt_ending(RunState& run, int signal) {
+  const Fate& fate = run.facts.fate;
+  if (is_crash(fate.cause))
+    attempt([&] { report_crash(run, signal != 0 ? signal : fate.signal, false); });
+  salvage(run);
+  await_reports(Occasion::abrupt);
+  g_settled_until = real_time() + g_patience;
+}
+
+void halt(int signal, bool has_executor) {
+  g_halt.began = real_time();
+  g_halt.has_executor = has_executor;
+  g_halt.signal = signal;
+  take_over(signal);
+  remind_other_threads(signal, g_reporter.thread());
+  remind(kAnyThread, SIGKILL, 3 * g_patience + 2000 * kMillisecond);  // If even we hang.
+}
+
+void wait_for_executor() { sleep_until(g_halt.began + 2 * g_patience + 1000 * kMillisecond); }
+
+/// For each thread of a halted process.
+void stand_still(RunState& run, const Interruption& it) {
+  const int signal = g_halt.signal;
+  const Nanoseconds deadline = g_halt.began + g_patience;
+  const auto is_written = [] { return g_reporter.is_done(Occasion::fatal_signal); };
+  if (it.is_synchronous) abandon_event(run);
+  const SignalsBlocked blocked;
+  if (!wait_in_handler(run, it, this_thread(), signal, deadline,
+                       [&] { return !g_halt.has_executor && is_written(); }))
+    return;
+  if (g_halt.has_executor.exchange(true)) {
+    wait_for_executor();
   } else {
-    handler.sa_handler(signal);
+    if (!is_written() || g_reporter.has_crashed()) salvage(run);
+    if (run.process.is_one_of_many())
+      sleep_until(std::min(deadline, g_halt.began + kTimeForOtherRanks));
+  }
+  die_of(signal);
+}
+
+void on_fatal_stop(RunState& run, const Interruption& it) {
+  if (const Turn turn; turn) {
+    if (!is_settled()) start_fate(run, Cause::signal, it.signal, 0);
+    note_signal(run, it.signal);
+    g_reporter.ask_for(Occasion::fatal_signal);
+    halt(it.signal, false);
+  }
+  g_halt.signal != 0 ? stand_still(run, it) : die_of(it.signal);
+}
+
+void on_sudden_death(RunState& run, const Interruption& it) {
+  const bool is_fault = kind_of_signal(it.signal) == SignalKind::fault || it.signal == SIGTRAP;
+  abandon_event(run);
+  if (const Turn turn; turn) {
+    if (!is_settled()) {
+      note_abrupt_fate(run, is_fault ? Cause::crash : Cause::signal, {it.signal, it.instruction},
+                       0);
+      halt(it.signal, true);
+      save_abrupt_ending(run, it.signal);
+    }
+    die_of(it.signal);
+  }
+  g_halt.signal != 0 ? stand_still(run, it) : die_of(it.signal);
+}
+
+void run_own_handler(const Interruption& it, siginfo_t* info) {
+  g_handled_signal = it.signal;
+  g_handled_at = it.instruction;
+  pass_on(it.signal, info, it.context);
+}
+
+/// Returns whether it is time for the program's handler.
+bool hold_for_reports(RunState& run, const Interruption& it, siginfo_t& original) {
+  Held& held = g_held[it.signal];
+  if (!it.is_reminder) {
+    if (!run.facts.is_under_way || (it.is_synchronous && is_in_tools(run))) return true;
+    const Turn turn;
+    if (!turn) return true;
+    if (real_time() < held.deadline) return false;  // Two that are pending count as one.
+    held.info = *it.info;
+    held.deadline = real_time() + g_patience;
+    start_fate(run, Cause::signal, it.signal, 0);
+    note_signal(run, it.signal);
+    g_reporter.ask_for(Occasion::signal);
+  }
+  const SignalsBlocked blocked;
+  if (!wait_in_handler(run, it, kAnyThread, it.signal, held.deadline,
+                       [] { return g_reporter.is_done(Occasion::signal); }))
+    return false;
+  original = held.info;
+  return held.deadline.exchange(0) != 0;
+}
+
+/// The handler may recover, or end the process in a way that we do not see.
+void prepare_for_handled_fault(RunState& run, const Interruption& it) {
+  // Some language runtimes take a fault for each collection of garbage.
+  constexpr int kMostHandledFaults = 20;
+  static std::atomic<int> handled{0};
+  if (handled >= kMostHandledFaults || !run.facts.is_under_way) return;
+  if (const Turn turn; turn && !is_settled()) {
+    note_abrupt_fate(run, Cause::crash, {it.signal, it.instruction}, 0);
+    if (!sees_later_handlers()) attempt([&] { report_crash(run, it.signal, true); });
+    salvage(run);
+    if (++handled == kMostHandledFaults && !sees_later_handlers())
+      say_that_handled_crashes_go_unreported();
   }
 }
 
-/// One thread reports at a time. The others wait, or their signals would end the process first.
-bool take_turn_to_report() {
-  constexpr int kLongestWaitInMilliseconds = 5000;
-  for (int waited = 0; waited < kLongestWaitInMilliseconds; ++waited) {
-    pthread_t reporter{};
-    if (g_crashing_thread.compare_exchange_strong(reporter, pthread_self())) return true;
-    if (pthread_equal(reporter, pthread_self()) != 0) return false;
-    poll(nullptr, 0, 1);
+void save_and_go_on(RunState& run, Cause cause, SignalAt own, int status) {
+  if (const Turn turn; turn && !is_settled()) {
+    note_abrupt_fate(run, cause, own, status);
+    if (run.facts.fate.cause == Cause::quick_exit && !run.facts.is_under_way) return;
+    abandon_event(run);
+    save_abrupt_ending(run, own.signal);
+  }
+  if (g_halt.signal != 0) wait_for_executor();
+}
+
+/// Returns whether a handler of the program's is still to run, with `info`.
+bool meet_signal(RunState& run, const Interruption& it, siginfo_t& info) {
+  const SignalKind kind = kind_of_signal(it.signal);
+  if (g_halt.signal != 0) {
+    stand_still(run, it);
+  } else if (kind == SignalKind::stop && !is_in_front(it.signal)) {
+    return has_own_handler(it.signal);  // The program's later handler has called us.
+  } else if (it.is_reminder && g_held[it.signal].deadline != 0) {
+    return hold_for_reports(run, it, info);
+  } else if (has_own_handler(it.signal)) {
+    if (kind == SignalKind::stop) return hold_for_reports(run, it, info);
+    if (kind == SignalKind::fault) prepare_for_handled_fault(run, it);
+    return true;
+  } else if (kind == SignalKind::stop && !(it.is_synchronous && is_in_tools(run))) {
+    on_fatal_stop(run, it);
+  } else {
+    // One that comes from outside waits, for a while, for the end of the event that it interrupts.
+    static std::atomic<int> delays{0};
+    if (it.is_unnoticed && is_in_tools(run) && ++delays < 1000 &&
+        remind(this_thread(), it.signal, kMoment))
+      return false;
+    on_sudden_death(run, it);
   }
   return false;
 }
 
-void on_crash(int signal, siginfo_t* info, void* context) {
-  // Some language runtimes take a fault for each collection of garbage.
-  constexpr int kMostHandledCrashes = 20;
-  const int saved = errno;
-  RunState* run = g_run;
-  const bool may_recover = has_own_handler(signal);
-  const bool is_news = !may_recover || g_handled_crashes < kMostHandledCrashes;
-  if (run != nullptr && is_news && take_turn_to_report()) {
-    run->note_signal(signal);
-    report_crash(*run, signal, may_recover);
-    if (may_recover) {
-      if (++g_handled_crashes == kMostHandledCrashes) say_that_handled_crashes_go_unreported();
-      g_crashing_thread = pthread_t{};
-    }
-  }
-  errno = saved;
-  pass_on(signal, info, context);
-}
-
-void on_stop(int signal, siginfo_t* info, void* context);
-
-bool is_ours(int signal) {
-  struct sigaction current {};
-  sigaction(signal, nullptr, &current);
-  return current.sa_sigaction == on_stop;
-}
-
-// The interrupted thread may hold any lock, so the reports are left to a thread of ours.
-void on_stop(int signal, siginfo_t* info, void* context) {
-  Stop& stop = g_stops[signal];
-  // A handler that the program put over ours may call us; sending the signal again would run it
-  // twice.
-  if (g_run == nullptr || stop.released.exchange(false) || !is_ours(signal)) {
-    if (is_ours(signal) || has_own_handler(signal)) pass_on(signal, info, context);
+void on_signal(int signal, siginfo_t* info, void* context) {
+  RunState* run = watched_run();
+  // A handler that calls the one before it may not have these to give.
+  if (run == nullptr || info == nullptr || context == nullptr) {
+    if (is_in_front(signal) || has_own_handler(signal)) pass_on(signal, info, context);
     return;
   }
   const int saved = errno;
-  if (!stop.held.exchange(true)) {
-    ++g_held_signals;
-    sem_post(&g_signal_arrived);
-  }
+  if (g_attempting == this_thread()) siglongjmp(g_retreat, 1);
+  if (g_reporter.thread() == this_thread()) g_reporter.give_up();
+  const Interruption it(signal, info, context);
+  siginfo_t original = *info;
+  const bool is_for_the_program = meet_signal(*run, it, original);
   errno = saved;
+  if (!is_for_the_program) return;
+  run_own_handler(it, &original);
+  // Once a handler has returned, `abort` ends the process with no further word to us.
+  if (signal == SIGABRT && it.is_synchronous && sees_later_handlers())
+    save_and_go_on(*run, Cause::crash, {signal, it.instruction}, 0);
 }
 
-void install(int signal, void (*handler)(int, siginfo_t*, void*)) {
-  struct sigaction& earlier = g_earlier_actions[signal];
-  sigaction(signal, nullptr, &earlier);
-  if (earlier.sa_handler == SIG_IGN) return;
-  struct sigaction ours = earlier;
-  ours.sa_sigaction = handler;
-  ours.sa_flags =
-      SA_SIGINFO | SA_ONSTACK |
-      (has_own_handler(signal) ? earlier.sa_flags & (SA_RESTART | SA_NODEFER) : SA_RESTART);
-  sigaction(signal, &ours, nullptr);
-}
-
-/// Lets the crash handler run on this thread after a stack overflow.
-void provide_signal_stack() {
+/// Lets the handler run on the calling thread after a stack overflow.
+void provide_signal_stack(Thread& thread) {
+  constexpr std::size_t kBytes = 1U << 20U;  // The program's handlers run there too.
   stack_t stack{};
-  sigaltstack(nullptr, &stack);
-  if ((stack.ss_flags & SS_DISABLE) == 0) return;
-  static std::array<char, 1U << 18U> memory;
-  stack = {memory.data(), 0, memory.size()};
-  sigaltstack(&stack, nullptr);
+  if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
+  if (thread.signal_stack == nullptr) thread.signal_stack = map_between_guards(kBytes);
+  stack = {thread.signal_stack, 0, kBytes};
+  if (stack.ss_sp != nullptr) sigaltstack(&stack, nullptr);
 }
 
-void report_then_release(RunState& run, int signal, const WriteReports& write_reports,
-                         double deadline) {
-  const bool is_fatal = !has_own_handler(signal);
-  run.note_signal(signal);
-  const bool has_other_ranks = run.process.is_one_of_many();
-  const auto others_are_done =
-      std::chrono::steady_clock::now() + std::chrono::duration<double>(std::min(deadline, 0.7));
-  // On a thread of its own, so that a report that hangs cannot keep the signal back.
-  const auto written = std::make_shared<std::promise<void>>();
-  const std::future<void> done = written->get_future();
-  try {
-    background_thread(run.warnings, [=] {
-      write_reports(is_fatal ? Occasion::fatal_signal : Occasion::signal);
-      written->set_value();
-    }).detach();
-    done.wait_for(std::chrono::duration<double>(deadline));
-  } catch (const std::system_error&) {
-    // No thread could be had; the signal matters more than the reports.
+void wait_for_signals_to_act() {
+  for (const Held& held : g_held) {
+    while (real_time() < held.deadline) poll(nullptr, 0, 1);
   }
-  // As soon as one rank dies, a launcher kills the others; Open MPI waits a second at most.
-  if (is_fatal && has_other_ranks) std::this_thread::sleep_until(others_are_done);
-  if (is_fatal) sigaction(signal, &g_earlier_actions[signal], nullptr);
-  g_stops[signal].released = true;
-  g_stops[signal].held = false;
-  kill(getpid(), signal);
-  --g_held_signals;
-}
-
-void watch_signals(RunState& run, const WriteReports& write_reports) {
-  const double deadline = run.settings.number(kSignalDeadline).value_or(1);
-  sem_init(&g_signal_arrived, 0, 0);
-  background_thread(run.warnings, [&run, write_reports, deadline] {
-    while (sem_wait(&g_signal_arrived) == 0 || errno == EINTR) {
-      for (const int signal : kStopSignals) {
-        if (g_stops[signal].held) report_then_release(run, signal, write_reports, deadline);
-      }
-    }
-  }).detach();
-  g_run = &run;
-  provide_signal_stack();
-  for (const int signal : kStopSignals) install(signal, on_stop);
-  for (const int signal : kCrashSignals) install(signal, on_crash);
+  if (g_halt.signal != 0) wait_for_executor();
 }
 
 }  // namespace
 
 void start_watching(RunState& run, const WriteReports& write_reports) {
-  if (run.settings.flag(kSignals) && g_run == nullptr) watch_signals(run, write_reports);
-  if (const std::optional<double> interval = run.settings.number(kCheckpoint)) {
-    background_thread(run.warnings, [&run, write_reports, seconds = *interval] {
-      do {
-        std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-        write_reports(Occasion::checkpoint);
-      } while (!run.threads.is_closed());
-    }).detach();
-  }
+  if (!run.settings.flag(kSignals) || g_run != nullptr) return;
+  g_patience = static_cast<Nanoseconds>(run.settings.number(kSignalDeadline).value_or(1) * 1e9);
+  g_reporter.start(run.warnings, write_reports);
+  run.threads.on_attach = provide_signal_stack;
+  g_run = &run;
+  stand_in_front(on_signal);
+  if (ProcessHooks* hooks = process_hooks())
+    hooks->before_exit = [](int status) { end_abruptly(Cause::quick_exit, status); };
 }
 
-void wait_for_held_signal() {
-  while (g_held_signals > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-}
-
-void stop_holding_signals() {
+void stop_watching() {
   g_run = nullptr;
-  g_held_signals = 0;
+  step_aside();
+}
+
+void end_abruptly(Cause cause, int status) {
+  RunState* run = watched_run();
+  if (run != nullptr && g_reporter.thread() != this_thread())
+    save_and_go_on(*run, cause, {}, status);
+}
+
+void end_in_order(RunState& run, Occasion occasion, int status, const WriteReports& write_reports) {
+  const bool is_watched = watched_run() == &run;
+  if (is_watched) wait_for_signals_to_act();
+  if (occasion == Occasion::exit && run.facts.is_under_way) {
+    const Turn turn;
+    const bool is_in_handler =
+        turn && !is_settled() &&
+        note_stack(start_fate(run, Cause::exit, 0, status), {}, {g_handled_signal, g_handled_at});
+    // A handler may have interrupted anything, such as `malloc` or an event.
+    if (is_watched && turn && (is_in_handler || is_in_tools(run))) {
+      abandon_event(run);
+      salvage(run);
+      return await_reports(occasion);
+    }
+  }
+  g_writer_of_last_reports = this_thread();
+  write_reports(occasion);
+  g_writer_of_last_reports = 0;
+  if (is_watched) wait_for_signals_to_act();
 }
 
 }  // namespace kp

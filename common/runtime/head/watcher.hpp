@@ -1,21 +1,22 @@
-// Reports that the program did not ask for: on a signal, in a crash, and at checkpoints.
+// The endings that Kokkos does not announce: signals, crashes and exits. docs/architecture.md
+// gives the steps.
 #pragma once
 
-#include <functional>
-
+#include "runtime/head/reporter.hpp"
 #include "runtime/head/run_state.hpp"
 
 namespace kp {
 
-using WriteReports = std::function<void(Occasion)>;
-
-/// Follows KOKKOS_TOOLS_SIGNALS and KOKKOS_TOOLS_CHECKPOINT. `write_reports` runs on other threads.
+/// Follows KOKKOS_TOOLS_SIGNALS. `write_reports` runs on another thread.
 void start_watching(RunState& run, const WriteReports& write_reports);
+/// In a forked child, which has none of our threads.
+void stop_watching();
 
-/// Before the last report: lets a signal that is being held back take its effect first.
-void wait_for_held_signal();
+/// Saves what a crash would, and returns. Async-signal-safe.
+void end_abruptly(Cause cause, int status);
 
-/// In a forked child, which has none of our threads: signals take their effect at once.
-void stop_holding_signals();
+/// Runs `write_reports`, for `finalize` or `exit`. A signal that came first, or comes meanwhile,
+/// still decides how the program ends.
+void end_in_order(RunState& run, Occasion occasion, int status, const WriteReports& write_reports);
 
 }  // namespace kp

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <csignal>
 #include <thread>
 
@@ -23,11 +25,15 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
+/// Tells our threads from the program's.
+inline constexpr const char* kThreadName = "kokkos-tools";
+
 /// Starts a thread that takes no signals, and whose failure does not end the program.
 template <class Work>
 std::thread background_thread(Warnings& warnings, Work work) {
   const SignalsBlocked blocked;
   return std::thread([&warnings, work] {
+    pthread_setname_np(pthread_self(), kThreadName);
     try {
       work();
     } catch (const std::exception& error) {

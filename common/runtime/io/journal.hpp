@@ -20,7 +20,7 @@ struct JournalEntry {
     forked,
     signalled,  ///< With the signal.
     unwritten,  ///< With the `errno` value.
-    ended,
+    ended,      ///< With 1 if by `_exit`.
   };
 
   Event event;

@@ -65,6 +65,10 @@ inline constexpr Setting kCheckpoint =
     Setting{"KOKKOS_TOOLS_CHECKPOINT", Setting::Type::number, "",
             "Rewrites the profile, and flushes logs, at this interval in seconds."}
         .between(0.01, 1e6);
+inline constexpr Setting kAutoCheckpoint{
+    "KOKKOS_TOOLS_AUTO_CHECKPOINT", Setting::Type::flag, "off",
+    "Without that interval, does so often enough that a kill loses at most ten seconds or a tenth "
+    "of the run."};
 
 inline constexpr Setting kMaxPaths =
     Setting{"KOKKOS_TOOLS_MAX_PATHS", Setting::Type::integer, "100000",
@@ -72,8 +76,9 @@ inline constexpr Setting kMaxPaths =
         .between(1, 2e9);
 
 inline SettingList common_settings() {
-  return {&kOutputDir,    &kRunId,   &kGlobalFences,   &kRanks,      &kSelect,
-          &kCycleCounter, &kSignals, &kSignalDeadline, &kCheckpoint, &kMaxPaths};
+  return {&kOutputDir,  &kRunId,          &kGlobalFences, &kRanks,
+          &kSelect,     &kCycleCounter,   &kSignals,      &kSignalDeadline,
+          &kCheckpoint, &kAutoCheckpoint, &kMaxPaths};
 }
 
 }  // namespace kp

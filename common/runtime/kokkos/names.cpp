@@ -47,6 +47,10 @@ std::string readable_symbol(std::string_view symbol) {
       .value_or(std::string(symbol));
 }
 
+std::string readable_type(std::string_view name) {
+  return demangled(name).value_or(std::string(name));
+}
+
 std::string readable_name(std::string_view label, bool kokkos_mangles) {
   const std::size_t slash = label.find('/');
   const auto functor = demangled(label.substr(0, slash), kokkos_mangles);

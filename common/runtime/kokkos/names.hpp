@@ -14,6 +14,9 @@ std::string readable_name(std::string_view label, bool kokkos_mangles = true);
 /// Demangles a function's symbol; other text comes back unchanged.
 std::string readable_symbol(std::string_view symbol);
 
+/// The same for what `type_info::name` gives.
+std::string readable_type(std::string_view name);
+
 /// `step #` for `step 17`.
 std::string without_numbers(std::string_view label);
 /// Stands for any label, once even those without their numbers are too many.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <iterator>
-#include <vector>
 
+#include "runtime/base/shelter.hpp"
 #include "runtime/state/events.hpp"
 
 namespace kp {
@@ -42,7 +42,7 @@ class FrameStack {
     end_ = slots_.data() + depth;
   }
 
-  std::vector<Frame> slots_;
+  ShelteredVector<Frame> slots_;
   Frame* end_ = nullptr;
 };
 

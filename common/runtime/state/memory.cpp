@@ -36,7 +36,7 @@ const Block* BlockTable::find(const void* pointer) const {
 
 void BlockTable::insert(const Block& block) {
   if ((count_ + 1) * 2 > slots_.size()) {
-    for (const Block& old : std::exchange(slots_, std::vector<Block>(slots_.size() * 2))) {
+    for (const Block& old : std::exchange(slots_, ShelteredVector<Block>(slots_.size() * 2))) {
       if (old.pointer != nullptr) slots_[slot_of(old.pointer)] = old;
     }
   }

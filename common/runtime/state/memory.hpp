@@ -50,7 +50,7 @@ class BlockTable {
   std::size_t home_of(const void* pointer) const;
   std::size_t slot_of(const void* pointer) const;
 
-  std::vector<Block> slots_{64};  // Open addressing; a power of two, at most half full.
+  ShelteredVector<Block> slots_{64};  // Open addressing; a power of two, at most half full.
   std::size_t count_ = 0;
 };
 
@@ -76,7 +76,7 @@ struct MemoryFamily {
   Usage usage;
 };
 
-class MemorySpace {
+class MemorySpace : public Sheltered {
  public:
   static constexpr std::size_t kLongestName = sizeof(SpaceHandle) - 1;
 

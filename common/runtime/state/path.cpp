@@ -46,11 +46,11 @@ std::string_view PathTable::keep_label(std::string_view label) {
   if (label.empty()) return "";
   const auto matches = [&](std::string_view kept) { return kept == label; };
   const auto copy = [&] {
-    constexpr std::size_t kBlockBytes = 16384;
+    constexpr std::size_t kBlockBytes = 16383;  // A string adds a null.
     if (label_blocks_.empty() ||
         label_blocks_.back().capacity() - label_blocks_.back().size() <= label.size())
       label_blocks_.emplace_back().reserve(std::max(kBlockBytes, label.size() + 1));
-    std::string& block = label_blocks_.back();
+    ShelteredString& block = label_blocks_.back();
     const std::string_view kept(block.data() + block.size(), label.size());
     block.append(label).push_back('\0');
     return kept;

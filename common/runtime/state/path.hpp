@@ -10,6 +10,7 @@
 
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/rarely.hpp"
+#include "runtime/base/shelter.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
 
@@ -79,6 +80,8 @@ struct PathKey {
 /// One thread's paths. Labels are matched by content: their addresses mean nothing.
 class PathTable {
  public:
+  using Paths = std::deque<Path, ShelterAllocator<Path>>;
+
   PathTable();
   PathTable(const PathTable&) = delete;
   PathTable& operator=(const PathTable&) = delete;
@@ -108,7 +111,7 @@ class PathTable {
   const CopyRoute* keep(CopyRoute route) { return &routes_.emplace_back(std::move(route)); }
 
   Path& root() { return paths_.front(); }
-  const std::deque<Path>& all() const { return paths_; }
+  const Paths& all() const { return paths_; }
 
  private:
   void follow_with(Path& path) {
@@ -121,10 +124,10 @@ class PathTable {
 
   Path* latest_;
   HashIndex<Path*> index_;
-  std::deque<Path> paths_;
+  Paths paths_;
   HashIndex<std::string_view> labels_;
-  std::deque<std::string>
-      label_blocks_;  // None grows beyond its capacity, so labels stay in place.
+  // None grows beyond its capacity, so labels stay in place.
+  std::deque<ShelteredString> label_blocks_;
   std::deque<CopyRoute> routes_;
 };
 

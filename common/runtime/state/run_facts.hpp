@@ -7,6 +7,7 @@
 
 #include "runtime/state/cost_meter.hpp"
 #include "runtime/state/events.hpp"
+#include "runtime/state/fate.hpp"
 
 namespace kp {
 
@@ -33,6 +34,8 @@ struct RunFacts {
   std::atomic<int> host_threads{0};
   /// The latest signal that is being reported, or 0.
   std::atomic<int> signal{0};
+  /// Read it in a report or `salvage`.
+  Fate fate;
 };
 
 }  // namespace kp

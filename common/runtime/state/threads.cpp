@@ -22,7 +22,7 @@ void fence_other_threads() {
 
 }  // namespace
 
-Threads::Threads(std::function<void(Thread&)> on_exit) : on_exit_(std::move(on_exit)) {
+Threads::Threads(Hook on_exit) : on_exit_(std::move(on_exit)) {
   pthread_key_create(&key_, [](void* state) {
     auto* thread = static_cast<Thread*>(state);
     thread->owner_->retire(*thread);
@@ -67,6 +67,7 @@ Thread& Threads::attach() {
   thread.identity_ = thread_identity();
   std::atomic<Thread*>& slot = by_identity_[slot_of(thread.identity_)];
   if (slot == nullptr) slot = &thread;
+  if (on_attach) on_attach(thread);
   return thread;
 }
 
@@ -83,7 +84,9 @@ void Threads::retire(Thread& thread) {
 
 Threads::Pause::Pause(Threads& threads) : threads_(threads) {
   // The mutex is unfair: without this, snapshots in a loop would starve the threads they halt.
-  while (threads.waiting_ > 0) std::this_thread::yield();
+  // One that a signal has stopped there never takes its turn.
+  for (int tries = 0; threads.waiting_ > 0 && tries < 1000; ++tries)
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
   lock_ = std::unique_lock(threads.mutex_);
   threads.pauser_ = pthread_self();
 

@@ -34,7 +34,7 @@ struct OwnNames {
 
 /// A thread's state. It outlives the thread, and passes to a later one so that programs that keep
 /// starting threads stay in bounded memory.
-class alignas(128) Thread {
+class alignas(128) Thread : public Sheltered {
  public:
   /// Enters the tools' code with plain loads and stores; Threads::Pause pays for the ordering.
   bool try_enter() {
@@ -58,7 +58,7 @@ class alignas(128) Thread {
   ThreadClock clock;
   FrameStack stack;
   PathTable paths;
-  std::vector<void*> tool_data;  ///< See PerThread.
+  ShelteredVector<void*> tool_data;  ///< See PerThread.
   std::uint64_t latest_id = 0;
   HeldBack held_back;
   int* error_number = nullptr;  ///< The thread's `errno`.
@@ -83,18 +83,22 @@ class alignas(128) Thread {
 
  public:
   UnfencedKernels unfenced;  // Last, so that it moves nothing that the hot path reads.
+  void* signal_stack = nullptr;
 };
 
 /// Every thread that has sent an event.
 class Threads {
  public:
+  using Hook = std::function<void(Thread&)>;
+
   /// `on_exit` runs on a thread as it ends, before its state passes on.
-  explicit Threads(std::function<void(Thread&)> on_exit);
+  explicit Threads(Hook on_exit);
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
 
-  /// Set before any thread enters.
+  // Set these before any thread enters.
   bool use_cycle_counter = false;
+  Hook on_attach;  ///< Runs on a thread as it gets its state.
 
   /// The caller's state, or null if it has none. A `thread_local` would be slower, or with TLS
   /// descriptors let some glibc releases clobber vector registers, or make `dlopen` fail.
@@ -159,7 +163,7 @@ class Threads {
   Thread& attach();
   void retire(Thread& thread);
 
-  std::function<void(Thread&)> on_exit_;
+  Hook on_exit_;
   pthread_key_t key_{};
   // Spares most threads the call to pthread_getspecific. The first to come keeps a slot.
   std::array<std::atomic<Thread*>, 1U << kSlotBits> by_identity_{};

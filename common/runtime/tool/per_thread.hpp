@@ -52,7 +52,7 @@ class PerThread {
 
 /// One T for each call path of one thread.
 template <class T>
-class PathVector {
+class PathVector : public Sheltered {
  public:
   T& operator[](const Path& path) {
     if (path.index >= size_) grow(path.index);
@@ -69,7 +69,7 @@ class PathVector {
   }
 
   std::size_t size_ = 0;  // Kept apart to spare the hot path a division.
-  std::vector<T> values_;
+  ShelteredVector<T> values_;
 };
 
 /// Text that one thread makes from a frame's names, kept for the next frame of the same path.

@@ -37,6 +37,9 @@ class Head {
   /// For a tool that learns the rank from MPI itself. Needs a pause.
   virtual void set_rank(int rank, int rank_count) = 0;
 
+  /// The calling thread is about to have MPI abort the job. Saves a profile that says so.
+  virtual void note_abort(int code) = 0;
+
   /// How the times of a tool with these wants came about.
   virtual Timing timing_for(const Wants& wants) const = 0;
   /// The kinds that the tools made so far take, from `position` on.

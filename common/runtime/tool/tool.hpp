@@ -62,7 +62,7 @@ struct Context {
 };
 
 /// Event handlers run on the program's threads, several at once. Keep state in a PerThread.
-class Tool {
+class Tool : public Sheltered {
  public:
   explicit Tool(Context context) : context_(std::move(context)) {
     count_traffic_in(run().own_traffic);
@@ -101,8 +101,10 @@ class Tool {
   virtual void checkpoint(const Report& /*report*/) {}
   /// Writes that copy, while the program's threads run again.
   virtual void finish_checkpoint() {}
-  /// Runs in a crash handler: only what is async-signal-safe.
+  /// Saves buffers in a dying process, maybe in a signal handler: only what is async-signal-safe.
   virtual void salvage() const {}
+  /// After a crash and its checkpoint, on a thread of the head, which gives up on it if need be.
+  virtual void explain_crash() {}
 
   const Wants& wanted() const { return wants; }
 

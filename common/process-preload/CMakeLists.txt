@@ -1,0 +1,1 @@
+kp_add_preloaded_library(kp_process_preload preload.cpp)

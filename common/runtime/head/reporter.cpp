@@ -1,0 +1,56 @@
+#include "runtime/head/reporter.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "runtime/head/signal_actions.hpp"
+#include "runtime/io/background_thread.hpp"
+
+namespace kp {
+
+void Reporter::start(Warnings& warnings, const WriteReports& write_reports) {
+  sem_init(&woken_, 0, 0);
+  std::thread thread = background_thread(warnings, [this, write_reports] { serve(write_reports); });
+  pthread_getcpuclockid(thread.native_handle(), &work_clock_);
+  thread.detach();
+}
+
+void Reporter::serve(const WriteReports& write_reports) {
+  thread_ = this_thread();
+  while (sem_wait(&woken_) == 0 || errno == EINTR) {
+    for (const Occasion occasion :
+         {Occasion::signal, Occasion::abrupt, Occasion::exit, Occasion::fatal_signal}) {
+      if (is_done(occasion)) continue;
+      if (occasion != Occasion::signal) mask_faults(SIG_UNBLOCK);
+      write_reports(occasion);
+      mask_faults(SIG_BLOCK);
+      asked_ &= ~bit_of(occasion);
+    }
+  }
+}
+
+void Reporter::ask_for(Occasion occasion) {
+  asked_ |= bit_of(occasion);
+  sem_post(&woken_);
+}
+
+void Reporter::give_up() {
+  has_crashed_ = true;
+  const SignalsBlocked for_good;
+  while (true) pause();
+}
+
+bool Reporter::StallWatch::is_stalled() {
+  constexpr Nanoseconds kPatience = 30'000'000;
+  if (reporter_.asked_ == 0 || real_time() < next_look_) return false;
+  next_look_ = real_time() + kPatience;
+  timespec time{};
+  clock_gettime(reporter_.work_clock_, &time);
+  const Nanoseconds work = time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  // One that waits for a core or a disk is in another state.
+  return std::exchange(work_, work) == work && state_of_thread(reporter_.thread_) == 'S';
+}
+
+}  // namespace kp

@@ -1,0 +1,184 @@
+#include "runtime/head/signal_actions.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <mutex>
+
+#include "runtime/base/process_hooks.hpp"
+#include "runtime/base/spin_lock.hpp"
+#include "runtime/io/background_thread.hpp"
+
+namespace kp {
+namespace {
+
+using Action = struct sigaction;
+
+SignalHandler g_own_handler = nullptr;
+SetAction g_set_action = sigaction;
+ProcessHooks* g_action_hooks = nullptr;
+pid_t g_watched_process = 0;
+SpinLock g_actions_lock;
+std::array<Action, NSIG> g_programs_actions;
+
+/// No handler can interrupt the holder, so handlers may take it too.
+struct ActionsLocked {
+  SignalsBlocked blocked;
+  std::lock_guard<SpinLock> lock{g_actions_lock};
+};
+
+bool is_watched(int signal) {
+  const SignalKind kind = kind_of_signal(signal);
+  // Libraries that look for an unused signal must find the others free.
+  return kind == SignalKind::other ? sees_later_handlers() : kind != SignalKind::unwatched;
+}
+
+Action as_the_program_sees(int signal) {
+  Action current{};
+  g_set_action(signal, nullptr, &current);
+  return current.sa_sigaction == g_own_handler ? g_programs_actions[signal] : current;
+}
+
+void put_before(int signal, const Action& programs) {
+  g_programs_actions[signal] = programs;
+  const SignalKind kind = kind_of_signal(signal);
+  const bool is_handled = programs.sa_handler != SIG_DFL;
+  Action action = programs;
+  if (programs.sa_handler != SIG_IGN && !(is_handled && kind == SignalKind::other)) {
+    action.sa_sigaction = g_own_handler;
+    action.sa_flags = SA_SIGINFO | (kind == SignalKind::fault ? SA_ONSTACK : 0) |
+                      (is_handled ? programs.sa_flags & (SA_RESTART | SA_NODEFER | SA_ONSTACK)
+                                  : SA_RESTART | SA_ONSTACK);
+  }
+  g_set_action(signal, &action, nullptr);
+}
+
+bool take_action(int signal, const Action* action, Action* earlier) {
+  if (!is_watched(signal)) return false;
+  const Action wanted = action != nullptr ? *action : Action{};
+  Action before{};
+  if (getpid() == g_watched_process) {
+    const ActionsLocked locked;
+    before = as_the_program_sees(signal);
+    if (action != nullptr) put_before(signal, wanted);
+  } else {  // After `vfork`, the child shares our memory but has actions of its own.
+    before = as_the_program_sees(signal);
+    if (action != nullptr) g_set_action(signal, &wanted, nullptr);
+  }
+  if (earlier != nullptr) *earlier = before;
+  return true;
+}
+
+/// A sanitizer that is linked into the program comes before the preloaded library, and keeps a
+/// table of handlers of its own.
+bool is_first_to_see_actions(const ProcessHooks& hooks) {
+  Dl_info first{};
+  Dl_info preloaded{};
+  return dladdr(dlsym(RTLD_DEFAULT, "sigaction"), &first) != 0 && dladdr(&hooks, &preloaded) != 0 &&
+         first.dli_fbase == preloaded.dli_fbase;
+}
+
+}  // namespace
+
+SignalKind kind_of_signal(int signal) {
+  switch (signal) {
+    case SIGTERM:
+    case SIGINT:
+    case SIGHUP:
+    case SIGXCPU:
+      return SignalKind::stop;
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGFPE:
+    case SIGILL:
+    case SIGABRT:
+      return SignalKind::fault;
+    case SIGQUIT:
+    case SIGTRAP:
+    case SIGSYS:
+    case SIGPIPE:
+    case SIGXFSZ:
+    case SIGALRM:
+    case SIGUSR1:
+    case SIGUSR2:
+      return SignalKind::other;
+    default:
+      return SignalKind::unwatched;
+  }
+}
+
+void mask_faults(int how) {
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (kind_of_signal(signal) == SignalKind::fault) sigaddset(&faults, signal);
+  }
+  pthread_sigmask(how, &faults, nullptr);
+}
+
+void stand_in_front(SignalHandler handler) {
+  g_own_handler = handler;
+  g_watched_process = getpid();
+  if (ProcessHooks* hooks = process_hooks(); hooks != nullptr && is_first_to_see_actions(*hooks)) {
+    g_action_hooks = hooks;
+    g_set_action = hooks->next_sigaction;
+  }
+  const ActionsLocked locked;
+  if (g_action_hooks != nullptr) g_action_hooks->take_action = take_action;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (is_watched(signal)) put_before(signal, as_the_program_sees(signal));
+  }
+}
+
+void step_aside() {
+  if (g_own_handler == nullptr) return;
+  g_actions_lock.unlock();  // Its holder has not come along.
+  if (g_action_hooks != nullptr) g_action_hooks->take_action = nullptr;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (is_watched(signal) && is_in_front(signal))
+      g_set_action(signal, &g_programs_actions[signal], nullptr);
+  }
+}
+
+bool sees_later_handlers() { return g_action_hooks != nullptr; }
+
+bool is_in_front(int signal) {
+  Action current{};
+  g_set_action(signal, nullptr, &current);
+  return current.sa_sigaction == g_own_handler;
+}
+
+bool has_own_handler(int signal) {
+  const ActionsLocked locked;
+  return g_programs_actions[signal].sa_handler != SIG_DFL;
+}
+
+void pass_on(int signal, siginfo_t* info, void* context) {
+  Action action{};
+  {
+    const ActionsLocked locked;
+    action = g_programs_actions[signal];
+    if ((action.sa_flags & SA_RESETHAND) != 0) g_programs_actions[signal].sa_handler = SIG_DFL;
+  }
+  if (action.sa_handler == SIG_IGN) return;
+  if (action.sa_handler == SIG_DFL) return die_of(signal);
+  if ((action.sa_flags & SA_SIGINFO) != 0) return action.sa_sigaction(signal, info, context);
+  action.sa_handler(signal);
+}
+
+void take_over(int signal) {
+  const ActionsLocked locked;
+  put_before(signal, Action{});
+}
+
+void die_of(int signal) {
+  const Action by_default{};
+  g_set_action(signal, &by_default, nullptr);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  raise(signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+}
+
+}  // namespace kp
