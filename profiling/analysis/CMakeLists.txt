@@ -10,10 +10,11 @@ endforeach()
 configure_file(views/page/page_files.cpp.in page_files.cpp @ONLY)
 
 add_library(kp_analysis STATIC
-  inputs/all_runs.cpp inputs/check_results.cpp inputs/flight_record.cpp inputs/launches.cpp
+  inputs/all_runs.cpp inputs/check_results.cpp inputs/end_record.cpp
+  inputs/flight_record.cpp inputs/launches.cpp
   inputs/program.cpp inputs/result_files.cpp inputs/runs.cpp
   model/account.cpp model/check_summary.cpp model/comparison.cpp model/details.cpp model/diff.cpp
-  model/exact_counts.cpp model/gpu_kernels.cpp model/hot_spots.cpp model/hot_tables.cpp
+  model/endings.cpp model/exact_counts.cpp model/gpu_kernels.cpp model/hot_spots.cpp model/hot_tables.cpp
   model/intervals.cpp model/judgement.cpp model/memory_tables.cpp model/memory_use.cpp
   model/mpi_tables.cpp model/mpi_time.cpp model/names.cpp model/notes.cpp model/pairing.cpp
   model/plots.cpp model/rank_maps.cpp model/rank_tables.cpp model/report.cpp model/scaling.cpp
@@ -28,12 +29,13 @@ add_library(kp_analysis STATIC
   views/row_views.cpp views/scale_views.cpp views/study_pages.cpp views/terminal.cpp views/text_view.cpp
   views/tidy_tables.cpp "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)
-target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_source)
+target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_recording kp_source)
 
 # The three that include CLI11 come first, so that a unity build parses it once.
 kp_add_program(kp commands/command_line.cpp commands/main.cpp commands/self_description.cpp
   commands/catalogue.cpp commands/check_command.cpp commands/child_process.cpp commands/console.cpp
-  commands/diff_command.cpp commands/kokkos_release.cpp commands/list_command.cpp commands/other_nodes.cpp
+  commands/diff_command.cpp commands/kokkos_release.cpp commands/last_words.cpp
+  commands/list_command.cpp commands/other_nodes.cpp
   commands/own_run.cpp commands/page_file.cpp commands/report_command.cpp commands/run_command.cpp commands/run_journal.cpp
   commands/scale_command.cpp commands/signal_witness.cpp commands/tool_choice.cpp commands/watch_command.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

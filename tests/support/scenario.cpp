@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <fstream>
 #include <iostream>
 #include <thread>
+#include <utility>
 #include <vector>
 
 // Present under a sanitizer, whose allocator mallinfo2 knows nothing of.
@@ -39,11 +41,33 @@ void wait_to_be_killed() {
   while (true) usleep(10'000);
 }
 
+namespace {
+
+/// The shelter's mappings are the only ones that lie between guards, with no reserve and no huge
+/// pages. Their resident pages count.
+std::size_t sheltered_bytes() {
+  std::ifstream maps("/proc/self/smaps");
+  std::size_t bytes = 0;
+  std::size_t resident = 0;
+  bool follows_guard = false;
+  bool is_guard = false;
+  for (std::string line; std::getline(maps, line);) {
+    const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
+    if (has(":00 ") || has("/")) follows_guard = std::exchange(is_guard, has(" ---p "));
+    if (line.rfind("Rss:", 0) == 0) resident = std::stoul(line.substr(4)) * 1024;
+    if (follows_guard && has("VmFlags:") && has(" nr") && has(" nh")) bytes += resident;
+  }
+  return bytes;
+}
+
+}  // namespace
+
 std::size_t heap_bytes() {
+  const std::size_t sheltered = sheltered_bytes();
   if (__sanitizer_get_current_allocated_bytes != nullptr)
-    return __sanitizer_get_current_allocated_bytes();
+    return sheltered + __sanitizer_get_current_allocated_bytes();
   const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
+  return sheltered + heap.uordblks + heap.hblkhd;
 }
 
 }  // namespace kp::test

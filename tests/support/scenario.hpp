@@ -12,7 +12,7 @@ void on_threads(int count, const std::function<void(int)>& work);
 void require(bool holds, const std::string& what);
 /// Prints `waiting`, and sleeps until a signal ends the process.
 [[noreturn]] void wait_to_be_killed();
-/// The bytes that the process has allocated and not freed.
+/// The bytes that the process has allocated and not freed, on the heap and in the tools' shelter.
 std::size_t heap_bytes();
 
 }  // namespace kp::test

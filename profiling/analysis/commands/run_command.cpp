@@ -7,6 +7,7 @@
 #include "commands/child_process.hpp"
 #include "commands/commands.hpp"
 #include "commands/console.hpp"
+#include "commands/last_words.hpp"
 #include "commands/other_nodes.hpp"
 #include "commands/own_run.hpp"
 #include "commands/run_journal.hpp"
@@ -143,11 +144,15 @@ int run_command(const RunOptions& options) {
     status = run_child(reaching_every_node(options.command));
     const bool has_left_processes = has_descendants();
     const auto report = [&] {
-      const std::vector<RunJournal::Story> stories = journal.stories();
+      std::vector<RunJournal::Story> stories = journal.stories(status);
       explain_deprecation(stories, release);
+      std::optional<RunFiles> run = own.await();
+      Problems problems;
+      if (run) store_last_words(*run, stories, status, problems);
+      complain_of(problems);
       const std::vector<std::string> mishaps = mishaps_in(stories, status);
       for (const std::string& mishap : mishaps) complain(mishap);
-      if (const std::optional<RunFiles> run = own.await()) {
+      if (run) {
         own.explain_unheard_ranks(*run, stories, options.command);
         return summarise(*run, folder);
       }

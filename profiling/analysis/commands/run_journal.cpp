@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <map>
 
 #include "model/units.hpp"
+#include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -17,33 +19,23 @@ namespace {
 
 using Event = JournalEntry::Event;
 
-constexpr std::string_view kRemedy =
-    "KOKKOS_TOOLS_CHECKPOINT=SECONDS or `--tools flight-recorder` keeps something of such a run";
+/// One that has ended may linger until its parent asks for it.
+bool is_running(int process) {
+  const std::string status = read_file(formatted("/proc/{}/stat", process), 4096).bytes;
+  return !status.empty() && !starts_with(status.substr(status.rfind(')')), ") Z");
+}
 
 /// Empty if all went well.
 std::string mishap_of(const RunJournal::Story& story, int status) {
   if (story.write_error != 0) return "could not write a file: " + error_text(story.write_error);
-  if (story.has_ended) return {};
-  if (story.signal != 0)
-    return formatted("got {}, and left no profile. {}", signal_text(story.signal), kRemedy);
-  if (kill(story.process.pid, 0) == 0)
-    return "is still running, and writes its profile when it ends";
-  if (story.has_forked && status == 0) {
-    return "forked and left by _exit or exec, as daemon() does. The tools do not follow a fork: "
+  if (story.has_forked && story.has_left_quickly && status == 0) {
+    return "forked and left by _exit, as daemon() does. The tools do not follow a fork: "
            "fork before Kokkos::initialize";
   }
-  const bool shell_tells =
-      WIFEXITED(status) && WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 128 + SIGRTMIN;
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status)
-                     : shell_tells       ? WEXITSTATUS(status) - 128
-                                         : 0;
-  return formatted(
-      "loaded the tools, but {}. {}",
-      signal != 0 ? formatted("was ended before they could report; the command's status says {}",
-                              signal_text(signal))
-                  : "ended before they could report: by SIGKILL, as when memory runs out, or by "
-                    "_exit or exec",
-      kRemedy);
+  if (story.has_ended) return {};
+  if (story.is_running) return "is still running, and writes its profile when it ends";
+  if (story.signal != 0) return formatted("got {}, and left no profile", signal_text(story.signal));
+  return "was killed with no warning before its first checkpoint, and left no profile";
 }
 
 }  // namespace
@@ -55,7 +47,7 @@ RunJournal::RunJournal(const std::string& run)
 
 RunJournal::~RunJournal() { close(descriptor_); }
 
-std::vector<RunJournal::Story> RunJournal::stories() const {
+std::vector<RunJournal::Story> RunJournal::stories(int status) const {
   std::vector<Story> all;
   std::map<std::pair<int, int>, std::size_t> latest;
   JournalEntry entry{};
@@ -73,8 +65,23 @@ std::vector<RunJournal::Story> RunJournal::stories() const {
     if (entry.event == Event::unwritten) story.write_error = entry.value;
     story.has_forked = story.has_forked || entry.event == Event::forked;
     story.has_ended = story.has_ended || entry.event == Event::ended;
+    if (entry.event == Event::ended) story.has_left_quickly = entry.value != 0;
+  }
+  // A launcher that fails does not wait for the ranks that it has killed.
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::seconds(status != 0 ? 1 : 0);
+  for (Story& story : all) {
+    while ((story.is_running = !story.has_ended && is_running(story.process.pid)) &&
+           std::chrono::steady_clock::now() < deadline)
+      usleep(10'000);
   }
   return all;
+}
+
+int signal_in(int status) {
+  if (WIFSIGNALED(status)) return WTERMSIG(status);
+  const int number = WEXITSTATUS(status) - 128;
+  return number > 0 && number < SIGRTMIN ? number : 0;
 }
 
 std::vector<std::string> mishaps_in(const std::vector<RunJournal::Story>& stories, int status) {

@@ -23,13 +23,18 @@ class RunJournal {
     int write_error = 0;
     bool has_forked = false;
     bool has_ended = false;
+    bool has_left_quickly = false;  ///< By `_exit`.
+    bool is_running = false;
   };
-  /// One for each time that Kokkos loaded the tools.
-  std::vector<Story> stories() const;
+  /// One for each time that Kokkos loaded the tools. `status` is the command's.
+  std::vector<Story> stories(int status) const;
 
  private:
   int descriptor_;
 };
+
+/// The signal that a wait status tells of, also as shells pass it on; 0 for none.
+int signal_in(int status);
 
 /// A sentence for each way in which processes failed to leave a profile. `status` is the command's.
 std::vector<std::string> mishaps_in(const std::vector<RunJournal::Story>& stories, int status);

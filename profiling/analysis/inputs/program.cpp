@@ -7,7 +7,8 @@
 
 #include "inputs/progress_bar.hpp"
 #include "profile/profile_json.hpp"
-#include "runtime/state/events.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 #include "source/resolver.hpp"
 
 namespace kp {
@@ -38,6 +39,7 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
   constexpr std::uintmax_t kSmallFile = 4U << 20U;
   const std::size_t most_at_once = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
   std::optional<Profile> merged;
+  std::optional<Profile> without_figures;
   ProgressBar progress(files.size());
   std::deque<std::future<Profile>> parsing;
   for (std::size_t next = 0, done = 0; done < files.size(); ++done, parsing.pop_front()) {
@@ -45,14 +47,14 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
       const bool is_small = files.size() > 1 && files[next]->bytes <= kSmallFile;
       const auto when =
           std::launch::deferred | (is_small ? std::launch::async : std::launch::deferred);
-      parsing.push_back(std::async(when, [&path = files[next]->path] {
-        return profile_from_json(read_file_or_throw(path, kLargestProfile));
-      }));
+      parsing.push_back(std::async(when, [file = files[next]] { return read_profile(*file); }));
     }
     progress.step();
     try {
       Profile profile = parsing.front().get();
-      if (merged) {
+      if (profile.has_no_figures()) {
+        without_figures = std::move(profile);  // As a rank with no time, it would spoil the means.
+      } else if (merged) {
         merged->merge(profile);
       } else {
         merged = std::move(profile);
@@ -61,10 +63,12 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
       problems.push_back(problem_with(*files[done], error));
     }
   }
-  if (merged) {
-    std::stable_sort(merged->ranks.begin(), merged->ranks.end(),
-                     [](const RankProfile& a, const RankProfile& b) { return a.rank < b.rank; });
-  }
+  if (!merged) return without_figures;
+  if (without_figures)
+    merged->ends.insert(merged->ends.end(), without_figures->ends.begin(),
+                        without_figures->ends.end());
+  std::stable_sort(merged->ranks.begin(), merged->ranks.end(),
+                   [](const RankProfile& a, const RankProfile& b) { return a.rank < b.rank; });
   return merged;
 }
 
@@ -134,10 +138,18 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
 
 void store_meanings(const Program& program, const ProgramFiles& files, Problems& problems) {
   if (!program.has_new_meanings) return;
-  const ResultFile& file = *by_rank(files, Type::profile).front();
-  if (!Report{file.ending, 0}.is_last()) return;  // Its process may yet write a later one.
+  const FilePointers profiles = by_rank(files, Type::profile);
+  // A process that may still be running may yet write a later one.
+  const auto chosen = std::find_if(profiles.begin(), profiles.end(), [&](const ResultFile* it) {
+    const std::vector<End>& ends = program.profile->ends;
+    const auto is_its_end = [&](const End& end) { return end.rank == it->ranks[0]; };
+    return it->end_record.empty() &&
+           (it->is_last_profile() || std::any_of(ends.begin(), ends.end(), is_its_end));
+  });
+  if (chosen == profiles.end()) return;
+  const ResultFile& file = **chosen;
   try {
-    Profile first = profile_from_json(read_file_or_throw(file.path, kLargestProfile));
+    Profile first = read_profile(file);
     first.code.code.learn_from(program.profile->code.code);
     if (const int error = replace_file(file.path, to_json(first)); error != 0)
       throw std::runtime_error("its source lines cannot be stored: " + error_text(error));

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <set>
+#include <utility>
 
+#include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/base/file.hpp"
@@ -28,8 +31,11 @@ std::string_view advice_on(std::string_view path) {
   return {};
 }
 
-void describe_profile(std::istream& in, ResultFile& file) {
-  Profile heading = profile_heading_from_json(in);
+EndRecordContent end_record_in(const std::string& path) {
+  return read_end_record(read_file_or_throw(path, kLargestProfile));
+}
+
+void describe_profile(Profile heading, ResultFile& file) {
   file.identity = std::move(heading.identity);
   file.command = std::move(heading.command);
   file.pid = heading.pid;
@@ -78,6 +84,11 @@ ResultFile read_heading(const std::string& path) {
     describe_position(file);
     return file;
   }
+  if (ends_with(path, kEndSuffix)) {
+    describe_profile(end_record_in(path).profile, file);
+    file.end_record = path;
+    return file;
+  }
   std::ifstream in(path, std::ios::binary);
   if (!in) throw std::runtime_error(error_text(errno));
   if (ends_with(path, flight::kSuffix)) {
@@ -91,7 +102,7 @@ ResultFile read_heading(const std::string& path) {
       throw std::runtime_error(
           formatted("it is larger than the limit of {} MiB", kLargestProfile >> 20U));
     }
-    describe_profile(in, file);
+    describe_profile(profile_heading_from_json(in), file);
   } catch (const std::runtime_error& error) {
     if (ends_with(path, kProfileSuffix)) throw;
     const std::string_view advice = advice_on(path);
@@ -99,6 +110,34 @@ ResultFile read_heading(const std::string& path) {
         formatted("{}; {}{}{}", error.what(), kWhatIsRead, advice.empty() ? "" : "; ", advice));
   }
   return file;
+}
+
+Profile read_profile(const ResultFile& file) {
+  std::optional<EndRecordContent> record;
+  if (!file.end_record.empty()) record = end_record_in(file.end_record);
+  // The process may have been killed between writing its profile and removing the record.
+  const bool is_news = record && file.ending != Occasion::abrupt;
+  if (file.path == file.end_record || (is_news && record->has_totals))
+    return std::move(record->profile);
+  Profile profile = profile_from_json(read_file_or_throw(file.path, kLargestProfile));
+  if (is_news) add_late_end(profile, record->profile);
+  return profile;
+}
+
+void join_end_records(std::vector<ResultFile>& files) {
+  std::map<std::pair<int, double>, ResultFile*> records;
+  for (ResultFile& file : files) {
+    if (file.path == file.end_record) records[{file.pid, file.started}] = &file;
+  }
+  for (ResultFile& file : files) {
+    const auto record = records.find({file.pid, file.started});
+    if (record == records.end() || !file.is_profile() || !file.end_record.empty()) continue;
+    file.end_record = std::exchange(record->second->path, {});
+    records.erase(record);
+  }
+  files.erase(std::remove_if(files.begin(), files.end(),
+                             [](const ResultFile& it) { return it.path.empty(); }),
+              files.end());
 }
 
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems) {
@@ -148,7 +187,7 @@ std::vector<std::string> results_in(const std::string& folder) {
   std::vector<std::string> files = files_in(folder, "");
   const auto is_other = [](const std::string& file) {
     return !ends_with(file, kProfileSuffix) && !ends_with(file, flight::kSuffix) &&
-           !ends_with(file, kPositionSuffix);
+           !ends_with(file, kPositionSuffix) && !ends_with(file, kEndSuffix);
   };
   files.erase(std::remove_if(files.begin(), files.end(), is_other), files.end());
   return files;

@@ -27,17 +27,27 @@ struct ResultFile {
   std::vector<int> ranks;
   Occasion ending = Occasion::finalize;  ///< Of a profile.
   std::optional<Position> position;      ///< All that such a file holds.
+  /// Of a profile: its process's end record, if it left one. `path` too, if that is all it left.
+  std::string end_record;
   std::uintmax_t bytes = 0;
   /// The position, among the user's arguments, of the folder that it was found in.
   std::optional<std::size_t> folder;
 
   bool is_profile() const { return type == Type::profile; }
   /// Nothing more will be written to it.
-  bool is_last_profile() const { return is_profile() && ending != Occasion::checkpoint; }
+  bool is_last_profile() const {
+    return is_profile() && (ending != Occasion::checkpoint || !end_record.empty());
+  }
 };
 
 /// Throws std::runtime_error with the cause.
 ResultFile read_heading(const std::string& path);
+
+/// The profile, with what its end record adds. Throws std::runtime_error with the cause.
+Profile read_profile(const ResultFile& file);
+
+/// Makes one of the profile and the end record of each process.
+void join_end_records(std::vector<ResultFile>& files);
 
 /// `paths` are files or folders. A file that is named twice counts once.
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems);

@@ -153,6 +153,7 @@ std::string run_name_for_rank(const std::string& launch, int rank) {
 }
 
 std::vector<RunFiles> sort_into_runs(std::vector<ResultFile> files) {
+  join_end_records(files);
   share_run_names_within_launches(files);
   Files unnamed;
   std::map<std::string, Files> named;

@@ -61,6 +61,15 @@ std::string where_it_stopped(const ProgramReport& report) {
   return places.empty() ? "" : " in " + joined(places, " and ");
 }
 
+std::string why_partial(const ProgramReport& report) {
+  const Profile& profile = report.profile;
+  if (profile.ending == Occasion::abrupt) return "the run was cut short";
+  if (profile.ending != Occasion::checkpoint)
+    return "the run was stopped by a signal" + where_it_stopped(report);
+  return profile.ends.empty() ? "a checkpoint of a run that was still going, or has been killed"
+                              : "some of it is only a checkpoint";
+}
+
 std::string origin_of(const Warning& warning, const ProgramReport& report) {
   if (report.program.rank_count == 1 && !report.has_ranks()) return "in the run";
   if (warning.ranks == 0) return "in the run";
@@ -84,11 +93,14 @@ std::string size_of(const ProgramReport& report) {
 std::vector<std::string> notes_on(const ProgramReport& report) {
   const Profile& profile = report.profile;
   std::vector<std::string> notes;
+  if (profile.has_no_figures()) {
+    return {profile.ends.empty()
+                ? "This run has left no figures: it is in its first seconds, or was killed in them."
+                : "It ended before its first checkpoint, so there are no figures."};
+  }
   if (profile.is_partial()) {
     notes.push_back(formatted("Partial: {}. Waiting and uneven ranks cannot be judged from it.",
-                              profile.ending == Occasion::checkpoint
-                                  ? "a checkpoint of a run that was still going"
-                                  : "the run was stopped by a signal" + where_it_stopped(report)));
+                              why_partial(report)));
   }
   note_ranks(report.program, notes);
   if (profile.sampled)

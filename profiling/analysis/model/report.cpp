@@ -248,6 +248,7 @@ ProgramReport::ProgramReport(const Program& of_program)
   trends = trends_of(profile);
   directions = directions_of(*this);
   devices = devices_of(*this);
+  endings = endings_in(*this);
   notes = notes_on(*this);
 }
 

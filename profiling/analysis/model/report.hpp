@@ -7,6 +7,7 @@
 
 #include "inputs/program.hpp"
 #include "model/account.hpp"
+#include "model/endings.hpp"
 #include "model/hot_spots.hpp"
 #include "model/memory_use.hpp"
 #include "model/sources.hpp"
@@ -138,6 +139,7 @@ struct ProgramReport {
   MemoryUse memory;
   Sources sources;
   HotSpots hot_spots;
+  std::vector<Ending> endings;
   /// What a reader must know to trust the figures.
   std::vector<std::string> notes;
 

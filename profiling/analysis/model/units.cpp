@@ -5,6 +5,7 @@
 #include <csignal>
 #include <map>
 
+#include "runtime/base/signal_name.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -50,12 +51,8 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::string signal_text(int signal) {
-  const std::map<int, const char*> names{
-      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
-      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"},
-      {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGTERM, "SIGTERM"}, {SIGXCPU, "SIGXCPU"}};
-  const auto known = names.find(signal);
-  return known != names.end() ? known->second : formatted("signal {}", signal);
+  const std::string_view name = signal_name(signal);
+  return name.empty() ? formatted("signal {}", signal) : std::string(name);
 }
 
 std::string three_digits(double value) {

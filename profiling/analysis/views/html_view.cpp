@@ -64,7 +64,8 @@ class PageWriter {
 
  private:
   std::vector<std::string> notes() const {
-    std::vector<std::string> all = report_.notes;
+    std::vector<std::string> all = words_on(report_.endings);
+    all.insert(all.end(), report_.notes.begin(), report_.notes.end());
     if (!report_.program.positions.empty()) {
       const Standstill standstill(report_.program);
       all.push_back("Where the ranks were: " + joined(standstill.groups, "; ") + ". " +

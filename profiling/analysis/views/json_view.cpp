@@ -43,6 +43,7 @@ class ReportWriter {
       sources_by_node();
       hot_spots();
       write_gpu_report(json_, report_);
+      endings();
     });
     return json_.take();
   }
@@ -50,6 +51,15 @@ class ReportWriter {
  private:
   void amount(std::string_view key, const Amount& it) { write_amount(json_, key, it); }
   void sources(const SourceList& list) { write_sources(json_, list); }
+
+  void endings() {
+    json_.key("endings").objects(report_.endings, [&](const Ending& it) {
+      json_.key("ranks").array(it.ranks).field("cause", name_of(it.first->cause));
+      json_.field("path", report_.path_of(it.first->node)).field("node", it.first->node);
+      sources(it.source);
+      json_.field("text", it.live_views.empty() ? it.sentence : it.sentence + ' ' + it.live_views);
+    });
+  }
 
   void sources_by_node() {
     std::vector<NodeId> nodes;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <memory>
 
 #include "findings/findings.hpp"
 #include "model/gpu_kernels.hpp"
@@ -24,6 +25,21 @@ void show_notes(Terminal& out, const std::vector<std::string>& notes, std::size_
   if (notes.size() > most)
     out.paragraph(formatted("The full report has {}.", counted(notes.size() - most, "more note")),
                   Style::alert);
+}
+
+/// What comes before all figures. Returns whether there are any.
+bool show_opening(Terminal& out, const Program& program, const ProgramReport* report,
+                  const std::vector<std::string>& notes) {
+  show_command(out, program);
+  if (report != nullptr) show_notes(out, words_on(report->endings), SIZE_MAX);
+  show_notes(out, notes, SIZE_MAX);
+  if (report != nullptr && report->profile.has_no_figures())
+    show_notes(out, report->notes, SIZE_MAX);
+  return report != nullptr && !report->profile.has_no_figures();
+}
+
+std::unique_ptr<const ProgramReport> report_on(const Program& program) {
+  return program.profile ? std::make_unique<const ProgramReport>(program) : nullptr;
 }
 
 void show_headline(Terminal& out, const ProgramReport& report, std::size_t most_notes) {
@@ -63,10 +79,8 @@ std::string title_of(const Finding& remark) {
 void show_summary(Terminal& terminal, const Program& program,
                   const std::vector<std::string>& notes) {
   constexpr std::size_t kMostNotes = 3;
-  show_command(terminal, program);
-  show_notes(terminal, notes, notes.size());
-  if (program.profile) {
-    const ProgramReport report(program);
+  if (const auto made = report_on(program); show_opening(terminal, program, made.get(), notes)) {
+    const ProgramReport& report = *made;
     const Findings found = findings_in(report);
     show_headline(terminal, report, kMostNotes);
     show_findings(terminal, found.findings, 3);
@@ -91,14 +105,13 @@ void show_summary(Terminal& terminal, const Program& program,
 
 void show_report(Terminal& terminal, const Program& program, const std::vector<std::string>& notes,
                  std::size_t rows) {
-  show_command(terminal, program);
-  show_notes(terminal, notes, notes.size());
-  if (!program.profile) {
+  const auto made = report_on(program);
+  if (!show_opening(terminal, program, made.get(), notes)) {
     show_positions(terminal, program, rows);
     return show_flight_records(terminal, program.flight_records, rows, rows);
   }
 
-  const ProgramReport report(program);
+  const ProgramReport& report = *made;
   const Findings found = findings_in(report);
   show_headline(terminal, report, report.notes.size());
   show_positions(terminal, program, rows);

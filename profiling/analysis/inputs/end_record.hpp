@@ -1,0 +1,23 @@
+// Makes a profile of what a dying process wrote raw. docs/file-formats.md describes the file.
+#pragma once
+
+#include <string_view>
+
+#include "profile/profile.hpp"
+
+namespace kp {
+
+struct EndRecordContent {
+  /// With its end, and the process's totals if the record has them.
+  Profile profile;
+  /// False if the process had written its profile before it died.
+  bool has_totals = false;
+};
+
+/// Throws std::runtime_error with the cause.
+EndRecordContent read_end_record(std::string_view text);
+
+/// Adds the end of a record with no totals to the profile of its process.
+void add_late_end(Profile& profile, const Profile& record);
+
+}  // namespace kp
