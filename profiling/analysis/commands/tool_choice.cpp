@@ -18,6 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kProcessPreload = "libkp_process_preload.so";
 constexpr std::array kListVariables{"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
 
 /// Opening the library would run its constructors.
@@ -134,12 +135,11 @@ void add_sampler(ToolList& tools, const RunOptions& options) {
   setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options.sample).c_str(), 1);
 }
 
-void hand_over(const ToolList& tools, const Catalogue& catalogue, KokkosRelease release) {
+void hand_over(const ToolList& tools, KokkosRelease release) {
   tools.check_settings();
   for (const char* variable : kListVariables) setenv(variable, tools.text().c_str(), 1);
   if (release == KokkosRelease::from_3_7) unsetenv("KOKKOS_PROFILE_LIBRARY");
   set_default("KOKKOS_TOOLS_SIGNALS", "on");
-  preload(catalogue, "libkp_process_preload.so");
 }
 
 /// Returns whether the run has a budget. A timeline with gaps would be of little use.
@@ -224,8 +224,9 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
                 "10");  // Its own default, which a budget would replace.
   tools.add("space-time-stack");
   if (options.trace) tools.add("chrome-tracing");
-  hand_over(tools, catalogue, release);
+  hand_over(tools, release);
   setenv("KOKKOS_TOOLS_PROFILE", "on", 1);
+  preload(catalogue, kProcessPreload);
   set_default(kAutoCheckpoint.variable, "on");
   set_default("KOKKOS_TOOLS_STACK_REPORT", "off");
   set_default("KOKKOS_TOOLS_MPI_COLLECTIVE", "off");  // Merging files afterwards cannot hang a job.
@@ -239,9 +240,10 @@ void choose_checks(const RunOptions& options, const Catalogue& catalogue, Kokkos
   if (!options.no_mpi) {
     tools.add("mpi-profiler");
     preload(catalogue, "libkp_mpi_preload.so");
+    preload(catalogue, kProcessPreload);
   }
   tools.add("view-checker");
-  hand_over(tools, catalogue, release);
+  hand_over(tools, release);
 }
 
 void make_writable_folder(const std::string& folder) {

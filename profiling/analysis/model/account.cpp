@@ -75,7 +75,7 @@ ByPart<std::string> unmeasured_parts(const Profile& profile) {
   reasons[Part::device_wait] = why_no_device_wait(profile);
   reasons[Part::mpi_wait] = reasons[Part::mpi_transfer] = why_no_mpi(profile);
   if (profile.tool_time == ToolTime::unknown)
-    reasons[Part::tools] = "the release that wrote the profile did not record it";
+    reasons[Part::tools] = "the profile does not record it";
   return reasons;
 }
 
