@@ -19,6 +19,7 @@ namespace {
 constexpr Nanoseconds kMillisecond = 1'000'000;
 constexpr Nanoseconds kMoment = kMillisecond / 10;
 /// As soon as one rank dies, a launcher kills the others; Open MPI waits a second at most.
+/// A rank's own `kp run` does this waiting in its place, and meanwhile makes the summary.
 constexpr Nanoseconds kTimeForOtherRanks = 700 * kMillisecond;
 
 /// A signal that waits for the reports before the program's handler gets it.
@@ -191,7 +192,7 @@ void stand_still(RunState& run, const Interruption& it) {
     wait_for_executor();
   } else {
     if (!is_written() || g_reporter.has_crashed()) salvage(run);
-    if (run.process.is_one_of_many())
+    if (run.process.is_one_of_many() && !run.process.has_own_kp_run())
       sleep_until(std::min(deadline, g_halt.began + kTimeForOtherRanks));
   }
   die_of(signal);

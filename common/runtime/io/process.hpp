@@ -27,6 +27,11 @@ struct Process {
   /// The name of the executable, without its folder.
   std::string program() const;
   bool is_one_of_many() const { return rank && rank_count != 1; }
+  /// Whether the launcher started a `kp run` for this rank, and so watches that in its place. Such
+  /// a run is named `LAUNCH@RANK@...`. Async-signal-safe.
+  bool has_own_kp_run() const {
+    return run.find('@') == launch.size() && run.compare(0, launch.size(), launch) == 0;
+  }
 };
 
 std::vector<std::string> command_of(int process);

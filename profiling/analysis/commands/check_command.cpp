@@ -207,6 +207,7 @@ int check_command(const CheckOptions& options) {
 
   const OwnRun own(folder, process);
   const int status = run_child(reaching_every_node(options.launch.command));
+  leave_time_for_rank_zero(status);
   CheckResults files(folder, own.name(), summarises && process.is_one_of_many());
   // A launcher ends all ranks when one fails, so a fault alone is for rank 0 to tell.
   if (!summarises && status == 0) return 0;

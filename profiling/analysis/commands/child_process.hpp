@@ -7,7 +7,8 @@
 namespace kp {
 
 /// Runs a program with our streams and environment, and passes on the signals that reach only us.
-/// Returns its wait status. Throws std::runtime_error if it cannot be started.
+/// Returns its wait status; after a signal that stopped them all, once its descendants have had
+/// time to end too. Throws std::runtime_error if it cannot be started.
 int run_child(std::vector<std::string> command);
 
 /// After `run_child`: whether processes that the program started are still running.
@@ -16,6 +17,10 @@ bool has_descendants();
 /// After `run_child`: runs `work` in a process of its own, which Ctrl-C ends, so that nothing in it
 /// can change our exit status. Returns its wait status.
 int run_apart(const std::function<void()>& work);
+
+/// A launcher kills the other ranks as soon as one ends badly. So if a signal has stopped the child
+/// of a rank but the first, this waits: rank 0 has yet to print, and its end ends the wait.
+void leave_time_for_rank_zero(int wait_status);
 
 /// Returns the child's exit status; if a signal ended the child, the same ends this process.
 int end_like(int wait_status);
