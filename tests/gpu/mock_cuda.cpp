@@ -211,7 +211,10 @@ CUresult cuDriverGetVersion(int* version) {
   *version = claimed != nullptr ? std::stoi(claimed) : CUDA_VERSION;
   return CUDA_SUCCESS;
 }
-CUresult cuDeviceGetCount(int* count) { return *count = 1, CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int* count) {
+  if (std::getenv("MOCK_CUDA_NO_DEVICE") != nullptr) return CUDA_ERROR_NOT_INITIALIZED;
+  return *count = 1, CUDA_SUCCESS;
+}
 CUresult cuCtxGetDevice(CUdevice* device) { return *device = 0, CUDA_SUCCESS; }
 CUresult cuCtxGetCurrent(CUcontext* context) {
   return *context = reinterpret_cast<CUcontext>(&state()), CUDA_SUCCESS;

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <ctime>
 #include <fstream>
 #include <thread>
 
@@ -98,6 +99,23 @@ TEST(Watch, TheOddRanksComeFirst) {
   EXPECT_THAT(kp(folder, {"watch", ".", "--once"}).out,
               ContainsRegex("rank 2: write_restart, for 40.0 s\n *"
                             "ranks 0-1, 3: MPI_Barrier in residual, for 40.0 s"));
+}
+
+TEST(Watch, EveryRunningJobIsShownThoughALaterRunHasUsedTheFolder) {
+  const Folder folder;
+  int pid = 0;
+  for (const std::string name : {"first", "second", "killed"}) {
+    Json position = first_version();
+    position.update({{"pid", ++pid}, {"id", name}, {"launch", name}, {"command", {name}}});
+    position["started"] = std::time(nullptr) - 9000 + pid;
+    position["written"] = std::time(nullptr) - (name == "killed" ? 8000 : 0);
+    position["interval"] = 500;
+    folder.write(name + ".kp_position", position.dump());
+  }
+  profiler(folder).play([](StandIn& kokkos) { kokkos.kernel("later"); });
+  EXPECT_THAT(kp(folder, {"watch", ".", "--once"}).out,
+              AllOf(HasSubstr("Run 1 of 4: first"), HasSubstr("Run 2 of 4: second"),
+                    Not(HasSubstr("killed"))));
 }
 
 TEST(Watch, AMissingFolderAndAnEmptyOneAreToldApart) {
