@@ -11,7 +11,7 @@ if(NOT KP_IS_TOP_LEVEL AND NOT parent_version)
 endif()
 
 option(KokkosTools_ENABLE_SINGLE "Also build libkokkostools, with every tool in it" OFF)
-option(KokkosTools_ENABLE_MPI "Collective reports; the tools that have them then need MPI" OFF)
+option(KokkosTools_ENABLE_MPI "One report for all ranks of an MPI job" OFF)
 option(KokkosTools_ENABLE_EXAMPLES "Build the examples (needs Kokkos)" OFF)
 option(KokkosTools_ENABLE_TESTS "Build the tests and benchmarks (needs Kokkos)" OFF)
 option(KokkosTools_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)

@@ -48,7 +48,8 @@ if(KP_NEEDS_STDCXXFS)
 endif()
 set_property(GLOBAL APPEND PROPERTY KP_EXTERNAL_LIBRARIES ${KP_SYSTEM_LIBRARIES})
 
-if(KokkosTools_ENABLE_MPI)
+# The tools use the MPI that the program has loaded, so only the tests need one.
+if(KokkosTools_ENABLE_MPI AND KokkosTools_ENABLE_TESTS)
   if(KP_IS_TOP_LEVEL) # FindMPI caches what follows from this, for a parent project too.
     set(MPI_CXX_SKIP_MPICXX ON)
   endif()

@@ -32,13 +32,8 @@ target_link_libraries(kp_position PRIVATE kp::json)
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
 kp_add_shared_code(kp_timeline timeline/timeline.cpp)
 
-kp_add_shared_code(kp_mpi mpi/world.cpp)
-target_compile_definitions(kp_mpi PRIVATE KP_HAS_MPI=$<BOOL:${KokkosTools_ENABLE_MPI}>
-  OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-if(KokkosTools_ENABLE_MPI)
-  target_link_libraries(kp_mpi PRIVATE MPI::MPI_CXX)
-  set_property(GLOBAL APPEND PROPERTY KP_EXTERNAL_LIBRARIES ${MPI_CXX_LIBRARIES})
-endif()
+kp_add_shared_code(kp_mpi mpi/constants.cpp mpi/meeting.cpp mpi/world.cpp)
+target_compile_definitions(kp_mpi PRIVATE KP_HAS_MPI=$<BOOL:${KokkosTools_ENABLE_MPI}>)
 
 add_subdirectory(chain)
 add_subdirectory(process-preload)

@@ -1,4 +1,4 @@
-// The MPI calls that are measured, written once for the preloaded library, the tool and `kp`.
+// The MPI calls that are wrapped, written once for the preloaded library, the tool and `kp`.
 #pragma once
 
 #include <array>
@@ -11,139 +11,113 @@ enum class Role : std::uint8_t {
   send,
   receive,
   exchange,    ///< Sends and receives.
+  start,       ///< Starts persistent requests, each of which may be a message.
+  prepare,     ///< Makes a persistent request, or marks a part of one as ready.
   completion,  ///< Waits for requests or for a message.
   poll,
   collective,
   one_sided,
   io,
+  abort,
+  bookkeeping,  ///< Wrapped for what it tells us, and gets no frame.
 };
 
 /// Where among its arguments a call says how much it moves. -1 is for none.
-struct Payload {
-  enum class Rule : std::uint8_t { none, count, status, count_for_each_rank, counts };
+struct Size {
+  enum class Rule : std::uint8_t {
+    none,
+    one,               ///< One element.
+    count,             ///< One count.
+    partitions,        ///< The number of partitions, and after it the count of each.
+    own_count,         ///< The rank's own entry in an array of counts.
+    count_for_each,    ///< One count for each partner.
+    counts,            ///< An array of counts, one for each partner.
+    counts_and_types,  ///< The same, with an array of types.
+    status,            ///< What arrived, by the status that is the last argument.
+    later,             ///< What will arrive, by the status of the request.
+  };
 
   Rule rule = Rule::none;
-  std::int8_t count = -1;  ///< Or the array of counts, or the status.
+  std::int8_t count = -1;
   std::int8_t type = -1;
-  std::int8_t communicator = -1;
-  /// If this buffer is MPI_IN_PLACE, the other count and type apply instead.
-  std::int8_t buffer = -1;
-  std::int8_t other_count = -1;
-  std::int8_t other_type = -1;
-
-  constexpr Payload or_in_place(int of_buffer, int then_count = -1, int then_type = -1) const {
-    Payload both = *this;
-    both.buffer = static_cast<std::int8_t>(of_buffer);
-    both.other_count = static_cast<std::int8_t>(then_count);
-    both.other_type = static_cast<std::int8_t>(then_type);
-    return both;
-  }
 };
 
-constexpr Payload payload(Payload::Rule rule, int count, int type, int communicator = -1) {
-  return {rule, static_cast<std::int8_t>(count), static_cast<std::int8_t>(type),
-          static_cast<std::int8_t>(communicator)};
+/// Whom a collective has counts for. The others are the remote group, if there is one.
+enum class Partners : std::uint8_t { others, own_group, neighbours };
+
+struct Payload {
+  Size size;
+  Partners partners = Partners::others;
+  /// If this buffer is MPI_IN_PLACE, the other size applies instead.
+  std::int8_t buffer = -1;
+  Size in_place = {};
+
+  constexpr Payload or_in_place(int of_buffer, const Payload& then) const {
+    return {size, partners, static_cast<std::int8_t>(of_buffer), then.size};
+  }
+  constexpr Payload among(Partners them) const { return {size, them, buffer, in_place}; }
+};
+
+constexpr Payload payload(Size::Rule rule, int count, int type) {
+  return {{rule, static_cast<std::int8_t>(count), static_cast<std::int8_t>(type)}};
 }
 inline constexpr Payload kNothing{};
-constexpr Payload sized(int count, int type) { return payload(Payload::Rule::count, count, type); }
-constexpr Payload received(int status, int type) {
-  return payload(Payload::Rule::status, status, type);
+inline constexpr Payload kByStatus = payload(Size::Rule::status, -1, -1);
+inline constexpr Payload kByRequest = payload(Size::Rule::later, -1, -1);
+inline constexpr Payload kPartitions = payload(Size::Rule::partitions, 1, 3);
+constexpr Payload one_of(int type) { return payload(Size::Rule::one, -1, type); }
+constexpr Payload sized(int count, int type) { return payload(Size::Rule::count, count, type); }
+constexpr Payload own(int counts, int type) { return payload(Size::Rule::own_count, counts, type); }
+constexpr Payload to_each(int count, int type) {
+  return payload(Size::Rule::count_for_each, count, type);
 }
-constexpr Payload to_each(int count, int type, int communicator) {
-  return payload(Payload::Rule::count_for_each_rank, count, type, communicator);
-}
-constexpr Payload summed(int counts, int type, int communicator) {
-  return payload(Payload::Rule::counts, counts, type, communicator);
+constexpr Payload summed(int counts, int type) { return payload(Size::Rule::counts, counts, type); }
+constexpr Payload mixed(int counts, int types) {
+  return payload(Size::Rule::counts_and_types, counts, types);
 }
 
 struct Call {
   const char* name;
   Role role;
+  Role role_when_started;  ///< Differs for a call that makes a persistent request.
+  bool has_large_counts;
+  std::int8_t arity;
   Payload payload;
   std::int8_t peer;  ///< The argument with the destination, source or root; and its communicator.
   std::int8_t communicator;
+
+  constexpr bool is_persistent() const { return role != role_when_started; }
+  /// Whether it moves data itself, so that bytes which were not counted are unknown.
+  constexpr bool moves_data() const {
+    return role == Role::start || (payload.size.rule != Size::Rule::none && !is_persistent());
+  }
 };
+
+constexpr Call call_of(std::string_view name, Role role, int arity, Payload payload, int peer,
+                       int communicator) {
+  const bool is_persistent =
+      role != Role::bookkeeping && name.find("_init") != std::string_view::npos;
+  return {name.data(),
+          is_persistent ? Role::prepare : role,
+          role,
+          name[name.size() - 2] == '_' && name.back() == 'c',
+          static_cast<std::int8_t>(arity),
+          payload,
+          static_cast<std::int8_t>(peer),
+          static_cast<std::int8_t>(communicator)};
+}
 
 }  // namespace kp::mpi
 
-// X(name after `MPI_`, role, payload, peer, communicator).
-// clang-format off
-#define KP_MPI_COLLECTIVE(X, blocking, immediate, payload, root) \
-  X(blocking, collective, payload, root, -1) X(immediate, collective, payload, root, -1)
-
-#define KP_MPI_CALLS(X) \
-  X(Send, send, sized(1, 2), 3, 5) X(Isend, send, sized(1, 2), 3, 5) \
-  X(Ssend, send, sized(1, 2), 3, 5) X(Issend, send, sized(1, 2), 3, 5) \
-  X(Bsend, send, sized(1, 2), 3, 5) X(Ibsend, send, sized(1, 2), 3, 5) \
-  X(Rsend, send, sized(1, 2), 3, 5) X(Irsend, send, sized(1, 2), 3, 5) \
-  X(Recv, receive, received(6, 2), 3, 5) X(Irecv, receive, sized(1, 2), 3, 5) \
-  X(Mrecv, receive, received(4, 2), -1, -1) X(Imrecv, receive, sized(1, 2), -1, -1) \
-  X(Sendrecv, exchange, sized(1, 2), 3, 10) X(Sendrecv_replace, exchange, sized(1, 2), 3, 7) \
-  X(Start, exchange, kNothing, -1, -1) X(Startall, exchange, kNothing, -1, -1) \
-  X(Wait, completion, kNothing, -1, -1) X(Waitall, completion, kNothing, -1, -1) \
-  X(Waitany, completion, kNothing, -1, -1) X(Waitsome, completion, kNothing, -1, -1) \
-  X(Probe, completion, kNothing, 0, 2) X(Mprobe, completion, kNothing, 0, 2) \
-  X(Test, poll, kNothing, -1, -1) X(Testall, poll, kNothing, -1, -1) \
-  X(Testany, poll, kNothing, -1, -1) X(Testsome, poll, kNothing, -1, -1) \
-  X(Iprobe, poll, kNothing, -1, -1) X(Improbe, poll, kNothing, -1, -1) \
-  X(Win_test, poll, kNothing, -1, -1) \
-  KP_MPI_COLLECTIVE(X, Barrier, Ibarrier, kNothing, -1) \
-  KP_MPI_COLLECTIVE(X, Bcast, Ibcast, sized(1, 2), 3) \
-  KP_MPI_COLLECTIVE(X, Reduce, Ireduce, sized(2, 3), 5) \
-  KP_MPI_COLLECTIVE(X, Allreduce, Iallreduce, sized(2, 3), -1) \
-  KP_MPI_COLLECTIVE(X, Scan, Iscan, sized(2, 3), -1) \
-  KP_MPI_COLLECTIVE(X, Exscan, Iexscan, sized(2, 3), -1) \
-  KP_MPI_COLLECTIVE(X, Reduce_scatter, Ireduce_scatter, summed(2, 3, 5), -1) \
-  KP_MPI_COLLECTIVE(X, Reduce_scatter_block, Ireduce_scatter_block, to_each(2, 3, 5), -1) \
-  KP_MPI_COLLECTIVE(X, Gather, Igather, sized(1, 2).or_in_place(0, 4, 5), 6) \
-  KP_MPI_COLLECTIVE(X, Gatherv, Igatherv, sized(1, 2).or_in_place(0), 7) \
-  KP_MPI_COLLECTIVE(X, Scatter, Iscatter, sized(4, 5).or_in_place(3, 1, 2), 6) \
-  KP_MPI_COLLECTIVE(X, Scatterv, Iscatterv, sized(5, 6).or_in_place(4), 7) \
-  KP_MPI_COLLECTIVE(X, Allgather, Iallgather, sized(1, 2).or_in_place(0, 4, 5), -1) \
-  KP_MPI_COLLECTIVE(X, Allgatherv, Iallgatherv, sized(1, 2).or_in_place(0), -1) \
-  KP_MPI_COLLECTIVE(X, Alltoall, Ialltoall, to_each(1, 2, 6).or_in_place(0, 4, 5), -1) \
-  KP_MPI_COLLECTIVE(X, Alltoallv, Ialltoallv, summed(1, 3, 8).or_in_place(0, 5, 7), -1) \
-  KP_MPI_COLLECTIVE(X, Alltoallw, Ialltoallw, kNothing, -1) \
-  KP_MPI_COLLECTIVE(X, Neighbor_allgather, Ineighbor_allgather, sized(1, 2), -1) \
-  KP_MPI_COLLECTIVE(X, Neighbor_allgatherv, Ineighbor_allgatherv, sized(1, 2), -1) \
-  KP_MPI_COLLECTIVE(X, Neighbor_alltoall, Ineighbor_alltoall, kNothing, -1) \
-  KP_MPI_COLLECTIVE(X, Neighbor_alltoallv, Ineighbor_alltoallv, kNothing, -1) \
-  KP_MPI_COLLECTIVE(X, Neighbor_alltoallw, Ineighbor_alltoallw, kNothing, -1) \
-  X(Comm_dup, collective, kNothing, -1, -1) X(Comm_create, collective, kNothing, -1, -1) \
-  X(Comm_split, collective, kNothing, -1, -1) X(Comm_split_type, collective, kNothing, -1, -1) \
-  X(Cart_create, collective, kNothing, -1, -1) \
-  X(Comm_free, collective, kNothing, -1, -1) X(Comm_disconnect, collective, kNothing, -1, -1) \
-  X(Win_create, collective, kNothing, -1, -1) X(Win_allocate, collective, kNothing, -1, -1) \
-  X(Win_free, collective, kNothing, -1, -1) X(Win_fence, collective, kNothing, -1, -1) \
-  X(Win_start, one_sided, kNothing, -1, -1) X(Win_complete, one_sided, kNothing, -1, -1) \
-  X(Win_post, one_sided, kNothing, -1, -1) X(Win_wait, one_sided, kNothing, -1, -1) \
-  X(Win_lock, one_sided, kNothing, -1, -1) X(Win_unlock, one_sided, kNothing, -1, -1) \
-  X(Win_lock_all, one_sided, kNothing, -1, -1) X(Win_unlock_all, one_sided, kNothing, -1, -1) \
-  X(Win_flush, one_sided, kNothing, -1, -1) X(Win_flush_all, one_sided, kNothing, -1, -1) \
-  X(Win_flush_local, one_sided, kNothing, -1, -1) X(Win_sync, one_sided, kNothing, -1, -1) \
-  X(Win_flush_local_all, one_sided, kNothing, -1, -1) \
-  X(Put, one_sided, sized(1, 2), 3, -1) X(Get, one_sided, sized(1, 2), 3, -1) \
-  X(Accumulate, one_sided, sized(1, 2), 3, -1) \
-  X(File_open, io, kNothing, -1, -1) X(File_close, io, kNothing, -1, -1) \
-  X(File_sync, io, kNothing, -1, -1) X(File_set_view, io, kNothing, -1, -1) \
-  X(File_read, io, sized(2, 3), -1, -1) X(File_write, io, sized(2, 3), -1, -1) \
-  X(File_iread, io, sized(2, 3), -1, -1) X(File_iwrite, io, sized(2, 3), -1, -1) \
-  X(File_read_all, io, sized(2, 3), -1, -1) X(File_write_all, io, sized(2, 3), -1, -1) \
-  X(File_read_shared, io, sized(2, 3), -1, -1) X(File_write_shared, io, sized(2, 3), -1, -1) \
-  X(File_read_ordered, io, sized(2, 3), -1, -1) X(File_write_ordered, io, sized(2, 3), -1, -1) \
-  X(File_read_at, io, sized(3, 4), -1, -1) X(File_write_at, io, sized(3, 4), -1, -1) \
-  X(File_iread_at, io, sized(3, 4), -1, -1) X(File_iwrite_at, io, sized(3, 4), -1, -1) \
-  X(File_read_at_all, io, sized(3, 4), -1, -1) X(File_write_at_all, io, sized(3, 4), -1, -1)
-// clang-format on
+#include "mpi/call_list.hpp"
 
 namespace kp::mpi {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are names, not expressions.
-#define KP_MPI_NUMBER(name, role, payload, peer, communicator) name,
+#define KP_MPI_NUMBER(name, ...) name,
 enum class Number : std::uint16_t { KP_MPI_CALLS(KP_MPI_NUMBER) count };
 
-#define KP_MPI_ROW(name, role, payload, peer, communicator) \
-  Call{"MPI_" #name, Role::role, payload, peer, communicator},
+#define KP_MPI_ROW(name, role, ...) call_of("MPI_" #name, Role::role, __VA_ARGS__),
 inline constexpr std::array<Call, static_cast<std::size_t>(Number::count)> kTable{
     {KP_MPI_CALLS(KP_MPI_ROW)}};
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,101 +1,126 @@
 #include "mpi/world.hpp"
 
-#if KP_HAS_MPI
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
 
-#include <mpi.h>
+#include <algorithm>
+#include <filesystem>
+#include <vector>
 
-#include <exception>
+#include "mpi/constants.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int PMPI_Comm_rank();
 
 namespace kp {
 namespace {
 
-// A program's own MPI comes first in the loader's search, and would not know our handles.
-bool is_our_kind_of_mpi() {
-  std::string version(1U << 14U, '\0');
-  int length = 0;
-  MPI_Get_library_version(version.data(), &length);
-  const bool is_open_mpi = version.find("Open MPI") != std::string::npos;
-#ifdef OPEN_MPI
-  return is_open_mpi;
-#else
-  return !is_open_mpi;
-#endif
+template <class... Arguments>
+bool ask(void* scope, const char* function, Arguments... arguments) {
+  const auto call = reinterpret_cast<int (*)(Arguments...)>(dlsym(scope, function));
+  if (call == nullptr) dlerror();
+  return call != nullptr && call(arguments...) == 0;
 }
 
-std::string receive(int from, MPI_Comm world) {
-  MPI_Status status;
-  MPI_Probe(from, 0, world, &status);
-  int size = 0;
-  MPI_Get_count(&status, MPI_CHAR, &size);
-  std::string bytes(static_cast<std::size_t>(size), '\0');
-  MPI_Recv(bytes.data(), size, MPI_CHAR, from, 0, world, MPI_STATUS_IGNORE);
-  return bytes;
+bool is_running(void* scope) {
+  int has_begun = 0;
+  int has_ended = 0;
+  return ask(scope, "PMPI_Initialized", &has_begun) && has_begun != 0 &&
+         ask(scope, "PMPI_Finalized", &has_ended) && has_ended == 0;
+}
+
+/// For `dlsym`. We link no MPI, since ours would take the place of one that is loaded later.
+std::optional<void*> scope_of_running_mpi() {
+  if (is_running(RTLD_DEFAULT)) return RTLD_DEFAULT;
+  // Python loads its modules, and their MPI, out of the global scope.
+  std::vector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t /*size*/, void* all) {
+        if (contains(library->dlpi_name, "/libmpi"))
+          static_cast<std::vector<std::string>*>(all)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  for (const std::string& path : paths) {
+    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library != nullptr && is_running(library)) return library;
+    if (library != nullptr) dlclose(library);
+  }
+  return std::nullopt;
+}
+
+/// Another rank may still need what the program has begun to send. A probe takes no message.
+std::function<void()> way_to_make_progress() {
+  const std::optional<void*> scope = scope_of_running_mpi();
+  const mpi::Constants constants = scope ? mpi::constants_of(*scope) : mpi::Constants();
+  if (!constants.is_known()) return [] {};
+  return [=] {
+    constexpr int kUnlikelyTag = 32767;
+    int is_there = 0;
+    ask(*scope, "PMPI_Iprobe", 0, kUnlikelyTag, constants.self, &is_there, constants.no_status);
+  };
+}
+
+int lowest_rank_that_speaks(const Run& run, int size) {
+  int lowest = size;
+  if (const auto ranges = parse_rank_list(run.settings.text(kRanks))) {
+    for (const auto& range : *ranges) lowest = std::min(lowest, range.first);
+  }
+  return lowest < size ? lowest : 0;
+}
+
+// A report that is only printed should not need a folder that can be written, at least on one node.
+std::string meeting_folder(const Run& run) {
+  const std::string folder = std::filesystem::path(run.output.path_of("-")).parent_path();
+  std::error_code ignored;
+  return access(folder.c_str(), W_OK) == 0 ? folder
+                                           : std::filesystem::temp_directory_path(ignored).string();
 }
 
 }  // namespace
 
-std::optional<WorldPlace> place_in_world() {
-  if (!is_our_kind_of_mpi()) return std::nullopt;
-  int started = 0;
-  int finished = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&finished);
-  if (started == 0 || finished != 0) return std::nullopt;
-  WorldPlace place{};
-  MPI_Comm_rank(MPI_COMM_WORLD, &place.rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &place.size);
-  return place;
+std::optional<WorldPlace> place_in_world(const Process& process) {
+  if (KP_HAS_MPI == 0) return std::nullopt;
+  const std::optional<void*> scope = scope_of_running_mpi();
+  const mpi::Constants constants = scope ? mpi::constants_of(*scope) : mpi::Constants();
+  if (WorldPlace place{}; constants.is_known() &&
+                          ask(*scope, "PMPI_Comm_rank", constants.world, &place.rank) &&
+                          ask(*scope, "PMPI_Comm_size", constants.world, &place.size))
+    return place;
+  // The launcher speaks for an MPI whose handles we do not know, or that was linked in with us.
+  const bool is_linked_in =
+      PMPI_Comm_rank != nullptr && dlsym(RTLD_DEFAULT, "PMPI_Finalized") == nullptr;
+  dlerror();
+  if (!(scope || is_linked_in) || !process.rank || !process.rank_count) return std::nullopt;
+  return WorldPlace{*process.rank, *process.rank_count};
 }
 
-bool reduce_over_world(bool is_muted, const std::function<std::string()>& pack,
-                       const std::function<void(const std::string&)>& absorb) {
-  // A communicator of our own cannot meet the program's messages. Muted ranks go last in it.
-  MPI_Comm world = MPI_COMM_NULL;
-  MPI_Comm_split(MPI_COMM_WORLD, 0, is_muted ? 1 : 0, &world);
-  int rank = 0;
-  int size = 0;
-  MPI_Comm_rank(world, &rank);
-  MPI_Comm_size(world, &size);
-
-  // A rank that failed must still take its turns, or the others would wait for ever.
-  std::exception_ptr failure;
-  const auto attempt = [&](const auto& action) {
-    try {
-      action();
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-  };
-  for (int step = 1; step < size; step *= 2) {
-    if (rank / step % 2 == 1) {
-      std::string bytes;
-      attempt([&] { bytes = pack(); });
-      MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_CHAR, rank - step, 0, world);
-      break;
-    }
-    if (rank + step < size) {
-      const std::string bytes = receive(rank + step, world);
-      if (!bytes.empty()) attempt([&] { absorb(bytes); });
-    }
+Merged reduce_over_world(const Run& run, WorldPlace place, std::string_view topic,
+                         std::function<std::string()> pack,
+                         std::function<void(const std::string&)> absorb) {
+  if (place.size == 1) return Merged::here;
+  if (run.process.launch.empty()) {
+    run.warnings.warn("ranks alone", "the launcher gives the job no name, so ranks report alone.");
+    return Merged::alone;
   }
-  MPI_Comm_free(&world);
-  if (failure) std::rethrow_exception(failure);
-  return rank == 0;
+  const int first = lowest_rank_that_speaks(run, place.size);
+  const Meeting meeting{meeting_folder(run),
+                        formatted("kp-{}-{}-of-{}", topic, run.process.launch, place.size),
+                        (place.rank - first + place.size) % place.size,
+                        place.size,
+                        run.settings.number(kMpiWait).value_or(0),
+                        std::move(pack),
+                        std::move(absorb),
+                        way_to_make_progress()};
+  const Merged merged = meeting.hold();
+  if (merged == Merged::alone) {
+    run.warnings.warn("ranks alone",
+                      "not all ranks came to Kokkos::finalize within {} s ({}), or they do not "
+                      "share the folder {}; each reports alone.",
+                      meeting.patience, kMpiWait.variable, in_quotes(meeting.folder));
+  }
+  return merged;
 }
 
 }  // namespace kp
-
-#else
-
-namespace kp {
-
-std::optional<WorldPlace> place_in_world() { return std::nullopt; }
-
-bool reduce_over_world(bool /*is_muted*/, const std::function<std::string()>& /*pack*/,
-                       const std::function<void(const std::string&)>& /*absorb*/) {
-  return true;
-}
-
-}  // namespace kp
-
-#endif

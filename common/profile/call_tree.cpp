@@ -95,6 +95,8 @@ void Totals::merge(const Totals& other) {
   device_idle += other.device_idle;
   lead.merge(other.lead);
   for (const SizeClass& size : other.sizes) add_size(size);
+  calls_of_unknown_size += other.calls_of_unknown_size;
+  if (other.messages) messages = messages.value_or(0) + *other.messages;
   for (const std::string& name : other.devices) {
     const auto place = std::lower_bound(devices.begin(), devices.end(), name);
     if (place == devices.end() || *place != name) devices.insert(place, name);

@@ -100,7 +100,10 @@ struct Totals {
   double tool_time = 0;    ///< The part of its self time that the tools took.
   double device_idle = 0;  ///< The part of its self time in which no device did anything.
   Lead lead;
-  std::vector<SizeClass> sizes;  ///< For the kind `call`; smallest first.
+  std::vector<SizeClass> sizes;             ///< For the kind `call`; smallest first.
+  std::uint64_t calls_of_unknown_size = 0;  ///< If there are any, `bytes` is only a part.
+  /// For a call that starts persistent requests: how many of those send or are collective.
+  std::optional<std::uint64_t> messages;
   std::vector<std::string> devices;
   std::map<std::string, double> metrics;
   /// Named texts that tools attached, such as a source line. Of each name the first is kept.

@@ -283,6 +283,10 @@ class ProfileReader {
     node.merge(read_totals(json));
     if (route) node.bytes += json["copy"]["bytes"].count();
     if (const auto bytes = json.find("bytes")) node.bytes += bytes->count();
+    if (const auto calls = json.find("calls_of_unknown_size"))
+      node.calls_of_unknown_size += calls->count();
+    if (const auto messages = json.find("messages"))
+      node.messages = node.messages.value_or(0) + messages->count();
     if (const auto sizes = kind == Kind::call ? json.find("sizes") : std::nullopt) {
       for (const Field& it : sizes->items())
         node.add_size({static_cast<int>(it["bits"].count(64)), it["calls"].count(),

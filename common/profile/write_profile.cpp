@@ -154,6 +154,9 @@ class ProfileWriter {
       json_.field("self", self[id]);
       if (node.copy) copy(*node.copy, node.bytes);
       if (!node.copy && node.bytes > 0) json_.field("bytes", node.bytes);
+      if (node.calls_of_unknown_size > 0)
+        json_.field("calls_of_unknown_size", node.calls_of_unknown_size);
+      if (node.messages) json_.field("messages", *node.messages);
       if (!node.sizes.empty()) sizes(node.sizes);
       if (node.tool_time > 0) json_.field("tool_time", node.tool_time);
       if (node.device_idle > 0) json_.field("device_idle", node.device_idle);

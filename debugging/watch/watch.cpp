@@ -21,15 +21,12 @@ class Watch final : public Tool {
     wants.events = kKernels | kRegions | kCopies | kFences | kCalls;
     wants.has_steady_cost = true;
     const Process& process = run().process;
-    position_.identity = {process.run, process.launch, process.program()};
     for (std::size_t i = 0; i < std::min<std::size_t>(process.command.size(), 32); ++i)
       position_.command.push_back(process.command[i].substr(0, 256));
     position_.host = process.host;
     position_.pid = process.id;
-    position_.rank = process.rank.value_or(0);
-    position_.rank_count = process.rank_count.value_or(1);
     position_.started = seconds(run().start + run().unix_offset);
-    position_.interval = schedule_.period();
+    take_place_in_job();
     if (!output().is_muted())
       repeater_.start(run().warnings, std::chrono::duration<double>(interval_ / 5),
                       [this] { write_if_due(); });
@@ -47,8 +44,21 @@ class Watch final : public Tool {
   }
 
  private:
+  void take_place_in_job() {
+    const Process& process = run().process;
+    position_.identity = {process.run, process.launch, process.program()};
+    position_.rank = process.rank.value_or(0);
+    position_.rank_count = process.rank_count.value_or(1);
+    schedule_ = {interval_, position_.rank, position_.rank_count};
+    position_.interval = schedule_.period();
+  }
+
   bool look() {
-    return run().head.while_paused([&] { progress_.look(position_); });
+    return run().head.while_paused([&] {
+      // MPI may have told what the launcher did not.
+      if (run().process.rank_count.value_or(1) != position_.rank_count) take_place_in_job();
+      progress_.look(position_);
+    });
   }
 
   void write() {
@@ -65,8 +75,7 @@ class Watch final : public Tool {
 
   const double interval_ = settings().number(kInterval).value_or(1);
   const std::string file_name_ = output().file_name(kPositionSuffix);
-  Schedule schedule_{interval_, run().process.rank.value_or(0),
-                     run().process.rank_count.value_or(1)};
+  Schedule schedule_{interval_, 0, 1};
   Progress progress_;
   Position position_;
   Repeater repeater_;

@@ -12,17 +12,17 @@ class HighWaterMarkOfRanks final : public HighWaterMarkTool {
   static ToolSpec spec() {
     return {"highwater-mark-mpi",
             "The peak resident memory of all ranks, in one report",
-            {&kMpiCollective}};
+            {&kMpiCollective, &kMpiWait}};
   }
 
   explicit HighWaterMarkOfRanks(const Context& context) : HighWaterMarkTool(context) {
-    const std::optional<WorldPlace> place = place_in_world();
+    const std::optional<WorldPlace> place = place_in_world(run().process);
     if (!collective_ || (place ? place->rank : run().process.rank.value_or(0)) == 0) print_banner();
   }
 
   void report(const Report& report) override {
     const bool can_meet = collective_ && report.occasion == Occasion::finalize;
-    const std::optional<WorldPlace> place = can_meet ? place_in_world() : std::nullopt;
+    const std::optional<WorldPlace> place = can_meet ? place_in_world(run().process) : std::nullopt;
     if (!place) {
       if (can_meet)
         run().warnings.warn("no MPI",
@@ -34,11 +34,12 @@ class HighWaterMarkOfRanks final : public HighWaterMarkTool {
     const auto pack = [&] { return std::string(reinterpret_cast<const char*>(&all), sizeof(all)); };
     const auto absorb = [&](const std::string& bytes) {
       Spread theirs;
-      std::memcpy(&theirs, bytes.data(), sizeof(theirs));
+      std::memcpy(&theirs, bytes.data(), std::min(bytes.size(), sizeof(theirs)));
       all.merge(theirs);
     };
-    if (reduce_over_world(output().is_muted(), pack, absorb))
-      print_peak(report, all.max, kilobyte_spread_line(all));
+    const Merged merged = reduce_over_world(run(), *place, "peak", pack, absorb);
+    if (merged == Merged::here) print_peak(report, all.max, kilobyte_spread_line(all));
+    if (merged == Merged::alone) print_peak(report, peak_kilobytes());
   }
 
  private:

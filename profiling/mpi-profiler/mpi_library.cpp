@@ -3,102 +3,94 @@
 #include <dlfcn.h>
 
 #include <mutex>
-#include <numeric>
-#include <string>
+#include <type_traits>
 
-#include "runtime/base/text.hpp"
+#include "loaded_object.hpp"
 
 namespace kp::mpi {
-namespace {
 
-int as_int(Word word) { return static_cast<int>(static_cast<std::uint32_t>(word)); }
-
-/// The arguments that hold a call's two buffers; -1 for none.
-struct BufferPlaces {
-  int sent = -1;
-  int received = -1;
-};
-
-BufferPlaces places_of_buffers(const Call& call) {
-  const std::string name = lower_case(call.name);
-  const auto has = [&](std::string_view part) { return contains(name, part); };
-  const bool has_payload = call.payload.rule != Payload::Rule::none;
-  if (call.role == Role::collective) {
-    if (has("bcast")) return {0, 0};
-    if (has("reduce") || has("scan")) return {0, 1};
-    if (has("scatterv") || has("alltoallv") || has("alltoallw")) return {0, 4};
-    return has("gather") || has("scatter") || has("alltoall") ? BufferPlaces{0, 3} : BufferPlaces{};
+Library::Library(const Preload& preload) : preload_(preload) {
+  // The handle is never closed, so the library stays while we hold its functions.
+  const char* path = LoadedObject::at(preload.library).path();
+  scope_ = dlopen(*path != '\0' ? path : nullptr, RTLD_LAZY | RTLD_NOLOAD);
+  if (scope_ != nullptr && bind_functions()) {
+    constants_ = constants_of(scope_);
+    if (constants_.handle_size == sizeof(std::uint32_t)) handle_mask_ = 0xffffffff;
   }
-  if (!has_payload) return {};
-  if (call.role == Role::exchange) return {0, has("replace") ? 0 : 5};
-  const int place = call.role == Role::io ? call.payload.count - 1 : 0;
-  const bool receives = call.role == Role::receive || has("_get") || has("read");
-  return receives ? BufferPlaces{-1, place} : BufferPlaces{place, -1};
+  dlerror();
 }
 
-}  // namespace
-
-Library::Library(const Preload& preload) {
-  bool is_complete = true;
+bool Library::bind_functions() {
   const auto bind = [&](auto& function, const char* symbol) {
-    function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(preload.find(symbol));
-    is_complete = is_complete && function != nullptr;
+    function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(dlsym(scope_, symbol));
+    return function != nullptr;
   };
-  int (*version)(char*, int*) = nullptr;
-  bind(version, "PMPI_Get_library_version");
-  bind(type_size_, "PMPI_Type_size_x");
-  bind(get_count_, "PMPI_Get_count");
-  bind(test_inter_, "PMPI_Comm_test_inter");
-  bind(size_, "PMPI_Comm_size");
-  bind(remote_size_, "PMPI_Comm_remote_size");
-  bind(group_, "PMPI_Comm_group");
-  bind(remote_group_, "PMPI_Comm_remote_group");
-  bind(translate_, "PMPI_Group_translate_ranks");
-  bind(free_group_, "PMPI_Group_free");
-  if (!is_complete) return;
-
-  std::string name(1U << 14U, '\0');
-  int length = 0;
-  version(name.data(), &length);
-  if (contains(name, "Open MPI")) {
-    // A program that is not position-independent has its own copy, which is then the one in use.
-    void* world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-    world_ = reinterpret_cast<Word>(world != nullptr ? world : preload.find("ompi_mpi_comm_world"));
-    in_place_ = 1;
-    no_process_ = -2;
-  } else if (contains(name, "MPICH") || contains(name, "MVAPICH") ||
-             contains(name, "Intel(R) MPI")) {
-    world_ = 0x44000000;
-    handle_mask_ = 0xffffffff;
-    in_place_ = ~Word{0};
-    no_status_ = 1;
-    no_process_ = -1;
-  }
+  bind(group_of_set_, "PMPI_Group_from_session_pset");
+  return bind(initialized_, "PMPI_Initialized") && bind(finalized_, "PMPI_Finalized") &&
+         (bind(type_size_, "PMPI_Type_size_c") || bind(type_size_, "PMPI_Type_size_x")) &&
+         (bind(elements_, "PMPI_Get_elements_c") || bind(elements_, "PMPI_Get_elements_x")) &&
+         bind(was_cancelled_, "PMPI_Test_cancelled") && bind(test_inter_, "PMPI_Comm_test_inter") &&
+         bind(rank_, "PMPI_Comm_rank") && bind(size_, "PMPI_Comm_size") &&
+         bind(remote_size_, "PMPI_Comm_remote_size") && bind(group_, "PMPI_Comm_group") &&
+         bind(remote_group_, "PMPI_Comm_remote_group") && bind(group_rank_, "PMPI_Group_rank") &&
+         bind(group_size_, "PMPI_Group_size") && bind(translate_, "PMPI_Group_translate_ranks") &&
+         bind(free_group_, "PMPI_Group_free") && bind(topology_, "PMPI_Topo_test") &&
+         bind(dimensions_, "PMPI_Cartdim_get") && bind(shift_, "PMPI_Cart_shift") &&
+         bind(degree_, "PMPI_Graph_neighbors_count") &&
+         bind(degrees_, "PMPI_Dist_graph_neighbors_count");
 }
 
-void Library::keep_status(const Call& call, Arguments& arguments, void* room) const {
-  if (call.payload.rule == Payload::Rule::status && arguments[call.payload.count] == no_status_)
-    arguments[call.payload.count] = reinterpret_cast<Word>(room);
+bool Library::has_world() const {
+  int has_begun = 0;
+  int has_ended = 0;
+  initialized_(&has_begun);
+  finalized_(&has_ended);
+  return has_begun != 0 && has_ended == 0;
 }
 
-int Library::awaited_rank(const Call& call, const Arguments& arguments) const {
-  if (call.communicator < 0 || call.role == Role::exchange ||
-      !is_world(arguments[call.communicator]))
-    return -1;
-  return as_int(arguments[call.peer]);
+bool Library::ask_if_started() {
+  if (preload_.open_sessions == 0 && !has_world()) return false;
+  return has_started_ = true;
 }
 
-Buffers Library::buffers(const Call& call, const Arguments& arguments) const {
-  const BufferPlaces places = places_of_buffers(call);
-  const auto buffer_at = [&](int place, int peer) -> Word {
-    if (place < 0 || arguments[place] == in_place_) return 0;
-    if (call.role == Role::collective) return arguments[place];
-    const bool has_no_peer = peer >= 0 && as_int(arguments[peer]) == no_process_;
-    return has_no_peer || as_int(arguments[place + 1]) == 0 ? 0 : arguments[place];
-  };
-  const int source = call.role != Role::exchange ? call.peer : places.received == 0 ? 5 : 8;
-  return {buffer_at(places.sent, call.peer), buffer_at(places.received, source),
-          starts_with(call.name, "MPI_Start") || starts_with(call.name, "MPI_Win_")};
+std::optional<Word> Library::group_of_job() const {
+  Word group = 0;
+  const Word session = preload_.only_session;
+  const bool is_found = has_world() ? group_(constants_.world, &group) == 0
+                                    : session != 0 && group_of_set_ != nullptr &&
+                                          group_of_set_(session, "mpi://WORLD", &group) == 0;
+  return is_found ? std::optional(group) : std::nullopt;
+}
+
+std::optional<std::pair<int, int>> Library::place_in_job() const {
+  std::optional<Word> group = group_of_job();
+  if (!group) return std::nullopt;
+  std::pair<int, int> place{};
+  group_rank_(*group, &place.first);
+  group_size_(*group, &place.second);
+  free_group_(&*group);
+  return place;
+}
+
+Bytes Library::bytes_of(std::int64_t count, Word type) const {
+  // Without elements the type may be a null handle, of which MPI would complain.
+  if (count == 0) return 0;
+  std::int64_t size = 0;
+  if (count < 0 || type_size_(type, &size) != 0 || size < 0) return std::nullopt;
+  return static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(size);
+}
+
+// These libraries keep bytes in a status, so this holds for a part of a derived type too.
+Bytes Library::bytes_that_arrived(Word status) const {
+  std::int64_t count = -1;
+  if (elements_(status, constants_.byte, &count) != 0 || count < 0) return std::nullopt;
+  return static_cast<std::uint64_t>(count);
+}
+
+bool Library::was_cancelled(Word status) const {
+  int flag = 0;
+  was_cancelled_(status, &flag);
+  return flag != 0;
 }
 
 bool Library::is_between_groups(Word communicator) const {
@@ -107,69 +99,63 @@ bool Library::is_between_groups(Word communicator) const {
   return flag != 0;
 }
 
-std::int64_t Library::count_of(const Call& call, int count_at, Word type,
-                               const Arguments& arguments) const {
-  const Payload& payload = call.payload;
-  const Word argument = arguments[count_at];
-  if (payload.rule == Payload::Rule::count) return as_int(argument);
-  int count = 0;
-  if (payload.rule == Payload::Rule::status) {
-    get_count_(argument, type, &count);
-    return count;
-  }
-  // A reduction's counts are for its own group; those of an exchange are for the other.
-  const Word communicator = arguments[payload.communicator];
-  const bool is_remote = payload.buffer >= 0 && is_between_groups(communicator);
-  (is_remote ? remote_size_ : size_)(communicator, &count);
-  if (payload.rule == Payload::Rule::count_for_each_rank)
-    return std::int64_t{count} * as_int(argument);
-  const auto* counts = reinterpret_cast<const int*>(argument);  // NOLINT(performance-no-int-to-ptr)
-  return std::accumulate(counts, counts + count, std::int64_t{0});
-}
-
-std::uint64_t Library::bytes(const Call& call, const Arguments& arguments) const {
-  const Payload& payload = call.payload;
-  if (payload.rule == Payload::Rule::none) return 0;
-  // Such a root marks the group, of two, whose counts and types mean nothing.
-  const int peer = call.peer >= 0 ? as_int(arguments[call.peer]) : 0;
-  if (peer == no_process_ || (peer < 0 && call.role == Role::collective)) return 0;
-  const bool is_in_place = payload.buffer >= 0 && arguments[payload.buffer] == in_place_;
-  if (is_in_place && payload.other_count < 0) return 0;
-  // Without elements the type may be a null handle, of which MPI would complain.
-  if (payload.rule == Payload::Rule::status && as_int(arguments[1]) == 0) return 0;
-  const Word type = arguments[is_in_place ? payload.other_type : payload.type];
-  const std::int64_t count =
-      count_of(call, is_in_place ? payload.other_count : payload.count, type, arguments);
-  std::int64_t size = 0;
-  if (count <= 0 || type_size_(type, &size) != 0 || size < 0) return 0;
-  return static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(size);
-}
-
-int Library::in_world(Word communicator, int rank) const {
-  Word own = 0;
-  Word world = 0;
-  int translated = -1;
-  (is_between_groups(communicator) ? remote_group_ : group_)(communicator, &own);
-  group_(world_, &world);
-  translate_(own, 1, &rank, world, &translated);
-  free_group_(&own);
-  free_group_(&world);
-  return translated;
-}
-
-int Library::destination(const Call& call, const Arguments& arguments) {
-  constexpr std::size_t kMostRanks = 1U << 16U;
-  if ((call.role != Role::send && call.role != Role::exchange) || call.peer < 0) return -1;
-  const Word communicator = arguments[call.communicator] & handle_mask_;
-  int rank = as_int(arguments[call.peer]);
-  if (rank >= 0 && communicator != world_) {
-    const std::lock_guard lock(ranks_lock_);
-    if (ranks_.size() == kMostRanks) ranks_.clear();
-    const auto [known, is_new] = ranks_.try_emplace({communicator, rank});
-    if (is_new) known->second = in_world(communicator, rank);
-    rank = known->second;
-  }
+int Library::rank_in(Word communicator) const {
+  int rank = 0;
+  rank_(communicator, &rank);
   return rank;
+}
+
+int Library::neighbours_in(Word communicator) const {
+  int topology = 0;
+  int count = 0;
+  topology_(communicator, &topology);
+  if (topology == constants_.cartesian) {
+    dimensions_(communicator, &count);
+    return 2 * count;
+  }
+  int sources = 0;
+  int is_weighted = 0;
+  topology == constants_.graph ? degree_(communicator, rank_in(communicator), &count)
+                               : degrees_(communicator, &sources, &count, &is_weighted);
+  return count;
+}
+
+int Library::size_of(Word communicator, Partners partners) const {
+  if (partners == Partners::neighbours) return neighbours_in(communicator);
+  int size = 0;
+  const bool is_remote = partners == Partners::others && is_between_groups(communicator);
+  (is_remote ? remote_size_ : size_)(communicator, &size);
+  return size;
+}
+
+bool Library::is_missing_neighbour(Word communicator, int index) const {
+  int topology = 0;
+  topology_(communicator, &topology);
+  if (topology != constants_.cartesian) return false;
+  int below = 0;
+  int above = 0;
+  shift_(communicator, index / 2, 1, &below, &above);
+  return (index % 2 == 0 ? below : above) == constants_.no_process;
+}
+
+int Library::translated(Word communicator, int rank) {
+  constexpr std::size_t kMostRanks = 1U << 16U;
+  {
+    const std::lock_guard lock(ranks_lock_);
+    if (const auto known = ranks_.find({communicator, rank}); known != ranks_.end())
+      return known->second;
+  }
+  int found = -1;
+  if (std::optional<Word> job = group_of_job()) {
+    Word own = 0;
+    (is_between_groups(communicator) ? remote_group_ : group_)(communicator, &own);
+    translate_(own, 1, &rank, *job, &found);
+    free_group_(&own);
+    free_group_(&*job);
+  }
+  const std::lock_guard lock(ranks_lock_);
+  if (ranks_.size() == kMostRanks) ranks_.clear();
+  return ranks_[{communicator, rank}] = found >= 0 ? found : kStranger;
 }
 
 void Library::forget_communicators() {

@@ -1,60 +1,100 @@
-// What a call's arguments mean in the MPI library that the program runs with. Nothing here
-// communicates, or looks at an argument that MPI itself would ignore.
+// The handles and constants of the MPI library that the program runs with, and the questions that
+// we ask it. Nothing here communicates.
 #pragma once
 
 #include <map>
+#include <optional>
 
-#include "mpi/buffers.hpp"
+#include "mpi/constants.hpp"
 #include "preload.hpp"
 #include "runtime/base/spin_lock.hpp"
 
 namespace kp::mpi {
 
+/// Nothing if they are unknown.
+using Bytes = std::optional<std::uint64_t>;
+/// Room for the status of any family.
+using Status = std::array<std::uint64_t, 4>;
+
 class Library {
  public:
+  /// A peer whose rank in the whole job is not known.
+  static constexpr int kStranger = -2;
+  static constexpr int kNobody = -1;
+
   explicit Library(const Preload& preload);
 
-  /// False for a library that is of neither Open MPI's nor MPICH's family. Its calls are only
-  /// timed.
-  bool is_known() const { return world_ != 0; }
+  /// False for a library of no family that we know. Nothing below may then be used.
+  bool is_known() const { return constants_.is_known(); }
+  /// Nor before this: calls that come earlier go to stubs, or are errors.
+  bool has_started() { return has_started_.load(std::memory_order_relaxed) || ask_if_started(); }
 
-  /// Before a call: has it fill in `room` where it would drop a status that we need.
-  void keep_status(const Call& call, Arguments& arguments, void* room) const;
-  /// Before a call: the rank that it may wait for, if that takes no question to MPI.
-  int awaited_rank(const Call& call, const Arguments& arguments) const;
-  /// Before a call: those that it is sure to be given, and that are not empty.
-  Buffers buffers(const Call& call, const Arguments& arguments) const;
+  /// For `dlsym`.
+  void* scope() const { return scope_; }
+  const Constants& constants() const { return constants_; }
+  Word as_handle(Word argument) const { return argument & handle_mask_; }
+  Word handle_at(Word array, std::size_t index = 0) const {
+    return constants_.handle_size == sizeof(Word) ? as_pointer<Word>(array)[index]
+                                                  : as_pointer<std::uint32_t>(array)[index];
+  }
+  bool is_world(Word communicator) const { return as_handle(communicator) == constants_.world; }
 
-  // After a call has succeeded, so that its handles are known to be valid.
-  std::uint64_t bytes(const Call& call, const Arguments& arguments) const;
-  /// In MPI_COMM_WORLD. Like the awaited rank, it is negative if there is none.
-  int destination(const Call& call, const Arguments& arguments);
+  /// This process's rank and the job's size.
+  std::optional<std::pair<int, int>> place_in_job() const;
+
+  // These are for after a call has succeeded, so that its handles are known to be valid.
+  Bytes bytes_of(std::int64_t count, Word type) const;
+  Bytes bytes_that_arrived(Word status) const;
+  bool was_cancelled(Word status) const;
+  int rank_in(Word communicator) const;
+  int size_of(Word communicator, Partners partners) const;
+  /// At the edge of a grid, some neighbours are missing.
+  bool is_missing_neighbour(Word communicator, int index) const;
+  int rank_in_job(Word communicator, int rank) {
+    if (rank == constants_.no_process) return kNobody;
+    return is_world(communicator) ? rank : translated(as_handle(communicator), rank);
+  }
 
   /// A handle may come back for another communicator.
   void forget_communicators();
 
  private:
-  bool is_world(Word communicator) const { return (communicator & handle_mask_) == world_; }
+  bool bind_functions();
+  bool ask_if_started();
+  bool has_world() const;
+  /// To be freed.
+  std::optional<Word> group_of_job() const;
   bool is_between_groups(Word communicator) const;
-  std::int64_t count_of(const Call& call, int count_at, Word type,
-                        const Arguments& arguments) const;
-  int in_world(Word communicator, int rank) const;
+  int neighbours_in(Word communicator) const;
+  int translated(Word communicator, int rank);
 
-  Word world_ = 0;
+  const Preload& preload_;
+  void* scope_ = nullptr;
+  Constants constants_;
   Word handle_mask_ = ~Word{0};
-  Word in_place_ = 0;
-  Word no_status_ = 0;
-  int no_process_ = 0;
+  std::atomic<bool> has_started_{false};
 
+  int (*initialized_)(int*) = nullptr;
+  int (*finalized_)(int*) = nullptr;
   int (*type_size_)(Word, std::int64_t*) = nullptr;
-  int (*get_count_)(Word, Word, int*) = nullptr;
+  int (*elements_)(Word, Word, std::int64_t*) = nullptr;
+  int (*was_cancelled_)(Word, int*) = nullptr;
   int (*test_inter_)(Word, int*) = nullptr;
+  int (*rank_)(Word, int*) = nullptr;
   int (*size_)(Word, int*) = nullptr;
   int (*remote_size_)(Word, int*) = nullptr;
   int (*group_)(Word, Word*) = nullptr;
   int (*remote_group_)(Word, Word*) = nullptr;
+  int (*group_of_set_)(Word, const char*, Word*) = nullptr;
+  int (*group_rank_)(Word, int*) = nullptr;
+  int (*group_size_)(Word, int*) = nullptr;
   int (*translate_)(Word, int, const int*, Word, int*) = nullptr;
   int (*free_group_)(Word*) = nullptr;
+  int (*topology_)(Word, int*) = nullptr;
+  int (*dimensions_)(Word, int*) = nullptr;
+  int (*shift_)(Word, int, int, int*, int*) = nullptr;
+  int (*degree_)(Word, int, int*) = nullptr;
+  int (*degrees_)(Word, int*, int*, int*) = nullptr;
 
   SpinLock ranks_lock_;
   std::map<std::pair<Word, int>, int> ranks_;

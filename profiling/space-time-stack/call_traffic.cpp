@@ -1,9 +1,15 @@
 #include "call_traffic.hpp"
 
+#include "mpi/calls.hpp"
+
 namespace kp {
 
 void CallTraffic::add(const Frame& call) {
-  if (call.unfinished) return;
+  if (KP_RARELY(call.unfinished)) {
+    const mpi::Call* known = mpi::call_named(call.label());
+    if (known != nullptr && known->moves_data()) ++tally_of(call).calls_of_unknown_size;
+    return;
+  }
   OfThread& thread = threads_.of(*call.thread);
   std::vector<Durations>& by_size = thread.by_size[*call.path];
   const std::size_t bits = call.bytes == 0 ? 0 : 64 - __builtin_clzll(call.bytes);
@@ -13,15 +19,24 @@ void CallTraffic::add(const Frame& call) {
   durations.total += call.duration();
   durations.least = std::min(durations.least, call.duration());
 
-  const std::optional<int> peer = call.peer();
-  if (!peer) return;
-  auto known = thread.by_peer.find(*peer);
-  if (known == thread.by_peer.end())
-    known =
-        thread.by_peer.try_emplace(thread.by_peer.size() < kMostPeers ? *peer : Messages::kOthers)
-            .first;
+  if (const std::optional<int> peer = call.peer()) add_message(call, *peer, call.bytes);
+}
+
+mpi::Tally& CallTraffic::tally_of(const Frame& call) {
+  OfThread& thread = threads_.of(*call.thread);
+  mpi::Tally*& tally = thread.tally_by_path[*call.path];
+  if (tally == nullptr) tally = &thread.tallies.emplace_back();
+  return *tally;
+}
+
+void CallTraffic::add_message(const Frame& call, int peer, std::uint64_t bytes) {
+  static_assert(kSomePeer == Messages::kOthers);
+  auto& by_peer = threads_.of(*call.thread).by_peer;
+  auto known = by_peer.find(peer);
+  if (known == by_peer.end())
+    known = by_peer.try_emplace(by_peer.size() < kMostPeers ? peer : Messages::kOthers).first;
   ++known->second.count;
-  known->second.bytes += call.bytes;
+  known->second.bytes += bytes;
 }
 
 void CallTraffic::add_to(MergedPaths& paths) const {
@@ -29,6 +44,15 @@ void CallTraffic::add_to(MergedPaths& paths) const {
     const OfThread* own = threads_.find(thread);
     if (own == nullptr) return;
     for (const Path& path : thread.paths.all()) {
+      if (path.kind != Kind::call) continue;
+      if (const auto* tally = own->tally_by_path.find(path);
+          tally != nullptr && *tally != nullptr) {
+        Node& node = paths.tree[paths.node_of(thread, path)];
+        node.bytes += (*tally)->later_bytes;
+        node.calls_of_unknown_size += (*tally)->calls_of_unknown_size;
+        if (starts_with(path.label(), "MPI_Start"))
+          node.messages = node.messages.value_or(0) + (*tally)->started_messages;
+      }
       const std::vector<Durations>* by_size = own->by_size.find(path);
       for (std::size_t bits = 0; by_size != nullptr && bits < by_size->size(); ++bits) {
         const auto& [calls, total, least] = (*by_size)[bits];

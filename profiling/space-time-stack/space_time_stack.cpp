@@ -1,3 +1,4 @@
+#include <stdexcept>
 #include <utility>
 
 #include "end_record.hpp"
@@ -27,21 +28,35 @@ constexpr Setting kProfile{"KOKKOS_TOOLS_PROFILE", Setting::Type::flag, "off",
 /// More would only read the same binaries again, which a large job's file system feels.
 constexpr int kRanksThatResolve = 4;
 
-/// Returns true on the rank that now holds every rank's figures.
-bool merge_over_world(Profile& profile, bool is_muted) {
+/// Combines each of `parts` with its like on the other ranks, all in one meeting.
+Merged merge_over_world(const Run& run, WorldPlace place, const std::vector<Profile*>& parts) {
   // Other ranks' labels arrive as UTF-8, so ours must be made to match.
-  profile = profile_from_json(to_json(profile));
-  return reduce_over_world(
-      is_muted, [&] { return to_json(profile); },
-      [&](const std::string& theirs) { profile.merge(profile_from_json(theirs)); });
+  for (Profile* part : parts) *part = profile_from_json(to_json(*part));
+  const auto pack = [&] {
+    std::string all;
+    for (const Profile* part : parts) all.append(to_json(*part)).push_back('\0');
+    return all;
+  };
+  const auto absorb = [&](const std::string& theirs) {
+    const std::vector<std::string> texts = split(theirs, std::string_view("\0", 1));
+    if (texts.size() != parts.size()) throw std::runtime_error("the ranks' settings differ");
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i]->merge(profile_from_json(texts[i]));
+  };
+  return reduce_over_world(run, place, "stack", pack, absorb);
 }
+
+struct Trees {
+  Profile down;
+  Profile up;
+};
 
 class SpaceTimeStack final : public Tool {
  public:
   static ToolSpec spec() {
     return {"space-time-stack",
             "Time by call path, memory peaks and copies",
-            {&kThreshold, &kStackReport, &kExportJson, &kProfile, &kMetrics, &kMpiCollective}};
+            {&kThreshold, &kStackReport, &kExportJson, &kProfile, &kMetrics, &kMpiCollective,
+             &kMpiWait}};
   }
 
   explicit SpaceTimeStack(const Context& context)
@@ -109,11 +124,12 @@ class SpaceTimeStack final : public Tool {
 
   void report(const Report& report) override {
     // After a signal or an `exit`, the other ranks cannot be counted on to join in.
-    const auto place = report.occasion == Occasion::finalize ? place_in_world() : std::nullopt;
+    const auto place =
+        report.occasion == Occasion::finalize ? place_in_world(run().process) : std::nullopt;
     if (place) run().head.set_rank(place->rank, place->size);
-    const bool is_collective = place && collective_;
-    if (writes_profile_) report_profile(report, is_collective);
-    if (prints_report_ || exports_json_) report_trees(report, is_collective);
+    if (place && collective_ && report_together(report, *place)) return;
+    if (writes_profile_) write_profile(profile_of(report), report);
+    if (shows_trees()) show(trees_of(report, false), false);
   }
 
  private:
@@ -123,24 +139,43 @@ class SpaceTimeStack final : public Tool {
     if (end_record_) end_record_->remove_if_before(time);
   }
 
-  void report_profile(const Report& report, bool is_collective) const {
+  bool shows_trees() const { return prints_report_ || exports_json_; }
+
+  /// False if the ranks did not all come.
+  bool report_together(const Report& report, WorldPlace place) const {
+    Profile profile = writes_profile_ ? profile_of(report) : Profile();
+    Trees trees = shows_trees() ? trees_of(report, true) : Trees();
+    std::vector<Profile*> parts;
+    if (writes_profile_) parts.push_back(&profile);
+    if (shows_trees()) parts.insert(parts.end(), {&trees.down, &trees.up});
+    const Merged merged = parts.empty() ? Merged::alone : merge_over_world(run(), place, parts);
+    if (merged == Merged::here && writes_profile_) write_profile(profile, report);
+    if (merged == Merged::here && shows_trees()) show(trees, true);
+    if (merged == Merged::elsewhere) {
+      output().remove_file(profile_name());  // A checkpoint, now merged.
+      drop_end_record(report.time);
+    }
+    return merged != Merged::alone;
+  }
+
+  Profile profile_of(const Report& report) const {
     Profile profile = recorder_.gather(report, *this);
     profile.complete();
     // A signal leaves no time for it, and `kp` looks up what is left.
     const bool has_time =
         report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
     if (has_time && profile.ranks[0].rank < kRanksThatResolve) resolve(profile.code.code);
-    if (!is_collective || merge_over_world(profile, output().is_muted())) {
-      const std::string json = to_json(profile);
-      // With the text report off, this is the only summary there is.
-      if (!output().write_file(profile_name(), json, prints_report_ ? "" : json)) return;
-    } else {
-      output().remove_file(profile_name());  // A checkpoint, now merged.
-    }
-    drop_end_record(report.time);
+    return profile;
   }
 
-  void report_trees(const Report& report, bool is_collective) const {
+  void write_profile(const Profile& profile, const Report& report) const {
+    const std::string json = to_json(profile);
+    // With the text report off, this is the only summary there is.
+    if (output().write_file(profile_name(), json, prints_report_ ? "" : json))
+      drop_end_record(report.time);
+  }
+
+  Trees trees_of(const Report& report, bool is_collective) const {
     MergedPaths paths =
         recorder_.times.merge(Recorder::kReportKinds, report.time, CallTimes::Names::headings);
     recorder_.device_times.add_to(paths);
@@ -152,13 +187,13 @@ class SpaceTimeStack final : public Tool {
     const double least_time = down.tree.whole_time() * threshold_ / (is_collective ? 1e5 : 100);
     Profile up = recorder_.describe(bottom_up(down.tree, least_time), report, *this);
     up.complete();
-    if (is_collective) {
-      merge_over_world(up, output().is_muted());
-      if (!merge_over_world(down, output().is_muted())) return;
-    }
-    const std::string text = text_report(down, up, threshold_, is_collective);
+    return {std::move(down), std::move(up)};
+  }
+
+  void show(const Trees& trees, bool is_collective) const {
+    const std::string text = text_report(trees.down, trees.up, threshold_, is_collective);
     if (exports_json_) {
-      output().write_file("noname.json", exported_json(down, threshold_), text);
+      output().write_file("noname.json", exported_json(trees.down, threshold_), text);
     } else {
       output().print_to_cout(text);
     }

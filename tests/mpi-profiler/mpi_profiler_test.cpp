@@ -1,57 +1,34 @@
-// One build of the tools, under Open MPI and under MPICH.
+// One build of the tools, under each MPI.
 #include <csignal>
 #include <sstream>
 #include <thread>
 
-#include "analysis/support.hpp"
+#include "under_mpi.hpp"
 
 namespace kp::test {
 namespace {
 
-class UnderMpi : public ::testing::TestWithParam<std::string> {
- protected:
-  static bool is_mpich() { return GetParam() == "mpich"; }
-
-  static std::vector<std::string> launch(int ranks, std::vector<std::string> words,
-                                         std::vector<std::string> options = {}) {
-    options.insert(options.end(), {"-o", "."});
-    if (!contains(words[0], "/")) words.insert(words.begin(), test_file("planted_" + GetParam()));
-    if (!is_mpich()) return kp_run(options, under_mpi(ranks, words));
-    words.insert(words.begin(), {"mpiexec.mpich", "-launcher", "fork", "-iface", "lo", "-genv",
-                                 "UCX_TLS", "self,posix", "-n", std::to_string(ranks)});
-    return kp_run(options, words);
-  }
-
-  static Json findings_of(const std::vector<std::string>& words) {
-    return json_report(Job().run(launch(2, words)))["findings"];
-  }
-};
-
-/// Calls and bytes by path, for each rank.
-Json traffic_of(const Outcome& run) {
-  EXPECT_EQ(run.status, 0) << run.err;
-  EXPECT_THAT(run.warnings(), IsEmpty());
-  EXPECT_THAT(lines(run.out), Each(Not(StartsWith("wrong "))));
-  const Json report = json_report(run);
-  Json traffic = Json::object();
-  for (const Json& call : report["mpi_calls"])
-    traffic[call["path"].get<std::string>()] = {call["calls"], call["bytes"]};
-  return traffic;
+Json findings_of(const std::string& mpi, const std::vector<std::string>& words) {
+  return json_report(Job().run(launch_with(mpi, 2, words)))["findings"];
 }
 
-Json planted_on_three_ranks() {
-  return {{"halo / MPI_Comm_split", {1, 0}},
-          {"halo / MPI_Isend", {7, 7 * 800}},
-          {"halo / MPI_Recv", {7, 7 * 800}},
-          {"halo / MPI_Wait", {7, 0}},
-          {"halo / MPI_Send", {1, 0}},
-          {"halo / MPI_Comm_free", {1, 0}},
-          {"collectives / MPI_Bcast", {1, 2 * 12}},
-          {"collectives / MPI_Alltoall", {1, 3 * 20}},
-          {"collectives / MPI_Allgather", {1, 20}},
-          {"collectives / MPI_Barrier", {1, 0}},
-          {"wrong / MPI_Send", {1, 0}},
-          {"fortran / MPI_Allreduce", {3, 3 * 100}}};
+/// What `kp` makes of times is the same for every MPI, so these leave out the newer releases.
+class TimedUnderMpi : public UnderMpi {};
+
+Json planted_on_three_ranks(const std::string& mpi) {
+  Json traffic{{"halo / MPI_Comm_split", {1, 0}},
+               {"halo / MPI_Isend", {7, 7 * 800}},
+               {"halo / MPI_Recv", {7, 7 * 800}},
+               {"halo / MPI_Wait", {7, 0}},
+               {"halo / MPI_Send", {1, 0}},
+               {"halo / MPI_Comm_free", {1, 0}},
+               {"collectives / MPI_Bcast", {1, 2 * 12}},
+               {"collectives / MPI_Alltoall", {1, 3 * 20}},
+               {"collectives / MPI_Allgather", {1, 20}},
+               {"collectives / MPI_Barrier", {1, 0}},
+               {"wrong / MPI_Send", {1, 0}}};
+  if (is_from_debian(mpi)) traffic["fortran / MPI_Allreduce"] = {3, 3 * 100};
+  return traffic;
 }
 
 TEST_P(UnderMpi, ACallHasItsLineOfSource) {
@@ -66,7 +43,7 @@ TEST_P(UnderMpi, ACallHasItsLineOfSource) {
 TEST_P(UnderMpi, CountsBytesAndPeersAreExactBehindASitesWrapper) {
   const Outcome run =
       Job().set("LD_PRELOAD", test_file("libsite_wrapper.so")).run(launch(3, {"exact"}));
-  EXPECT_EQ(traffic_of(run), planted_on_three_ranks());
+  EXPECT_EQ(traffic_of(run), planted_on_three_ranks(GetParam()));
   EXPECT_THAT(lines_with(run.out, "the site's wrapper saw"), SizeIs(3));
   ASSERT_THAT(run.files(".kp.json"), SizeIs(3));
   for (const std::string& file : run.files(".kp.json")) {
@@ -78,10 +55,9 @@ TEST_P(UnderMpi, CountsBytesAndPeersAreExactBehindASitesWrapper) {
 }
 
 TEST_P(UnderMpi, MpiMayBeLoadedAfterKokkosHasStarted) {
-  const std::string module = formatted("libplanted_module_{}.so", is_mpich() ? "mpich" : "ompi");
-  EXPECT_EQ(traffic_of(
-                Job().run(launch(3, {test_file("planted_late"), "exact", "0", test_file(module)}))),
-            planted_on_three_ranks());
+  EXPECT_EQ(traffic_of(Job().run(
+                launch(3, {test_file("planted_late"), "exact", "0", module_of(GetParam())}))),
+            planted_on_three_ranks(GetParam()));
 }
 
 TEST_P(UnderMpi, ThreadsMayCallAtOnce) {
@@ -89,7 +65,7 @@ TEST_P(UnderMpi, ThreadsMayCallAtOnce) {
             Json({{"MPI_Sendrecv_replace", {4 * 50, 4 * 50 * 4}}}));
 }
 
-TEST_P(UnderMpi, CallsShowInTheTimelineUnlessMpiIsTurnedOff) {
+TEST_P(TimedUnderMpi, CallsShowInTheTimelineUnlessMpiIsTurnedOff) {
   const Outcome traced = Job().run(launch(2, {"exact"}, {"--trace"}));
   int timelines = 0;
   for (const std::string& file : traced.files()) {
@@ -101,7 +77,7 @@ TEST_P(UnderMpi, CallsShowInTheTimelineUnlessMpiIsTurnedOff) {
   EXPECT_THAT(text_report(off), HasSubstr("MPI was not measured"));
 }
 
-TEST_P(UnderMpi, ALateRankIsNamedWithItsWork) {
+TEST_P(TimedUnderMpi, ALateRankIsNamedWithItsWork) {
   for (const auto& [scenario, call] :
        {std::pair{"late-collective", "MPI_Allreduce"}, {"late-message", "MPI_Recv"}}) {
     const Outcome run = Job().run(launch(2, {scenario, "80"}));
@@ -112,19 +88,20 @@ TEST_P(UnderMpi, ALateRankIsNamedWithItsWork) {
                 ContainsRegex(formatted("wait .* in {} in .*residual.*, because rank 1 spends .* "
                                         "in .*chemistry/react",
                                         call)));
-    EXPECT_THAT(findings_of({scenario, "0"}).dump(), Not(HasSubstr("imbalance")));
+    EXPECT_THAT(findings_of(GetParam(), {scenario, "0"}).dump(), Not(HasSubstr("imbalance")));
   }
 }
 
-TEST_P(UnderMpi, TinyMessagesAreFoundUntilTheyArePacked) {
-  EXPECT_THAT(item_with(findings_of({"pieces", "1"}), "id", "tiny-messages").dump(),
+TEST_P(TimedUnderMpi, TinyMessagesAreFoundUntilTheyArePacked) {
+  EXPECT_THAT(item_with(findings_of(GetParam(), {"pieces", "1"}), "id", "tiny-messages").dump(),
               HasSubstr("300,000 times"));
-  EXPECT_EQ(item_with(findings_of({"pieces", "10000"}), "id", "tiny-messages"), nullptr);
+  EXPECT_EQ(item_with(findings_of(GetParam(), {"pieces", "10000"}), "id", "tiny-messages"),
+            nullptr);
 }
 
-TEST_P(UnderMpi, PollingIsFoundButPlainWaitingIsNot) {
-  EXPECT_THAT(findings_of({"polling", "1"}).dump(), HasSubstr("MPI_Iprobe"));
-  EXPECT_EQ(item_with(findings_of({"polling", "0"}), "id", "polling"), nullptr);
+TEST_P(TimedUnderMpi, PollingIsFoundButPlainWaitingIsNot) {
+  EXPECT_THAT(findings_of(GetParam(), {"polling", "1"}).dump(), HasSubstr("MPI_Iprobe"));
+  EXPECT_EQ(item_with(findings_of(GetParam(), {"polling", "0"}), "id", "polling"), nullptr);
 }
 
 std::string watch_until(const Folder& folder, const std::string& text) {
@@ -136,7 +113,7 @@ std::string watch_until(const Folder& folder, const std::string& text) {
   return seen;
 }
 
-TEST_P(UnderMpi, AHangGetsItsVerdictLiveAndAfterASignal) {
+TEST_P(TimedUnderMpi, AHangGetsItsVerdictLiveAndAfterASignal) {
   const std::map<std::string, std::string> verdicts{
       {"skipped-collective",
        "A collective was skipped: ranks 0, 2 wait in MPI_Allreduce in residual, but rank 1 is in "
@@ -161,7 +138,9 @@ TEST_P(UnderMpi, AHangGetsItsVerdictLiveAndAfterASignal) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, UnderMpi, ::testing::Values("openmpi", "mpich"),
+INSTANTIATE_TEST_SUITE_P(, UnderMpi, ::testing::ValuesIn(split(KP_MPIS, " ")),
+                         [](const auto& it) { return it.param; });
+INSTANTIATE_TEST_SUITE_P(, TimedUnderMpi, ::testing::Values("openmpi", "mpich"),
                          [](const auto& it) { return it.param; });
 
 }  // namespace

@@ -1,46 +1,27 @@
 // MPI programs with known answers. Each prints what it measured for itself.
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "planted.hpp"
+#include "planted_scenarios.hpp"
 
 extern "C" void sum_in_fortran(int* total);
 
+namespace planted {
 namespace {
-
-const kp::Callbacks* g_kokkos = nullptr;
-int g_rank = 0;
-int g_size = 1;
 
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-template <class Work>
-void region(const char* name, Work work) {
-  if (g_kokkos->push_profile_region != nullptr) g_kokkos->push_profile_region(name);
-  work();
-  if (g_kokkos->pop_profile_region != nullptr) g_kokkos->pop_profile_region();
-}
-
-void kernel(const char* name, long milliseconds) {
-  std::uint64_t id = 0;
-  g_kokkos->begin_parallel_for(name, 1, &id);
-  std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
-  g_kokkos->end_parallel_for(id);
-}
-
-void say(const char* text) {
-  std::puts(text);
-  std::fflush(stdout);
 }
 
 void halo() {
@@ -83,11 +64,13 @@ void exact(long /*count*/) {
   region("halo", halo);
   region("collectives", collectives);
   region("wrong", wrong_call);
+#ifdef KP_WITH_FORTRAN
   region("fortran", [] {
     int total = 0;
     sum_in_fortran(&total);
     if (total != g_size * g_size * g_size) say("wrong sum");
   });
+#endif
 }
 
 void from_threads(long count) {
@@ -194,22 +177,64 @@ void cost_of_tests(long count) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+#if KP_HAS_SESSIONS
+MPI_Session g_session = MPI_SESSION_NULL;
+#endif
+
+void start_with_a_session() {
+#if KP_HAS_SESSIONS
+  MPI_Group group = MPI_GROUP_NULL;
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &g_session);
+  MPI_Group_from_session_pset(g_session, "mpi://WORLD", &group);
+  MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &g_all);
+  MPI_Group_free(&group);
+#endif
+}
+
+/// PLANTED_MODEL is `session`, `both`, or not set for the world model.
+bool has_model(const std::string& model) {
+  const char* chosen = std::getenv("PLANTED_MODEL");
+  return chosen == nullptr ? model == "world" : model == chosen || chosen == std::string("both");
+}
+
 }  // namespace
+}  // namespace planted
+
+using namespace planted;
 
 void planted_start() {
-  int has_started = 0;
-  MPI_Initialized(&has_started);
-  if (has_started != 0) return;
+  if (g_all != MPI_COMM_NULL) return;
+  g_all = MPI_COMM_WORLD;
+  // Open MPI joins the global scope as it starts, and would then come before the stubs.
+  if (const char* stubs = std::getenv("PLANTED_STUBS"))
+    g_stubs = dlopen(stubs, RTLD_NOW | RTLD_LOCAL);
+  // With threads, MPICH holds a lock that a jump from an error handler would never release.
+  const int level =
+      std::getenv("PLANTED_ONE_THREAD") != nullptr ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
-  MPI_Comm_rank(MPI_COMM_WORLD, &g_rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &g_size);
+  if (has_model("world")) MPI_Init_thread(nullptr, nullptr, level, &provided);
+  if (has_model("session")) start_with_a_session();
+  MPI_Comm_rank(g_all, &g_rank);
+  MPI_Comm_size(g_all, &g_size);
+  if (std::getenv("PLANTED_EARLY_REQUEST") != nullptr)
+    MPI_Send_init(&g_rank, 1, MPI_INT, 1 - g_rank, 0, g_all, &g_early_request);
+  if (std::getenv("PLANTED_NO_SIZE") == nullptr) return;
+  // As under a launcher that tells only the rank.
+  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) unsetenv(size);
 }
 
 void planted_play(const kp::Callbacks& kokkos, const char* scenario, long count) {
   g_kokkos = &kokkos;
   const std::map<std::string, void (*)(long)> scenarios{
       {"exact", exact},
+      {"sizes", sizes},
+      {"newer-calls", newer_calls},
+      {"persistent", persistent},
+      {"early-request", early_request},
+      {"ring", ring},
+      {"jump", [](long how) { leave_by_handler(how != 0); }},
+      {"abort", [](long how) { end_the_job(how != 0); }},
+      {"stubs", with_stubs},
       {"threads", from_threads},
       {"late-collective", [](long extra) { late_rank(extra, sum); }},
       {"late-message", [](long extra) { late_rank(extra, there_and_back); }},
@@ -222,4 +247,12 @@ void planted_play(const kp::Callbacks& kokkos, const char* scenario, long count)
   scenarios.at(scenario)(count);
 }
 
-void planted_end() { MPI_Finalize(); }
+void planted_end() {
+#if KP_HAS_SESSIONS
+  if (has_model("session")) {
+    MPI_Comm_free(&g_all);
+    MPI_Session_finalize(&g_session);
+  }
+#endif
+  if (has_model("world")) MPI_Finalize();
+}

@@ -8,6 +8,7 @@
 #include <iostream>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -30,6 +31,27 @@ void work(int rank) {
   Kokkos::Profiling::popRegion();
 }
 
+/// Transfers that are under way while Kokkos ends, and that nothing of the tools' may meet.
+void finalize_amid_messages(int rank) {
+  std::vector<char> large(8 * kMiB);
+  int value = 0;
+  std::vector<MPI_Request> requests(3, MPI_REQUEST_NULL);
+  if (rank == 0) {
+    MPI_Irecv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, requests.data());
+    MPI_Isend(large.data(), 8 * kMiB, MPI_CHAR, 1, 0, MPI_COMM_WORLD, &requests[1]);
+    MPI_Ibarrier(MPI_COMM_WORLD, &requests[2]);
+  } else {
+    MPI_Recv(large.data(), 8 * kMiB, MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+  Kokkos::finalize();
+  if (rank == 1) {
+    MPI_Ibarrier(MPI_COMM_WORLD, &requests[2]);
+    MPI_Send(&(value = 42), 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+  }
+  MPI_Waitall(3, requests.data(), MPI_STATUSES_IGNORE);
+  if (rank == 0) std::cout << "received " << value << std::endl;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -50,7 +72,9 @@ int main(int argc, char** argv) try {
     std::this_thread::sleep_for(std::chrono::minutes(2));
   }
   if (order == "mpi-ends-early") MPI_Finalize();
-  if (uses_kokkos) Kokkos::finalize();
+  if (order == "in-turn" && rank > 0) MPI_Barrier(MPI_COMM_WORLD);
+  if (uses_kokkos) order == "amid-messages" ? finalize_amid_messages(rank) : Kokkos::finalize();
+  if (order == "in-turn" && rank == 0) MPI_Barrier(MPI_COMM_WORLD);
   if (uses_mpi && order != "mpi-ends-early") MPI_Finalize();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -85,6 +85,27 @@ TEST(Mpi, WithoutTheCollectiveOnlySomeRanksNeedKokkos) {
   EXPECT_THAT(ranks_with_a_profile(run), ElementsAre(1, 3));
 }
 
+TEST(Mpi, UnlessAllRanksComeInTimeEachReportsAlone) {
+  const Job job = every_node().set("KOKKOS_TOOLS_MPI_WAIT", "0.3");
+  const Outcome some = known_answers(job, 4, "odd-ranks-only");
+  EXPECT_EQ(some.status, 0);
+  EXPECT_THAT(some.warnings(), ElementsAre(HasSubstr("alone"), HasSubstr("alone")));
+  EXPECT_THAT(ranks_with_a_profile(some), ElementsAre(1, 3));
+  EXPECT_THAT(some.files(), SizeIs(2));
+
+  const Outcome in_turn = known_answers(job, 2, "in-turn");
+  EXPECT_EQ(in_turn.status, 0);
+  EXPECT_THAT(ranks_with_a_profile(in_turn), ElementsAre(0, 1));
+  EXPECT_THAT(lines_with(in_turn.out, "BEGIN KOKKOS"), SizeIs(2));
+}
+
+TEST(Mpi, TheMergeMeetsNoneOfTheProgramsMessages) {
+  const Outcome run = known_answers(every_node(), 2, "amid-messages");
+  ASSERT_TRUE(is_clean(run));
+  EXPECT_THAT(run.out, HasSubstr("received 42"));
+  EXPECT_THAT(profile_of(run)["ranks"], SizeIs(2));
+}
+
 TEST(Mpi, MutedRanksStillCountInTheCollective) {
   const Outcome run = known_answers(every_node().set("KOKKOS_TOOLS_RANKS", "3"), 4);
   EXPECT_THAT(lines_with(run.out, "BEGIN KOKKOS"), SizeIs(1));

@@ -12,10 +12,12 @@ Finding tiny_messages(const ProgramReport& report, Claims& claims) {
   for (const NodeId id : report.mpi_calls) {
     const Node& node = report.tree[id];
     const std::optional<mpi::Role> role = mpi_role_of(node);
-    if (role != mpi::Role::send && role != mpi::Role::receive && role != mpi::Role::exchange)
+    if (role != mpi::Role::send && role != mpi::Role::receive && role != mpi::Role::exchange &&
+        role != mpi::Role::start)
       continue;
+    if (!knows_bytes(node) || messages_of(node) == 0) continue;
     const auto calls = static_cast<double>(node.calls);
-    const double each = static_cast<double>(node.bytes) / calls;
+    const double each = static_cast<double>(node.bytes) / static_cast<double>(messages_of(node));
     const bool comes_in_bursts =
         node.lead.least < kLongestGap && node.lead.total / calls < kLongestGap;
     if (calls < 1000.0 * node.rank_time.ranks || each == 0 || each > kTinyMessageBytes ||

@@ -1,5 +1,6 @@
 #include "model/details.hpp"
 
+#include "model/mpi_time.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -54,7 +55,8 @@ void add_rank_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
 
 void add_tools_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
   const Node& node = report.tree[id];
-  if (node.bytes > 0) facts.emplace_back("bytes", bytes_text(report.paths[id].bytes));
+  if (const Amount bytes = bytes_of(report.profile, id); node.bytes > 0 || !bytes.is_known())
+    facts.emplace_back("bytes", text_of(bytes, Unit::bytes));
   if (!node.devices.empty()) facts.emplace_back("runs on", joined(node.devices, ", "));
   facts.insert(facts.end(), node.facts.begin(), node.facts.end());
   // Without an identity, a file has only the sums of the sampled calls.

@@ -28,14 +28,14 @@ bool is_counted(const Node& node, Counted what) {
   if (what != Counted::messages) return false;
   const mpi::Role role = mpi_role_of(node).value_or(mpi::Role::poll);
   return role == mpi::Role::send || role == mpi::Role::exchange || role == mpi::Role::collective ||
-         role == mpi::Role::one_sided;
+         role == mpi::Role::one_sided || role == mpi::Role::start;
 }
 
 std::vector<Entry> entries_of(const Profile& profile, Counted what) {
   std::vector<Entry> entries;
   for (NodeId id = 1; id < profile.tree.size(); ++id) {
     const Node& node = profile.tree[id];
-    if (is_counted(node, what)) entries.push_back({id, "", {node.calls, node.bytes}});
+    if (is_counted(node, what)) entries.push_back({id, "", {messages_of(node), node.bytes}});
   }
   if (what != Counted::allocations) return entries;
   for (const SpaceProfile& space : profile.spaces) {
@@ -59,10 +59,20 @@ Tally total_of(const Program& run, Counted what) {
   return total;
 }
 
+std::string why_messages_are_unknown(const Profile& profile) {
+  if (!profile.has_mpi) return unmeasured_parts(profile)[Part::mpi_wait];
+  for (NodeId id = 1; id < profile.tree.size(); ++id) {
+    const Node& node = profile.tree[id];
+    if (is_counted(node, Counted::messages) && !knows_bytes(node))
+      return formatted("what {} sent is not known", node.name);
+  }
+  return {};
+}
+
 std::string why_not_recorded(const Profile& profile, Counted what) {
   if (what == Counted::fences && reports_no_fences(profile)) return "Kokkos 3.4 reports no fences";
   if (what == Counted::fences && profile.sampled) return "the sampler holds back fences";
-  if (what == Counted::messages) return unmeasured_parts(profile)[Part::mpi_wait];
+  if (what == Counted::messages) return why_messages_are_unknown(profile);
   if (what == Counted::allocations && MemoryUse(profile).misses_allocations)
     return "some allocations were not seen";
   return {};
@@ -131,9 +141,9 @@ CountCheck check_count(Counted what, const Repeats& before, const Repeats& after
   const std::string why_not_before = why_not_recorded(before, what);
   const std::string why_not_after = why_not_recorded(after, what);
   check.why_unknown = why_not_after.empty() ? why_not_before : why_not_after;
-  check.is_missed =
-      why_not_before.empty() != why_not_after.empty() ||
-      (!why_not_after.empty() && what == Counted::messages && after[0].rank_count > 1);
+  check.is_missed = why_not_before.empty() != why_not_after.empty() ||
+                    (!why_not_after.empty() && what == Counted::messages &&
+                     (after[0].rank_count > 1 || after[0].profile->has_mpi));
   if (!check.why_unknown.empty()) return check;
 
   const auto extreme_of = [&](const Repeats& runs, bool is_most) {

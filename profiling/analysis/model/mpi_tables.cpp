@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "model/mpi_time.hpp"
 #include "model/ranking.hpp"
 #include "model/tables.hpp"
 #include "runtime/base/text.hpp"
@@ -20,7 +21,11 @@ Table mpi_table(const ProgramReport& report) {
     const PathFigures& call = report.paths[id];
     const NodeId parent = report.tree[id].parent;
     table.rows.push_back(
-        {{call.time, call.share, call.account[Part::mpi_wait], {call.calls}, {call.bytes}},
+        {{call.time,
+          call.share,
+          call.account[Part::mpi_wait],
+          {call.calls},
+          bytes_of(report.profile, id)},
          report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent))});
     table.rows.back().source = brief_text(report.sources.of(id));
     table.rows.back().node = id;
@@ -35,13 +40,15 @@ Table mpi_size_table(const ProgramReport& report) {
               {{"time", Unit::time, true}, {"calls", Unit::count, true}, {"quickest", Unit::time}},
               "call and size"};
   for (const auto& [name, totals] : by_name) {
+    const bool knows_bytes_of_all = totals.calls_of_unknown_size == 0;
     for (const SizeClass& size : totals.sizes) {
       if (size.bits == 0 && totals.sizes.size() == 1) continue;
       const double least = std::ldexp(1, size.bits - 1);
       table.rows.push_back(
           {{{report.per_rank(size.time)}, {report.per_rank(size.calls)}, {size.least}},
            size.bits == 0
-               ? formatted("{}, empty", name)
+               ? formatted("{}, {}", name,
+                           knows_bytes_of_all ? "empty" : "empty or of unknown size")
                : formatted("{}, {} to under {}", name, bytes_text(least), bytes_text(2 * least))});
     }
   }
@@ -74,6 +81,8 @@ Table peer_table(const ProgramReport& report, std::size_t most_pairs) {
     table.rows.back().figures[0].value += static_cast<double>(messages->bytes);
     table.rows.back().figures[1].value += static_cast<double>(messages->count);
   }
+  if (constexpr Amount kUnknown{0, Amount::Basis::unknown}; !knows_all_sends(report.profile))
+    table.rows.push_back({{kUnknown, kUnknown}, "(further messages, which could not be counted)"});
   return table;
 }
 

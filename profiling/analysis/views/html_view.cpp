@@ -221,12 +221,13 @@ class PageWriter {
                     ? "Each bar is in kernels, waiting in MPI, in MPI's transfers, and elsewhere, "
                       "which here includes copies."
                     : "Each bar is in kernels and elsewhere, which here includes copies and MPI.");
-    json_.field("scale", formatted("Rows send to columns. The strongest colour is {}.{}",
-                                   bytes_text(most_bytes),
-                                   maps.bytes_to_others > 0
-                                       ? formatted(" A further {} went to peers beyond the limit.",
-                                                   bytes_text(maps.bytes_to_others))
-                                       : ""));
+    json_.field(
+        "scale",
+        formatted("Rows send to columns. The strongest colour is {}.{}", bytes_text(most_bytes),
+                  maps.bytes_to_others > 0
+                      ? formatted(" A further {} went to peers that are not named.",
+                                  bytes_text(maps.bytes_to_others))
+                      : ""));
     json_.key("groups").objects(maps.groups, [&](const RankGroup& group) {
       json_.field("name", group.name).field("width", Amount{group.time}.over(longest).value);
       parts("parts", group.account, group.time);

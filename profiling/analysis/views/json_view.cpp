@@ -1,5 +1,6 @@
 // The report for scripts. Keys keep their order and meaning; new ones come after them.
 #include "findings/findings.hpp"
+#include "model/mpi_time.hpp"
 #include "model/standstill.hpp"
 #include "profile/json_writer.hpp"
 #include "profile/profile_json.hpp"
@@ -184,7 +185,8 @@ class ReportWriter {
       json_.field("name", report_.tree[id].name)
           .field("path", report_.path_of(id))
           .field("node", id);
-      json_.field("calls", call.calls).field("time", call.time.value).field("bytes", call.bytes);
+      json_.field("calls", call.calls).field("time", call.time.value);
+      amount("bytes", bytes_of(report_.profile, id));
       amount("wait", call.account[Part::mpi_wait]);
       sources(report_.sources.of(id));
     });

@@ -1,6 +1,7 @@
 // A row for each call path: for spreadsheets, and for flame-graph tools.
 #include <cmath>
 
+#include "model/mpi_time.hpp"
 #include "runtime/base/text.hpp"
 #include "views/csv.hpp"
 #include "views/views.hpp"
@@ -13,7 +14,8 @@ void append_row(std::string& out, const ProgramReport& report, NodeId id, const 
   append(out, "{},{},{},{},{},{},{},{},{},{},{},{},", csv_cell(report.path_of(id, "/")),
          csv_cell(id == kRoot ? report.name_of(id) : node.name), name_of(node.kind), path.calls,
          path.time.value, path.self.value, path.device_time, csv_cell(Amount{path.least_on_a_rank}),
-         csv_cell(Amount{path.most_on_a_rank}), csv_cell(Amount{path.slowest_rank}), path.bytes,
+         csv_cell(Amount{path.most_on_a_rank}), csv_cell(Amount{path.slowest_rank}),
+         csv_cell(bytes_of(report.profile, id)),
          path.time.is_estimate() || path.on_device().is_estimate());
   append(out, "{},{},{},{},{},{},{},{}\n", name_of(path.clock), csv_cell(path.work),
          csv_cell(path.work_share),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/mpi_time.hpp"
 #include "profile/profile_json.hpp"
 #include "views/csv.hpp"
 
@@ -55,6 +56,7 @@ void add_node_rows(TidyRows& rows, const ProgramReport& report) {
 
 void add_rank_rows(TidyRows& rows, const ProgramReport& report) {
   const bool has_mpi = report.profile.has_mpi;
+  const bool has_sends = has_mpi && knows_all_sends(report.profile);
   for (const RankProfile& rank : report.profile.ranks) {
     Messages sent;
     for (const Messages& it : rank.sent)
@@ -64,8 +66,8 @@ void add_rank_rows(TidyRows& rows, const ProgramReport& report) {
              known_if(report.has_device_times(), rank.device_time),
              known_if(has_mpi, rank.mpi_time),
              known_if(rank.time_without_core.has_value(), rank.time_without_core.value_or(0)),
-             rank.process_peak_bytes, known_if(has_mpi, static_cast<double>(sent.count)),
-             known_if(has_mpi, static_cast<double>(sent.bytes)));
+             rank.process_peak_bytes, known_if(has_sends, static_cast<double>(sent.count)),
+             known_if(has_sends, static_cast<double>(sent.bytes)));
   }
 }
 
@@ -108,9 +110,9 @@ void add_mpi_rows(TidyRows& rows, const ProgramReport& report) {
   for (const NodeId id : report.mpi_calls) {
     const PathFigures& call = report.paths[id];
     rows.add(id, report.path_of(report.tree[id].parent, "/"), report.tree[id].name, call.calls,
-             call.bytes, call.time, call.account[Part::mpi_wait], call.account[Part::mpi_transfer],
-             call.least_on_a_rank, call.most_on_a_rank, call.slowest_rank,
-             text_of(report.sources.of(id)));
+             bytes_of(report.profile, id), call.time, call.account[Part::mpi_wait],
+             call.account[Part::mpi_transfer], call.least_on_a_rank, call.most_on_a_rank,
+             call.slowest_rank, text_of(report.sources.of(id)));
   }
 }
 

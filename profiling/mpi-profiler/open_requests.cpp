@@ -1,0 +1,97 @@
+#include "open_requests.hpp"
+
+#include <mutex>
+
+namespace kp::mpi {
+
+void OpenRequests::add_persistent(Word request, const std::optional<Plan>& plan) {
+  const std::lock_guard lock(lock_);
+  plans_.erase(request);
+  if (plan && plans_.size() < kMost) plans_.emplace(request, *plan);
+}
+
+std::optional<Plan> OpenRequests::plan_of(Word request) {
+  const std::lock_guard lock(lock_);
+  const auto found = plans_.find(request);
+  return found != plans_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void OpenRequests::add_receive(Word request, Tally& tally) {
+  ++tally.calls_of_unknown_size;
+  const std::lock_guard lock(lock_);
+  if (receives_.size() == kMost) return;
+  const Receive receive{latest_receive() + 1, &tally};
+  latest_.store(receive.number, std::memory_order_relaxed);
+  if (spare_nodes_.empty()) {
+    receives_.emplace(request, receive);
+  } else {
+    spare_nodes_.back().key() = request;
+    spare_nodes_.back().mapped() = receive;
+    receives_.insert(std::move(spare_nodes_.back()));
+    spare_nodes_.pop_back();
+  }
+  receive_count_.store(receives_.size(), std::memory_order_relaxed);
+}
+
+Tally* OpenRequests::take_receive(Word request, std::uint64_t latest) {
+  const std::lock_guard lock(lock_);
+  auto newest = receives_.end();
+  for (auto [it, end] = receives_.equal_range(request); it != end; ++it) {
+    const std::uint64_t number = it->second.number;
+    if (number <= latest && (newest == receives_.end() || number > newest->second.number))
+      newest = it;
+  }
+  if (newest == receives_.end()) return nullptr;
+  Tally* tally = newest->second.tally;
+  spare_nodes_.push_back(receives_.extract(newest));
+  receive_count_.store(receives_.size(), std::memory_order_relaxed);
+  return tally;
+}
+
+void OpenRequests::forget(Word request) {
+  take_receive(request, latest_receive());
+  add_persistent(request, std::nullopt);
+}
+
+void Completion::prepare() {
+  const bool is_single = call_ == Number::Wait || call_ == Number::Test;
+  const int count = is_single ? 1 : as_int(arguments_[0]);
+  handles_ = arguments_[is_single ? 0 : 1];
+  if (count <= 0 || handles_ == 0) return;
+  before_ = few_.data();
+  if (static_cast<std::size_t>(count) > kFew) {
+    many_.resize(count * (few_.size() / kFew));
+    before_ = many_.data();
+  }
+  count_ = count;
+  latest_ = requests_.latest_receive();
+  for (std::size_t i = 0; i < count_; ++i) before_[i] = library_.handle_at(handles_, i);
+  Word& statuses = arguments_[kTable[static_cast<std::size_t>(call_)].arity - 1];
+  if (statuses == library_.constants().no_status)
+    statuses = reinterpret_cast<Word>(before_ + count_);
+  statuses_ = statuses;
+}
+
+void Completion::settle_one(std::size_t index, std::optional<std::size_t> status) {
+  if (library_.handle_at(handles_, index) == before_[index]) return;
+  Tally* tally = requests_.take_receive(before_[index], latest_);
+  if (tally == nullptr || !status) return;
+  const Word address = statuses_ + *status * library_.constants().status_size;
+  const Bytes bytes = library_.was_cancelled(address) ? 0 : library_.bytes_that_arrived(address);
+  if (!bytes) return;
+  tally->later_bytes += *bytes;
+  --tally->calls_of_unknown_size;
+}
+
+void Completion::settle_changes(bool has_succeeded) {
+  if (has_succeeded && (call_ == Number::Waitsome || call_ == Number::Testsome)) {
+    const int done = *as_pointer<int>(arguments_[2]);
+    for (int i = 0; i < done; ++i) settle_one(as_pointer<int>(arguments_[3])[i], i);
+    return;
+  }
+  const bool has_one_each = call_ == Number::Waitall || call_ == Number::Testall;
+  for (std::size_t i = 0; i < count_; ++i)
+    settle_one(i, has_succeeded ? std::optional(has_one_each ? i : 0) : std::nullopt);
+}
+
+}  // namespace kp::mpi
