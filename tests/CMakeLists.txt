@@ -18,6 +18,7 @@ add_compile_options(-O0)
 add_subdirectory(support)
 
 add_subdirectory(analysis)
+add_subdirectory(callbacks)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(source)

@@ -38,6 +38,7 @@ void adopt_description(Profile& ours, const Profile& theirs) {
   ours.tool_time = theirs.tool_time;
   ours.has_mpi = theirs.has_mpi;
   ours.has_device_idle = theirs.has_device_idle;
+  ours.missed = theirs.missed;
 }
 
 }  // namespace
@@ -110,6 +111,13 @@ void Profile::add_end(End end) {
   ends = {std::move(end)};
 }
 
+void MissedEvents::merge(const MissedEvents& other) {
+  was_paused = was_paused || other.was_paused;
+  interrupted |= other.interrupted;
+  interrupted_time = std::max(interrupted_time, other.interrupted_time);
+  lost |= other.lost;
+}
+
 void Profile::merge(const Profile& other) {
   if (ranks.empty()) adopt_description(*this, other);
   // The least trustworthy rank speaks for all.
@@ -118,6 +126,7 @@ void Profile::merge(const Profile& other) {
   tool_time = std::min(tool_time, other.tool_time);
   has_mpi = has_mpi && other.has_mpi;
   has_device_idle = has_device_idle && other.has_device_idle;
+  if (other.missed) (missed ? *missed : missed.emplace()).merge(*other.missed);
   sampled = sampled || other.sampled;
   rank_count = std::max(rank_count, other.rank_count);
   ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());

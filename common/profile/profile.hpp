@@ -108,6 +108,17 @@ struct Identity {
 /// How the nodes' `tool_time` came about.
 enum class ToolTime : std::uint8_t { unknown, estimated, measured };
 
+/// When Kokkos sent its events elsewhere, or nowhere.
+struct MissedEvents {
+  bool was_paused = false;
+  /// The kinds whose callbacks the program replaced, and which were missed until the next event.
+  KindSet interrupted = 0;
+  double interrupted_time = 0;  ///< At most, on the rank with the longest.
+  KindSet lost = 0;             ///< The kinds whose figures are unknown.
+
+  void merge(const MissedEvents& other);
+};
+
 struct Profile {
   std::optional<Identity> identity;
   std::vector<std::string> command;
@@ -123,6 +134,8 @@ struct Profile {
   ToolTime tool_time = ToolTime::unknown;
   bool has_mpi = false;          ///< Whether MPI's calls were measured.
   bool has_device_idle = false;  ///< Whether the nodes' `device_idle` was recorded.
+  /// Nothing if the tools could not tell whether they missed any.
+  std::optional<MissedEvents> missed;
 
   std::vector<RankProfile> ranks;
   CallTree tree;

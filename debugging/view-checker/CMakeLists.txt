@@ -3,5 +3,5 @@ kp_add_shared_code(kp_view_scan cuda_kernels.cpp cuda_memory.cpp helpers.cpp hos
 target_include_directories(kp_view_scan PUBLIC .)
 
 kp_add_tool(kp_view_checker LINK kp_view_scan kp_check
-  SOURCES comparison.cpp cuda_calls.cpp fault_log.cpp fence_check.cpp nesting_check.cpp steps.cpp
-    value_check.cpp view_checker.cpp views.cpp)
+  SOURCES comparison.cpp cuda_calls.cpp fault_log.cpp fence_check.cpp gap_check.cpp nesting_check.cpp
+    steps.cpp value_check.cpp view_checker.cpp views.cpp)

@@ -1,14 +1,11 @@
 #include "host_memory.hpp"
 
-#include <fcntl.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
 
 #include "host_scan.hpp"
-#include "runtime/base/file.hpp"
 #include "runtime/base/vendor_library.hpp"
 
 namespace kp::check {
@@ -42,20 +39,10 @@ bool allocator_is_glibcs() {
 }  // namespace
 
 HostMemory::HostMemory(const Team& team)
-    : team_(team),
-      own_memory_(open_own_file("/proc/self/mem", O_RDONLY)),
-      has_glibc_allocator_(allocator_is_glibcs()) {}
-
-HostMemory::~HostMemory() {
-  if (own_memory_ >= 0) close(own_memory_);
-}
-
-std::size_t HostMemory::read_some(std::uintptr_t from, void* to, std::size_t bytes) const {
-  return std::max<ssize_t>(pread(own_memory_, to, bytes, static_cast<off_t>(from)), 0);
-}
+    : team_(team), has_glibc_allocator_(allocator_is_glibcs()) {}
 
 bool HostMemory::read(std::uintptr_t from, void* to, std::size_t bytes) {
-  return read_some(from, to, bytes) == bytes;
+  return own_.read(from, to, bytes);
 }
 
 std::uint64_t HostMemory::room_at(std::uintptr_t block) {

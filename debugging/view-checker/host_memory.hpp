@@ -1,6 +1,7 @@
 #pragma once
 
 #include "memory.hpp"
+#include "runtime/base/own_memory.hpp"
 #include "runtime/base/spin_lock.hpp"
 #include "team.hpp"
 
@@ -9,9 +10,6 @@ namespace kp::check {
 class HostMemory final : public Memory {
  public:
   explicit HostMemory(const Team& team);
-  ~HostMemory() override;
-  HostMemory(const HostMemory&) = delete;
-  HostMemory& operator=(const HostMemory&) = delete;
 
   std::uint64_t room_at(std::uintptr_t block) override;
   bool read(std::uintptr_t from, void* to, std::size_t bytes) override;
@@ -19,12 +17,11 @@ class HostMemory final : public Memory {
   void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) override;
   bool scan(const std::vector<Scan*>& scans) override;
 
-  /// As `read`, but stops where the mapping does, and returns how many bytes it got.
-  std::size_t read_some(std::uintptr_t from, void* to, std::size_t bytes) const;
+  const OwnMemory& own() const { return own_; }
 
  private:
   const Team& team_;
-  int own_memory_;  // As a file, where a wrong address gives an error and no signal.
+  OwnMemory own_;
   bool has_glibc_allocator_;
   bool goes_backwards_ = false;
   SpinLock results_lock_;

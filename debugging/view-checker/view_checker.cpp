@@ -4,6 +4,7 @@
 
 #include "comparison.hpp"
 #include "fence_check.hpp"
+#include "gap_check.hpp"
 #include "mpi/buffers.hpp"
 #include "mpi/calls.hpp"
 #include "nesting_check.hpp"
@@ -63,6 +64,9 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     count_hidden_launches(frame, own);
     if (frame.kind() == Kind::region) return;
     nesting_.judge_frame(frame);
+    gaps_.note_gaps();
+    if (is_initialisation(frame))
+      gaps_.judge_initialisation(frame.label(), views_.at_block(own.newest_block));
     const bool is_launch = is_numbered(*frame.path);
     own.launches += is_launch ? 1 : 0;
     const std::uint64_t launch = is_launch ? steps_.count_launches(1) : 0;
@@ -100,7 +104,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   void memory(const MemoryEvent& event) override {
     ThreadSteps& own = threads_.of(*event.thread);
     const std::lock_guard lock(mutex_);
-    nesting_.judge_memory(event);
+    if (!event.is_late) nesting_.judge_memory(event);
     View* known = views_.at_block(event.pointer);
     if (event.is_free && known != nullptr && known->space != event.space) return;
     if (known != nullptr) release(*known, event);
@@ -117,6 +121,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     const Visit visit = run().head.enter();
     const std::lock_guard lock(mutex_);
     fences_.stop();
+    views_.check_records(views_.checked(), false);
     if (running_ > 0 || !is_in_window()) return;
     prepare_look({}, visit.thread());
     look_at(views_.checked(), {});
@@ -130,6 +135,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
       log_.add_note(
           "MPI's calls were not seen, so neither their buffers nor their fences were checked.");
     comparison_.finish(report.occasion == Occasion::finalize);
+    gaps_.finish();
     log_.finish();
   }
 
@@ -220,6 +226,8 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   }
 
   ViewList look_at(const ViewList& views, const Look& look) {
+    // The program can free a View unseen, but hardly within a frame that we saw begin.
+    if (look.frame != nullptr && !look.is_exact) views_.check_records(views, false);
     const bool is_launch = look.launch != 0;
     const bool is_kernel_frame = look.frame != nullptr && is_kernel(look.frame->kind());
     ViewList scanned = views_.scan(
@@ -293,11 +301,16 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
 
   /// What the host, or a launch that was not checked, has left in a View goes with it.
   void release(View& view, const MemoryEvent& event) {
-    if (event.is_free && running_ == 0 && is_in_window()) {
+    if (event.is_free && !event.is_late && running_ == 0 && is_in_window()) {
+      gaps_.note_gaps();
       if (is_gated_) recount(*event.thread, 0);
       if (view.home != Home::host || views_.has_new_blocks()) prepare_look({}, event.thread);
-      if (view.is_checked) look_at({&view}, {});
+      if (view.is_checked) {
+        views_.check_records({&view}, true);
+        look_at({&view}, {});
+      }
     }
+    if (event.is_late) gaps_.judge_free(view);
     comparison_.drop(view);
     views_.remove(view);
   }
@@ -319,6 +332,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   Comparison comparison_{run(), views_, steps_, log_};
   FenceCheck fences_{run(), views_, steps_, log_};
   NestingCheck nesting_{run(), views_, steps_, log_};
+  GapCheck gaps_{run(), views_, steps_, log_};
 
   int running_ = 0;  // Kernels and copies, on all threads.
   std::uint64_t step_serial_ = 0;

@@ -6,11 +6,9 @@
 #include <unordered_map>
 
 #include "host_memory.hpp"
+#include "runtime/kokkos/allocation_record.hpp"
 
 namespace kp::check {
-
-/// Builds for AMD's GPUs have twice that.
-inline constexpr std::uint64_t kHeaderBytes = 128;
 
 struct ElementType {
   Element element = Element::unknown;
@@ -27,6 +25,7 @@ struct Header {
   ElementType type;
   std::uintptr_t record = 0;
   std::uintptr_t record_class = 0;  ///< Its table of virtual functions.
+  std::uint64_t record_bytes = 0;
 };
 
 /// A header holds the label and points to a record on the host, which points back. The record's

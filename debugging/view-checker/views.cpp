@@ -77,7 +77,8 @@ View& Views::add(const MemoryEvent& event) {
                            ? kNoHeader
                            : "Blocks skipped since they are Kokkos's own scratch");
   } else {
-    if (fills_ && !excluded_.has(view.label)) fill(view);
+    view.came_late = event.is_late;
+    if (fills_ && !event.is_late && !excluded_.has(view.label)) fill(view);
     unverified_[&view] = 0;
   }
   return view;
@@ -120,8 +121,11 @@ bool Views::verify(View& view) {
     memory.replace(data, high_half(view.mark.as_double()), view.mark.as_float());
   if (!view.is_filled) {
     view.leftovers = ~Signs{0};
-    if (fills_)
-      log_.count_skipped("Views not filled since their allocator does not tell their size");
+    if (fills_) {
+      log_.count_skipped(view.came_late
+                             ? "Views not filled since the tools were told of them late"
+                             : "Views not filled since their allocator does not tell their size");
+    }
   }
   view.scan.span = data;
   view.scan.element = element;
@@ -169,6 +173,25 @@ View* Views::holding(std::uintptr_t address) {
   return address - view.block < header_bytes_ + view.bytes ? &view : nullptr;
 }
 
+bool Views::has_label(std::string_view label) const {
+  return std::any_of(blocks_.begin(), blocks_.end(),
+                     [&](const auto& it) { return it.second.label == label; });
+}
+
+void Views::check_records(const ViewList& views, bool is_being_freed) {
+  std::vector<std::uintptr_t> places;
+  places.reserve(views.size());
+  for (const View* view : views) places.push_back(view->header->record);
+  std::vector<StoredRecord> records(views.size());
+  host_.own().read_each(places, records.data(), sizeof(StoredRecord));
+  for (std::size_t index = 0; index < views.size(); ++index) {
+    View& view = *views[index];
+    const StoredRecord& record = records[index];
+    view.is_gone = record.block != view.block || record.bytes != view.header->record_bytes ||
+                   (!is_being_freed && record.virtual_functions != view.header->record_class);
+  }
+}
+
 ViewList Views::scan(const ViewList& views, Wanted wanted) {
   ViewList fresh;
   fresh.reserve(views.size());
@@ -178,7 +201,7 @@ ViewList Views::scan(const ViewList& views, Wanted wanted) {
     const std::size_t first = fresh.size();
     scans.clear();
     for (View* view : views) {
-      if ((view->home == Home::gpu) != is_on_gpu) continue;
+      if ((view->home == Home::gpu) != is_on_gpu || view->is_gone) continue;
       Scan& scan = view->scan;
       const bool wants_signs = wanted.signs && view->ignored != ~Signs{0};
       scan.rules = wants_signs ? rules_for(scan.element, view->home != Home::host) : nullptr;
@@ -217,7 +240,8 @@ bool Views::run_scans(const ViewList& views, std::vector<Scan>& scans) {
 std::uint64_t Views::count_marks(View& view) {
   const Element element = view.scan.element;
   std::vector<Scan> scans{{view.scan.span, element, rules_for(element, false)}};
-  return is_floating(element) && run_scans({&view}, scans) ? scans[0].moved_marks : 0;
+  return is_floating(element) && !view.is_gone && run_scans({&view}, scans) ? scans[0].moved_marks
+                                                                            : 0;
 }
 
 std::vector<const View*> Views::dying() const {

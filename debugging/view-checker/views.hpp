@@ -33,10 +33,12 @@ struct View {
   std::function<std::string()> find_place;  ///< Where it was made; set only if it has no label.
   Mark mark;
   bool is_filled = false;
+  bool came_late = false;  ///< Its allocation was not seen.
 
   std::optional<Header> header;  ///< Set once it is verified.
   bool is_checked = false;       ///< Only then may its data be read.
-  Scan scan;                     ///< The latest.
+  bool is_gone = false;  ///< Its record no longer fits, so it has been freed or is about to be.
+  Scan scan;             ///< The latest.
   bool has_hash = false;
   bool has_changed = false;  ///< Between the latest two hashes, or there was only one.
 
@@ -89,6 +91,11 @@ class Views {
   /// Kokkos writes a header only after it has announced the block. Returns the newly checked Views.
   ViewList verify_new_blocks(const Thread* thread);
   bool has_new_blocks() const { return !unverified_.empty(); }
+
+  bool has_label(std::string_view label) const;
+  /// Sets `is_gone`, so that a View that was freed unseen is not read. One that `is_being_freed`
+  /// has a record of another class already.
+  void check_records(const ViewList& views, bool is_being_freed);
 
   const ViewList& checked() const { return checked_; }
   /// Returns those of `views` whose `scan` is fresh.

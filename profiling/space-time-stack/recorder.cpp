@@ -5,6 +5,7 @@
 #include "end_of_rank.hpp"
 #include "mpi/calls.hpp"
 #include "runtime/kokkos/names.hpp"
+#include "runtime/tool/event_gaps.hpp"
 #include "source/source_places.hpp"
 
 namespace kp {
@@ -13,6 +14,14 @@ namespace {
 ViewGroup group_of(const Block& block, const MergedPaths& paths) {
   const Path& site = *block.site.path;
   return {std::string(site.label()), paths.node_of(*block.site.thread, site), 1, block.bytes};
+}
+
+std::optional<MissedEvents> missed_events(const Run& run) {
+  const EventGaps* gaps = run.services.find<EventGaps>();
+  if (gaps == nullptr || !gaps->is_watched) return std::nullopt;
+  const bool is_ledger_right = !gaps->is_ledger_behind && !gaps->has_unproven_blocks;
+  return MissedEvents{gaps->was_paused, gaps->interrupted, seconds(gaps->interrupted_time),
+                      gaps->lost | (is_ledger_right ? 0 : kMemory)};
 }
 
 }  // namespace
@@ -157,6 +166,7 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   profile.has_device_idle = run_.services.find<DeviceSource>() != nullptr;
   const mpi::Source* mpi = run_.services.find<mpi::Source>();
   profile.has_mpi = mpi != nullptr && mpi->sees_calls();
+  profile.missed = missed_events(run_);
   profile.ranks[0].sent = traffic.sent();
   profile.chain = run_.facts.tool_names;
   profile.metadata = run_.facts.metadata;

@@ -25,28 +25,6 @@ void use_views() {
       "add", a.size(), KOKKOS_LAMBDA(int i) { a(i) += b(i); });
 }
 
-void own_counter(Kokkos_Profiling_SpaceHandle /*space*/, const char* /*label*/,
-                 const void* /*pointer*/, std::uint64_t /*bytes*/) {}
-
-void replace_callbacks() {
-  tools::set_allocate_data_callback(own_counter);
-  tools::set_deallocate_data_callback(own_counter);
-  use_views();
-}
-
-void replace_the_free_callback() {
-  tools::set_deallocate_data_callback(own_counter);
-  use_views();
-}
-
-void free_while_paused() {
-  use_views();
-  Vector hidden("hidden", 1 << 20);
-  tools::pause_tools();
-  hidden = Vector();
-  tools::resume_tools();
-}
-
 void leak_a_view() {
   use_views();
   static const Vector* kept = new Vector("kept", 1 << 20);
@@ -73,9 +51,6 @@ int main(int argc, char** argv) try {
   const std::map<std::string, void (*)()> all{{"plain", app::use_views},
                                               {"again", app::use_views},
                                               {"daemon-first", app::use_views},
-                                              {"replace-callbacks", app::replace_callbacks},
-                                              {"replace-free", app::replace_the_free_callback},
-                                              {"free-paused", app::free_while_paused},
                                               {"finalize-paused", tools::pause_tools},
                                               {"leak", app::leak_a_view},
                                               {"reduce", app::reduce_without_label},

@@ -159,25 +159,6 @@ TEST(Stakes, AJobStoppedInADeadlockGetsNoAdvice) {
                     Not(HasSubstr("Remarks"))));
 }
 
-TEST(Stakes, MemoryThatWasNotSeenIsUnknown) {
-  const Outcome run = profiler(Folder()).run({test_file("misbehaving"), "replace-callbacks"});
-  const auto says_so = AllOf(HasSubstr("unknown for Views"), HasSubstr("for the whole process"),
-                             HasSubstr("callbacks of its own"), Not(HasSubstr("no Views")));
-  EXPECT_THAT(text_report(run), says_so);
-  kp(run, {"report", ".", "--html", "page.html"});
-  EXPECT_THAT(run.file("page.html"), says_so);
-  EXPECT_EQ(json_report(run)["memory"]["allocations_seen"], false);
-  EXPECT_EQ(report_of_real("plain")["memory"]["allocations_seen"], true);
-}
-
-TEST(Stakes, FreesThatWereNotSeenAreNoLeak) {
-  const Json replaced_callback = report_of_real("replace-free");
-  EXPECT_THAT(replaced_callback["leaks"], IsEmpty());
-  EXPECT_THAT(replaced_callback["notes"].dump(), HasSubstr("Frees were not seen"));
-  EXPECT_THAT(finding(report_of_real("free-paused"), "leak")["cure"],
-              AllOf(HasSubstr("pause_tools"), HasSubstr("callback")));
-}
-
 TEST(Stakes, FinalizeUnderPauseToolsIsAllowedFor) {
   EXPECT_TRUE(warns_once(profiler(Folder()).run({test_file("misbehaving"), "finalize-paused"}),
                          {"pause_tools"}));

@@ -3,13 +3,15 @@
 
 #include <cerrno>
 
+#include "runtime/head/relays.hpp"
 #include "runtime/head/session.hpp"
+#include "runtime/head/table_watch.hpp"
+#include "runtime/head/wanted.hpp"
 
 namespace kp {
 
 inline std::atomic<Session*> g_session{nullptr};
-/// Lets an event that no tool wants return at once.
-inline std::atomic<KindSet> g_wanted{0};
+inline WantedEvents g_wanted;
 /// For metadata, which has no kind of its own.
 inline constexpr KindSet kWhileRunning = bit(Kind::root);
 
@@ -50,10 +52,20 @@ template <KindSet Kinds, auto Handle>
 struct Event {
   template <auto Member, class... Args>
   [[gnu::always_inline]] static void call(Args... args) {
-    if ((g_wanted.load(std::memory_order_relaxed) & Kinds) != 0) enter<Member>(args...);
+    if (const KindSet gate = g_wanted.gate(); (gate & Kinds) != 0) {
+      enter<Member>(args...);
+    } else if (KP_RARELY((gate & WantedEvents::relayed(Kinds)) != 0)) {
+      enter_by_relay<Member>(args...);
+    }
   }
 
  private:
+  template <auto Member, class... Args>
+  [[gnu::noinline]] static void enter_by_relay(Args... args) {
+    if (!is_called_from_within(Kinds)) return (kBareRelays.*Member)(args...);
+    if ((g_wanted & Kinds) != 0) enter<Member>(args...);
+  }
+
   template <auto Member, class... Args>
   [[gnu::noinline]] static void enter(Args... args) {
     Session& session = *g_session.load(std::memory_order_acquire);
@@ -77,6 +89,7 @@ struct Event {
   [[gnu::noinline]] static void handle_with_care(Session& session, Thread& thread, bool is_due,
                                                  Args... args) {
     const int saved = *thread.error_number;
+    if (is_due && thread.cost.ends_round()) glance_at_table();
     const bool is_metered = is_due && start_meter(session, thread);
     handle(session, thread, args...);
     if (is_metered) stop_meter(thread);

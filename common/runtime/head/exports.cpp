@@ -28,7 +28,10 @@ void decline_fences(std::uint32_t /*count*/, ToolSettings* settings) {
 }
 
 void keep_fence(std::uint32_t /*count*/, const ToolProgrammingInterface& actions) {
-  with_session([&](Session& session) { session.run.fence = actions.fence; });
+  with_session([&](Session& session) {
+    session.run.fence = actions.fence;
+    begin_to_watch_table(session, actions.fence);
+  });
 }
 
 void metadata(Session& session, Thread& /*thread*/, const char* key, const char* value) {

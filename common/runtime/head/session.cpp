@@ -6,6 +6,7 @@
 
 #include "runtime/head/checkpoints.hpp"
 #include "runtime/head/last_thread.hpp"
+#include "runtime/head/table_watch.hpp"
 #include "runtime/head/watcher.hpp"
 #include "runtime/kokkos/names.hpp"
 
@@ -210,6 +211,7 @@ void Session::report(Occasion occasion) {
   const std::lock_guard lock(life_cycle_);
   if (state_ != State::running) return;
   const FloatingPointHeld held;
+  watch_table_before(occasion);
   const Nanoseconds began = now();
   run.chain.tell_all([&](Tool& tool) { tool.prepare_report(occasion); });
   if (occasion == Occasion::finalize || occasion == Occasion::exit)

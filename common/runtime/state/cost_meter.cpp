@@ -4,13 +4,27 @@
 #include <utility>
 
 namespace kp {
+namespace {
+
+constexpr std::uint16_t kStride = 61;  // A prime, which few loops fall in step with.
+constexpr std::uint16_t kRound = 16 * kStride;
+
+constexpr std::uint16_t stride_of(Metering metering) {
+  return metering == Metering::off ? kRound : metering == Metering::some_events ? kStride : 1;
+}
+
+}  // namespace
+
+bool CostMeter::ends_round() {
+  round_ = static_cast<std::uint16_t>(round_ + stride_of(metering_));
+  if (round_ < kRound) return false;
+  round_ = 0;
+  return true;
+}
 
 bool CostMeter::start(Metering metering, ThreadClock& clock, const Path& place) {
-  constexpr std::uint32_t kStride = 61;  // A prime, which few loops fall in step with.
   metering_ = metering;
-  countdown_ = metering == Metering::off           ? UINT32_MAX
-               : metering == Metering::some_events ? kStride
-                                                   : 1;
+  countdown_ = stride_of(metering);
   if (metering == Metering::off || is_timing()) return false;
   place_ = &place;
   started_ = clock.read();

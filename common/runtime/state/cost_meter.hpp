@@ -21,6 +21,8 @@ class CostMeter {
  public:
   /// Counts an event. If this is true, call `start`, and after the event `stop`.
   bool is_due() { return --countdown_ == 0; }
+  /// For an event that is due: true about once in a thousand events, whatever the metering.
+  bool ends_round();
   /// False if the event is not to be timed after all. `place` is the innermost open path.
   bool start(Metering metering, ThreadClock& clock, const Path& place);
   void stop(ThreadClock& clock, const Path& place);
@@ -42,6 +44,7 @@ class CostMeter {
  private:
   std::uint32_t countdown_ = 1;
   Metering metering_ = Metering::off;
+  std::uint16_t round_ = 0;
   const Path* place_ = nullptr;
   Nanoseconds started_ = 0;
   std::vector<Nanoseconds> charged_;

@@ -68,6 +68,8 @@ struct MemoryEvent {
   bool is_free;
   /// Where the block was allocated, if by this thread and a tool asked for allocation sites.
   const Path* site;
+  /// It happened unseen, some time ago: the block is in use already, or must not be touched.
+  bool is_late = false;
 };
 
 enum class SectionStep : std::uint8_t { create, start, stop, destroy };

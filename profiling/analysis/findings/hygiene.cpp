@@ -4,13 +4,14 @@
 namespace kp {
 namespace {
 
-std::string cure_for(const Leak& leak) {
+std::string cure_for(const Leak& leak, const Profile& profile) {
   const std::string for_views =
       "Let each View go out of scope, or assign it an empty one, before Kokkos::finalize";
   const std::string for_blocks = "Pair each kokkos_malloc with kokkos_free";
   const std::string cure = leak.is_view             ? for_views
                            : has_label(*leak.views) ? for_views + ". " + for_blocks
                                                     : for_blocks;
+  if (profile.missed) return cure + ".";
   return cure +
          ". It only seems lost if it was freed under pause_tools, or after the program replaced "
          "the tools' callback for frees.";
@@ -21,7 +22,7 @@ std::string cure_for(const Leak& leak) {
 Finding leaks(const ProgramReport& report) {
   Finding finding{"leak", "Memory never freed", ""};
   for (const Leak& leak : report.memory.leaks) {
-    if (finding.places.empty()) finding.cure = cure_for(leak);
+    if (finding.places.empty()) finding.cure = cure_for(leak, report.profile);
     finding.places.push_back(
         {leak.views->node, 0, leak.bytes,
          formatted("{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),

@@ -74,6 +74,12 @@ ByPart<std::string> unmeasured_parts(const Profile& profile) {
   ByPart<std::string> reasons;
   reasons[Part::device_wait] = why_no_device_wait(profile);
   reasons[Part::mpi_wait] = reasons[Part::mpi_transfer] = why_no_mpi(profile);
+  for (const auto& [part, kinds] : {std::pair(Part::kernels, kKernels), {Part::copies, kCopies}}) {
+    // Where some were seen, a note says that the figure lacks the others.
+    if (profile.missed && (profile.missed->lost & kinds) != 0 &&
+        times_in(profile.tree, kinds)[kRoot] == 0)
+      reasons[part] = "the program took Kokkos's callbacks for itself";
+  }
   if (profile.tool_time == ToolTime::unknown)
     reasons[Part::tools] = "the profile does not record it";
   return reasons;

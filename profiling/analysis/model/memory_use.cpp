@@ -69,12 +69,19 @@ MemoryUse::MemoryUse(const Profile& profile) {
     return !label.empty() && allocated.count(label) == 0;
   });
 
-  // A program that frees not one of several Views has more likely taken the callback away.
-  const bool frees_nothing = allocations == unfreed;
-  const auto leaked_views =
-      std::count_if(leaks.begin(), leaks.end(), [](const Leak& it) { return it.is_view; });
-  misses_frees = !leaks.empty() && (reused_an_address(profile) ||
-                                    (frees_nothing && (leaked_views > 1 || shows_frees(profile))));
+  if (profile.missed) {
+    misses_frees =
+        (profile.missed->lost & kMemory) != 0 || (!leaks.empty() && reused_an_address(profile));
+    misses_allocations = misses_allocations || (profile.missed->lost & kMemory) != 0;
+  } else {
+    // A program that frees not one of several Views has more likely taken the callback away.
+    const bool frees_nothing = allocations == unfreed;
+    const auto leaked_views =
+        std::count_if(leaks.begin(), leaks.end(), [](const Leak& it) { return it.is_view; });
+    misses_frees =
+        !leaks.empty() && (misses_allocations || reused_an_address(profile) ||
+                           (frees_nothing && (leaked_views > 1 || shows_frees(profile))));
+  }
   if (misses_frees) leaks.clear();
   sort_largest_first(leaks, [](const Leak& it) { return it.bytes; });
 }

@@ -23,7 +23,7 @@ struct MemoryUse {
   explicit MemoryUse(const Profile& profile);
 
   bool has_peaks = false;
-  /// Kernels initialised Views whose allocation was never announced.
+  /// The profile says so, or kernels initialised Views whose allocation was never announced.
   bool misses_allocations = false;
   bool misses_frees = false;
   double process_peak = 0;  ///< Of the rank with the highest.

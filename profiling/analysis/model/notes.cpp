@@ -1,6 +1,7 @@
 #include "model/notes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <set>
 
@@ -70,6 +71,44 @@ std::string why_partial(const ProgramReport& report) {
                               : "some of it is only a checkpoint";
 }
 
+/// Such as `kernels and allocations`.
+std::string events_named(KindSet kinds) {
+  constexpr std::array<std::pair<KindSet, const char*>, 7> kNames{{{kKernels, "kernels"},
+                                                                   {kRegions, "regions"},
+                                                                   {kCopies, "copies"},
+                                                                   {kFences, "fences"},
+                                                                   {kMemory, "allocations"},
+                                                                   {kSections, "sections"},
+                                                                   {kMarks | kDualViews, "marks"}}};
+  std::vector<std::string> names;
+  for (const auto& [set, name] : kNames) {
+    if ((kinds & set) != 0) names.emplace_back(name);
+  }
+  const std::string last = names.empty() ? "other events" : names.back();
+  if (names.size() < 2) return last;
+  names.pop_back();
+  return joined(names, ", ") + " and " + last;
+}
+
+void note_missed_events(const MissedEvents& missed, std::vector<std::string>& notes) {
+  if (missed.was_paused) {
+    notes.emplace_back(
+        "The program paused the tools. That time counts as the open region's own, and Views that "
+        "came and went in it are in no figure.");
+  }
+  if (const KindSet kinds = missed.interrupted & ~missed.lost; kinds != 0) {
+    notes.push_back(formatted(
+        "The program set callbacks of its own for {}, and both it and the tools got the events. "
+        "Only what began and ended in the {} before the tools noticed is in no figure.",
+        events_named(kinds), time_text(missed.interrupted_time)));
+  }
+  if (const KindSet kinds = missed.lost & ~kMemory; kinds != 0) {
+    notes.push_back(formatted(
+        "The program took the callbacks for {} from the tools, so how many there were is unknown.",
+        events_named(kinds)));
+  }
+}
+
 std::string origin_of(const Warning& warning, const ProgramReport& report) {
   if (report.program.rank_count == 1 && !report.has_ranks()) return "in the run";
   if (warning.ranks == 0) return "in the run";
@@ -124,6 +163,7 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
                   profile.sampled ? "The estimates" : "Threads ran side by side, and their times",
                   time_text(report.whole_time)));
   }
+  if (profile.missed) note_missed_events(*profile.missed, notes);
   if (report.memory.misses_allocations && report.memory.has_peaks)
     notes.push_back(
         formatted("Some allocations were not seen, so the peaks may be too low. {}", kWhyUnseen));
@@ -146,7 +186,7 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
     const Amount& time = report.account()[name.part];
     const std::string& reason = report.unmeasured[name.part];
     if (!time.is_known()) {
-      if (name.part == Part::device_wait || name.part == Part::tools)
+      if (name.part != Part::mpi_wait && name.part != Part::mpi_transfer)
         lines.push_back(formatted("The time {} is unknown: {}.", name.phrase, reason));
       if (name.part == Part::mpi_wait && report.program.rank_count > 1)
         lines.push_back(formatted("The time in MPI is unknown, and in the last part: {}.", reason));
@@ -187,9 +227,11 @@ std::string memory_headline_of(const ProgramReport& report) {
                   report.has_ranks() ? formatted(" (rank {})", space.rank_peak.max_rank) : ""));
   }
   const std::string process = bytes_text(report.memory.process_peak);
+  const bool has_no_views = report.profile.missed && !report.memory.misses_allocations;
   std::string text = "Peak memory: ";
   if (peaks.empty()) {
-    append(text, "unknown for Views; {} for the whole process", process);
+    append(text, "{} for Views; {} for the whole process", has_no_views ? "none" : "unknown",
+           process);
   } else {
     append(text, "{}; {} for the whole process", joined(peaks, ", "), process);
   }
@@ -197,7 +239,7 @@ std::string memory_headline_of(const ProgramReport& report) {
     if (it.type == CopyType::transfer)
       append(text, "; {} copied {} -> {}", bytes_text(it.bytes), it.from_space, it.to_space);
   }
-  if (!peaks.empty()) return text;
+  if (!peaks.empty() || has_no_views) return text;
   return text + formatted(". No allocation was seen. {}{}", kWhyUnseen,
                           report.memory.misses_allocations ? "" : " Or it has no Views.");
 }

@@ -1,0 +1,103 @@
+#include "runtime/base/own_memory.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "runtime/base/file.hpp"
+
+namespace kp {
+namespace {
+
+std::uintptr_t start_of_heap() {
+  const std::string maps = read_file("/proc/self/maps", 1U << 28U).bytes;
+  const std::size_t name = maps.find(" [heap]\n");
+  if (name == std::string::npos) return UINTPTR_MAX;
+  return std::strtoull(&maps[maps.rfind('\n', name) + 1], nullptr, 16);
+}
+
+}  // namespace
+
+OwnMemory::OwnMemory() : file_(open_own_file("/proc/self/mem", O_RDONLY)) {}
+
+OwnMemory::~OwnMemory() {
+  if (file_ >= 0) close(file_);
+}
+
+std::size_t OwnMemory::read_some(std::uintptr_t from, void* to, std::size_t bytes) const {
+  return std::max<ssize_t>(pread(file_, to, bytes, static_cast<off_t>(from)), 0);
+}
+
+void OwnMemory::read_each(const std::vector<std::uintptr_t>& places, void* to,
+                          std::size_t bytes) const {
+  // What lies below the program break is mapped, and takes no call.
+  static const std::uintptr_t heap = start_of_heap();
+  const auto end_of_heap = reinterpret_cast<std::uintptr_t>(sbrk(0));
+  std::vector<iovec> local;
+  std::vector<iovec> remote;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    void* target = static_cast<char*>(to) + index * bytes;
+    void* place = reinterpret_cast<void*>(places[index]);  // NOLINT(performance-no-int-to-ptr)
+    if (places[index] >= heap && places[index] < end_of_heap &&
+        bytes <= end_of_heap - places[index]) {
+      std::memcpy(target, place, bytes);
+    } else {
+      local.push_back({target, bytes});
+      remote.push_back({place, bytes});
+    }
+  }
+  constexpr std::size_t kMostAtOnce = 256;
+  for (std::size_t done = 0; done < remote.size();) {
+    const std::size_t count = std::min(remote.size() - done, kMostAtOnce);
+    // Not by its name, which sanitizers wrap with checks of their own.
+    const long got =
+        syscall(SYS_process_vm_readv, getpid(), &local[done], count, &remote[done], count, 0UL);
+    const std::size_t whole = static_cast<std::size_t>(std::max(got, 0L)) / bytes;
+    done += whole;
+    if (whole == count) continue;
+    // Emulators and some containers refuse that call.
+    if (!read(reinterpret_cast<std::uintptr_t>(remote[done].iov_base), local[done].iov_base, bytes))
+      std::memset(local[done].iov_base, 0, bytes);
+    ++done;
+  }
+}
+
+// By the Itanium ABI, the word before the table points to a type_info, whose second is the name.
+std::string OwnMemory::class_with(std::uintptr_t virtual_functions) const {
+  std::uintptr_t information = 0;
+  std::uintptr_t name = 0;
+  if (!read(virtual_functions - 8, &information, 8) || !read(information + 8, &name, 8)) return {};
+  std::string text(4096, '\0');
+  read_some(name, text.data(), text.size() - 1);
+  return text.c_str() + (text[0] == '*' ? 1 : 0);
+}
+
+bool for_each_resident_part(std::uintptr_t start, std::uintptr_t end,
+                            const std::function<bool(std::uintptr_t, std::uintptr_t)>& visit) {
+  constexpr std::uintptr_t kMostPages = 1U << 14U;
+  const auto page = static_cast<std::uintptr_t>(getpagesize());
+  std::vector<unsigned char> pages;
+  for (std::uintptr_t first = start - start % page; first < end; first += kMostPages * page) {
+    pages.resize(std::min(kMostPages, (end - first + page - 1) / page));
+    if (syscall(SYS_mincore, first, pages.size() * page, pages.data()) != 0)
+      std::fill(pages.begin(), pages.end(), 1);
+    const auto is_resident = [](unsigned char flags) { return (flags & 1U) != 0; };
+    const auto address_of = [&](auto at) {
+      return std::clamp(first + static_cast<std::uintptr_t>(at - pages.begin()) * page, start, end);
+    };
+    for (auto at = pages.begin();
+         (at = std::find_if(at, pages.end(), is_resident)) != pages.end();) {
+      const std::uintptr_t from = address_of(at);
+      at = std::find_if_not(at, pages.end(), is_resident);
+      if (!visit(from, address_of(at))) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace kp
