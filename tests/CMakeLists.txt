@@ -19,6 +19,7 @@ add_subdirectory(support)
 
 add_subdirectory(analysis)
 add_subdirectory(callbacks)
+add_subdirectory(endings)
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(source)

@@ -226,6 +226,18 @@ class ProfileReader {
     }
     if (const auto idle = run.find("device_idle")) profile_.has_device_idle = idle->flag();
     if (const auto mpi = run.find("mpi")) profile_.has_mpi = mpi->flag();
+    if (const auto missed = run.find("missed")) {
+      profile_.missed = {(*missed)["paused"].flag(), kinds_in((*missed)["interrupted"]),
+                         (*missed)["interrupted_time"].number(), kinds_in((*missed)["lost"])};
+    }
+  }
+
+  static KindSet kinds_in(const Field& names) {
+    KindSet kinds = 0;
+    for (const std::string& name : names.texts()) {
+      if (const std::optional<Kind> kind = kind_named(name)) kinds |= bit(*kind);
+    }
+    return kinds;
   }
 
   void read_warning(const Field& json) {

@@ -67,6 +67,23 @@ class ProfileWriter {
       json_.field("tool_time", kToolTimeNames.at(static_cast<std::size_t>(profile_.tool_time)));
     if (profile_.has_device_idle) json_.field("device_idle", true);
     if (profile_.has_mpi) json_.field("mpi", true);
+    if (const std::optional<MissedEvents>& missed = profile_.missed) {
+      json_.key("missed").object([&] {
+        json_.field("paused", missed->was_paused);
+        kinds("interrupted", missed->interrupted);
+        json_.field("interrupted_time", missed->interrupted_time);
+        kinds("lost", missed->lost);
+      });
+    }
+  }
+
+  void kinds(std::string_view key, KindSet set) {
+    std::vector<std::string_view> names;
+    for (std::size_t i = 0; i < kKindCount; ++i) {
+      if (const auto kind = static_cast<Kind>(i); contains(set, kind))
+        names.push_back(name_of(kind));
+    }
+    json_.key(key).array(names);
   }
 
   void rank(const RankProfile& rank) {

@@ -69,8 +69,8 @@ TEST(NoProfile, KpRunSaysWhatHappened) {
   const auto says = [](const std::string& what) {
     return AllOf(HasSubstr(what), Not(HasSubstr("loaded no tool")));
   };
-  EXPECT_THAT(run_in_a_script("crash").err, says(R"("misbehaving" got SIGABRT)"));
-  EXPECT_THAT(run_in_a_script("kill").err, says("status says SIGKILL"));
+  EXPECT_THAT(run_in_a_script("crash").err, says("aborted with SIGABRT"));
+  EXPECT_THAT(run_in_a_script("kill").err, says("was killed by SIGKILL"));
   EXPECT_THAT(run_in_a_script("daemon").err, says("as daemon() does"));
   const Outcome full = Job().run(kp_run(
       {}, {"sh", "-c", R"((ulimit -f 1; "$0" plain) 2>/dev/null)", test_file("misbehaving")}));
@@ -84,7 +84,7 @@ TEST(NoProfile, KpRunSaysWhatHappened) {
 
   if (!exists(test_file("known_answers"))) return;  // No MPI.
   EXPECT_THAT(Job().run(kp_run({}, under_mpi(2, {test_file("misbehaving"), "crash"}))).err,
-              says("got SIGABRT"));
+              says("aborted with SIGABRT"));
 }
 
 TEST(NoProfile, AFlightRecordNamesTheSignalOfACrash) {

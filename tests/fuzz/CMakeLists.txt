@@ -22,7 +22,7 @@ add_library(fuzzed_readers STATIC readers.cpp)
 target_link_libraries(fuzzed_readers PUBLIC kp_analysis kp_kernel_shared -fsanitize=fuzzer)
 target_compile_options(fuzzed_readers PUBLIC -fsanitize=fuzzer)
 
-foreach(reader check dat flight position profile settings)
+foreach(reader check dat end flight position profile settings)
   add_executable(fuzz_${reader} entry.cpp)
   target_compile_definitions(fuzz_${reader} PRIVATE KP_FUZZ=fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE fuzzed_readers)

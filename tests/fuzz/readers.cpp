@@ -4,6 +4,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/io/settings.hpp"
@@ -30,11 +31,9 @@ void fuzz_dat(std::string_view bytes) {
   if (from_dat(to_dat(data)).entries.size() != data.entries.size()) std::abort();
 }
 
-void fuzz_profile(std::string_view bytes) {
-  std::istringstream in{std::string(bytes)};
-  profile_heading_from_json(in);
+static void show_in_every_way(Profile profile) {
   std::vector<Program> runs(1);
-  runs[0].profile = profile_from_json(bytes);
+  runs[0].profile = std::move(profile);
   runs.emplace_back(runs[0]).profile->merge(*runs[0].profile);
   const ProgramReport report(runs[1]);
   Terminal terminal(-1);
@@ -47,6 +46,14 @@ void fuzz_profile(std::string_view bytes) {
   json_of(report);
   page_data_of(report);
 }
+
+void fuzz_profile(std::string_view bytes) {
+  std::istringstream in{std::string(bytes)};
+  profile_heading_from_json(in);
+  show_in_every_way(profile_from_json(bytes));
+}
+
+void fuzz_end(std::string_view bytes) { show_in_every_way(read_end_record(bytes).profile); }
 
 // A real file is too large to mutate well, so the input also stands for each part of one.
 void fuzz_flight(std::string_view bytes) {

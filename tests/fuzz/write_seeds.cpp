@@ -46,6 +46,7 @@ void write_seeds(const std::filesystem::path& folder) {
     keep("flight", flight.substr(offsetof(flight::File, blocks), 256));
   }
   keep("profile", read(source_file("tests/space-time-stack/version-1.kp.json")));
+  keep("end", read(source_file("tests/endings/version-1.kp_end")));
   keep("position", read(source_file("tests/watch/version-1.kp_position")));
   keep("check", read(source_file("tests/view-checker/version-1.kp_check")));
   for (const char* text : {"0-3,17", "'12.5%'", "--ranks=0-3 --checkpoint=1e2 --globalfences 10"})

@@ -6,8 +6,9 @@ namespace kp::test {
 
 /// Such as `planted_lines.cpp:12`, for the line of `file` that ends in `// [mark]`.
 inline std::string marked_line(const std::string& mark,
-                               const std::string& file = "planted_lines.cpp") {
-  const std::string text = read(source_file("tests/source/" + file));
+                               const std::string& file = "planted_lines.cpp",
+                               const std::string& folder = "source") {
+  const std::string text = read(source_file(formatted("tests/{}/{}", folder, file)));
   const std::string before = text.substr(0, text.find("// [" + mark + "]"));
   return formatted("{}:{}", file, std::count(before.begin(), before.end(), '\n') + 1);
 }

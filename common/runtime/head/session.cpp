@@ -251,7 +251,7 @@ void Session::checkpoint(Occasion occasion) {
   if (!was_copied) return warn_of_stuck_thread();
   run.chain.tell_all([](Tool& tool) { tool.finish_checkpoint(); });
   if (occasion != Occasion::abrupt) return;
-  run.journal.note(JournalEntry::Event::ended, run.facts.fate.cause == Cause::quick_exit ? 1 : 0);
+  run.journal.note(JournalEntry::Event::ended);
   if (is_crash(run.facts.fate.cause)) run.chain.tell_all([](Tool& tool) { tool.explain_crash(); });
 }
 

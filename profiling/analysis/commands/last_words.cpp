@@ -32,10 +32,10 @@ void store_end_record(ResultFile& file) {
   store(profile, std::string(file.path), file);
 }
 
-void mark_as_killed(ResultFile& file, int signal) {
+void mark_as_last(ResultFile& file, Cause cause, int signal) {
   Profile profile = read_profile(file);
   const double time = profile.has_no_figures() ? 0 : profile.ranks[0].time;
-  profile.add_end({profile.ranks[0].rank, Cause::killed, signal, 0, time});
+  profile.add_end({profile.ranks[0].rank, cause, signal, 0, time});
   store(profile, std::string(file.path), file);
 }
 
@@ -58,9 +58,10 @@ void store_last_words(RunFiles& run, std::vector<RunJournal::Story>& stories, in
         if (!file.end_record.empty()) {
           store_end_record(file);
         } else if (is_here && file.ending == Occasion::checkpoint) {
-          mark_as_killed(file, signal);
+          mark_as_last(file, story->has_left_as_daemon(status) ? Cause::quick_exit : Cause::killed,
+                       signal);
         }
-        if (is_here) story->has_ended = true;
+        if (is_here) story->has_profile = true;
       } catch (const std::runtime_error& error) {
         problems.push_back(formatted("{}: {}", printable(file.path), error.what()));
       }

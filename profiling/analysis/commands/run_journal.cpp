@@ -28,11 +28,11 @@ bool is_running(int process) {
 /// Empty if all went well.
 std::string mishap_of(const RunJournal::Story& story, int status) {
   if (story.write_error != 0) return "could not write a file: " + error_text(story.write_error);
-  if (story.has_forked && story.has_left_quickly && status == 0) {
+  if (story.has_left_as_daemon(status)) {
     return "forked and left by _exit, as daemon() does. The tools do not follow a fork: "
            "fork before Kokkos::initialize";
   }
-  if (story.has_ended) return {};
+  if (story.has_ended || story.has_profile) return {};
   if (story.is_running) return "is still running, and writes its profile when it ends";
   if (story.signal != 0) return formatted("got {}, and left no profile", signal_text(story.signal));
   return "was killed with no warning before its first checkpoint, and left no profile";
@@ -65,7 +65,6 @@ std::vector<RunJournal::Story> RunJournal::stories(int status) const {
     if (entry.event == Event::unwritten) story.write_error = entry.value;
     story.has_forked = story.has_forked || entry.event == Event::forked;
     story.has_ended = story.has_ended || entry.event == Event::ended;
-    if (entry.event == Event::ended) story.has_left_quickly = entry.value != 0;
   }
   // A launcher that fails does not wait for the ranks that it has killed.
   const auto deadline =

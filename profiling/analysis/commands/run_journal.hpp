@@ -23,8 +23,13 @@ class RunJournal {
     int write_error = 0;
     bool has_forked = false;
     bool has_ended = false;
-    bool has_left_quickly = false;  ///< By `_exit`.
     bool is_running = false;
+    bool has_profile = false;  ///< Which `kp` has made or marked, since the process could not.
+
+    /// `daemon` leaves by an `_exit` within the C library, which no tool sees.
+    bool has_left_as_daemon(int status) const {
+      return has_forked && !has_ended && !is_running && signal == 0 && status == 0;
+    }
   };
   /// One for each time that Kokkos loaded the tools. `status` is the command's.
   std::vector<Story> stories(int status) const;

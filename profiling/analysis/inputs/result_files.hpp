@@ -38,6 +38,8 @@ struct ResultFile {
   bool is_last_profile() const {
     return is_profile() && (ending != Occasion::checkpoint || !end_record.empty());
   }
+  /// After a sudden end, a flight record still tells what came just before.
+  bool supersedes_flight_record() const { return is_profile() && ending < Occasion::abrupt; }
 };
 
 /// Throws std::runtime_error with the cause.

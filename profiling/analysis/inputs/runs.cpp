@@ -31,7 +31,8 @@ Pieces processes_in(Files files) {
     const auto [process, is_new] = processes.try_emplace({file.pid, file.started}, pieces.size());
     if (!is_new && !file.is_profile()) {
       Files& of_process = pieces[process->second].files;
-      if (file.position || !of_process[0].is_last_profile()) of_process.push_back(std::move(file));
+      if (file.position || !of_process[0].supersedes_flight_record())
+        of_process.push_back(std::move(file));
       continue;
     }
     pieces.push_back({{}, file.ranks, file.rank_count});

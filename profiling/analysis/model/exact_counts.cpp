@@ -69,7 +69,17 @@ std::string why_messages_are_unknown(const Profile& profile) {
   return {};
 }
 
+bool has_lost(const Profile& profile, Counted what) {
+  const KindSet kinds = what == Counted::kernels       ? kKernels
+                        : what == Counted::copies      ? kCopies
+                        : what == Counted::fences      ? kFences
+                        : what == Counted::allocations ? kMemory
+                                                       : 0;
+  return profile.missed && (profile.missed->lost & kinds) != 0;
+}
+
 std::string why_not_recorded(const Profile& profile, Counted what) {
+  if (has_lost(profile, what)) return "the program kept some of them from the tools";
   if (what == Counted::fences && reports_no_fences(profile)) return "Kokkos 3.4 reports no fences";
   if (what == Counted::fences && profile.sampled) return "the sampler holds back fences";
   if (what == Counted::messages) return why_messages_are_unknown(profile);
@@ -142,6 +152,7 @@ CountCheck check_count(Counted what, const Repeats& before, const Repeats& after
   const std::string why_not_after = why_not_recorded(after, what);
   check.why_unknown = why_not_after.empty() ? why_not_before : why_not_after;
   check.is_missed = why_not_before.empty() != why_not_after.empty() ||
+                    has_lost(*after[0].profile, what) ||
                     (!why_not_after.empty() && what == Counted::messages &&
                      (after[0].rank_count > 1 || after[0].profile->has_mpi));
   if (!check.why_unknown.empty()) return check;
