@@ -182,8 +182,10 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   profile.sections = section_totals(report.time);
   run_.memory.for_each(
       [&](const MemorySpace& space) { profile.spaces.push_back(space_profile(space, paths)); });
-  if (report.occasion != Occasion::finalize && report.occasion != Occasion::checkpoint)
-    add_fate(profile, run_, paths);
+  // MPICH 5 returns from MPI_Abort, and the program runs on until its launcher has killed it.
+  const bool goes_on =
+      report.occasion == Occasion::finalize || report.occasion == Occasion::checkpoint;
+  if (!goes_on || run_.facts.fate.cause == Cause::mpi_abort) add_fate(profile, run_, paths);
   return profile;
 }
 

@@ -117,7 +117,7 @@ TEST(Endings, AFailedAllocationListsTheLargestLiveViews) {
   KP_NEEDS_NO_SANITIZER();
   EXPECT_THAT(ended_by({"allocate"}).err,
               AllOf(HasSubstr(" at " + line("huge")),
-                    HasSubstr("live Views were \"greedy\", 8.39 MB in Host, from " +
+                    HasSubstr("live Views were \"greedy\", 8.00 MiB in Host, from " +
                               line("greedy") + "; \"modest\"")));
   EXPECT_THAT(ended_by({"throw"}).err,
               AllOf(HasSubstr("said: no convergence"), Not(HasSubstr("live Views"))));

@@ -311,8 +311,11 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   }
   const int saved = errno;
   if (g_attempting == this_thread()) siglongjmp(g_retreat, 1);
-  if (g_reporter.thread() == this_thread()) g_reporter.give_up();
   const Interruption it(signal, info, context);
+  if (g_reporter.thread() == this_thread()) {
+    if (it.is_synchronous) g_reporter.give_up();
+    return;  // It was meant for the program's threads, and the process is ending anyway.
+  }
   siginfo_t original = *info;
   const bool is_for_the_program = meet_signal(*run, it, original);
   errno = saved;
