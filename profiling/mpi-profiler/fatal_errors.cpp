@@ -29,7 +29,7 @@ ssize_t (*g_write)(int, const void*, std::size_t) = nullptr;
 template <std::size_t Index>
 Word leave(Word a, Word b, Word c, Word d) {
   constexpr int kCode = kWaysOut[Index].code;
-  note_first_abort(*g_head, kCode < 0 ? 1 : as_int(kCode == 0 ? a : b));
+  note_first_abort(*g_head, Cause::mpi_error, kCode < 0 ? 1 : as_int(kCode == 0 ? a : b));
   return reinterpret_cast<Word (*)(Word, Word, Word, Word)>(g_ways_out[Index])(a, b, c, d);
 }
 
@@ -44,7 +44,7 @@ ssize_t write_or_leave(int descriptor, const void* bytes, std::size_t size) {
       int code = 1;
       if (const std::size_t at = line.find(kCode); at != std::string_view::npos)
         std::from_chars(line.data() + at + kCode.size(), line.data() + line.size(), code);
-      note_first_abort(*g_head, code);
+      note_first_abort(*g_head, Cause::mpi_error, code);
     }
   }
   errno = saved;
@@ -53,8 +53,8 @@ ssize_t write_or_leave(int descriptor, const void* bytes, std::size_t size) {
 
 }  // namespace
 
-void note_first_abort(Head& head, int code) {
-  if (!g_has_aborted.exchange(true)) head.note_abort(code);
+void note_first_abort(Head& head, Cause cause, int code) {
+  if (!g_has_aborted.exchange(true)) head.note_abort(cause, code);
 }
 
 // Only the library's own references are changed, so the program's calls of these cost nothing more.

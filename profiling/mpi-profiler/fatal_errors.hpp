@@ -10,6 +10,6 @@ namespace kp::mpi {
 void watch_for_fatal_errors(const void* function, void* scope, Head& head);
 
 /// Tells the head, unless that was done already.
-void note_first_abort(Head& head, int code);
+void note_first_abort(Head& head, Cause cause, int code);
 
 }  // namespace kp::mpi

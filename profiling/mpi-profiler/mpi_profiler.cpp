@@ -186,13 +186,17 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     return library.rank_in_job(arguments[call.communicator], mpi::as_int(arguments[call.peer]));
   }
 
-  void remember_plan(const Call& call, const Arguments& arguments, Library& library) {
+  void remember_plan(const Call& call, const Arguments& arguments, Library& library,
+                     const OpenCall& open) {
     const mpi::Bytes bytes = bytes_of(call, arguments, library);
     const int peer = destination_of(call, arguments, library);
     const bool is_message = peer != Library::kNobody || call.role_when_started == Role::collective;
+    mpi::Tally* arrivals = nullptr;
+    if (call.role_when_started == Role::receive)
+      with_ledger(open, [&](const Frame& frame) { arrivals = &ledger_->tally_of(frame); });
     requests_.add_persistent(
         library.handle_at(arguments[call.arity - 1]),
-        bytes ? std::optional(mpi::Plan{*bytes, peer, is_message}) : std::nullopt);
+        bytes ? std::optional(mpi::Plan{*bytes, peer, is_message, arrivals}) : std::nullopt);
   }
 
   std::uint64_t count_starts(const Call& call, const Arguments& arguments, const Library& library,
@@ -202,8 +206,10 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     std::uint64_t messages = 0;
     bool is_known = true;
     for (int i = 0; i < count; ++i) {
-      const auto plan = requests_.plan_of(library.handle_at(arguments[call.arity - 1], i));
+      const Word request = library.handle_at(arguments[call.arity - 1], i);
+      const auto plan = requests_.plan_of(request);
       is_known = is_known && plan.has_value();
+      if (plan && plan->arrivals != nullptr) requests_.add_receive(request, *plan->arrivals);
       if (!plan || !plan->is_message) continue;
       ++messages;
       bytes += plan->bytes;
@@ -221,7 +227,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
   Traffic traffic_of(const Call& call, const Arguments& arguments, Library& library,
                      const OpenCall& open) {
     if (call.is_persistent()) {
-      remember_plan(call, arguments, library);
+      remember_plan(call, arguments, library, open);
       return {};
     }
     if (call.role == Role::start) return {count_starts(call, arguments, library, open)};
@@ -269,7 +275,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
       } else if (library != nullptr && arguments[0] != 0) {
         requests_.forget(library->handle_at(arguments[0]));
       }
-      if (call.role == Role::abort) mpi::note_first_abort(run().head, mpi::as_int(arguments[1]));
+      if (call.role == Role::abort)
+        mpi::note_first_abort(run().head, Cause::mpi_abort, mpi::as_int(arguments[1]));
     });
     const int result = mpi::invoke(next, arguments);
     if (result != 0) return result;

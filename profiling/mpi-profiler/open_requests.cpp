@@ -73,7 +73,6 @@ void Completion::prepare() {
 }
 
 void Completion::settle_one(std::size_t index, std::optional<std::size_t> status) {
-  if (library_.handle_at(handles_, index) == before_[index]) return;
   Tally* tally = requests_.take_receive(before_[index], latest_);
   if (tally == nullptr || !status) return;
   const Word address = statuses_ + *status * library_.constants().status_size;
@@ -83,15 +82,21 @@ void Completion::settle_one(std::size_t index, std::optional<std::size_t> status
   --tally->calls_of_unknown_size;
 }
 
-void Completion::settle_changes(bool has_succeeded) {
-  if (has_succeeded && (call_ == Number::Waitsome || call_ == Number::Testsome)) {
-    const int done = *as_pointer<int>(arguments_[2]);
-    for (int i = 0; i < done; ++i) settle_one(as_pointer<int>(arguments_[3])[i], i);
-    return;
+// A persistent request keeps its handle, so only the call's results tell that it has completed.
+void Completion::settle(bool has_succeeded) {
+  if (count_ == 0) return;
+  if (!has_succeeded) {
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (library_.handle_at(handles_, i) != before_[i]) settle_one(i, std::nullopt);
+    }
+  } else if (call_ == Number::Waitsome || call_ == Number::Testsome) {
+    for (int i = 0; i < result(2); ++i) settle_one(as_pointer<int>(arguments_[3])[i], i);
+  } else if (call_ == Number::Waitany || call_ == Number::Testany) {
+    if (result(2) >= 0) settle_one(result(2), 0);  // MPI_UNDEFINED is negative in every ABI.
+  } else if (call_ == Number::Wait || call_ == Number::Waitall ||
+             result(call_ == Number::Test ? 1 : 2) != 0) {
+    for (std::size_t i = 0; i < count_; ++i) settle_one(i, i);
   }
-  const bool has_one_each = call_ == Number::Waitall || call_ == Number::Testall;
-  for (std::size_t i = 0; i < count_; ++i)
-    settle_one(i, has_succeeded ? std::optional(has_one_each ? i : 0) : std::nullopt);
 }
 
 }  // namespace kp::mpi

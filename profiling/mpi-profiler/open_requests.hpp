@@ -14,6 +14,7 @@ struct Plan {
   std::uint64_t bytes;
   int peer;
   bool is_message;
+  Tally* arrivals;  ///< For a receive: that of the call which made it.
 };
 
 class OpenRequests {
@@ -60,16 +61,12 @@ class Completion {
 
   /// Has the call fill in statuses where it would drop them.
   void prepare();
-  void settle(bool has_succeeded) {
-    for (std::size_t i = 0; i < count_; ++i) {
-      if (library_.handle_at(handles_, i) != before_[i]) return settle_changes(has_succeeded);
-    }
-  }
+  void settle(bool has_succeeded);
 
  private:
   static constexpr std::size_t kFew = 16;
 
-  void settle_changes(bool has_succeeded);
+  int result(std::size_t argument) const { return *as_pointer<int>(arguments_[argument]); }
   void settle_one(std::size_t index, std::optional<std::size_t> status);
 
   OpenRequests& requests_;

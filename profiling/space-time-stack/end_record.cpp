@@ -151,7 +151,7 @@ EndRecord::EndRecord(const Run& run, const CallTimes& times, const Profile& head
 void EndRecord::write(Timing timing) const {
   const Fate& fate = run_.facts.fate;
   const bool has_reported = !run_.facts.is_under_way;
-  if (has_reported && !is_crash(fate.cause) && fate.cause != Cause::mpi_abort) return;
+  if (has_reported && !is_crash(fate.cause) && !is_by_mpi(fate.cause)) return;
   const WriteSignalsHeld held;
   const int file = open_own_file(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC);
   if (file < 0) return;

@@ -182,10 +182,9 @@ Profile Recorder::gather(const Report& report, const Tool& tool) const {
   profile.sections = section_totals(report.time);
   run_.memory.for_each(
       [&](const MemorySpace& space) { profile.spaces.push_back(space_profile(space, paths)); });
-  // MPICH 5 returns from MPI_Abort, and the program runs on until its launcher has killed it.
   const bool goes_on =
       report.occasion == Occasion::finalize || report.occasion == Occasion::checkpoint;
-  if (!goes_on || run_.facts.fate.cause == Cause::mpi_abort) add_fate(profile, run_, paths);
+  if (!goes_on || run_.facts.fate.is_sealed) add_fate(profile, run_, paths);
   return profile;
 }
 

@@ -175,10 +175,12 @@ TEST(UsersText, CharactersThatTurnTheLineAreSpeltOut) {
 }
 
 TEST(KpRunsSignals, ReachTheProgramOnceHoweverTheyAreSent) {
-  for (const bool to_the_group : {true, false}) {
+  for (const auto& [signal, to_the_group] :
+       {std::pair(SIGUSR1, true), {SIGUSR1, false}, {SIGRTMIN, false}}) {
+    if (signal == SIGRTMIN && is_emulated()) continue;  // The emulator renumbers it.
     const RunningJob job = Job().start(kp_run({}, {test_file("signal_counter")}));
     job.wait_for_output("waiting");
-    kill(to_the_group ? -job.pid() : job.pid(), SIGUSR1);
+    kill(to_the_group ? -job.pid() : job.pid(), signal);
     job.wait_for_output("signal");
     kill(job.pid(), SIGUSR2);  // Passed on after any second SIGUSR1.
     EXPECT_THAT(lines_with(job.finish().out, "signal"), SizeIs(1));

@@ -117,6 +117,7 @@ TEST(OwnCallbacks, AChangeAfterManyEventsIsNoticedToo) {
   const Outcome run = profiled("late");
   EXPECT_EQ(views_in(run, "allocations"), Json({{"huge", 1}, {"first", 1}}));
   EXPECT_EQ(peak_mebibytes(run), 41);
+  EXPECT_EQ(peak_mebibytes(profiled("late-and-brief")), 40);
   EXPECT_THAT(views_in(run, "unfreed"), IsEmpty());
 }
 

@@ -138,6 +138,13 @@ void replace_late() {
   huge = Vector();
 }
 
+void replace_late_and_briefly_allocate() {
+  launch("step", 5000);
+  count_memory();
+  const Vector huge("huge", kHuge);
+  launch("step", 3);
+}
+
 void device_views() {
   using Record = Kokkos::Impl::SharedAllocationRecord<Kokkos::SYCLPretendSpace, int>;
   tools::pause_tools();
@@ -282,6 +289,7 @@ int main(int argc, char** argv) try {
                                               {"pause-often", pause_at_every_step},
                                               {"leak-paused", leak_after_a_pause},
                                               {"late", replace_late},
+                                              {"late-and-brief", replace_late_and_briefly_allocate},
                                               {"device", device_views},
                                               {"chain", chain},
                                               {"unless-there", install_unless_there},

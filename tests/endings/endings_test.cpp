@@ -74,7 +74,7 @@ TEST_P(EveryEnding, LeavesAProfileThatStartsWithIt) {
   EXPECT_THAT(run.err, HasSubstr(opening));
   if (it.name == "overrun") return;  // It may or may not hit what the whole profile needs.
   EXPECT_EQ(contains(run.err, "only its raw totals"),
-            it.name == "locked-heap" || it.name == "vanish");
+            it.name == "locked-heap" || it.name == "vanish" || it.name == "warned-and-killed");
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -84,6 +84,12 @@ INSTANTIATE_TEST_SUITE_P(
                       Case{"overrun", "crash", "crashed with SIGSEGV", "overrun", true},
                       Case{"locked-heap", "crash", "crashed with SIGSEGV", "crash", true},
                       Case{"vanish", "crash", "crashed with SIGSEGV", "crash", true},
+                      Case{"wild-call", "crash", "crashed with SIGSEGV", "wild", true},
+                      Case{"cramped-handler", "crash", "crashed with SIGSEGV", "crash", true},
+                      Case{"hungry-handler", "crash", "crashed with SIGSEGV", "crash", true},
+                      Case{"finalizing-handler", "crash", "crashed with SIGSEGV", "crash", true},
+                      Case{"no-descriptors", "crash", "crashed with SIGSEGV", "crash", true},
+                      Case{"warned-and-killed", "signal", "was stopped by SIGTERM", "", true},
                       Case{"abort-handled", "crash", "aborted with SIGABRT", "abort", true},
                       Case{"throw", "exception", "threw an uncaught std::logic_error", "throw"},
                       Case{"exit", "exit", "called exit(5)", "exit"},
@@ -232,6 +238,32 @@ TEST(Handlers, FaultsThatTheyRecoverFromLeaveNoTrace) {
   for (const Outcome& run : {ended_by({"recover"}), ended_by({"recover", "after"})}) {
     EXPECT_THAT(run.err, Not(HasSubstr("SIGSEGV")));
     EXPECT_EQ(profile_of(run)["run"]["ending"], "finalize");
+  }
+}
+
+// "warned-and-killed" shows that they come before the reports, which could use up their time.
+TEST(Handlers, OfAStopSignalAreFollowedByEveryReport) {
+  KP_NEEDS_NO_SANITIZER();
+  EXPECT_FALSE(profile_of(ended_by({"warned"})).contains("ends"));
+
+  const auto with_timer = [](const std::string& name) {
+    return kp_run({"--tools", "kernel-timer"}, ending({name}));
+  };
+  EXPECT_THAT(plain_job().run(with_timer("late-handler")).files(".dat"), SizeIs(1));
+  const RunningJob job = plain_job().start(with_timer("warned-and-sleep"));
+  job.wait_for_output("waiting");
+  for (int tries = 0; tries < 6000 && job.folder().files(".dat").empty(); ++tries) usleep(10000);
+  kill(std::stoi(job.folder().file("pid")), SIGKILL);
+  EXPECT_THAT(job.finish().files(".dat"), SizeIs(1));
+}
+
+TEST(SanitizedPrograms, RunAndFindNoLeakOfOurs) {
+  if (!exists(test_file("asan_static"))) GTEST_SKIP() << "they need a native GCC";
+  for (const char* name : {"asan_shared", "asan_static"}) {
+    const Outcome run =
+        Job().run(kp_run({}, {"env", "ASAN_OPTIONS=detect_leaks=1", test_file(name)}));
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_THAT(run.files(".kp.json"), SizeIs(1));
   }
 }
 

@@ -1,6 +1,9 @@
 // A real Kokkos program that ends in the way that its first argument names.
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,7 +38,7 @@ void say(const char* text) { static_cast<void>(!write(STDOUT_FILENO, text, std::
 
 [[gnu::noinline]] int recurse(int depth) {  // NOLINT(misc-no-recursion)
   // clang-format off
-  volatile char room[512]; room[0] = 1; return depth < 0 ? 0 : recurse(depth + 1) + room[0];  // [overflow]
+  volatile char room[512]; room[0] = 1; return depth == -1 ? 0 : recurse(depth + 1) + room[0];  // [overflow]
   // clang-format on
 }
 
@@ -107,6 +110,56 @@ void abort_with_a_handler_that_returns() {
   std::abort();  // [abort]
 }
 
+void call_nowhere() {
+  void (*volatile nowhere)() = nullptr;
+  nowhere();  // [wild] NOLINT(clang-analyzer-core.CallAndMessage)
+  run_on();
+}
+
+void crash_with_a_small_signal_stack() {
+  constexpr std::size_t kGuard = 1U << 16U;
+  const std::size_t bytes = std::max<std::size_t>(getauxval(AT_MINSIGSTKSZ), 4096) + 4096;
+  auto* pages = static_cast<char*>(
+      mmap(nullptr, kGuard + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages, kGuard, PROT_NONE);
+  const stack_t stack{pages + kGuard, 0, bytes};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action {};
+  action.sa_handler = [](int) { say("own handler\n"), _exit(5); };
+  action.sa_flags = SA_ONSTACK;
+  sigaction(SIGSEGV, &action, nullptr);
+  crash();
+}
+
+void crash_with_a_handler_that_needs_megabytes() {
+  std::signal(SIGSEGV, [](int) {
+    recurse(-6000);
+    say("own handler\n");
+    _exit(5);
+  });
+  crash();
+}
+
+void crash_with_a_handler_that_finalizes() {
+  std::signal(SIGSEGV, [](int) { Kokkos::finalize(), std::exit(3); });
+  crash();
+}
+
+void use_up_the_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = 64;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  while (open("/dev/null", O_RDONLY) >= 0) {
+  }
+  crash();
+}
+
+void get_a_warning() {
+  std::signal(SIGTERM, [](int) { say("restart written\n"); });
+  raise(SIGTERM);
+}
+
 void show_actions() {
   const auto show = [](int signal) {
     struct sigaction action {};
@@ -168,6 +221,14 @@ const std::map<std::string, void (*)()> kEndings{
     {"recover", recover_from_faults},
     {"vanish", crash_with_a_handler_that_vanishes},
     {"abort-handled", abort_with_a_handler_that_returns},
+    {"wild-call", call_nowhere},
+    {"cramped-handler", crash_with_a_small_signal_stack},
+    {"hungry-handler", crash_with_a_handler_that_needs_megabytes},
+    {"finalizing-handler", crash_with_a_handler_that_finalizes},
+    {"no-descriptors", use_up_the_descriptors},
+    {"warned", get_a_warning},
+    {"warned-and-killed", [] { get_a_warning(), raise(SIGKILL); }},
+    {"warned-and-sleep", [] { get_a_warning(), sleep_on_two_threads(); }},
     {"actions", show_actions},
     {"worker", leave_a_worker},
     {"mpi-later", crash_after_mpi_init},

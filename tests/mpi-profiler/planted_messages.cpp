@@ -233,7 +233,7 @@ void planted_play(const kp::Callbacks& kokkos, const char* scenario, long count)
       {"early-request", early_request},
       {"ring", ring},
       {"jump", [](long how) { leave_by_handler(how != 0); }},
-      {"abort", [](long how) { end_the_job(how != 0); }},
+      {"abort", end_the_job},
       {"stubs", with_stubs},
       {"threads", from_threads},
       {"late-collective", [](long extra) { late_rank(extra, sum); }},

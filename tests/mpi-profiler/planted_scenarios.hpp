@@ -49,7 +49,8 @@ void early_request(long count);
 // Those of planted_troubles.cpp.
 void ring(long count);
 void leave_by_handler(bool throws);
-void end_the_job(bool by_an_error);
+/// By MPI_Abort for 0, or else by an error in a call that is measured (1) or is not (2).
+void end_the_job(long how);
 void with_stubs(long count);
 
 }  // namespace planted

@@ -40,10 +40,11 @@ void leave_by_handler(bool throws) {
   region("later", [] { region("deeper", [] { MPI_Barrier(g_all); }); });
 }
 
-void end_the_job(bool by_an_error) {
+void end_the_job(long how) {
   region("solve", [&] {
     MPI_Barrier(g_all);
-    if (g_rank == 1 && by_an_error) send_to_nobody();
+    if (g_rank == 1 && how == 1) send_to_nobody();
+    if (g_rank == 1 && how == 2) MPI_Comm_size(g_all, nullptr);
     if (g_rank == 1) MPI_Abort(g_all, 7);
     MPI_Barrier(g_all);
   });

@@ -53,6 +53,7 @@ TEST_P(UnderMpi, TheCallsOfMpi4AreMeasured) {
   if (GetParam() == "openmpi") GTEST_SKIP() << "it has none";
   const Outcome run = Job().run(launch(2, {"newer-calls"}));
   expect_traffic(run, {{"parts / MPI_Startall", {1, 800}},
+                       {"parts / MPI_Precv_init", {1, 800}},
                        {"sum / MPI_Start", {1, 48}},
                        {"MPI_Isendrecv", {1, 24}}});
   expect_ring(run, 2, 2, 824);
@@ -62,7 +63,7 @@ TEST_P(UnderMpi, TheCallsOfMpi4AreMeasured) {
 
 TEST_P(UnderMpi, PersistentRequestsHaveTrueBytesPeersAndCounts) {
   const Outcome run = Job().run(launch(2, {"persistent", "5"}));
-  expect_traffic(run, {{"MPI_Startall", {10, 4000}}});
+  expect_traffic(run, {{"MPI_Startall", {10, 4000}}, {"MPI_Recv_init", {1, 4000}}});
   expect_ring(run, 2, 5, 4000);
   if (GetParam() != "mpich") return;
   const Outcome more = gate(run, Job().run(launch(2, {"persistent", "7"})));
@@ -130,10 +131,12 @@ TEST_P(UnderMpi, AnAbortOrAFatalErrorLeavesAProfileWithItsPlace) {
       {"0", "Rank 1 called MPI_Abort with code 7 at planted_troubles.cpp:[0-9]+, in .solve"},
       {"1",
        "Rank 1 was ended by a fatal MPI error at planted_troubles.cpp:[0-9]+, in .solve / "
-       "MPI_Send"}};
-  for (const auto& [by_an_error, ending] : endings) {
-    const Outcome run = Job().run(launch(2, {"abort", by_an_error}));
-    EXPECT_EQ(run.status, by_an_error == "0" ? 7 : 6);  // The latter is MPI_ERR_RANK.
+       "MPI_Send"},
+      {"2", "Rank 1 was ended by a fatal MPI error at planted_troubles.cpp:[0-9]+, in .solve.,"}};
+  for (const auto& [how, ending] : endings) {
+    const Outcome run = Job().run(launch(2, {"abort", how}));
+    const int bad_argument = GetParam() == "mpich" || GetParam() == "mpich5" ? 12 : 13;
+    EXPECT_EQ(run.status, how == "0" ? 7 : how == "1" ? 6 : bad_argument);  // 6 is MPI_ERR_RANK.
     EXPECT_THAT(text_report(run), ContainsRegex(ending));
   }
 }

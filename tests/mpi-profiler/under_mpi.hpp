@@ -28,9 +28,10 @@ inline std::vector<std::string> without_kp(const std::string& mpi, int ranks,
                                 "--prtemca oob_tcp_if_include lo -n"
                               : "-launcher fork -iface lo -genv UCX_TLS self,posix -n",
             " ");
-  launcher.insert(launcher.begin(), mpi == "mpich"      ? "mpiexec.mpich"
-                                    : mpi == "openmpi5" ? KP_OPEN_MPI_5 "/bin/mpiexec"
-                                                        : KP_MPICH_5 "/bin/mpiexec");
+  const std::array<std::string, 2> prefixes{KP_MPICH_5, KP_OPEN_MPI_5};
+  launcher.insert(launcher.begin(), mpi == "mpich"
+                                        ? "mpiexec.mpich"
+                                        : prefixes[mpi == "openmpi5" ? 1 : 0] + "/bin/mpiexec");
   launcher.push_back(std::to_string(ranks));
   words.insert(words.begin(), launcher.begin(), launcher.end());
   return words;

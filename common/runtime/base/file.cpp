@@ -1,6 +1,7 @@
 #include "runtime/base/file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,7 +36,14 @@ bool was_inherited(int descriptor) {
 }
 
 int open_own_file(const char* path, int flags) {
-  const int descriptor = ::open(path, flags | O_CLOEXEC, 0666);
+  int descriptor = ::open(path, flags | O_CLOEXEC, 0666);
+  // A program that has used up its descriptors is about to fail, and needs its profile most.
+  if (rlimit limit{}; descriptor < 0 && errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    const rlimit raised{limit.rlim_max, limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &raised);
+    descriptor = ::open(path, flags | O_CLOEXEC, 0666);
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
   if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
   const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   ::close(descriptor);

@@ -1,22 +1,16 @@
 #include "runtime/base/shelter.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <mutex>
 #include <new>
 #include <utility>
 
 #include "runtime/base/spin_lock.hpp"
-
-// In a program that is built with LeakSanitizer, what only the shelter points to is no leak.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-[[gnu::weak, gnu::visibility("default")]] void __lsan_register_root_region(const void*, size_t);
-[[gnu::weak, gnu::visibility("default")]] void __lsan_unregister_root_region(const void*, size_t);
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace kp {
 namespace {
@@ -47,11 +41,23 @@ std::size_t size_class_of(std::size_t bytes) {
   return size_class;
 }
 
+// A leak checker would report what only the shelter points to, and its heap is safe from overruns
+// anyway. One that is linked statically exports nothing to tell it by, but only checkers give
+// blocks of the very size that was asked for.
+bool is_heap_checked() {
+  static const bool is = [] {
+    void* probe = std::malloc(1);
+    const bool is_exact = malloc_usable_size(probe) == 1;
+    std::free(probe);
+    return is_exact;
+  }();
+  return is;
+}
+
 char* map_shelter(std::size_t bytes) {
   void* pages = map_between_guards(bytes);
   if (pages == nullptr) throw std::bad_alloc();
   madvise(pages, bytes, MADV_NOHUGEPAGE);  // Much of it is room to grow, and is never touched.
-  if (__lsan_register_root_region != nullptr) __lsan_register_root_region(pages, bytes);
   return static_cast<char*>(pages);
 }
 
@@ -67,7 +73,12 @@ void* map_between_guards(std::size_t bytes) {
   return nullptr;
 }
 
+void unmap_between_guards(void* pages, std::size_t bytes) {
+  munmap(static_cast<char*>(pages) - page_size(), with_guards(bytes));
+}
+
 void* take_shelter(std::size_t bytes) {
+  if (is_heap_checked()) return operator new (bytes, std::align_val_t{kSmallestBlock});
   if (bytes > kLargestBlock) return map_shelter(bytes);
   const std::size_t size_class = size_class_of(bytes);
   const std::size_t size = kSmallestBlock << size_class;
@@ -83,11 +94,8 @@ void* take_shelter(std::size_t bytes) {
 }
 
 void leave_shelter(void* block, std::size_t bytes) noexcept {
-  if (bytes > kLargestBlock) {
-    if (__lsan_unregister_root_region != nullptr) __lsan_unregister_root_region(block, bytes);
-    munmap(static_cast<char*>(block) - page_size(), with_guards(bytes));
-    return;
-  }
+  if (is_heap_checked()) return operator delete (block, std::align_val_t{kSmallestBlock});
+  if (bytes > kLargestBlock) return unmap_between_guards(block, bytes);
   const std::lock_guard lock(g_shelter_lock);
   FreeBlock*& first = g_free_blocks[size_class_of(bytes)];
   first = new (block) FreeBlock{first};

@@ -14,6 +14,7 @@ void leave_shelter(void* block, std::size_t bytes) noexcept;
 
 /// Whole pages between two that no access gets past; null if there are none to be had.
 void* map_between_guards(std::size_t bytes);
+void unmap_between_guards(void* pages, std::size_t bytes);
 
 template <class T>
 struct ShelterAllocator {

@@ -47,6 +47,23 @@ Interruption::Interruption(int number, siginfo_t* details, void* registers)
   is_unnoticed = !is_fault && !is_own && !has_cut_a_call_short;
 }
 
+std::uintptr_t Interruption::step_back_from_wild_call() const {
+  if (signal != SIGSEGV || info->si_code <= 0 ||
+      reinterpret_cast<std::uintptr_t>(info->si_addr) != instruction)
+    return instruction;
+  [[maybe_unused]] auto& saved = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  saved.gregs[REG_RIP] = *reinterpret_cast<const greg_t*>(saved.gregs[REG_RSP]) - 1;
+  saved.gregs[REG_RSP] += sizeof(greg_t);
+  return static_cast<std::uintptr_t>(saved.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+  return saved.pc = saved.regs[30] - 4;
+#else
+  return instruction;
+#endif
+}
+
 Nanoseconds real_time() {
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);

@@ -13,6 +13,10 @@ namespace kp {
 struct Interruption {
   Interruption(int number, siginfo_t* details, void* registers);
 
+  /// A call through a bad pointer faults where there is nothing to unwind. This then sets the saved
+  /// registers back to the call. Returns the instruction that they are at.
+  std::uintptr_t step_back_from_wild_call() const;
+
   int signal;
   siginfo_t* info;
   void* context;

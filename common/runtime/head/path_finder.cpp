@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/head/table_watch.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/tool.hpp"
 
@@ -43,6 +44,7 @@ Path& PathFinder::add(Thread& thread, PathKey key) {
   Path& path = thread.paths.add(key);
   ++count_;
   classify(path);
+  glance_at_table();  // It may be the kernel that fills a View whose allocation was missed.
   return path;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/head/reporter.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -20,6 +21,8 @@ void Reporter::start(Warnings& warnings, const WriteReports& write_reports) {
 void Reporter::serve(const WriteReports& write_reports) {
   thread_ = this_thread();
   while (sem_wait(&woken_) == 0 || errno == EINTR) {
+    while (asked_ == 0 && real_time() < not_before_) poll(nullptr, 0, 2);
+    if (not_before_.exchange(0) != 0 && asked_ == 0) asked_ |= bit_of(Occasion::signal);
     for (const Occasion occasion :
          {Occasion::signal, Occasion::abrupt, Occasion::exit, Occasion::fatal_signal}) {
       if (is_done(occasion)) continue;
@@ -34,6 +37,10 @@ void Reporter::serve(const WriteReports& write_reports) {
 void Reporter::ask_for(Occasion occasion) {
   asked_ |= bit_of(occasion);
   sem_post(&woken_);
+}
+
+void Reporter::ask_for_signal_at(Nanoseconds time) {
+  if (Nanoseconds none = 0; not_before_.compare_exchange_strong(none, time)) sem_post(&woken_);
 }
 
 void Reporter::give_up() {

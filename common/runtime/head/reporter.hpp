@@ -19,6 +19,9 @@ class Reporter {
   void start(Warnings& warnings, const WriteReports& write_reports);
 
   void ask_for(Occasion occasion);
+  /// Asks for `Occasion::signal` at `time`. It lapses if another occasion comes first.
+  void ask_for_signal_at(Nanoseconds time);
+  bool has_put_off_signal() const { return not_before_ != 0; }
   /// Also true if it never will be, since the thread has crashed.
   bool is_done(Occasion occasion) const { return has_crashed_ || (asked_ & bit_of(occasion)) == 0; }
   bool has_crashed() const { return has_crashed_; }
@@ -46,6 +49,7 @@ class Reporter {
   sem_t woken_{};
   clockid_t work_clock_{};
   std::atomic<unsigned> asked_{0};
+  std::atomic<Nanoseconds> not_before_{0};
   std::atomic<pid_t> thread_{0};
   std::atomic<bool> has_crashed_{false};
 };

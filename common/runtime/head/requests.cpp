@@ -48,7 +48,7 @@ void Requests::set_rank(int rank, int rank_count) {
   run_.output.set_rank(rank);
 }
 
-void Requests::note_abort(int code) { end_abruptly(Cause::mpi_abort, code); }
+void Requests::note_abort(Cause cause, int code) { end_abruptly(cause, code); }
 
 Timing Requests::timing_for(const Wants& wants) const {
   const std::optional<bool> forced = run_.chain.forced_fences();

@@ -15,7 +15,7 @@ class Requests final : public Head {
   bool while_paused(const std::function<void()>& read) override;
   Visit enter() override { return Visit(run_.threads); }
   void set_rank(int rank, int rank_count) override;
-  void note_abort(int code) override;
+  void note_abort(Cause cause, int code) override;
   Timing timing_for(const Wants& wants) const override;
   KindSet events_from(Reach position) const override { return run_.chain.events_from(position); }
   std::size_t take_thread_slot() override { return thread_slots_++; }

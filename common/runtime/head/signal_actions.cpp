@@ -99,6 +99,7 @@ SignalKind kind_of_signal(int signal) {
     case SIGPIPE:
     case SIGXFSZ:
     case SIGALRM:
+    case SIGVTALRM:
     case SIGUSR1:
     case SIGUSR2:
       return SignalKind::other;

@@ -1,6 +1,7 @@
 #include "runtime/head/watcher.hpp"
 
 #include <poll.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,7 @@
 #include "runtime/head/caller.hpp"
 #include "runtime/head/crash_report.hpp"
 #include "runtime/head/signal_actions.hpp"
+#include "runtime/head/signal_stack.hpp"
 #include "runtime/io/background_thread.hpp"
 #include "runtime/tool/tool.hpp"
 
@@ -21,6 +23,8 @@ constexpr Nanoseconds kMoment = kMillisecond / 10;
 /// As soon as one rank dies, a launcher kills the others; Open MPI waits a second at most.
 /// A rank's own `kp run` does this waiting in its place, and meanwhile makes the summary.
 constexpr Nanoseconds kTimeForOtherRanks = 700 * kMillisecond;
+/// A program that handles a stop signal may need all of that second, to write its restart files.
+constexpr Nanoseconds kHeadStart = 1500 * kMillisecond;
 
 /// A signal that waits for the reports before the program's handler gets it.
 struct Held {
@@ -112,10 +116,20 @@ void note_signal(RunState& run, int signal) {
 void note_abrupt_fate(RunState& run, Cause cause, SignalAt own, int status) {
   Fate& fate = start_fate(run, cause, own.signal, status);
   fate.is_abrupt = true;
-  if (own.signal == SIGABRT || cause == Cause::mpi_abort) attempt([&] { note_exception(fate); });
+  fate.is_sealed = is_by_mpi(cause);
+  if (own.signal == SIGABRT || is_by_mpi(cause)) attempt([&] { note_exception(fate); });
   if (fate.exception && own.signal == SIGABRT) fate.cause = Cause::exception;
   attempt([&] { note_stack(fate, own, {g_handled_signal, g_handled_at}); });
   if (fate.signal != 0) note_signal(run, fate.signal);
+}
+
+void note_abrupt_fate(RunState& run, Cause cause, const Interruption& it) {
+  mcontext_t& registers = static_cast<ucontext_t*>(it.context)->uc_mcontext;
+  const mcontext_t as_they_were = registers;
+  SignalAt own{it.signal, it.instruction};
+  attempt([&] { own.instruction = it.step_back_from_wild_call(); });
+  note_abrupt_fate(run, cause, own, 0);
+  registers = as_they_were;
 }
 
 void salvage(const RunState& run) {
@@ -213,8 +227,7 @@ void on_sudden_death(RunState& run, const Interruption& it) {
   abandon_event(run);
   if (const Turn turn; turn) {
     if (!is_settled()) {
-      note_abrupt_fate(run, is_fault ? Cause::crash : Cause::signal, {it.signal, it.instruction},
-                       0);
+      note_abrupt_fate(run, is_fault ? Cause::crash : Cause::signal, it);
       halt(it.signal, true);
       save_abrupt_ending(run, it.signal);
     }
@@ -229,7 +242,8 @@ void run_own_handler(const Interruption& it, siginfo_t* info) {
   pass_on(it.signal, info, it.context);
 }
 
-/// Returns whether it is time for the program's handler.
+/// Returns whether it is time for the program's handler. If we will see how that ends the process,
+/// only the raw totals come before it.
 bool hold_for_reports(RunState& run, const Interruption& it, siginfo_t& original) {
   Held& held = g_held[it.signal];
   if (!it.is_reminder) {
@@ -241,12 +255,17 @@ bool hold_for_reports(RunState& run, const Interruption& it, siginfo_t& original
     held.deadline = real_time() + g_patience;
     start_fate(run, Cause::signal, it.signal, 0);
     note_signal(run, it.signal);
-    g_reporter.ask_for(Occasion::signal);
+    if (!sees_later_handlers()) g_reporter.ask_for(Occasion::signal);
   }
   const SignalsBlocked blocked;
-  if (!wait_in_handler(run, it, kAnyThread, it.signal, held.deadline,
-                       [] { return g_reporter.is_done(Occasion::signal); }))
-    return false;
+  const auto is_over = [&] {
+    return sees_later_handlers() ? !is_in_tools(run) : g_reporter.is_done(Occasion::signal);
+  };
+  if (!wait_in_handler(run, it, kAnyThread, it.signal, held.deadline, is_over)) return false;
+  if (const Turn turn; turn && sees_later_handlers()) {
+    salvage(run);
+    g_reporter.ask_for_signal_at(real_time() + kHeadStart);
+  }
   original = held.info;
   return held.deadline.exchange(0) != 0;
 }
@@ -258,7 +277,7 @@ void prepare_for_handled_fault(RunState& run, const Interruption& it) {
   static std::atomic<int> handled{0};
   if (handled >= kMostHandledFaults || !run.facts.is_under_way) return;
   if (const Turn turn; turn && !is_settled()) {
-    note_abrupt_fate(run, Cause::crash, {it.signal, it.instruction}, 0);
+    note_abrupt_fate(run, Cause::crash, it);
     if (!sees_later_handlers()) attempt([&] { report_crash(run, it.signal, true); });
     salvage(run);
     if (++handled == kMostHandledFaults && !sees_later_handlers())
@@ -269,8 +288,13 @@ void prepare_for_handled_fault(RunState& run, const Interruption& it) {
 void save_and_go_on(RunState& run, Cause cause, SignalAt own, int status) {
   if (const Turn turn; turn && !is_settled()) {
     note_abrupt_fate(run, cause, own, status);
-    if (run.facts.fate.cause == Cause::quick_exit && !run.facts.is_under_way) return;
+    const bool is_on_purpose = run.facts.fate.cause == Cause::quick_exit;
+    if (is_on_purpose && !run.facts.is_under_way) return;
     abandon_event(run);
+    if (is_on_purpose && g_reporter.has_put_off_signal()) {
+      salvage(run);
+      await_reports(Occasion::signal);
+    }
     save_abrupt_ending(run, own.signal);
   }
   if (g_halt.signal != 0) wait_for_executor();
@@ -317,23 +341,14 @@ void on_signal(int signal, siginfo_t* info, void* context) {
     return;  // It was meant for the program's threads, and the process is ending anyway.
   }
   siginfo_t original = *info;
-  const bool is_for_the_program = meet_signal(*run, it, original);
+  bool is_for_the_program = false;
+  with_room([&] { is_for_the_program = meet_signal(*run, it, original); });
   errno = saved;
   if (!is_for_the_program) return;
   run_own_handler(it, &original);
   // Once a handler has returned, `abort` ends the process with no further word to us.
   if (signal == SIGABRT && it.is_synchronous && sees_later_handlers())
-    save_and_go_on(*run, Cause::crash, {signal, it.instruction}, 0);
-}
-
-/// Lets the handler run on the calling thread after a stack overflow.
-void provide_signal_stack(Thread& thread) {
-  constexpr std::size_t kBytes = 1U << 20U;  // The program's handlers run there too.
-  stack_t stack{};
-  if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
-  if (thread.signal_stack == nullptr) thread.signal_stack = map_between_guards(kBytes);
-  stack = {thread.signal_stack, 0, kBytes};
-  if (stack.ss_sp != nullptr) sigaltstack(&stack, nullptr);
+    with_room([&] { save_and_go_on(*run, Cause::crash, {signal, it.instruction}, 0); });
 }
 
 void wait_for_signals_to_act() {
@@ -364,24 +379,29 @@ void stop_watching() {
 void end_abruptly(Cause cause, int status) {
   RunState* run = watched_run();
   if (run != nullptr && g_reporter.thread() != this_thread())
-    save_and_go_on(*run, cause, {}, status);
+    with_room([&] { save_and_go_on(*run, cause, {}, status); });
 }
 
 void end_in_order(RunState& run, Occasion occasion, int status, const WriteReports& write_reports) {
   const bool is_watched = watched_run() == &run;
   if (is_watched) wait_for_signals_to_act();
-  if (occasion == Occasion::exit && run.facts.is_under_way) {
+  bool is_done = false;
+  with_room([&] {
+    if (!run.facts.is_under_way || (occasion != Occasion::exit && g_handled_signal == 0)) return;
     const Turn turn;
-    const bool is_in_handler =
-        turn && !is_settled() &&
-        note_stack(start_fate(run, Cause::exit, 0, status), {}, {g_handled_signal, g_handled_at});
+    if (!turn) return;
+    const Cause cause = occasion == Occasion::exit ? Cause::exit : Cause::signal;
+    const bool is_in_handler = !is_settled() && note_stack(start_fate(run, cause, 0, status), {},
+                                                           {g_handled_signal, g_handled_at});
+    if (is_in_handler && run.facts.fate.signal != 0) run.facts.fate.is_sealed = true;
     // A handler may have interrupted anything, such as `malloc` or an event.
-    if (is_watched && turn && (is_in_handler || is_in_tools(run))) {
-      abandon_event(run);
-      salvage(run);
-      return await_reports(occasion);
-    }
-  }
+    is_done = occasion == Occasion::exit && is_watched && (is_in_handler || is_in_tools(run));
+    if (!is_done) return;
+    abandon_event(run);
+    salvage(run);
+    await_reports(occasion);
+  });
+  if (is_done) return;
   g_writer_of_last_reports = this_thread();
   write_reports(occasion);
   g_writer_of_last_reports = 0;

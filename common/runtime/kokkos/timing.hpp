@@ -46,6 +46,7 @@ enum class Cause : std::uint8_t {
   crash,      ///< A fault, or `abort`.
   exception,  ///< `abort`, while an exception was under way.
   mpi_abort,
+  mpi_error,  ///< A fatal one.
   exit,
   quick_exit,  ///< `_exit` or its like.
   killed,      ///< Nothing in the process saw it coming.
@@ -53,14 +54,18 @@ enum class Cause : std::uint8_t {
 };
 
 /// The words for those in profiles.
-inline constexpr std::array<std::string_view, 7> kCauseNames{
-    "crash", "exception", "mpi_abort", "exit", "_exit", "killed", "signal"};
+inline constexpr std::array<std::string_view, 8> kCauseNames{
+    "crash", "exception", "mpi_abort", "mpi_error", "exit", "_exit", "killed", "signal"};
 constexpr std::string_view name_of(Cause cause) {
   return kCauseNames.at(static_cast<std::size_t>(cause));
 }
 
 constexpr bool is_crash(std::optional<Cause> cause) {
   return cause == Cause::crash || cause == Cause::exception;
+}
+
+constexpr bool is_by_mpi(std::optional<Cause> cause) {
+  return cause == Cause::mpi_abort || cause == Cause::mpi_error;
 }
 
 }  // namespace kp

@@ -21,6 +21,9 @@ struct Fate {
   int status = 0;  ///< Of an exit or an MPI_Abort.
   /// The process may be damaged, or in the middle of anything, so only the profile is written.
   bool is_abrupt = false;
+  /// It holds even if `Kokkos::finalize` follows, as in a handler, or since MPICH 5 returns from
+  /// MPI_Abort and the program runs on until its launcher has killed it.
+  bool is_sealed = false;
   Nanoseconds time = 0;
 
   /// The innermost open frame; in a kernel's worker, that of the thread that launched it.

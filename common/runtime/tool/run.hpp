@@ -38,7 +38,7 @@ class Head {
   virtual void set_rank(int rank, int rank_count) = 0;
 
   /// The calling thread is about to have MPI abort the job. Saves a profile that says so.
-  virtual void note_abort(int code) = 0;
+  virtual void note_abort(Cause cause, int code) = 0;
 
   /// How the times of a tool with these wants came about.
   virtual Timing timing_for(const Wants& wants) const = 0;

@@ -86,10 +86,11 @@ int run_child(std::vector<std::string> command) {
   sigset_t watched;
   sigset_t before;
   sigemptyset(&watched);
-  for (const int signal :
-       {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU, SIGALRM}) {
+  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU,
+                           SIGALRM, SIGVTALRM, SIGURG, SIGWINCH, SIGIO}) {
     sigaddset(&watched, signal);
   }
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) sigaddset(&watched, signal);
   // They stay blocked afterwards, so that a second SIGTERM cannot cut the summary short.
   sigprocmask(SIG_BLOCK, &watched, &before);
   const auto inherited =

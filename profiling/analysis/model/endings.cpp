@@ -37,9 +37,9 @@ std::string deed_of(const End& end, const CallTree& tree, bool are_several) {
       return (end.signal == SIGABRT ? "aborted with " : "crashed with ") + signal_text(end.signal);
     case Cause::exception:
       return formatted("threw an uncaught {}", printable(end.exception));
+    case Cause::mpi_error:
+      return formatted("{} ended by a fatal MPI error", was);
     case Cause::mpi_abort:
-      if (is_mpi(tree[end.node]) && tree[end.node].name != "MPI_Abort")
-        return formatted("{} ended by a fatal MPI error", was);
       return formatted("{}called MPI_Abort with code {}", handled, end.status);
     case Cause::exit:
     case Cause::quick_exit:
