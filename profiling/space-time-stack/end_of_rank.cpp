@@ -33,6 +33,8 @@ void add_fate(Profile& profile, const Run& run, const MergedPaths& paths) {
     end.exception = readable_type(fate.exception_type);
     end.message = message_of(fate.exception);
   }
+  if (profile.ending == Occasion::finalize)
+    profile.ending = Occasion::fatal_signal;  // In a handler.
   if (fate.is_abrupt) profile.ending = Occasion::abrupt;
   profile.add_end(std::move(end));
 }

@@ -68,6 +68,7 @@ TEST_P(EveryEnding, LeavesAProfileThatStartsWithIt) {
                                                           it.name == "locked-heap" ? "0.5" : "60"));
   expect_the_figures(run);
   EXPECT_EQ(profile_of(run)["ends"][0]["cause"], it.cause);
+  EXPECT_NE(profile_of(run)["run"]["ending"], "finalize");
   const std::string opening =
       "The program (rank 0) " + it.deed + (it.mark.empty() ? "" : " at " + line(it.mark));
   EXPECT_THAT(opening_of(run), AllOf(StartsWith(opening), HasSubstr(", in \"")));
