@@ -28,7 +28,7 @@ std::string line(const std::string& mark) {
 }
 
 /// Expects the status and the output that the program has alone, and one file, which is a profile.
-Outcome ended_by(const std::vector<std::string>& words, Job job = plain_job()) {
+Outcome ended_by(const std::vector<std::string>& words, const Job& job = plain_job()) {
   const Outcome alone = plain_job().run(ending(words));
   Outcome run = job.run(kp_run({}, ending(words)));
   EXPECT_EQ(run.status, alone.status) << run.err;
@@ -131,7 +131,8 @@ TEST(Endings, AFailedAllocationListsTheLargestLiveViews) {
 }
 
 TEST(Endings, AHandlerMayExitInTheMiddleOfAnything) {
-  for (int round = 0; round < (KP_IS_SANITIZED ? 2 : 10); ++round) {
+  KP_NEEDS_NO_SANITIZER();  // Whose heap's lock hangs this program with no tool.
+  for (int round = 0; round < 10; ++round) {
     const Outcome run = ended_by({"exit-in-handler"});
     EXPECT_THAT(opening_of(run), HasSubstr("called exit(4)"));
     EXPECT_EQ(node_at(profile_of(run), {"solve", "step"})["calls"], 7);

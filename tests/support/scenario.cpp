@@ -63,9 +63,10 @@ std::size_t sheltered_bytes() {
 }  // namespace
 
 std::size_t heap_bytes() {
-  const std::size_t sheltered = sheltered_bytes();
+  // A sanitizer's heap holds the shelter too.
   if (__sanitizer_get_current_allocated_bytes != nullptr)
-    return sheltered + __sanitizer_get_current_allocated_bytes();
+    return __sanitizer_get_current_allocated_bytes();
+  const std::size_t sheltered = sheltered_bytes();
   const struct mallinfo2 heap = mallinfo2();
   return sheltered + heap.uordblks + heap.hblkhd;
 }
