@@ -1,5 +1,7 @@
 #include "runtime/head/relays.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -43,10 +45,23 @@ struct RelayThread {
   std::array<Passage, kSlotCount> passages;
   std::array<OpenId, 32> open;  // The oldest drop out, since a kernel that throws has no end.
   std::size_t open_count;
-  KindSet calling;  // The kind whose export a relay is calling.
-  bool is_fencing;
 };
-thread_local RelayThread t_relays{};
+
+// On the heap, since a static program on Arm cannot open a library with this much thread-local
+// storage. A key's destructor, unlike a thread_local's, leaves it to the callbacks at `exit`.
+RelayThread& relay_thread() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void* own) { delete static_cast<RelayThread*>(own); });
+    return made;
+  }();
+  auto* own = static_cast<RelayThread*>(pthread_getspecific(key));
+  if (own == nullptr) pthread_setspecific(key, own = new RelayThread{});
+  return *own;
+}
+
+thread_local KindSet t_calling = 0;  // The kind whose export a relay is calling.
+thread_local bool t_is_fencing = false;
 
 template <class T>
 class ValueFor {
@@ -74,7 +89,7 @@ bool was_replaced(Slot slot) { return g_theirs[index_of(slot)][1] != 0; }
 bool shares_ids(Slot slot) { return was_replaced(begin_of(slot)) || was_replaced(end_of(slot)); }
 
 void keep_id(Slot begin, std::uint64_t theirs, std::uint64_t ours) {
-  RelayThread& own = t_relays;
+  RelayThread& own = relay_thread();
   if (own.open_count == own.open.size()) {
     std::rotate(own.open.begin(), own.open.begin() + 1, own.open.end());
     --own.open_count;
@@ -84,7 +99,7 @@ void keep_id(Slot begin, std::uint64_t theirs, std::uint64_t ours) {
 
 /// 0, which ends nothing, if its begin was missed.
 std::uint64_t take_id(Slot begin, std::uint64_t theirs) {
-  RelayThread& own = t_relays;
+  RelayThread& own = relay_thread();
   for (std::size_t index = own.open_count; index-- > 0;) {
     if (own.open[index].begin != begin || own.open[index].theirs != theirs) continue;
     const std::uint64_t ours = own.open[index].ours;
@@ -149,7 +164,7 @@ struct RelaysOf<S, Member, void (*)(Args...)> {
 
   [[gnu::noinline]] static void relay(std::size_t index, Args... args) {
     constexpr std::uint8_t kDeepest = 8;
-    Passage& passage = t_relays.passages[index_of(S)];
+    Passage& passage = relay_thread().passages[index_of(S)];
     Passage here{reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)), 0, 1U << index,
                  static_cast<std::uint8_t>(index), 0};
     ((here.digest = (here.digest + digest_of(args)) * kGoldenRatio), ...);
@@ -174,7 +189,7 @@ struct RelaysOf<S, Member, void (*)(Args...)> {
       call_theirs(index, args...);
     };
     if (index != 0 && (kinds_of(S) & (kKernels | kRegions)) != 0) {
-      const ValueFor fencing(t_relays.is_fencing, true);
+      const ValueFor fencing(t_is_fencing, true);
       g_fence_for_theirs.load()(0);
     }
     // The program's callbacks are no part of the frame, and its last one may still send events.
@@ -187,44 +202,46 @@ struct RelaysOf<S, Member, void (*)(Args...)> {
     if (!is_theirs_first) theirs();
   }
 
-  static void call_theirs(std::size_t index, Args... args) {
+  // UBSan would object that Kokkos's C structs, which have our layout, have other names.
+  __attribute__((no_sanitize("undefined"))) static void call_theirs(std::size_t index,
+                                                                    Args... args) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto theirs = reinterpret_cast<void (*)(Args...)>(g_theirs[index_of(S)][index].load());
     if (theirs == nullptr || (kinds_of(S) == kFences && is_in_fence_of_ours())) return;
-    std::tuple<Args...> given{args...};
     if constexpr (S == Slot::begin_fence) {
-      if (t_relays.is_fencing && is_tool_fence(text(std::get<0>(given))))
-        std::get<0>(given) = kFenceBeforeCallback;
+      const char*& label = std::get<0>(std::tie(args...));
+      if (t_is_fencing && is_tool_fence(text(label))) label = kFenceBeforeCallback;
     }
-    std::apply(theirs, given);
+    theirs(args...);
   }
 
-  static void call_export(std::tuple<Args...> args) {
+  // Inlined, since a stack is kept only to a certain depth, and the user's line lies beyond ours.
+  [[gnu::always_inline]] static void call_export(Args... args) {
     static const auto ours = own_callbacks().*Member;
-    const ValueFor calling(t_relays.calling, kinds_of(S));
-    std::apply(ours, args);
+    const ValueFor calling(t_calling, kinds_of(S));
+    ours(args...);
   }
 
-  static void call_ours(Args... args) {
-    std::tuple<Args...> own{args...};
+  [[gnu::always_inline]] static void call_ours(Args... args) {
+    [[maybe_unused]] const std::tuple<Args&...> own{args...};
     if constexpr (has_id(S) && kBegins) {
-      if (!shares_ids(S)) return call_export(own);
+      if (!shares_ids(S)) return call_export(args...);
       std::uint64_t ours = 0;
       const std::uint64_t* theirs = std::exchange(std::get<2>(own), &ours);
-      call_export(own);
+      call_export(args...);
       return keep_id(S, *theirs, ours);
     } else if constexpr (has_id(S)) {
       if (shares_ids(S)) std::get<0>(own) = take_id(begin_of(S), std::get<0>(own));
     } else if constexpr (S == Slot::create_profile_section) {
-      if (!was_replaced(S)) return call_export(own);
+      if (!was_replaced(S)) return call_export(args...);
       std::uint32_t ours = 0;
       const std::uint32_t* theirs = std::exchange(std::get<1>(own), &ours);
-      call_export(own);
+      call_export(args...);
       return static_cast<void>(section_id(*theirs, ours));
     } else if constexpr (kinds_of(S) == kSections) {
       std::get<0>(own) = section_id(std::get<0>(own));
     }
-    call_export(own);
+    call_export(args...);
   }
 };
 
@@ -281,7 +298,7 @@ bool is_relay(Slot slot, std::uintptr_t entry) {
 void relay_fences_with(FenceFunction fence) { g_fence_for_theirs = fence; }
 
 bool is_called_from_within(KindSet kinds) {
-  return (std::exchange(t_relays.calling, 0) & kinds) != 0 || running_foreign_tool() != nullptr;
+  return (std::exchange(t_calling, 0) & kinds) != 0 || running_foreign_tool() != nullptr;
 }
 
 }  // namespace kp
