@@ -12,6 +12,7 @@
 #include "inputs/flight_record.hpp"
 #include "profile/profile_json.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/base/signal_name.hpp"
 #include "runtime/io/process.hpp"
 #include "subjects.hpp"
 #include "timer_data.hpp"
@@ -134,28 +135,35 @@ TEST(Signals, AReportThatHangsDoesNotKeepTheSignalBack) {
   EXPECT_EQ(run.status, 128 + SIGTERM);
 }
 
-TEST(Signals, ACrashNamesEachThreadsFramesAndSavesTheLogs) {
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) {
-    const Outcome run = every_tool_watched()
-                            .prepared_by([&] { std::signal(signal, SIG_DFL); })
-                            .play([&](StandIn& kokkos) {
-                              kokkos.push("main region");
-                              for (std::uintptr_t i = 1; i <= 3; ++i)
-                                kokkos.allocate("v", i * 0x100, kMiB);
-                              std::thread([&] {
-                                kokkos.begin("faulty");
-                                std::raise(signal);
-                              }).join();
-                            });
-    EXPECT_EQ(run.status, 128 + signal);
-    EXPECT_THAT(
-        run.err,
-        ContainsRegex(
-            "\\[region\\] main region\n.*got the signal[^\n]*\nKokkosP:   \\[for\\] faulty\n"));
-    EXPECT_THAT(run.out, EndsWith("faulty\n"));
-    EXPECT_THAT(lines_with(run.file(".mem_events"), " Allocate "), SizeIs(3));
-    EXPECT_THAT(lines_with(Json::parse(run.file("-0.json")).dump(0), "Host memory"), SizeIs(3));
-  }
+class Crash : public ::testing::TestWithParam<int> {};
+
+TEST_P(Crash, NamesEachThreadsFramesAndSavesTheLogs) {
+  const int signal = GetParam();
+  const Outcome run = every_tool_watched()
+                          .prepared_by([&] { std::signal(signal, SIG_DFL); })
+                          .play([&](StandIn& kokkos) {
+                            kokkos.push("main region");
+                            for (std::uintptr_t i = 1; i <= 3; ++i)
+                              kokkos.allocate("v", i * 0x100, kMiB);
+                            std::thread([&] {
+                              kokkos.begin("faulty");
+                              std::raise(signal);
+                            }).join();
+                          });
+  EXPECT_EQ(run.status, 128 + signal);
+  EXPECT_THAT(
+      run.err,
+      ContainsRegex(
+          "\\[region\\] main region\n.*got the signal[^\n]*\nKokkosP:   \\[for\\] faulty\n"));
+  EXPECT_THAT(run.out, EndsWith("faulty\n"));
+  EXPECT_THAT(lines_with(run.file(".mem_events"), " Allocate "), SizeIs(3));
+  EXPECT_THAT(lines_with(Json::parse(run.file("-0.json")).dump(0), "Host memory"), SizeIs(3));
+}
+
+INSTANTIATE_TEST_SUITE_P(Signals, Crash, ::testing::Values(SIGSEGV, SIGBUS, SIGFPE, SIGABRT),
+                         [](const auto& it) { return std::string(signal_name(it.param)); });
+
+TEST(Signals, ACrashReachesTheProgramsOwnHandler) {
   const Outcome handled = watched("kp_space_time_stack.so")
                               .prepared_by([] { std::signal(SIGSEGV, [](int) { _exit(42); }); })
                               .play([](StandIn&) { std::raise(SIGSEGV); });
