@@ -9,13 +9,9 @@ Words scenario(const std::string& name) { return {test_file("own_callbacks"), na
 
 /// The same behind another tool, where Kokkos's table cannot be found.
 Words hidden(const std::string& name) {
-  return {"sh",
-          "-c",
-          R"(export KOKKOS_TOOLS_LIBS="$0;$KOKKOS_TOOLS_LIBS"; )"
-          R"(KOKKOS_PROFILE_LIBRARY=$KOKKOS_TOOLS_LIBS exec "$@")",
-          test_file("libforwarding_tool.so"),
-          test_file("own_callbacks"),
-          name};
+  const std::string script = R"(export KOKKOS_TOOLS_LIBS="$0;$KOKKOS_TOOLS_LIBS"; )"
+                             R"(KOKKOS_PROFILE_LIBRARY=$KOKKOS_TOOLS_LIBS exec "$@")";
+  return {"sh", "-c", script, test_file("libforwarding_tool.so"), test_file("own_callbacks"), name};
 }
 
 Job job() { return wide_job().set("ASAN_OPTIONS", "detect_leaks=0"); }

@@ -33,9 +33,12 @@ void exit_after_the_programs_last_thread(Warnings& warnings) {
   pthread_sigmask(SIG_SETMASK, nullptr, &programs_mask);
   background_thread(warnings, [programs_mask] {
     // A list of threads can miss one that starts meanwhile, so it takes two in a row.
-    for (milliseconds pause(1); !(are_all_threads_ours() && are_all_threads_ours());
-         pause = std::min(2 * pause, milliseconds(200)))
-      std::this_thread::sleep_for(pause);
+    milliseconds pause(1);
+    for (int in_a_row = 0; in_a_row < 2;) {
+      in_a_row = are_all_threads_ours() ? in_a_row + 1 : 0;
+      if (in_a_row == 0) std::this_thread::sleep_for(pause);
+      pause = std::min(2 * pause, milliseconds(200));
+    }
     pthread_sigmask(SIG_SETMASK, &programs_mask, nullptr);
     std::exit(0);  // As the C library does for the last thread.
   }).detach();

@@ -19,11 +19,13 @@ class WantedEvents {
   operator KindSet() const { return kinds_; }  // NOLINT(google-explicit-constructor)
   WantedEvents& operator=(KindSet kinds) {
     kinds_ = kinds;
-    return publish();
+    publish();
+    return *this;
   }
   WantedEvents& operator|=(KindSet kinds) {
     kinds_ |= kinds;
-    return publish();
+    publish();
+    return *this;
   }
   void set_relayed(KindSet kinds) {
     relayed_ = kinds;
@@ -34,13 +36,12 @@ class WantedEvents {
   static constexpr unsigned kShift = 16;
   static_assert(kKindCount <= kShift);
 
-  WantedEvents& publish() {
+  void publish() {
     const auto right_gate = [this] {
       return kinds_ != 0 ? (kinds_ & ~relayed_) | relayed(relayed_) : 0;
     };
     // Another thread may be doing the same.
     while (gate_ != right_gate()) gate_ = right_gate();
-    return *this;
   }
 
   std::atomic<KindSet> gate_{0};

@@ -84,7 +84,7 @@ std::string events_named(KindSet kinds) {
   for (const auto& [set, name] : kNames) {
     if ((kinds & set) != 0) names.emplace_back(name);
   }
-  const std::string last = names.empty() ? "other events" : names.back();
+  std::string last = names.empty() ? "other events" : names.back();
   if (names.size() < 2) return last;
   names.pop_back();
   return joined(names, ", ") + " and " + last;
