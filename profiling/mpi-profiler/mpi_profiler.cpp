@@ -186,8 +186,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     return library.rank_in_job(arguments[call.communicator], mpi::as_int(arguments[call.peer]));
   }
 
-  void remember_plan(const Call& call, const Arguments& arguments, Library& library,
-                     const OpenCall& open) {
+  [[gnu::noinline]] void remember_plan(const Call& call, const Arguments& arguments,
+                                       Library& library, const OpenCall& open) {
     const mpi::Bytes bytes = bytes_of(call, arguments, library);
     const int peer = destination_of(call, arguments, library);
     const bool is_message = peer != Library::kNobody || call.role_when_started == Role::collective;
@@ -199,8 +199,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
         bytes ? std::optional(mpi::Plan{*bytes, peer, is_message, arrivals}) : std::nullopt);
   }
 
-  std::uint64_t count_starts(const Call& call, const Arguments& arguments, const Library& library,
-                             const OpenCall& open) {
+  [[gnu::noinline]] std::uint64_t count_starts(const Call& call, const Arguments& arguments,
+                                               const Library& library, const OpenCall& open) {
     const int count = call.arity == 1 ? 1 : mpi::as_int(arguments[0]);
     std::uint64_t bytes = 0;
     std::uint64_t messages = 0;
@@ -224,8 +224,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
   }
 
   /// Of a call that has succeeded.
-  Traffic traffic_of(const Call& call, const Arguments& arguments, Library& library,
-                     const OpenCall& open) {
+  [[gnu::always_inline]] Traffic traffic_of(const Call& call, const Arguments& arguments,
+                                            Library& library, const OpenCall& open) {
     if (call.is_persistent()) {
       remember_plan(call, arguments, library, open);
       return {};

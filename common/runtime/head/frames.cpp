@@ -70,13 +70,6 @@ Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
   return kernel.reach;
 }
 
-std::uint64_t Frames::begin_call(Thread& thread, const char* label, const Traffic& traffic) {
-  Path& call = path(thread, Kind::call, 0, label);
-  count(thread, call);
-  return open(thread, call, Kind::call, call.reach, Frame::in_place_of_device(traffic.peer),
-              {traffic.bytes, nullptr, nullptr});
-}
-
 std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device) {
   if (thread.fencing) return 0;
   Path& fence = path(thread, Kind::fence, device.without_instance().bits, label);

@@ -51,6 +51,14 @@ class Frames {
     return id;
   }
 
+  [[gnu::always_inline]] std::uint64_t begin_call(Thread& thread, const char* label,
+                                                  const Traffic& traffic) {
+    Path& call = path(thread, Kind::call, 0, label);
+    count(thread, call);
+    return open(thread, call, Kind::call, call.reach, Frame::in_place_of_device(traffic.peer),
+                {traffic.bytes, nullptr, nullptr});
+  }
+
   [[gnu::always_inline]] void end_by_id(Thread& thread, Kind kind, std::uint64_t id) {
     if (!KP_RARELY(thread.stack.empty() || thread.stack.back().id != id ||
                    thread.stack.back().kind() != kind)) {
@@ -87,7 +95,6 @@ class Frames {
 
   std::uint64_t begin_fence(Thread& thread, const char* label, DeviceId device);
   void begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes);
-  std::uint64_t begin_call(Thread& thread, const char* label, const Traffic& traffic);
   void instant(Thread& thread, Kind kind, const char* label, const void* pointer, bool on_device);
 
   /// Ends what `thread` left open, flagged. `when` finishes a warning; if empty there is none.

@@ -29,10 +29,8 @@ Threads::Threads(Hook on_exit) : on_exit_(std::move(on_exit)) {
   });
 }
 
-Thread* Threads::enter() {
-  Thread* thread = caller();
+Thread* Threads::wait_to_enter(Thread* thread) {
   if (thread != nullptr && thread->is_inside()) return nullptr;
-  if (thread != nullptr && thread->try_enter()) return thread;
   if (pthread_equal(pauser_, pthread_self()) != 0) return nullptr;
 
   const Nanoseconds halted = now();

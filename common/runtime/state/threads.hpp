@@ -114,7 +114,10 @@ class Threads {
 
   /// Enters as the calling thread, waiting out a pause. Null if the run is over or the thread is
   /// inside already.
-  Thread* enter();
+  Thread* enter() {
+    Thread* thread = caller();
+    return KP_RARELY(thread == nullptr || !thread->try_enter()) ? wait_to_enter(thread) : thread;
+  }
 
   bool is_closed() const { return closed_; }
 
@@ -160,6 +163,7 @@ class Threads {
     return identity * kGoldenRatio >> (64 - kSlotBits);
   }
 
+  Thread* wait_to_enter(Thread* thread);
   Thread& attach();
   void retire(Thread& thread);
 
