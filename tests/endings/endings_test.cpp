@@ -1,5 +1,7 @@
 // However a program ends under `kp run`, it ends as it would have, and leaves a profile that says
 // so.
+#include <dlfcn.h>
+
 #include <csignal>
 #include <iostream>
 #include <random>
@@ -212,8 +214,10 @@ TEST(FatalSignals, AThreadThatHoldsALockOfTheReportsGoesOnUntilItHasLeftIt) {
 
 TEST(FatalSignals, AtAnyMomentTheyLeaveTheWholeProfile) {
   std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+  // ThreadSanitizer runs SIGSEGV's handler even within its own lock, which the handler then needs.
+  const bool may_fault = dlsym(RTLD_DEFAULT, "__tsan_init") == nullptr;
   for (int round = 0; round < (KP_IS_SANITIZED ? 4 : 40); ++round) {
-    const int signal = round % 2 == 0 ? SIGSEGV : SIGTERM;
+    const int signal = may_fault && round % 2 == 0 ? SIGSEGV : SIGTERM;
     const std::string tools = library("libkp_source_lines.so") + ";kp_space_time_stack.so";
     const RunningJob job =
         plain_job()
