@@ -55,7 +55,7 @@ endfunction()
 
 # One for LD_PRELOAD. It goes into every process of a job, so it takes neither the C++ library nor a sanitizer's.
 function(kp_add_preloaded_library library)
-  add_library(${library} SHARED ${ARGN} "${KokkosTools_SOURCE_DIR}/common/process-preload/sanitizer_options.cpp")
+  add_library(${library} SHARED ${ARGN} "${KokkosTools_SOURCE_DIR}/common/support/process-preload/sanitizer_options.cpp")
   target_include_directories(${library} PRIVATE "${KokkosTools_SOURCE_DIR}/common")
   target_compile_options(${library} PRIVATE -fno-exceptions -fno-sanitize=all)
   target_link_options(${library} PRIVATE -fno-sanitize=all LINKER:--as-needed LINKER:--gc-sections)

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "pattern.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/tool/tool.hpp"
+#include "support/pattern/pattern.hpp"
 
 namespace kp {
 namespace {

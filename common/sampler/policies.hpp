@@ -9,9 +9,9 @@
 #include <random>
 #include <utility>
 
-#include "device/overhead.hpp"
-#include "recording/path_times.hpp"
 #include "runtime/kokkos/kind.hpp"
+#include "support/device/overhead.hpp"
+#include "support/recording/path_times.hpp"
 
 namespace kp {
 

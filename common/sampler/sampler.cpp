@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "device/gpu_presence.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 #include "sampler/policies.hpp"
+#include "support/device/gpu_presence.hpp"
 
 namespace kp {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "flight/flight_file.hpp"
+#include "formats/flight/flight_file.hpp"
 #include "runtime/base/digits.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/spin_lock.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "check/settings.hpp"
+#include "formats/check/settings.hpp"
 
 namespace kp::check {
 

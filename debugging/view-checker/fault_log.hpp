@@ -1,7 +1,7 @@
 // Keeps what was found, and has it on disk at once: a faulty program may crash or hang next.
 #pragma once
 
-#include "check/result.hpp"
+#include "formats/check/result.hpp"
 #include "steps.hpp"
 
 namespace kp::check {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "check/sums.hpp"
+#include "formats/check/sums.hpp"
 #include "patterns.hpp"
 
 namespace kp::check {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "check/element.hpp"
+#include "formats/check/element.hpp"
 
 namespace kp::check {
 

@@ -4,7 +4,7 @@
 
 #include "runtime/kokkos/functor_name.hpp"
 #include "runtime/kokkos/names.hpp"
-#include "source/source_places.hpp"
+#include "support/source/source_places.hpp"
 
 namespace kp::check {
 namespace {

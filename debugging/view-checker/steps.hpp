@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "check/result.hpp"
+#include "formats/check/result.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp::check {

@@ -5,11 +5,11 @@
 #include "comparison.hpp"
 #include "fence_check.hpp"
 #include "gap_check.hpp"
-#include "mpi/buffers.hpp"
-#include "mpi/calls.hpp"
 #include "nesting_check.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/per_thread.hpp"
+#include "support/mpi/buffers.hpp"
+#include "support/mpi/calls.hpp"
 #include "value_check.hpp"
 
 namespace kp::check {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/kokkos/names.hpp"
-#include "source/source_places.hpp"
+#include "support/source/source_places.hpp"
 
 namespace kp::check {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "check/record.hpp"
-#include "check/settings.hpp"
 #include "cuda_memory.hpp"
 #include "fault_log.hpp"
+#include "formats/check/record.hpp"
+#include "formats/check/settings.hpp"
 #include "view_header.hpp"
 
 namespace kp::check {

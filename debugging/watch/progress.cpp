@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mpi/calls.hpp"
+#include "support/mpi/calls.hpp"
 
 namespace kp {
 namespace {

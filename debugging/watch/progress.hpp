@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "formats/position/position.hpp"
 #include "pace_meter.hpp"
-#include "position/position.hpp"
 #include "runtime/tool/run.hpp"
 
 namespace kp {

@@ -1,4 +1,4 @@
-#include "timeline/timeline.hpp"
+#include "support/timeline/timeline.hpp"
 
 namespace kp {
 namespace {

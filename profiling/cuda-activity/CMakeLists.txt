@@ -1,3 +1,9 @@
+# When to record, and what to make of the gaps. It needs no toolkit, so it is tested everywhere.
+kp_add_shared_code(kp_device activity_queue.cpp api_callers.cpp migration_log.cpp pace.cpp
+  window_schedule.cpp windows.cpp work_estimate.cpp work_ledger.cpp)
+target_include_directories(kp_device PUBLIC .)
+target_link_libraries(kp_device PUBLIC kp_profile)
+
 find_path(KP_CUDA_INCLUDE_DIR cuda.h HINTS ${KP_CUDA_HINTS} PATH_SUFFIXES include)
 find_path(KP_CUPTI_INCLUDE_DIR cupti.h HINTS ${KP_CUDA_HINTS} PATH_SUFFIXES include extras/CUPTI/include)
 find_library(KP_CUPTI_LIBRARY cupti HINTS ${KP_CUDA_HINTS} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)

@@ -1,7 +1,7 @@
 #include "counter_plan.hpp"
 #include "cupti_session.hpp"
-#include "device/gpu_presence.hpp"
 #include "runtime/tool/tool.hpp"
+#include "support/device/gpu_presence.hpp"
 
 namespace kp {
 namespace {

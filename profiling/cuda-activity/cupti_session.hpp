@@ -3,12 +3,12 @@
 
 #include <set>
 
+#include "activity_queue.hpp"
 #include "buffer_pool.hpp"
-#include "device/activity_queue.hpp"
-#include "device/launch_log.hpp"
-#include "device/migration_log.hpp"
-#include "device/windows.hpp"
 #include "kernel_book.hpp"
+#include "launch_log.hpp"
+#include "migration_log.hpp"
+#include "windows.hpp"
 
 namespace kp {
 

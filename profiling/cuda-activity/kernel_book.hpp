@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "cupti_library.hpp"
-#include "device/device_details.hpp"
+#include "support/device/device_details.hpp"
 
 namespace kp {
 

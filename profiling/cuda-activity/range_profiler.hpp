@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cupti_library.hpp"
-#include "profile/gpu_profile.hpp"
+#include "formats/profile/gpu_profile.hpp"
 
 namespace kp {
 

@@ -6,7 +6,7 @@
 
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
-#include "source/loaded_code.hpp"
+#include "support/source/loaded_code.hpp"
 
 namespace kp {
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <string_view>
 
-#include "profile/code_profile.hpp"
+#include "formats/profile/code_profile.hpp"
 #include "runtime/base/clock.hpp"
 
 namespace kp {

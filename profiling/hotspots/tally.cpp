@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime/base/text.hpp"
-#include "source/binary_file.hpp"
-#include "source/owners.hpp"
+#include "support/source/binary_file.hpp"
+#include "support/source/owners.hpp"
 
 namespace kp {
 namespace {

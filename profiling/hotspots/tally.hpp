@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "source/source_places.hpp"
+#include "support/source/source_places.hpp"
 #include "unwinder.hpp"
 
 namespace kp {

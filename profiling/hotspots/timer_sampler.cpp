@@ -16,7 +16,7 @@
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "sample.hpp"
-#include "source/loaded_code.hpp"
+#include "support/source/loaded_code.hpp"
 
 namespace kp {
 namespace {

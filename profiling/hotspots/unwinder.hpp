@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "sample.hpp"
-#include "source/loaded_code.hpp"
+#include "support/source/loaded_code.hpp"
 #if KP_HAS_ELFUTILS
-#include "source/elfutils.hpp"
+#include "support/source/elfutils.hpp"
 #endif
 
 namespace kp {

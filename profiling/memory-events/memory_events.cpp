@@ -1,5 +1,5 @@
-#include "memory-log/usage_log.hpp"
 #include "runtime/base/spin_lock.hpp"
+#include "support/memory-log/usage_log.hpp"
 
 namespace kp {
 namespace {

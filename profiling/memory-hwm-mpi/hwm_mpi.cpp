@@ -1,8 +1,8 @@
 #include <cstring>
 
-#include "memory-log/high_water_mark.hpp"
-#include "mpi/world.hpp"
-#include "profile/call_tree.hpp"
+#include "formats/profile/call_tree.hpp"
+#include "support/memory-log/high_water_mark.hpp"
+#include "support/mpi/world.hpp"
 
 namespace kp {
 namespace {

@@ -1,4 +1,4 @@
-#include "memory-log/high_water_mark.hpp"
+#include "support/memory-log/high_water_mark.hpp"
 
 namespace kp {
 namespace {

@@ -1,7 +1,7 @@
 #include <map>
 
-#include "memory-log/usage_log.hpp"
 #include "runtime/tool/per_thread.hpp"
+#include "support/memory-log/usage_log.hpp"
 
 namespace kp {
 namespace {

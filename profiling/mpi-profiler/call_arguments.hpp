@@ -1,8 +1,8 @@
 // What a call's arguments mean. Nothing here looks at one that MPI itself would ignore.
 #pragma once
 
-#include "mpi/buffers.hpp"
 #include "mpi_library.hpp"
+#include "support/mpi/buffers.hpp"
 
 namespace kp::mpi {
 

@@ -5,9 +5,9 @@
 #include <map>
 #include <optional>
 
-#include "mpi/constants.hpp"
 #include "preload.hpp"
 #include "runtime/base/spin_lock.hpp"
+#include "support/mpi/constants.hpp"
 
 namespace kp::mpi {
 

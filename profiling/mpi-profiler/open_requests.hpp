@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "mpi/ledger.hpp"
 #include "mpi_library.hpp"
+#include "support/mpi/ledger.hpp"
 
 namespace kp::mpi {
 

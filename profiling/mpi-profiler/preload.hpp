@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "mpi/calls.hpp"
-#include "mpi/constants.hpp"
+#include "support/mpi/calls.hpp"
+#include "support/mpi/constants.hpp"
 
 namespace kp::mpi {
 

@@ -1,5 +1,5 @@
-#include "connector/connector.hpp"
-#include "connector/nvtx.hpp"
+#include "support/connector/connector.hpp"
+#include "support/connector/nvtx.hpp"
 
 namespace kp {
 namespace {

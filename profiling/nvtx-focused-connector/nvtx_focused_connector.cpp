@@ -1,6 +1,6 @@
-#include "connector/connector.hpp"
-#include "connector/nvtx.hpp"
 #include "runtime/base/vendor_library.hpp"
+#include "support/connector/connector.hpp"
+#include "support/connector/nvtx.hpp"
 
 namespace kp {
 namespace {

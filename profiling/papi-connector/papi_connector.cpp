@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "connector/connector.hpp"
-#include "connector/papi.hpp"
+#include "support/connector/connector.hpp"
+#include "support/connector/papi.hpp"
 
 namespace kp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/timeline.hpp"
+#include "support/timeline/timeline.hpp"
 
 namespace kp {
 

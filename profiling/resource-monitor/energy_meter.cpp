@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "profile/call_tree.hpp"
+#include "formats/profile/call_tree.hpp"
 
 namespace kp {
 

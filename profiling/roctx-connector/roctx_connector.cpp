@@ -1,5 +1,5 @@
-#include "connector/connector.hpp"
 #include "runtime/base/vendor_library.hpp"
+#include "support/connector/connector.hpp"
 
 namespace kp {
 namespace {

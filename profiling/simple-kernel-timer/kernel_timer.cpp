@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "profile/profile.hpp"
-#include "recording/device_times.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/recording/device_times.hpp"
 #include "timer_data.hpp"
 
 namespace kp {

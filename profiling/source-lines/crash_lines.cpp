@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "source/resolver.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 namespace {

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "runtime/base/text.hpp"
-#include "source/owners.hpp"
-#include "source/resolver.hpp"
+#include "support/source/owners.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 

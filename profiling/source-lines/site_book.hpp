@@ -7,9 +7,9 @@
 #include <set>
 
 #include "known_stack.hpp"
-#include "source/loaded_code.hpp"
-#include "source/places.hpp"
-#include "source/source_places.hpp"
+#include "support/source/loaded_code.hpp"
+#include "support/source/places.hpp"
+#include "support/source/source_places.hpp"
 
 namespace kp {
 

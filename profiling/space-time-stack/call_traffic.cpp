@@ -1,6 +1,6 @@
 #include "call_traffic.hpp"
 
-#include "mpi/calls.hpp"
+#include "support/mpi/calls.hpp"
 
 namespace kp {
 

@@ -4,9 +4,9 @@
 #include <deque>
 #include <unordered_map>
 
-#include "mpi/ledger.hpp"
-#include "profile/profile.hpp"
-#include "recording/call_times.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/mpi/ledger.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "profile/profile.hpp"
+#include "formats/profile/profile.hpp"
 
 namespace kp {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "profile/profile.hpp"
+#include "formats/profile/profile.hpp"
 #include "runtime/tool/common_services.hpp"
 
 namespace kp {

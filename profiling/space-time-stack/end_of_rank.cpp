@@ -1,7 +1,7 @@
 #include "end_of_rank.hpp"
 
 #include "runtime/kokkos/names.hpp"
-#include "source/loaded_code.hpp"
+#include "support/source/loaded_code.hpp"
 
 namespace kp {
 namespace {

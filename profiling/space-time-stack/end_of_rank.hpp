@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profile/profile.hpp"
-#include "recording/call_times.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "profile/profile_json.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "runtime/base/digits.hpp"
 #include "runtime/io/launcher.hpp"
 

@@ -2,8 +2,8 @@
 // the process can no longer write its profile; `kp` then makes one of it. See docs/file-formats.md.
 #pragma once
 
-#include "profile/profile.hpp"
-#include "recording/call_times.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "recording/call_times.hpp"
-#include "recording/idle_log.hpp"
+#include "support/recording/call_times.hpp"
+#include "support/recording/idle_log.hpp"
 
 namespace kp {
 

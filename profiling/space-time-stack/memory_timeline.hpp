@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "profile/profile.hpp"
+#include "formats/profile/profile.hpp"
 #include "runtime/base/clock.hpp"
 
 namespace kp {

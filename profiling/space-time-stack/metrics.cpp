@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "recording/path_times.hpp"
 #include "runtime/base/file.hpp"
+#include "support/recording/path_times.hpp"
 
 namespace kp {
 namespace {

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "connector/papi.hpp"
+#include "support/connector/papi.hpp"
 
 namespace kp {
 namespace {

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "end_of_rank.hpp"
-#include "mpi/calls.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/event_gaps.hpp"
-#include "source/source_places.hpp"
+#include "support/mpi/calls.hpp"
+#include "support/source/source_places.hpp"
 
 namespace kp {
 namespace {

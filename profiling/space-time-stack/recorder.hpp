@@ -4,14 +4,14 @@
 
 #include "call_traffic.hpp"
 #include "counter_totals.hpp"
+#include "formats/profile/profile.hpp"
 #include "host_gaps.hpp"
 #include "memory_timeline.hpp"
 #include "metrics.hpp"
-#include "profile/profile.hpp"
-#include "recording/call_times.hpp"
-#include "recording/device_times.hpp"
 #include "runtime/base/spin_lock.hpp"
 #include "series_recorder.hpp"
+#include "support/recording/call_times.hpp"
+#include "support/recording/device_times.hpp"
 
 namespace kp {
 

@@ -1,8 +1,8 @@
 // What the text report shows, before any printing. It merges across ranks as a profile does.
 #pragma once
 
-#include "profile/profile.hpp"
-#include "recording/call_times.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <mutex>
 
-#include "profile/profile.hpp"
-#include "recording/call_times.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recording/call_times.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

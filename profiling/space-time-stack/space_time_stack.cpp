@@ -2,13 +2,13 @@
 #include <utility>
 
 #include "end_record.hpp"
-#include "mpi/world.hpp"
-#include "profile/profile_json.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "recorder.hpp"
 #include "report_model.hpp"
 #include "snapshot_service.hpp"
-#include "source/resolver.hpp"
-#include "source/source_places.hpp"
+#include "support/mpi/world.hpp"
+#include "support/source/resolver.hpp"
+#include "support/source/source_places.hpp"
 #include "text_report.hpp"
 
 namespace kp {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "columns.hpp"
-#include "recording/device_times.hpp"
 #include "report_model.hpp"
+#include "support/recording/device_times.hpp"
 
 namespace kp {
 namespace {

@@ -1,4 +1,4 @@
-#include "connector/itt.hpp"
+#include "support/connector/itt.hpp"
 
 namespace kp {
 namespace {

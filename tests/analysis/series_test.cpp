@@ -3,7 +3,7 @@
 
 #include "../debugging/watch/pace_meter.hpp"
 #include "analysis/support.hpp"
-#include "profile/profile_json.hpp"
+#include "formats/profile/profile_json.hpp"
 
 namespace kp::test {
 namespace {

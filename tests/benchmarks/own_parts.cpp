@@ -6,7 +6,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "profile/json_writer.hpp"
+#include "formats/profile/json_writer.hpp"
 #include "runtime/base/digits.hpp"
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/spin_lock.hpp"

@@ -9,8 +9,8 @@
 #include <random>
 #include <thread>
 
+#include "formats/profile/profile_json.hpp"
 #include "inputs/flight_record.hpp"
-#include "profile/profile_json.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/signal_name.hpp"
 #include "runtime/io/process.hpp"

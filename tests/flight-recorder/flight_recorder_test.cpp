@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "flight/flight_file.hpp"
+#include "formats/flight/flight_file.hpp"
 #include "inputs/flight_record.hpp"
 #include "support/testing.hpp"
 

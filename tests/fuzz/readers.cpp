@@ -4,9 +4,9 @@
 #include <cstring>
 #include <sstream>
 
+#include "formats/profile/profile_json.hpp"
 #include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
-#include "profile/profile_json.hpp"
 #include "runtime/io/settings.hpp"
 #include "timer_data.hpp"
 #include "views/check_view.hpp"

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "flight/flight_file.hpp"
+#include "formats/flight/flight_file.hpp"
 #include "support/job.hpp"
 
 namespace kp::test {

@@ -1,5 +1,5 @@
-#include "recording/device_times.hpp"
-#include "device/launch_log.hpp"
+#include "support/recording/device_times.hpp"
+#include "launch_log.hpp"
 #include "pretend_device.hpp"
 #include "support/testing.hpp"
 

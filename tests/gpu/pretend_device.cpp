@@ -2,7 +2,7 @@
 // through two services.
 #include "pretend_device.hpp"
 
-#include "device/launch_log.hpp"
+#include "launch_log.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace {

@@ -3,10 +3,10 @@
 #include <set>
 #include <utility>
 
-#include "device/migration_log.hpp"
-#include "device/window_schedule.hpp"
-#include "device/work_estimate.hpp"
+#include "migration_log.hpp"
 #include "support/testing.hpp"
+#include "window_schedule.hpp"
+#include "work_estimate.hpp"
 
 namespace kp::test {
 namespace {

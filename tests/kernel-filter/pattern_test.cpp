@@ -1,5 +1,5 @@
 // The filter's patterns against std::regex, which people's filter files were written for.
-#include "kernel-filter/pattern.hpp"
+#include "support/pattern/pattern.hpp"
 
 #include <random>
 #include <regex>

@@ -1,5 +1,5 @@
 // Threads stand for the ranks.
-#include "mpi/meeting.hpp"
+#include "support/mpi/meeting.hpp"
 
 #include <filesystem>
 #include <thread>

@@ -2,8 +2,8 @@
 #include <array>
 #include <vector>
 
-#include "mpi/calls.hpp"
 #include "planted_scenarios.hpp"
+#include "support/mpi/calls.hpp"
 
 // The wrappers pass on only as many arguments as the table says.
 #if MPI_VERSION >= 5

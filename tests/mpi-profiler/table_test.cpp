@@ -1,7 +1,7 @@
 // Holds the table of calls against what each MPI exports.
 #include <regex>
 
-#include "mpi/calls.hpp"
+#include "support/mpi/calls.hpp"
 #include "under_mpi.hpp"
 
 namespace kp::test {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <thread>
 
+#include "formats/profile/profile_json.hpp"
 #include "gpu/pretend_device.hpp"
 #include "kp_tools.h"
-#include "profile/profile_json.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

@@ -1,8 +1,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "source/owners.hpp"
 #include "source/support.hpp"
+#include "support/source/owners.hpp"
 
 namespace kp::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include "profile/profile_json.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "check/result.hpp"
+#include "formats/check/result.hpp"
 #include "view-checker/support.hpp"
 
 namespace kp::test {

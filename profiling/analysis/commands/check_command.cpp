@@ -8,13 +8,13 @@
 #include <filesystem>
 #include <thread>
 
-#include "check/record.hpp"
-#include "check/settings.hpp"
 #include "commands/child_process.hpp"
 #include "commands/console.hpp"
 #include "commands/other_nodes.hpp"
 #include "commands/own_run.hpp"
 #include "commands/tool_choice.hpp"
+#include "formats/check/record.hpp"
+#include "formats/check/settings.hpp"
 #include "inputs/check_results.hpp"
 #include "model/units.hpp"
 #include "runtime/base/file.hpp"

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "profile/profile_json.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 

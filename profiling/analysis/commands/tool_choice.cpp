@@ -9,9 +9,9 @@
 #include "commands/console.hpp"
 #include "commands/elf_file.hpp"
 #include "commands/percentage.hpp"
-#include "device/overhead.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
+#include "support/device/overhead.hpp"
 
 namespace kp {
 namespace {

@@ -1,10 +1,10 @@
 #include "inputs/end_record.hpp"
 
-#include "profile/json_field.hpp"
-#include "profile/profile_json.hpp"
-#include "recording/path_times.hpp"
+#include "formats/profile/json_field.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "runtime/kokkos/names.hpp"
-#include "source/loaded_code.hpp"
+#include "support/recording/path_times.hpp"
+#include "support/source/loaded_code.hpp"
 
 namespace kp {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "profile/profile.hpp"
+#include "formats/profile/profile.hpp"
 
 namespace kp {
 

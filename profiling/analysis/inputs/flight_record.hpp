@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "flight/flight_file.hpp"
-#include "profile/profile.hpp"
+#include "formats/flight/flight_file.hpp"
+#include "formats/profile/profile.hpp"
 
 namespace kp {
 

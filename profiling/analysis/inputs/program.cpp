@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <future>
 
+#include "formats/profile/profile_json.hpp"
 #include "inputs/progress_bar.hpp"
-#include "profile/profile_json.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
-#include "source/resolver.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 namespace {

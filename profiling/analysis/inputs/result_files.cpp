@@ -7,9 +7,9 @@
 #include <set>
 #include <utility>
 
+#include "formats/profile/profile_json.hpp"
 #include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
-#include "profile/profile_json.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "position/position.hpp"
-#include "profile/profile.hpp"
+#include "formats/position/position.hpp"
+#include "formats/profile/profile.hpp"
 
 namespace kp {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/profile/profile.hpp"
 #include "model/units.hpp"
-#include "profile/profile.hpp"
 
 namespace kp {
 

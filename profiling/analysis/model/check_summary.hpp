@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "check/result.hpp"
+#include "formats/check/result.hpp"
 
 namespace kp {
 

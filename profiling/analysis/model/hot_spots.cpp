@@ -6,8 +6,8 @@
 #include "model/account.hpp"
 #include "model/ranking.hpp"
 #include "runtime/base/text.hpp"
-#include "source/binary_file.hpp"
-#include "source/resolver.hpp"
+#include "support/source/binary_file.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "profile/student.hpp"
+#include "formats/profile/student.hpp"
 
 namespace kp {
 namespace {

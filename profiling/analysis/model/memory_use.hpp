@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/profile.hpp"
+#include "formats/profile/profile.hpp"
 
 namespace kp {
 

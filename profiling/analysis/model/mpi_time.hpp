@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include "formats/profile/profile.hpp"
 #include "model/units.hpp"
-#include "mpi/calls.hpp"
-#include "profile/profile.hpp"
+#include "support/mpi/calls.hpp"
 
 namespace kp {
 

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "runtime/base/text.hpp"
-#include "source/binary_file.hpp"
-#include "source/resolver.hpp"
+#include "support/source/binary_file.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 namespace {

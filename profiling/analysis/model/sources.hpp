@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "profile/profile.hpp"
-#include "source/places.hpp"
+#include "formats/profile/profile.hpp"
+#include "support/source/places.hpp"
 
 namespace kp {
 

@@ -5,8 +5,8 @@
 
 #include "model/names.hpp"
 #include "model/units.hpp"
-#include "mpi/calls.hpp"
 #include "runtime/base/text.hpp"
+#include "support/mpi/calls.hpp"
 
 namespace kp {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/profile/call_tree.hpp"
 #include "model/units.hpp"
-#include "profile/call_tree.hpp"
 
 namespace kp {
 

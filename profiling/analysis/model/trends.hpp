@@ -4,8 +4,8 @@
 #include <map>
 #include <optional>
 
+#include "formats/profile/profile.hpp"
 #include "model/units.hpp"
-#include "profile/profile.hpp"
 
 namespace kp {
 

@@ -1,8 +1,8 @@
 // The GPU's part of the JSON report, and of the page's data.
 #pragma once
 
+#include "formats/profile/json_writer.hpp"
 #include "model/report.hpp"
-#include "profile/json_writer.hpp"
 
 namespace kp {
 

@@ -1,9 +1,9 @@
 // What several of kp's JSON outputs have in common.
 #pragma once
 
+#include "formats/profile/json_writer.hpp"
 #include "model/account.hpp"
 #include "model/sources.hpp"
-#include "profile/json_writer.hpp"
 
 namespace kp {
 

@@ -1,9 +1,9 @@
 // The report for scripts. Keys keep their order and meaning; new ones come after them.
 #include "findings/findings.hpp"
+#include "formats/profile/json_writer.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "model/mpi_time.hpp"
 #include "model/standstill.hpp"
-#include "profile/json_writer.hpp"
-#include "profile/profile_json.hpp"
 #include "views/gpu_view.hpp"
 #include "views/json_parts.hpp"
 #include "views/views.hpp"

@@ -3,10 +3,10 @@
 
 #include <functional>
 
+#include "formats/profile/json_writer.hpp"
 #include "model/details.hpp"
 #include "model/plots.hpp"
 #include "model/table.hpp"
-#include "profile/json_writer.hpp"
 
 namespace kp {
 

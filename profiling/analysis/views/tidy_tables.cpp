@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/profile/profile_json.hpp"
 #include "model/mpi_time.hpp"
-#include "profile/profile_json.hpp"
 #include "views/csv.hpp"
 
 namespace kp {

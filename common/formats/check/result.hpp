@@ -1,0 +1,59 @@
+// What the view checker found in one process: the `.kp_check` file. See docs/file-formats.md.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/profile/profile.hpp"
+
+namespace kp::check {
+
+inline constexpr std::string_view kResultSuffix = ".kp_check";
+inline constexpr std::size_t kLargestResult = 4U << 20U;
+
+/// Both ends count. Launches are the program's own kernels, numbered from 1 in each process.
+struct Launches {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
+struct Fault {
+  /// `nan`, `infinity`, `unwritten`, `difference`, `sequence`, `crash`, `fence` or `nested-view`.
+  std::string check;
+  std::string culprit;  ///< The name of a kernel, copy or call; empty if it is none, or unknown.
+  std::string view;
+  std::optional<std::uint64_t> index;
+  std::uint64_t launch = 0;  ///< The latest at the time.
+  double time = 0;           ///< Unix time.
+  std::string text;
+  std::vector<std::string> details;
+  /// The culprit is among these, which were not checked one by one.
+  std::optional<Launches> suspects;
+};
+
+struct Result {
+  Identity identity;
+  int rank = 0;
+  int rank_count = 1;
+  double started = 0;
+  bool has_ended = false;  ///< Until then, the counts are those at the latest fault.
+  std::uint64_t launches = 0;
+  std::uint64_t checked_launches = 0;
+  std::uint64_t compared_launches = 0;
+  std::uint64_t checked_views = 0;
+  /// How many blocks were left out, by words that follow the number.
+  std::map<std::string, std::uint64_t> skipped;
+  std::vector<std::string> notes;     ///< What else could not be seen.
+  std::vector<std::string> problems;  ///< What the user asked for and did not get.
+  std::vector<Fault> faults;          ///< Earliest first.
+};
+
+std::string to_json(const Result& result);
+/// Throws std::runtime_error with the cause.
+Result result_from_json(std::string_view text);
+
+}  // namespace kp::check

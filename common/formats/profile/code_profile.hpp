@@ -1,0 +1,61 @@
+// What a profile knows of the program's code: where events were made, and what the CPU did.
+#pragma once
+
+#include <set>
+#include <tuple>
+
+#include "formats/profile/call_tree.hpp"
+#include "formats/profile/code.hpp"
+
+namespace kp {
+
+/// A stack from which a node's calls came.
+struct CallSite {
+  NodeId node;
+  /// The label, if it is not the node's own call but an allocation made there.
+  std::optional<std::string> allocation;
+  StackId stack;
+
+  bool operator<(const CallSite& other) const {
+    return std::tie(node, allocation, stack) < std::tie(other.node, other.allocation, other.stack);
+  }
+};
+
+enum class Activity : std::uint8_t {
+  running,
+  in_system,  ///< In a system call or a page fault.
+  blocked,    ///< Off the CPU, and not ready to run.
+  spinning,   ///< In the OpenMP runtime, for want of work.
+};
+inline constexpr std::array<std::string_view, 4> kActivityNames{"running", "system", "blocked",
+                                                                "spinning"};
+
+/// What a thread was found doing while a node was open.
+struct Spot {
+  NodeId node;
+  StackId stack;  ///< Empty if only the activity is known.
+  Activity activity;
+  bool is_on_launcher;  ///< The thread is the one that opened the node.
+
+  bool operator<(const Spot& other) const {
+    return std::tie(node, stack, activity, is_on_launcher) <
+           std::tie(other.node, other.stack, other.activity, other.is_on_launcher);
+  }
+};
+
+struct CodeProfile {
+  Code code;
+  std::set<CallSite> sites;
+
+  double sample_period = 0;        ///< In seconds; 0 if the CPU was not sampled.
+  std::map<Spot, double> samples;  ///< Seconds.
+  /// For host kernels, the seconds that each OpenMP thread worked, by its number.
+  std::map<NodeId, std::vector<double>> work_by_thread;
+
+  bool is_empty() const { return code.stacks().empty() && sample_period == 0; }
+  void add_work(NodeId kernel, const std::vector<double>& by_thread);
+  /// `moved` says where each of the other's nodes went. Returns the same for its stacks.
+  std::vector<StackId> merge(const CodeProfile& other, const std::vector<NodeId>& moved);
+};
+
+}  // namespace kp

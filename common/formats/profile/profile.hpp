@@ -1,0 +1,174 @@
+// Everything known about a run, or about several ranks of one. See docs/file-formats.md.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/profile/call_tree.hpp"
+#include "formats/profile/code_profile.hpp"
+#include "formats/profile/end.hpp"
+#include "formats/profile/gpu_profile.hpp"
+#include "formats/profile/series.hpp"
+#include "runtime/kokkos/timing.hpp"
+
+namespace kp {
+
+/// Adds up groups with the same label and node, and puts the largest first.
+void combine(std::vector<ViewGroup>& groups);
+
+struct MemoryPoint {
+  double time;
+  std::uint64_t bytes;
+};
+
+struct SpaceProfile {
+  /// Of the rank with the highest peak.
+  struct Peak {
+    std::uint64_t bytes = 0;
+    double time = 0;
+    NodeId node = kRoot;
+    std::vector<ViewGroup> views;
+    std::vector<MemoryPoint> timeline;
+  };
+
+  std::string name;
+  Peak peak;
+  Spread rank_peak;
+  std::vector<ViewGroup> allocations;
+  std::vector<ViewGroup> unfreed;
+  std::uint64_t unknown_frees = 0;
+};
+
+/// What one rank sent to another, point to point.
+struct Messages {
+  static constexpr int kOthers = -1;  ///< The peers beyond the limit, together.
+
+  int to = kOthers;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct RankProfile {
+  int rank = 0;
+  std::string host;
+  double time = 0;
+  double kernel_time = 0;
+  std::uint64_t process_peak_bytes = 0;
+  int threads = 0;                        ///< That run a host kernel; 0 if unknown.
+  std::vector<std::string> devices = {};  ///< That its kernels ran on, such as `Cuda:1`.
+  double device_time = 0;                 ///< How long its busiest GPU worked.
+  /// The seconds for which its first thread was ready to run, but others had the cores.
+  std::optional<double> time_without_core = {};
+  double mpi_time = 0;
+  std::vector<Messages> sent = {};
+  // These two are known only where the CPU was sampled.
+  std::vector<int> cpus = {};   ///< That its host kernels' threads may run on.
+  std::vector<int> cores = {};  ///< That it was given, each by its first hardware thread.
+};
+
+/// From the first operation's start to the last one's end, the device was busy or idle.
+struct DeviceProfile {
+  double busy = 0;
+  double span = 0;
+  std::uint64_t unattributed = 0;
+  std::uint64_t dropped = 0;
+  std::uint32_t ranks = 1;  ///< That used it; the figures are their sums.
+  bool estimated = false;   ///< Some of its work was not recorded.
+};
+
+/// The readings of something that a tool watched.
+struct CounterProfile {
+  std::string unit;
+  std::uint64_t count = 0;
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+  double last = 0;  ///< Of the first rank that has it.
+
+  void merge(const CounterProfile& other);
+};
+
+struct Warning {
+  std::uint64_t count = 0;
+  std::uint32_t ranks = 0;  ///< That gave it; 0 if unknown.
+  int first_rank = 0;
+
+  void merge(const Warning& other);
+};
+
+/// Which run a file belongs to. Files of release 5.3.0 have none.
+struct Identity {
+  std::string run;     ///< One `kp run`, or else the launch. Empty if that has no name.
+  std::string launch;  ///< One start of a program, on all its ranks. Empty if it has no name.
+  std::string program;
+};
+
+/// How the nodes' `tool_time` came about.
+enum class ToolTime : std::uint8_t { unknown, estimated, measured };
+
+/// When Kokkos sent its events elsewhere, or nowhere.
+struct MissedEvents {
+  bool was_paused = false;
+  /// The kinds whose callbacks the program replaced, and which were missed until the next event.
+  KindSet interrupted = 0;
+  double interrupted_time = 0;  ///< At most, on the rank with the longest.
+  KindSet lost = 0;             ///< The kinds whose figures are unknown.
+
+  void merge(const MissedEvents& other);
+};
+
+struct Profile {
+  std::optional<Identity> identity;
+  std::vector<std::string> command;
+  std::vector<std::string> chain;
+  std::map<std::string, std::string> metadata;
+  std::map<std::string, Warning> warnings;  ///< By text.
+  int pid = 0;
+  int rank_count = 1;  ///< Of the job; `ranks` may hold fewer.
+  double started = 0;  ///< Unix time.
+  Timing timing = Timing::synchronous;
+  bool sampled = false;
+  Occasion ending = Occasion::finalize;
+  ToolTime tool_time = ToolTime::unknown;
+  bool has_mpi = false;          ///< Whether MPI's calls were measured.
+  bool has_device_idle = false;  ///< Whether the nodes' `device_idle` was recorded.
+  /// Nothing if the tools could not tell whether they missed any.
+  std::optional<MissedEvents> missed;
+
+  std::vector<RankProfile> ranks;
+  CallTree tree;
+  std::map<NodeId, History> histories;  ///< Of the longest paths.
+  std::map<std::string, Totals> sections;
+  std::vector<SpaceProfile> spaces;
+  std::map<std::string, DeviceProfile> devices;
+  std::map<std::string, CounterProfile> counters;
+  CodeProfile code;
+  GpuProfile gpu;
+  std::vector<End> ends;
+
+  bool is_partial() const { return kp::is_partial(ending); }
+  /// The first checkpoint only shows that the run began.
+  bool has_no_figures() const {
+    return ending == Occasion::checkpoint && tree.size() == 1 && spaces.empty();
+  }
+  /// For a profile of one rank, as it is made: works out all that follows from its figures.
+  void complete();
+  /// For a profile of one rank. Where memory may have run out, lists the largest live Views in it.
+  void add_end(End end);
+  /// Adds other ranks. What describes the run as a whole stays that of the first merged.
+  void merge(const Profile& other);
+};
+
+/// A node for each kind and name, all under the root. Time in a frame that lies within another of
+/// its label counts once. Device times include those of the children.
+CallTree by_label(const CallTree& tree);
+
+/// Whether a node is a call to MPI.
+bool is_mpi(const Node& node);
+
+/// The time in nodes of `kinds` at or below each node, nested ones counted once.
+std::vector<double> times_in(const CallTree& tree, KindSet kinds);
+
+}  // namespace kp

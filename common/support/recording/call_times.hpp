@@ -1,0 +1,88 @@
+#pragma once
+
+#include "formats/profile/call_tree.hpp"
+#include "runtime/tool/per_thread.hpp"
+#include "runtime/tool/tool.hpp"
+#include "support/device/overhead.hpp"
+#include "support/recording/path_times.hpp"
+#include "support/recording/weighted_times.hpp"
+
+namespace kp {
+
+/// All threads' call paths as one tree.
+struct MergedPaths {
+  CallTree tree;
+  std::vector<std::vector<NodeId>> nodes;  ///< By thread and path index.
+
+  /// A path that is not in the tree, such as an allocation's, gives the node round it.
+  NodeId node_of(const Thread& thread, const Path& path) const {
+    return nodes[thread.index][path.index];
+  }
+};
+
+/// Times frames by call path, for the tools that report totals.
+class CallTimes {
+ public:
+  enum class Names : std::uint8_t {
+    readable,
+    raw,
+    headings,  ///< Readable, and copies that share a name are one node.
+  };
+
+  explicit CallTimes(const Context& context)
+      : run_(context.run),
+        position_(context.position),
+        sampling_(run_.services.find<Sampling>()),
+        budgeted_(run_.services.find<BudgetedSampling>()),
+        times_(run_),
+        weighted_(run_),
+        copied_(run_) {}
+
+  PathTimes& add(const Frame& frame) {
+    PathTimes& times = times_.of(frame);
+    times.add(frame.duration(), frame.path->calls);
+    if (KP_RARELY(budgeted_ != nullptr)) add_weighted(frame);
+    if (frame.unfinished) {
+      ++times.unfinished;
+    } else if (frame.bytes != 0) {
+      copied_.of(frame) += frame.bytes;
+    }
+    return times;
+  }
+  /// Of the calls that have ended. For another thread than the caller, needs a pause.
+  PathTimes of(const Thread& thread, const Path& path) const { return times_.value(thread, path); }
+
+  /// The same, with the `open` frame, if any, counted up to `time`. Async-signal-safe.
+  PathTimes until(Nanoseconds time, const Thread& thread, const Path& path,
+                  const Frame* open) const;
+  std::uint64_t bytes_of(const Thread& thread, const Path& path) const {
+    return copied_.value(thread, path);
+  }
+
+  /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
+  MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
+
+  bool is_sampled() const {
+    return sampling_ != nullptr && (budgeted_ == nullptr || budgeted_->has_held_back);
+  }
+  /// Whether only some calls come here: those of kernels, and of the fences in them.
+  bool is_sampled(const Path& path) const;
+
+ private:
+  void add_weighted(const Frame& frame);
+  Totals totals_of(const Thread& thread, const Path& path, const Frame* open,
+                   Nanoseconds time) const;
+
+  const Run& run_;
+  Reach position_;
+  const Sampling* sampling_;  // Only the tools before this one have made their offers.
+  const BudgetedSampling* budgeted_;
+  PerPath<PathTimes> times_;
+  PerPath<WeightedTimes> weighted_;
+  PerPath<std::uint64_t> copied_;
+};
+
+/// The lines, if any, that tell a reader how far to trust a text report.
+std::string caveats(Timing timing, bool sampled, bool partial);
+
+}  // namespace kp

@@ -1,0 +1,30 @@
+// Tells one build of a binary from another.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "formats/profile/code.hpp"
+
+namespace kp {
+
+/// Linkers put the headers and the build id within so many bytes.
+inline constexpr std::size_t kHeadOfBinary = 4096;
+
+/// In hexadecimal; empty if the first bytes of a binary hold none.
+std::string build_id_in(std::string_view head);
+
+/// Empty if the file cannot be read.
+std::string head_of_file(const char* path);
+
+/// What stands for the build id of a file that has none: its size and time.
+std::string stamp_of(const char* path);
+
+/// A descriptor for that very build, or -1. A program that has been rebuilt while it runs can still
+/// open itself.
+int open_binary(const Binary& binary);
+
+/// The path without its folders.
+std::string_view file_name_of(std::string_view path);
+
+}  // namespace kp

@@ -1,0 +1,20 @@
+// Tells the user's code from that of Kokkos, the system and the tools, by names alone.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "formats/profile/code.hpp"
+
+namespace kp {
+
+Owner owner_of_binary(std::string_view path);
+Owner owner_of_source_file(std::string_view path);
+/// `symbol` is mangled.
+Owner owner_of_symbol(std::string_view symbol);
+bool is_openmp_runtime(std::string_view path);
+
+/// Demangled, and without types, arguments or the marks of a compiler's clones.
+std::string function_named_by(std::string_view symbol);
+
+}  // namespace kp

@@ -1,0 +1,19 @@
+// Looks up what addresses mean, in the binaries that are at hand.
+#pragma once
+
+#include <string>
+
+#include "formats/profile/code.hpp"
+
+namespace kp {
+
+/// Explains each address that has no meaning yet, if its binary is still the build that ran.
+void resolve(Code& code);
+
+/// Why no address can be explained on this machine; empty if they can.
+std::string why_nothing_resolves();
+
+/// Going by its binary where the address has no meaning.
+Owner owner_of(const Code& code, AddressId id);
+
+}  // namespace kp

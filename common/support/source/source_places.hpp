@@ -1,0 +1,44 @@
+// The services of tools that know the program's code.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "formats/profile/profile.hpp"
+#include "runtime/state/threads.hpp"
+
+namespace kp {
+
+/// Names places in the user's source while the program runs, such as `solver.cpp:12`. That reads
+/// the binaries, so it is for rare moments. A text is empty where nothing is known.
+class SourcePlaces {
+ public:
+  static constexpr std::string_view kName = "source-places/1";
+
+  virtual ~SourcePlaces() = default;
+  /// Where the event was made that the calling thread is handling.
+  virtual std::string place_of_event(const Thread& thread, const Path& path) = 0;
+  /// The same in two steps, of which the first is cheap and the second may come at any later time.
+  virtual StackId stack_of_event() = 0;
+  virtual std::string place_of_stack(StackId stack, const Path& path) = 0;
+  /// The places that have been seen for a path, between commas.
+  virtual std::string places_of(const Thread& thread, const Path& path) = 0;
+};
+
+/// Offered by the tool that writes a profile, and so asks each CodeSource.
+struct CodeStore {
+  static constexpr std::string_view kName = "code-store/1";
+};
+
+/// Gives the profile call sites or samples.
+class CodeSource {
+ public:
+  static constexpr std::string_view kName = "code-source/1";
+  using NodeOf = std::function<NodeId(const Thread&, const Path&)>;
+
+  virtual ~CodeSource() = default;
+  /// Runs in a pause. The profile has its tree and its one rank.
+  virtual void add_code(Profile& profile, const NodeOf& node_of) const = 0;
+};
+
+}  // namespace kp
