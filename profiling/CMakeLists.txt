@@ -1,4 +1,4 @@
-add_subdirectory(analysis)
+add_subdirectory(kp)
 add_subdirectory(chrome-tracing)
 add_subdirectory(cuda-activity)
 add_subdirectory(hotspots)

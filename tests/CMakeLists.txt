@@ -17,7 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_compile_options(-O0)
 add_subdirectory(support)
 
-add_subdirectory(analysis)
+add_subdirectory(kp)
 add_subdirectory(callbacks)
 add_subdirectory(endings)
 add_subdirectory(fuzz)

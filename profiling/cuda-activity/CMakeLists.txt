@@ -15,6 +15,6 @@ if(NOT KP_CUDA_INCLUDE_DIR OR NOT KP_CUPTI_LIBRARY OR NOT is_recent)
   return()
 endif()
 kp_add_tool(kp_cuda_activity LINK kp_device
-  SOURCES counter_plan.cpp cuda_activity.cpp cupti_session.cpp kernel_book.cpp range_profiler.cpp
+  SOURCES counter_plan.cpp cuda_activity.cpp cupti_session.cpp kernel_resources.cpp range_profiler.cpp
   VENDOR_INCLUDE "${KP_CUDA_INCLUDE_DIR}" "${KP_CUPTI_INCLUDE_DIR}")
 target_compile_definitions(kp_cuda_activity_objects PRIVATE KP_CUPTI_PATH="${KP_CUPTI_LIBRARY}")

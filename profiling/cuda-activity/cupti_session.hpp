@@ -5,7 +5,7 @@
 
 #include "activity_queue.hpp"
 #include "buffer_pool.hpp"
-#include "kernel_book.hpp"
+#include "kernel_resources.hpp"
 #include "launch_log.hpp"
 #include "migration_log.hpp"
 #include "windows.hpp"
@@ -103,7 +103,7 @@ class CuptiSession final : public Attachable {
  public:
   DeviceSource source;
   Windows windows;
-  KernelBook kernels;
+  KernelResourceLog kernels;
   MigrationLog migrations;
 };
 

@@ -1,2 +1,2 @@
-kp_add_tool(kp_source_lines SOURCES source_lines.cpp known_stack.cpp site_book.cpp crash_lines.cpp
+kp_add_tool(kp_source_lines SOURCES source_lines.cpp known_stack.cpp call_sites.cpp crash_lines.cpp
   LINK kp_source)

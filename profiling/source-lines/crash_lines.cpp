@@ -19,13 +19,13 @@ std::string line_of(const Fate& fate) {
                : "";
 }
 
-std::string lines_of(const Thread& thread, SiteBook& book, bool mangled) {
+std::string lines_of(const Thread& thread, CallSites& call_sites, bool mangled) {
   constexpr int kMostFrames = 64;
   std::string lines;
   const Path* path = thread.position();
   for (int depth = 0; path->parent != nullptr && depth < kMostFrames;
        ++depth, path = path->parent) {
-    if (const std::string places = book.text_for(*path, mangled); !places.empty())
+    if (const std::string places = call_sites.text_for(*path, mangled); !places.empty())
       append(lines, "KokkosP:   [{}] {} at {}\n", name_of(path->kind),
              in_quotes(path->short_name()), printable(places));
   }
@@ -36,13 +36,13 @@ std::string lines_of(const Thread& thread, SiteBook& book, bool mangled) {
 
 }  // namespace
 
-void print_lines_of_crash(const Run& run, SiteBook& book) {
+void print_lines_of_crash(const Run& run, CallSites& call_sites) {
   if (!was_inherited(STDERR_FILENO)) return;
   // Not through `stderr`, whose lock the crashed thread may hold.
   const WriteSignalsHeld held;
   write_fully(STDERR_FILENO, line_of(run.facts.fate));
   run.threads.for_each([&](const Thread& thread) {
-    write_fully(STDERR_FILENO, lines_of(thread, book, run.facts.has_mangled_names));
+    write_fully(STDERR_FILENO, lines_of(thread, call_sites, run.facts.has_mangled_names));
   });
 }
 

@@ -1,9 +1,9 @@
 #include <mutex>
 
+#include "call_sites.hpp"
 #include "crash_lines.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
-#include "site_book.hpp"
 
 namespace kp {
 namespace {
@@ -32,15 +32,15 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
 
   void explain_crash() override {
     const std::lock_guard lock(mutex_);
-    print_lines_of_crash(run(), book_);
+    print_lines_of_crash(run(), call_sites_);
   }
 
  private:
-  using Seen = std::pair<const KnownStack, SiteBook::Entry>;
+  using Seen = std::pair<const KnownStack, CallSites::Entry>;
 
   struct SeenLambda {
     const KnownStack* frames;
-    SiteBook::Lambda lambda;
+    CallSites::Lambda lambda;
   };
 
   struct OfPath {
@@ -52,7 +52,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
 
   struct OfThread {
     PathVector<OfPath> paths;
-    std::map<KnownStack, SiteBook::Entry> stacks;
+    std::map<KnownStack, CallSites::Entry> stacks;
     std::array<const Seen*, 8> latest{};  ///< A new label often comes from a stack just seen.
     std::size_t unwound = 0;
     std::uint64_t looks = 0;
@@ -85,7 +85,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
       } else {
         stacks.push_back(seen);
         const std::lock_guard lock(mutex_);
-        book_.link(thread, path, seen->second.stack);
+        call_sites_.link(thread, path, seen->second.stack);
       }
     }
     if (stacks.size() >= kMostStacks) return kNever;
@@ -100,7 +100,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     }
     const auto& [frames, entry] = unwind(thread, base);
     const std::lock_guard lock(mutex_);
-    const std::optional<SiteBook::Lambda> lambda = book_.tell_apart(kernel, frames, entry);
+    const std::optional<CallSites::Lambda> lambda = call_sites_.tell_apart(kernel, frames, entry);
     if (!lambda || !frames.is_at(base, lambda->depth) || known.lambdas.size() >= kMostStacks) {
       known.has_lambdas = false;
       return nullptr;
@@ -115,7 +115,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     const auto [seen, is_new] = own.stacks.try_emplace(KnownStack::unwind(base));
     if (is_new) {
       const std::lock_guard lock(mutex_);
-      seen->second = book_.add(seen->first);
+      seen->second = call_sites_.add(seen->first);
     }
     own.latest[own.unwound++ % own.latest.size()] = &*seen;
     if (run().facts.metering == Metering::some_events)
@@ -130,27 +130,27 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
   [[gnu::noinline]] StackId stack_of_event() override {
     const KnownStack frames = KnownStack::unwind(__builtin_frame_address(0));
     const std::lock_guard lock(mutex_);
-    return book_.add(frames).stack;
+    return call_sites_.add(frames).stack;
   }
 
   std::string place_of_stack(StackId stack, const Path& path) override {
     const std::lock_guard lock(mutex_);
-    return book_.text_for_event(path, stack, run().facts.has_mangled_names);
+    return call_sites_.text_for_event(path, stack, run().facts.has_mangled_names);
   }
 
   std::string places_of(const Thread& /*thread*/, const Path& path) override {
     const std::lock_guard lock(mutex_);
-    return book_.text_for(path, run().facts.has_mangled_names);
+    return call_sites_.text_for(path, run().facts.has_mangled_names);
   }
 
   void add_code(Profile& profile, const NodeOf& node_of) const override {
     const std::lock_guard lock(mutex_);
-    book_.add_to(profile.code, node_of);
+    call_sites_.add_to(profile.code, node_of);
   }
 
   PerThread<OfThread> threads_;
   mutable std::mutex mutex_;
-  SiteBook book_;
+  CallSites call_sites_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <numeric>
 
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 
 namespace kp::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 #include "source/support.hpp"
 #include "view-checker/support.hpp"
 

@@ -8,10 +8,10 @@
 #include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
 #include "runtime/io/settings.hpp"
+#include "sections/check.hpp"
+#include "sections/data_frames.hpp"
+#include "sections/views.hpp"
 #include "timer_data.hpp"
-#include "views/check_view.hpp"
-#include "views/tidy_tables.hpp"
-#include "views/views.hpp"
 
 namespace kp {
 

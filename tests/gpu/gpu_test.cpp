@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 
 namespace kp::test {
 namespace {

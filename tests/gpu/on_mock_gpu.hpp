@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 #include "mock_cuda.hpp"
 
 namespace kp::test {

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 
 namespace kp::test {
 

@@ -27,7 +27,7 @@ foreach(file IN LISTS files)
   foreach(include IN LISTS includes)
     # The single library is a head, and kp asks libraries what they hold.
     if(NOT include MATCHES "${allowed}" OR (include MATCHES "^runtime/head/"
-        AND NOT file MATCHES "^(common/runtime/head|common/single|profiling/analysis)/"))
+        AND NOT file MATCHES "^(common/runtime/head|common/single|profiling/kp)/"))
       message(SEND_ERROR "${file} must not include ${include}")
     endif()
   endforeach()

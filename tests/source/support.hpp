@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 
 namespace kp::test {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
 
 namespace kp::test {

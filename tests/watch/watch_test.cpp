@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "../debugging/watch/schedule.hpp"
-#include "analysis/support.hpp"
+#include "kp/support.hpp"
 #include "runtime/io/process.hpp"
 
 namespace kp::test {

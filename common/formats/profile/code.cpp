@@ -34,8 +34,8 @@ std::vector<AddressId> Code::learn_from(const Code& other) {
   moved_addresses.reserve(other.addresses_.size());
   for (const Address& theirs : other.addresses_) {
     moved_addresses.push_back(add(moved_binaries[theirs.binary], theirs.offset));
-    if (Address& ours = addresses_[moved_addresses.back()]; !ours.meaning)
-      ours.meaning = theirs.meaning;
+    if (Address& ours = addresses_[moved_addresses.back()]; !ours.symbol)
+      ours.symbol = theirs.symbol;
   }
   return moved_addresses;
 }
@@ -53,7 +53,7 @@ std::vector<StackId> Code::merge(const Code& other) {
 
 std::size_t Code::count_unexplained() const {
   return static_cast<std::size_t>(std::count_if(addresses_.begin(), addresses_.end(),
-                                                [](const Address& it) { return !it.meaning; }));
+                                                [](const Address& it) { return !it.symbol; }));
 }
 
 }  // namespace kp

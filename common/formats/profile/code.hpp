@@ -31,7 +31,7 @@ struct SourceLine {
   int line = 0;
 };
 
-struct Meaning {
+struct Symbol {
   std::string function;  ///< The symbol round the address; empty if the binary has none.
   Owner owner = Owner::user;
   /// Those in the user's files, from the innermost inlined function outwards.
@@ -41,7 +41,7 @@ struct Meaning {
 struct Address {
   std::uint32_t binary;
   std::uint64_t offset;  ///< As the binary's own tables count.
-  std::optional<Meaning> meaning = {};
+  std::optional<Symbol> symbol = {};
 };
 
 /// Keeps each binary, address and stack once.
@@ -50,9 +50,9 @@ class Code {
   std::uint32_t add(const Binary& binary);
   AddressId add(std::uint32_t binary, std::uint64_t offset);
   StackId add(const Stack& stack);
-  void explain(AddressId id, Meaning meaning) { addresses_[id].meaning = std::move(meaning); }
+  void explain(AddressId id, Symbol symbol) { addresses_[id].symbol = std::move(symbol); }
 
-  /// Takes the other's addresses and their meanings. Returns where each went.
+  /// Takes the other's addresses and their symbols. Returns where each went.
   std::vector<AddressId> learn_from(const Code& other);
   /// Takes its stacks too, and returns where each of those went.
   std::vector<StackId> merge(const Code& other);

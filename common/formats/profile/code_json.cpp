@@ -7,12 +7,12 @@ using checked_json::Field;
 
 void write_address(JsonWriter& json, const Address& address) {
   json.field("binary", address.binary).field("offset", address.offset);
-  if (!address.meaning) return;
-  const Meaning& meaning = *address.meaning;
-  json.field("function", meaning.function)
-      .field("owner", kOwnerNames.at(static_cast<std::size_t>(meaning.owner)));
-  if (meaning.lines.empty()) return;
-  json.key("lines").array(meaning.lines, [&](const SourceLine& it) {
+  if (!address.symbol) return;
+  const Symbol& symbol = *address.symbol;
+  json.field("function", symbol.function)
+      .field("owner", kOwnerNames.at(static_cast<std::size_t>(symbol.owner)));
+  if (symbol.lines.empty()) return;
+  json.key("lines").array(symbol.lines, [&](const SourceLine& it) {
     json.object(
         [&] { json.field("function", it.function).field("file", it.file).field("line", it.line); });
   });
@@ -37,13 +37,13 @@ std::uint32_t listed_in(const std::vector<std::uint32_t>& ids, const Field& inde
   return ids[index.count()];
 }
 
-Meaning read_meaning(const Field& json) {
-  Meaning meaning{json["function"].text(), json["owner"].one_of<Owner>(kOwnerNames)};
+Symbol read_symbol(const Field& json) {
+  Symbol symbol{json["function"].text(), json["owner"].one_of<Owner>(kOwnerNames)};
   if (const auto lines = json.find("lines")) {
     for (const Field& it : lines->items())
-      meaning.lines.push_back({it["function"].text(), it["file"].text(), it["line"].small_count()});
+      symbol.lines.push_back({it["function"].text(), it["file"].text(), it["line"].small_count()});
   }
-  return meaning;
+  return symbol;
 }
 
 std::vector<StackId> read_stacks(const Field& json, Code& code) {
@@ -54,7 +54,7 @@ std::vector<StackId> read_stacks(const Field& json, Code& code) {
   std::vector<AddressId> addresses;
   for (const Field& it : json["addresses"].items()) {
     addresses.push_back(code.add(listed_in(binaries, it["binary"]), it["offset"].count()));
-    if (it.find("owner")) code.explain(addresses.back(), read_meaning(it));
+    if (it.find("owner")) code.explain(addresses.back(), read_symbol(it));
   }
   std::vector<StackId> stacks;
   for (const Field& it : json["stacks"].items()) {

@@ -27,9 +27,9 @@ template <class Listener>
 int listen(Listener listener, void* context) {
   return status_of([&](Session& session) {
     if (listener == nullptr) return false;
-    session.outsiders.add_listener(listener, context);
+    session.external_listeners.add_listener(listener, context);
     // Without Kokkos::finalize, the listener's static data goes before our last report.
-    std::atexit([] { with_session([](Session& ending) { ending.outsiders.dismiss(); }); });
+    std::atexit([] { with_session([](Session& ending) { ending.external_listeners.dismiss(); }); });
     return true;
   });
 }

@@ -220,7 +220,7 @@ void Session::report(Occasion occasion) {
   if (occasion == Occasion::checkpoint || occasion == Occasion::abrupt) return checkpoint(occasion);
 
   const Report moment{occasion, 0};
-  if (moment.is_last()) outsiders.dismiss();
+  if (moment.is_last()) external_listeners.dismiss();
   Threads::Pause pause(run.threads);
   if (moment.is_last()) {
     pause.close();

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "runtime/head/allocations.hpp"
+#include "runtime/head/external_listeners.hpp"
 #include "runtime/head/frames.hpp"
 #include "runtime/head/loader.hpp"
-#include "runtime/head/outsiders.hpp"
 #include "runtime/head/requests.hpp"
 #include "runtime/head/sections.hpp"
 #include "runtime/tool/foreign_tool.hpp"
@@ -52,7 +52,7 @@ class Session : public Sheltered {
   Sections sections{run};
   Requests requests{run, frames};
   const Run run_for_tools = run.seen_by_tools(requests);
-  Outsiders outsiders{run_for_tools};
+  ExternalListeners external_listeners{run_for_tools};
 
  private:
   enum class State : std::uint8_t { waiting, starting, running, over };

@@ -141,12 +141,12 @@ std::string SourcePlace::text() const {
 
 std::vector<SourcePlace> places_at(const Code& code, AddressId id) {
   const Address& address = code.addresses()[id];
-  const Meaning meaning = address.meaning.value_or(Meaning{});
+  const Symbol symbol = address.symbol.value_or(Symbol{});
   std::vector<SourcePlace> places;
-  places.reserve(meaning.lines.size());
-  for (const SourceLine& it : meaning.lines) places.push_back({it.file, it.line, it.function});
+  places.reserve(symbol.lines.size());
+  for (const SourceLine& it : symbol.lines) places.push_back({it.file, it.line, it.function});
   if (!places.empty() || owner_of(code, id) != Owner::user) return places;
-  if (!meaning.function.empty()) return {{"", 0, meaning.function}};
+  if (!symbol.function.empty()) return {{"", 0, symbol.function}};
   return {{"", 0, "", code.binary_of(id).path, address.offset}};
 }
 

@@ -10,20 +10,20 @@ namespace kp {
 #if KP_HAS_ELFUTILS
 namespace {
 
-Meaning meaning_at(DebugInfo& binary, Owner owner_of_all, std::uint64_t offset) {
+Symbol meaning_at(DebugInfo& binary, Owner owner_of_all, std::uint64_t offset) {
   const std::string_view symbol = binary.symbol_at(offset);
-  Meaning meaning{function_named_by(symbol), owner_of_all};
-  if (meaning.owner == Owner::user) meaning.owner = owner_of_symbol(symbol);
+  Symbol symbol{function_named_by(symbol), owner_of_all};
+  if (symbol.owner == Owner::user) symbol.owner = owner_of_symbol(symbol);
   // The user's functors are inlined into Kokkos's and the standard library's templates.
-  if (owner_of_all != Owner::user || meaning.owner == Owner::tools) return meaning;
+  if (owner_of_all != Owner::user || symbol.owner == Owner::tools) return symbol;
   const std::vector<SourceLine> lines = binary.lines_at(offset);
   for (const SourceLine& line : lines) {
     if (line.line > 0 && owner_of_source_file(line.file) == Owner::user)
-      meaning.lines.push_back(line);
+      symbol.lines.push_back(line);
   }
-  if (meaning.owner == Owner::user && !lines.empty())
-    meaning.owner = owner_of_source_file(lines.back().file);
-  return meaning;
+  if (symbol.owner == Owner::user && !lines.empty())
+    symbol.owner = owner_of_source_file(lines.back().file);
+  return symbol;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void resolve(Code& code) {
   std::map<std::uint32_t, std::vector<AddressId>> by_binary;
   for (AddressId id = 0; id < code.addresses().size(); ++id) {
     const Address& address = code.addresses()[id];
-    if (!address.meaning) by_binary[address.binary].push_back(id);
+    if (!address.symbol) by_binary[address.binary].push_back(id);
   }
   if (by_binary.empty()) return;
   const Elfutils elfutils;
@@ -58,8 +58,8 @@ std::string why_nothing_resolves() { return "the tools were built without elfuti
 #endif
 
 Owner owner_of(const Code& code, AddressId id) {
-  const std::optional<Meaning>& meaning = code.addresses()[id].meaning;
-  return meaning ? meaning->owner : owner_of_binary(code.binary_of(id).path);
+  const std::optional<Symbol>& symbol = code.addresses()[id].symbol;
+  return symbol ? symbol->owner : owner_of_binary(code.binary_of(id).path);
 }
 
 }  // namespace kp

@@ -7,13 +7,13 @@
 
 namespace kp {
 
-/// Explains each address that has no meaning yet, if its binary is still the build that ran.
+/// Explains each address that has no symbol yet, if its binary is still the build that ran.
 void resolve(Code& code);
 
 /// Why no address can be explained on this machine; empty if they can.
 std::string why_nothing_resolves();
 
-/// Going by its binary where the address has no meaning.
+/// Going by its binary where the address has no symbol.
 Owner owner_of(const Code& code, AddressId id);
 
 }  // namespace kp

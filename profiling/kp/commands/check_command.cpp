@@ -1,0 +1,231 @@
+#include "commands/check_command.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "formats/check/record.hpp"
+#include "formats/check/settings.hpp"
+#include "inputs/check_results.hpp"
+#include "launch/child_process.hpp"
+#include "launch/launched_run.hpp"
+#include "launch/other_nodes.hpp"
+#include "launch/tool_choice.hpp"
+#include "render/console.hpp"
+#include "render/units.hpp"
+#include "runtime/base/file.hpp"
+#include "sections/check.hpp"
+
+namespace kp {
+namespace {
+
+constexpr int kFaultFound = 1;
+
+void pass_option(const char* flag, const Setting& setting, const std::string& value) {
+  if (value.empty()) return;
+  if (!setting.accepts(value)) {
+    throw std::runtime_error(
+        formatted("{} is {}, but it takes {}", flag, in_quotes(value), setting.accepted()));
+  }
+  setenv(setting.variable, value.c_str(), 1);
+}
+
+/// The last slash keeps blanks that end the name.
+std::string whole_path(const std::string& folder) {
+  return folder.empty() ? "" : (std::filesystem::absolute(folder) / "").string();
+}
+
+/// `1%` is 0.01.
+std::string as_share(const std::string& text) {
+  const std::optional<double> percent =
+      ends_with(text, "%") ? parse_number(trimmed(text.substr(0, text.size() - 1))) : std::nullopt;
+  return percent ? formatted("{}", *percent / 100) : text;
+}
+
+void pass_options(const CheckOptions& options) {
+  pass_option("--exclude", check::kExcluded, joined(options.excluded, ";"));
+  pass_option("--allow-infinity", check::kMayBeInfinite, joined(options.may_be_infinite, ";"));
+  pass_option("--type", check::kTypes, joined(options.types, ";"));
+  pass_option("--every", check::kEveryLaunch, options.every);
+  pass_option("--from", check::kFirstLaunch, options.from);
+  pass_option("--to", check::kLastLaunch, options.to);
+  pass_option("--record", check::kRecord, whole_path(options.record));
+  pass_option("--against", check::kAgainst, whole_path(options.against));
+  pass_option("--tolerance", check::kTolerance, as_share(options.tolerance));
+  pass_option("--noise", check::kNoise, options.noise);
+  pass_option("--no-fill", check::kFill, options.no_fill ? "off" : "");
+  pass_option("--stop", check::kStop, options.stop ? "on" : "");
+  setenv(check::kOwnReport.variable, "off", 1);
+  if (!options.to.empty() &&
+      parse_number(trimmed(options.to)) < parse_number(trimmed(options.from)))
+    throw std::runtime_error("--to is before --from, so nothing would be checked");
+}
+
+check::RecordHeader open_record(const std::string& folder, int rank) {
+  const std::string path = check::record_path(folder, rank);
+  try {
+    return check::RecordReader(path).header();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(
+        formatted("cannot use the record {}: {}", printable(path), error.what()));
+  }
+}
+
+/// Before the run, which may be long. Where each rank has its own `kp`, each tests its own part.
+void test_record(const std::string& folder, const Process& process) {
+  if (std::filesystem::is_regular_file(folder)) {
+    throw std::runtime_error(
+        formatted("cannot use the record {}: it is a file; name the folder that --record made",
+                  printable(folder)));
+  }
+  const check::RecordHeader first = open_record(folder, 0);
+  const int own = process.rank.value_or(0);
+  const int end = process.is_one_of_many() ? std::min(own + 1, first.rank_count) : first.rank_count;
+  for (int rank = std::max(own, 1); rank < end; ++rank) {
+    const check::RecordHeader header = open_record(folder, rank);
+    if (header.launch == first.launch && header.rank == rank) continue;
+    throw std::runtime_error(
+        formatted("cannot use the record {}: it is of another run or rank than its name says",
+                  printable(check::record_path(folder, rank))));
+  }
+}
+
+bool is_whole(const std::vector<check::Result>& results) {
+  const auto ended = std::count_if(results.begin(), results.end(),
+                                   [](const check::Result& it) { return it.has_ended; });
+  return results.empty() || ended >= results[0].rank_count;
+}
+
+/// Waits for the other ranks while their results keep coming. Once a rank has failed, a launcher
+/// leaves the others about a second.
+std::vector<check::Result> await_results(CheckResults& files, bool has_failed) {
+  const std::chrono::milliseconds patience(has_failed ? 300 : 5000);
+  std::vector<check::Result> results = files.read();
+  std::ptrdiff_t ended = 0;
+  for (auto deadline = std::chrono::steady_clock::now() + patience;
+       !is_whole(results) && std::chrono::steady_clock::now() < deadline;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    results = files.read();
+    const auto count = std::count_if(results.begin(), results.end(),
+                                     [](const check::Result& it) { return it.has_ended; });
+    if (std::exchange(ended, count) < count) deadline = std::chrono::steady_clock::now() + patience;
+  }
+  return results;
+}
+
+/// This command without what made it coarse, for the given launches.
+std::vector<std::string> narrower(const CheckOptions& options, check::Launches launches) {
+  std::vector<std::string> words{"kp",     "check",
+                                 "--from", std::to_string(launches.first),
+                                 "--to",   std::to_string(launches.last)};
+  const auto add = [&](const char* flag, const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      if (starts_with(value, "-")) {
+        words.push_back(formatted("{}={}", flag, value));
+      } else if (!value.empty()) {
+        words.insert(words.end(), {flag, value});
+      }
+    }
+  };
+  add("--exclude", options.excluded);
+  add("--allow-infinity", options.may_be_infinite);
+  add("--type", options.types);
+  add("--against", {options.against});
+  add("--tolerance", {options.tolerance});
+  add("--noise", {options.noise});
+  add("--kokkos", {options.launch.kokkos});
+  add("-o", {options.launch.folder});
+  if (options.no_fill) words.emplace_back("--no-fill");
+  if (options.launch.no_mpi) words.emplace_back("--no-mpi");
+  words.emplace_back("--");
+  words.insert(words.end(), options.launch.command.begin(), options.launch.command.end());
+  return words;
+}
+
+void show_narrowing(Terminal& terminal, const CheckSummary& summary, const CheckOptions& options) {
+  if (summary.faults.empty() || !summary.faults[0].earliest.suspects) return;
+  const check::Fault& fault = summary.faults[0].earliest;
+  const check::Launches launches = *fault.suspects;
+  terminal.heading(
+      formatted("To name the culprit, check those launches one by one{}:",
+                Process::current().is_one_of_many() ? ", under the same launcher" : ""));
+  terminal.command(narrower(options, launches));
+  if (fault.check != "difference" && fault.check != "sequence") return;
+  terminal.paragraph(
+      formatted("If the record is coarse too, first make it again with --from {} --to {}.",
+                launches.first, launches.last));
+}
+
+std::string failure_of(int status, const CheckOptions& options, bool has_faults) {
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  if (has_faults && options.stop) return "The program was stopped there, as --stop asks.";
+  std::string text = signal != 0
+                         ? formatted("The program was ended by {}.", signal_text(signal))
+                         : formatted("The program failed with status {}.", WEXITSTATUS(status));
+  if (!has_faults && !options.no_fill && signal != SIGINT && signal != SIGTERM) {
+    text +=
+        " If it does so only under kp check, try --no-fill: it may use an integer of a View "
+        "that it never wrote.";
+  }
+  return text;
+}
+
+void show_check(const CheckSummary& summary, const CheckOptions& options, int status) {
+  Terminal terminal(STDERR_FILENO);
+  const bool has_faults = !summary.faults.empty();
+  if (has_faults || (status == 0 && summary.problems.empty() && summary.gaps.empty())) {
+    show_faults(terminal, summary);
+  } else {
+    terminal.heading("kp check could not finish, and found no fault as far as it came.");
+  }
+  if (status != 0) terminal.paragraph(failure_of(status, options, has_faults));
+  for (const std::string& gap : summary.gaps) terminal.paragraph(gap);
+  show_coverage(terminal, summary);
+  if (!options.record.empty() && summary.problems.empty() && summary.gaps.empty())
+    terminal.paragraph(formatted("The record is in {}.", in_quotes(options.record)));
+  show_narrowing(terminal, summary, options);
+  write_to(stderr, '\n' + terminal.text());
+  for (const std::string& problem : summary.problems) complain(problem);
+}
+
+}  // namespace
+
+int check_command(const CheckOptions& options) {
+  const Process process = Process::current();
+  const bool summarises = process.rank.value_or(0) == 0;
+  const Catalogue catalogue;
+  if (summarises) warn_of_variables(catalogue);
+  pass_options(options);
+  if (!options.against.empty()) test_record(options.against, process);
+  if (!options.record.empty()) make_writable_folder(options.record);
+  choose_checks(options.launch, catalogue, release_for(options.launch));
+  const std::string folder = prepare_folder(options.launch);
+
+  const LaunchedRun own(folder, process);
+  const int status = run_child(reaching_every_node(options.launch.command));
+  leave_time_for_rank_zero(status);
+  CheckResults files(folder, own.name(), summarises && process.is_one_of_many());
+  // A launcher ends all ranks when one fails, so a fault alone is for rank 0 to tell.
+  if (!summarises && status == 0) return 0;
+  const std::vector<check::Result> results =
+      summarises && process.is_one_of_many() ? await_results(files, status != 0) : files.read();
+  const CheckSummary summary = summarise_checks(results);
+  if (summarises && results.empty()) {
+    complain(formatted(
+        "nothing was checked, since no process loaded the tools{}. `kp run` with the same command "
+        "lists what may cause that.",
+        status != 0 ? ", and the command failed" : ""));
+  } else if (summarises) {
+    show_check(summary, options, status);
+  }
+  if (!summary.faults.empty()) return kFaultFound;
+  return status == 0 && !results.empty() && summary.problems.empty() && summary.gaps.empty()
+             ? 0
+             : kBadUse;
+}
+
+}  // namespace kp

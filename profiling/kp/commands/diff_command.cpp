@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <set>
+
+#include "commands/commands.hpp"
+#include "commands/page_file.hpp"
+#include "inputs/all_runs.hpp"
+#include "launch/percentage.hpp"
+#include "render/console.hpp"
+#include "runtime/base/text.hpp"
+#include "sections/views.hpp"
+
+namespace kp {
+namespace {
+
+std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
+  std::set<Counted> chosen;
+  const std::vector<std::string> words = split(lower_case(joined(lists, ",")), ", ");
+  for (const std::string& word :
+       words.empty() && !lists.empty() ? std::vector{std::string()} : words) {
+    const auto* known = std::find(kCountedNames.begin(), kCountedNames.end(), word);
+    if (known == kCountedNames.end()) {
+      throw std::runtime_error(
+          formatted("--fail-on has {}, but it takes any of {}", in_quotes(word),
+                    joined({kCountedNames.begin(), kCountedNames.end()}, ",")));
+    }
+    chosen.insert(static_cast<Counted>(known - kCountedNames.begin()));
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+bool has_died(const Profile& profile) {
+  const auto is_death = [](const End& it) {
+    return it.cause != Cause::signal && (it.cause != Cause::quick_exit || it.status != 0);
+  };
+  return profile.has_no_figures() ||
+         (profile.is_partial() && std::any_of(profile.ends.begin(), profile.ends.end(), is_death));
+}
+
+/// A run that died early would pass for a quick one. It is a problem if it is the side's latest.
+std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
+  std::vector<std::vector<Program>> runs = read_all_runs({side}, problems);
+  const auto is_over = [](const Program& it) { return it.profile->ending != Occasion::checkpoint; };
+  const bool has_whole_run = std::any_of(runs.begin(), runs.end(), [&](const auto& run) {
+    return std::all_of(run.begin(), run.end(), is_over);
+  });
+  for (std::vector<Program>& run : runs) {
+    const auto is_left_out = [&](const Program& it) {
+      if (!has_died(*it.profile) && (is_over(it) || !has_whole_run)) return false;
+      const std::string text = formatted("a run of {} in {} is left out, since it did not finish",
+                                         in_quotes(it.name), in_quotes(it.folder));
+      &run == &runs.back() ? problems.push_back(text) : complain(text);
+      return true;
+    };
+    run.erase(std::remove_if(run.begin(), run.end(), is_left_out), run.end());
+  }
+  runs.erase(std::remove_if(runs.begin(), runs.end(), [](const auto& it) { return it.empty(); }),
+             runs.end());
+  return sort_into_repeats(std::move(runs));
+}
+
+}  // namespace
+
+int diff_command(const DiffOptions& options) {
+  const DiffRules rules{percentage_in("--fail-above", options.tolerance.value_or("10%")) / 100,
+                        options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
+  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  Problems problems;
+  const std::vector<Repeats> before = read_side(options.before, problems);
+  const std::vector<Repeats> after = read_side(options.after, problems);
+  const bool all_read = complain_of(problems);
+  if (before.empty() || after.empty()) return kBadUse;
+
+  const Diff diff(before, after, rules);
+  if (options.format == "json") {
+    print(json_of(diff));
+  } else {
+    print_document(document_of(diff, options.rows), options.format);
+  }
+  if (diff.programs.empty()) throw std::runtime_error("the sides have no program in common");
+  if (!options.html.empty()) write_page(options.html, page_data_of(diff));
+  if (!all_read) return kBadUse;
+  if (diff.count(Ruling::regression) > 0) return kRegression;
+  if (diff.is_unchecked())
+    throw std::runtime_error("--fail-on asks for counts that cannot be checked");
+  return 0;
+}
+
+}  // namespace kp

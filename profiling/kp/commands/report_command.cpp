@@ -1,0 +1,156 @@
+#include <unistd.h>
+
+#include <map>
+#include <stdexcept>
+
+#include "commands/commands.hpp"
+#include "commands/page_file.hpp"
+#include "render/console.hpp"
+#include "runtime/base/text.hpp"
+#include "sections/data_frames.hpp"
+#include "sections/views.hpp"
+
+namespace kp {
+namespace {
+
+struct Choice {
+  std::vector<const RunFiles*> runs;
+  std::vector<std::string> notes;
+};
+
+/// Each file that is named stands for its run, and each folder for its latest.
+Choice choose_runs(const std::vector<RunFiles>& runs, const ReportOptions& options) {
+  if (options.run > runs.size())
+    throw std::runtime_error(formatted("--run is {}, but these files hold {}", options.run,
+                                       counted(runs.size(), "run")));
+  if (options.run > 0) return {{&runs[options.run - 1]}, {}};
+  std::map<std::size_t, const RunFiles*> latest;
+  for (const RunFiles& run : runs) {
+    for (const ProgramFiles& program : run.programs) {
+      for (const ResultFile& file : program.files) {
+        if (file.folder) latest[*file.folder] = &run;
+      }
+    }
+  }
+  Choice choice;
+  for (const RunFiles& run : runs) {
+    if (run.has_file(
+            [&](const ResultFile& file) { return !file.folder || latest[*file.folder] == &run; }))
+      choice.runs.push_back(&run);
+  }
+  if (choice.runs.size() < runs.size()) {
+    choice.notes.push_back(
+        formatted("{} of {} runs in the folder{}; --run N shows another, from 1 for the oldest.",
+                  choice.runs.size() == 1 ? "This is the latest" : "These are the latest",
+                  runs.size(), latest.size() > 1 ? "s" : ""));
+  }
+  return choice;
+}
+
+/// Lays out one program after another, so that only one is in memory at a time.
+class Printer {
+ public:
+  Printer(const ReportOptions& options, bool has_several)
+      : options_(options), has_several_(has_several) {}
+
+  void add(const Program& program, const std::string& heading,
+           const std::vector<std::string>& notes) {
+    const bool is_text = options_.format == "text" && options_.html.empty();
+    if (is_text) {
+      Terminal terminal(STDOUT_FILENO);
+      if (has_several_) terminal.paragraph("==== " + heading, Terminal::Style::bold);
+      show_report(terminal, program, notes, options_.rows);
+      print((shown_++ > 0 ? "\n" : "") + terminal.text());
+    } else if (program.profile) {
+      add_as_data(program, notes);
+    } else {
+      complain(formatted("{} left no profile, and its other files can only be shown as text",
+                         in_quotes(program.name)));
+    }
+  }
+
+  /// Returns whether there was anything to show.
+  bool finish() const {
+    if (!json_.empty()) print(json_view(json_));
+    if (pages_.empty()) return shown_ > 0;
+    write_page(options_.html, pages_);
+    return true;
+  }
+
+ private:
+  void add_as_data(const Program& program, const std::vector<std::string>& notes) {
+    ProgramReport report(program);
+    report.notes.insert(report.notes.end(), notes.begin(), notes.end());
+    if (options_.format == "json") json_.push_back(json_of(report));
+    if (const std::string& table = options_.table; !table.empty())
+      print((shown_ == 0 ? tidy_heading(table) : "") + tidy_rows(table, report));
+    if (options_.format == "csv" && options_.table.empty())
+      print((shown_ == 0 ? csv_heading() : "") + csv_rows_of(report));
+    if (options_.format == "folded")
+      print(
+          folded_view(report, has_several_ ? formatted("{} ({})", program.name, shown_ + 1) : ""));
+    if (!options_.html.empty()) pages_.push_back(page_data_of(report));
+    ++shown_;
+  }
+
+  const ReportOptions& options_;
+  bool has_several_;
+  std::size_t shown_ = 0;
+  std::vector<std::string> json_;
+  std::vector<std::string> pages_;
+};
+
+struct Chosen {
+  const RunFiles* run;
+  const ProgramFiles* files;
+  std::string heading;
+};
+
+std::vector<Chosen> choose_programs(const Choice& choice, const std::string& wanted) {
+  std::vector<Chosen> chosen;
+  for (std::size_t i = 0; i < choice.runs.size(); ++i) {
+    const std::vector<ProgramFiles>& programs = choice.runs[i]->programs;
+    for (std::size_t j = 0; j < programs.size(); ++j) {
+      if (!wanted.empty() && wanted != std::to_string(j + 1) && wanted != programs[j].name())
+        continue;
+      std::vector<std::string> parts;
+      if (choice.runs.size() > 1)
+        parts.push_back(formatted("Run {} of {}", i + 1, choice.runs.size()));
+      if (programs.size() > 1)
+        parts.push_back(formatted("Program {} of {}", j + 1, programs.size()));
+      chosen.push_back({choice.runs[i], &programs[j], joined(parts, ": ")});
+    }
+  }
+  if (chosen.empty() && !choice.runs.empty())
+    throw std::runtime_error(
+        formatted("--program is {}, but no program has that number or name", in_quotes(wanted)));
+  return chosen;
+}
+
+}  // namespace
+
+int report_command(const ReportOptions& options) {
+  if (!options.table.empty() && options.format != "csv")
+    throw std::runtime_error(formatted("--table gives CSV, but --format is {}", options.format));
+  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  Problems problems;
+  const std::vector<RunFiles> runs = sort_into_runs(find_results(options.paths, problems));
+  const std::size_t unplaced = problems.size();
+  bool all_read = complain_of(problems);
+  const Choice choice = choose_runs(runs, options);
+  const std::vector<Chosen> programs = choose_programs(choice, options.program);
+
+  Printer printer(options, programs.size() > 1);
+  for (const auto& [run, files, heading] : programs) {
+    problems.clear();
+    const std::optional<Program> program = read_program(*run, *files, options.rows, problems);
+    all_read = complain_of(problems) && all_read;
+    std::vector<std::string> notes = choice.notes;
+    if (const std::size_t unread = unplaced + problems.size(); unread > 0)
+      notes.insert(notes.begin(), formatted("Files that could not be read: {}.", unread));
+    if (program) printer.add(*program, heading, notes);
+  }
+  return printer.finish() && all_read ? 0 : kBadUse;
+}
+
+}  // namespace kp

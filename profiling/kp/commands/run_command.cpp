@@ -1,0 +1,171 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "commands/commands.hpp"
+#include "figures/ranking.hpp"
+#include "launch/child_process.hpp"
+#include "launch/final_profiles.hpp"
+#include "launch/launched_run.hpp"
+#include "launch/other_nodes.hpp"
+#include "launch/run_journal.hpp"
+#include "launch/tool_choice.hpp"
+#include "render/console.hpp"
+#include "runtime/base/file.hpp"
+#include "sections/views.hpp"
+
+namespace kp {
+namespace {
+
+/// When no process on this node loaded the tools.
+std::string why_nothing_was_heard(int status, KokkosRelease release, bool has_left_processes) {
+  if (has_left_processes)
+    return "there is no profile yet: the command left a process running in the background. If that "
+           "uses Kokkos, it writes one when it ends.";
+  if (WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT)
+    return formatted(
+        "no profile was written: {} ended the command before any process on this node had loaded "
+        "the tools.",
+        signal_text(WTERMSIG(status)));
+  std::string text =
+      "no profile was written, and Kokkos loaded no tool of ours on this node. That happens when\n";
+  if (status != 0)
+    text +=
+        "  - the program failed on other nodes, or before Kokkos::initialize; its status says that "
+        "it failed;\n";
+  if (status != 0 && release != KokkosRelease::from_3_7) {
+    text +=
+        "  - a script sets KOKKOS_TOOLS_LIBS, and Kokkos aborts since the KOKKOS_PROFILE_LIBRARY "
+        "that kp set for releases up "
+        "to 3.6 then differs; `kp run --kokkos 4` leaves that one unset;\n";
+  }
+  if (release == KokkosRelease::unknown) text += "  - the program does not use Kokkos;\n";
+  return text +
+         "  - the program or its script picks its own tool, by KOKKOS_TOOLS_LIBS, "
+         "--kokkos-tools-libs or in code;\n"
+         "  - Kokkos was built with Kokkos_ENABLE_LIBDL=OFF, or the program is linked statically;\n"
+         "  - the tools were built with a newer compiler than the program's C++ library;\n"
+         "  - a launcher or container does not pass on the KOKKOS_* variables (then put `kp run` "
+         "inside it).";
+}
+
+/// Of a run with many programs, the longest stand for all.
+void summarise(const RunFiles& run, const std::string& folder) {
+  constexpr std::size_t kMostSummaries = 5;
+  struct Summary {
+    double time;
+    std::string text;
+  };
+  Terminal terminal(STDERR_FILENO);
+  Table programs{
+      "The programs of this run", {{"time", Unit::time, true}, {"ranks", Unit::count}}, "program"};
+  std::vector<Summary> summaries;
+  for (const ProgramFiles& files : run.programs) {
+    Problems problems;
+    const std::optional<Program> program = read_program(run, files, 0, problems);
+    if (program) store_symbols(*program, files, problems);
+    complain_of(problems);
+    if (!program) continue;
+    const std::size_t number = static_cast<std::size_t>(&files - run.programs.data()) + 1;
+    Terminal own(STDERR_FILENO);
+    if (run.programs.size() > 1)
+      own.paragraph(formatted("==== Program {} of {}", number, run.programs.size()),
+                    Terminal::Style::bold);
+    show_summary(own, *program, {});
+    const Amount time = run_time_of(*program);
+    summaries.push_back({time.value, own.text()});
+    programs.rows.push_back({{time, {static_cast<double>(program->rank_count)}},
+                             formatted("{}. {}", number, joined(program->command, " ")),
+                             "",
+                             0,
+                             time.value});
+  }
+  if (summaries.size() > kMostSummaries) {
+    sort_largest_first(summaries, [](const auto& it) { return it.time; });
+    summaries.resize(3);
+    terminal.table(programs, 20);
+    terminal.heading("The three longest are summarised above; `--program N` picks one.");
+  }
+  terminal.paragraph("More, as text or with --html FILE as a page:", Terminal::Style::faint);
+  terminal.command({"kp", "report", starts_with(folder, "-") ? "./" + folder : folder});
+  std::string text;
+  for (const Summary& summary : summaries) text += '\n' + summary.text;
+  if (!summaries.empty())
+    write_to(stderr, text + (summaries.size() > 1 ? "\n" : "") + terminal.text());
+}
+
+void explain_deprecation(const std::vector<RunJournal::Story>& stories, KokkosRelease release) {
+  const auto is_recent = [](const RunJournal::Story& story) { return story.kokkos_release >= 307; };
+  if (release == KokkosRelease::from_3_7 || stories.empty() ||
+      !std::all_of(stories.begin(), stories.end(), is_recent))
+    return;
+  complain(
+      formatted("Kokkos's warning about KOKKOS_PROFILE_LIBRARY is kp's doing: the command did not "
+                "show that no release "
+                "up to 3.6 needs it. `kp run --kokkos {}` leaves it unset.",
+                std::max(stories[0].kokkos_release / 100, 4)));
+}
+
+/// The program's status matters more than the summary.
+void report_apart(const std::function<void()>& report, const std::string& folder) {
+  const auto guarded = [](const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      complain(error.what());
+    }
+  };
+  guarded([&] {
+    const int status = run_apart([&] { guarded(report); });
+    if (status == 0) return;
+    complain(
+        formatted("the summary was {}; the files are in {}",
+                  WIFSIGNALED(status) ? "ended by " + signal_text(WTERMSIG(status)) : "not made",
+                  in_quotes(folder)));
+  });
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  const Process process = Process::current();
+  const bool summarises = process.rank.value_or(0) == 0;
+  const Catalogue catalogue;
+  const KokkosRelease release = release_for(options);
+  if (summarises) warn_of_variables(catalogue);
+  choose_tools(options, catalogue, release);
+  const std::string folder = prepare_folder(options);
+  int status = 0;
+  {
+    LaunchedRun own(folder, process);
+    const RunJournal journal(own.name());
+    status = run_child(reaching_every_node(options.command));
+    const bool has_left_processes = has_descendants();
+    const auto report = [&] {
+      std::vector<RunJournal::Story> stories = journal.stories(status);
+      explain_deprecation(stories, release);
+      std::optional<RunFiles> run = own.await();
+      Problems problems;
+      if (run) store_final_profiles(*run, stories, status, problems);
+      complain_of(problems);
+      const std::vector<std::string> mishaps = mishaps_in(stories, status);
+      for (const std::string& mishap : mishaps) complain(mishap);
+      if (run) {
+        own.explain_unheard_ranks(*run, stories, options.command);
+        return summarise(*run, folder);
+      }
+      if (stories.empty())
+        return complain(why_nothing_was_heard(status, release, has_left_processes));
+      if (mishaps.empty())
+        complain(
+            "the tools ran, but wrote no profile here; the program or its script must have changed "
+            "their settings.");
+    };
+    if (summarises) report_apart(report, folder);
+  }
+  return end_like(status);
+}
+
+}  // namespace kp

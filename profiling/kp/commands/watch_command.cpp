@@ -1,0 +1,74 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <thread>
+
+#include "commands/commands.hpp"
+#include "inputs/launches.hpp"
+#include "render/console.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "sections/views.hpp"
+
+namespace kp {
+namespace {
+
+struct Sight {
+  std::string text;
+  std::size_t files = 0;
+};
+
+/// A job that was killed leaves its positions too, but no longer rewrites them.
+bool may_be_running(const Position& position) {
+  const double age = seconds(now<std::chrono::system_clock>()) - position.written;
+  return position.signal == 0 && age < 2 * position.interval + kSecondsOfSkew;
+}
+
+Sight look_at(const WatchOptions& options) {
+  Problems passing;  // A rank that ends takes its file away, maybe while it is being read.
+  std::vector<ResultFile> files = find_results({options.folder}, passing);
+  Sight sight{"", files.size()};
+  const std::vector<RunFiles> runs = sort_into_runs(std::move(files));
+  Terminal terminal(STDOUT_FILENO);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (const ProgramFiles& of_program : runs[i].programs) {
+      const Program program = read_positions(runs[i], of_program);
+      const std::vector<Position>& positions = program.positions;
+      const bool is_latest = i + 1 == runs.size();
+      if (is_latest ? positions.empty()
+                    : std::none_of(positions.begin(), positions.end(), may_be_running))
+        continue;
+      const std::string which =
+          runs.size() > 1 ? formatted("Run {} of {}: ", i + 1, runs.size()) : "";
+      terminal.heading(which + joined(program.command, " "));
+      show_positions(terminal, program, options.rows);
+    }
+  }
+  if (terminal.text().empty()) {
+    terminal.paragraph(runs.empty() ? "No run has left word here yet."
+                                    : "No run here is running now; kp report shows the results.");
+  }
+  sight.text = terminal.text();
+  return sight;
+}
+
+}  // namespace
+
+int watch_command(const WatchOptions& options) {
+  if (!is_folder(options.folder))
+    throw std::runtime_error(
+        formatted("{} is no folder; name the one that the job's kp run writes to",
+                  in_quotes(options.folder)));
+  const bool refreshes = !options.once && isatty(STDOUT_FILENO) != 0;
+  while (true) {
+    const Sight sight = look_at(options);
+    print((refreshes ? "\x1b[H\x1b[2J" : "") + sight.text);
+    if (!refreshes) return 0;
+    constexpr double kFilesPerSecond = 1000;
+    std::this_thread::sleep_for(std::chrono::duration<double>(
+        std::max(2.0, static_cast<double>(sight.files) / kFilesPerSecond)));
+  }
+}
+
+}  // namespace kp

@@ -1,0 +1,273 @@
+#include "figures/report.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "figures/mpi_time.hpp"
+#include "figures/ranking.hpp"
+#include "render/names.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "sections/notes.hpp"
+
+namespace kp {
+namespace {
+
+using Basis = Amount::Basis;
+
+/// From `calls`, `time` and `device_time`.
+void derive_the_rest(Figures& figures, Kind kind, const ProgramReport& report) {
+  const auto share = [&](const Amount& it) {
+    return Amount{report.share_of_run(it.value), it.basis};
+  };
+  figures.share = share(figures.time);
+  figures.device_share = report.share_of_run(figures.device_time);
+  const bool ran_on_device = (figures.device_time > 0 || figures.on_device().is_estimate()) &&
+                             contains(kKernels | kCopies, kind);
+  figures.clock = ran_on_device ? Clock::device : Clock::host;
+  figures.work = ran_on_device ? figures.on_device() : figures.time;
+  figures.work_share = share(figures.work);
+  figures.each = figures.work.over(figures.calls);
+}
+
+void fill_in_from_totals(Figures& figures, const Totals& totals, const ProgramReport& report) {
+  figures.calls = report.per_rank(totals.calls);
+  figures.time = {report.per_rank(totals.time), totals.never_sampled() ? Basis::unknown
+                                                : totals.estimated     ? Basis::estimated
+                                                                       : Basis::measured};
+  figures.margin = {report.per_rank(totals.margin.value_or(0)),
+                    totals.margin ? Basis::measured : Basis::unknown};
+}
+
+void add_own_device_time(Figures& figures, const DeviceUse& use, const ProgramReport& report) {
+  Figures own;
+  own.device_time = report.per_rank(use.time);
+  own.device_basis = use.is_unknown() ? Basis::unknown
+                     : use.estimated  ? Basis::estimated
+                                      : Basis::measured;
+  own.device_margin = {report.per_rank(use.margin.value_or(0)),
+                       use.margin ? Basis::measured : Basis::unknown};
+  figures.add_device_time(own);
+}
+
+std::vector<PathFigures> figures_by_path(const ProgramReport& report) {
+  const CallTree& tree = report.tree;
+  const std::vector<double> self = tree.self_times();
+  const std::vector<Account> accounts = accounts_by_node(report.profile);
+  std::vector<PathFigures> paths(tree.size());
+  for (NodeId id = tree.size(); id-- > 0;) {
+    const Node& node = tree[id];
+    PathFigures& path = paths[id];
+    fill_in_from_totals(path, node, report);
+    add_own_device_time(path, node.device, report);
+    derive_the_rest(path, node.kind, report);
+    path.account = accounts[id];
+    path.self = {report.per_rank(self[id]), std::max(path.self.basis, path.time.basis)};
+    path.device_self = report.per_rank(node.device.time);
+    path.device_idle += report.per_rank(std::min(node.device_idle, self[id]));
+    path.bytes = report.per_rank(node.bytes);
+    path.least_on_a_rank = node.rank_time.min_over(report.profile.ranks.size());
+    path.most_on_a_rank = node.rank_time.max;
+    path.slowest_rank = node.rank_time.max_rank;
+    path.weight =
+        std::max({path.weight, node.rank_time.max, node.rank_device.max, path.device_time});
+    path.host_extent = std::max(path.host_extent, path.time.value);
+    if (id == kRoot) break;
+    PathFigures& parent = paths[node.parent];
+    parent.host_extent += path.host_extent;
+    parent.add_device_time(path);
+    if (node.estimated) parent.self.basis = Basis::estimated;
+    parent.device_idle += path.device_idle;
+    parent.weight = std::max(parent.weight, path.weight);
+  }
+  return paths;
+}
+
+PathFigures top_level_of(const ProgramReport& report) {
+  const PathFigures& root = report.paths[kRoot];
+  const Spread& by_rank = report.tree[kRoot].rank_self;
+  PathFigures own;
+  own.calls = root.calls;
+  own.time = own.self = root.self;
+  own.margin.basis = own.time.is_estimate() ? Basis::unknown : Basis::measured;
+  own.device_self = root.device_self;
+  add_own_device_time(own, report.tree[kRoot].device, report);
+  derive_the_rest(own, Kind::root, report);
+  own.device_idle = std::min(report.per_rank(report.tree[kRoot].device_idle), own.self.value);
+  own.least_on_a_rank = by_rank.ranks > 0 ? by_rank.min : std::nan("");
+  own.most_on_a_rank = by_rank.ranks > 0 ? by_rank.max : std::nan("");
+  own.slowest_rank = by_rank.ranks > 0 ? by_rank.max_rank : std::nan("");
+  return own;
+}
+
+void add_metrics(Label& label, const Node& node, const ProgramReport& report) {
+  // Without an identity, a file has only the sums of the sampled calls.
+  if (node.estimated && !report.profile.identity) return;
+  for (const auto& [name, value] : node.metrics) {
+    Amount& sum = label.metrics[name];
+    sum.value += report.per_rank(value);
+    if (node.estimated) sum.basis = Basis::estimated;
+  }
+}
+
+/// Time in a frame that lies within another of its label counts once.
+std::vector<Label> figures_by_label(const ProgramReport& report) {
+  const CallTree& tree = report.tree;
+  const std::vector<NodeId> numbers = tree.label_numbers();
+  std::vector<std::size_t> open(tree.size());
+  std::vector<std::size_t> places(tree.size(), SIZE_MAX);
+  std::vector<Label> labels;
+  std::vector<Totals> totals;
+  std::size_t open_copies = 0;
+  const auto enter = [&](NodeId id) {
+    const Node& node = tree[id];
+    std::size_t& place = places[numbers[id]];
+    if (place == SIZE_MAX) {
+      place = labels.size();
+      totals.emplace_back();
+      Label& added = labels.emplace_back();
+      added.name = node.name;
+      added.shown_name = report.name_of(id);
+      added.kind = node.kind;
+    }
+    Label& label = labels[place];
+    if (label.node == kRoot || report.paths[id].work.value > report.paths[label.node].work.value)
+      label.node = id;
+    label.is_unlabelled = label.is_unlabelled || node.unlabelled;
+    label.is_part_of_copies = label.is_part_of_copies && open_copies > 0;
+    add_sources(label.sources, report.sources.of(id));
+    if (node.kind == Kind::copy) ++open_copies;
+    if (open[numbers[id]]++ > 0) {
+      totals[place].calls += node.calls;
+      return true;
+    }
+    totals[place].merge(node);
+    label.add_device_time(report.paths[id]);
+    label.account.add(report.paths[id].account);
+    const bool ran_on_device = report.paths[id].clock == Clock::device;
+    label.weight =
+        std::max(label.weight, ran_on_device ? node.rank_device.max : node.rank_time.max);
+    add_metrics(label, node, report);
+    return true;
+  };
+  tree.walk(enter, [&](NodeId id) {
+    --open[numbers[id]];
+    if (tree[id].kind == Kind::copy) --open_copies;
+  });
+  for (std::size_t place = 0; place < labels.size(); ++place) {
+    Label& label = labels[place];
+    fill_in_from_totals(label, totals[place], report);
+    derive_the_rest(label, label.kind, report);
+    label.weight = std::max(label.weight, label.work.value);
+  }
+  sort_largest_first(labels, [](const Label& label) { return label.work.value; });
+  return labels;
+}
+
+std::vector<CopyDirection> directions_of(const ProgramReport& report) {
+  std::vector<CopyDirection> directions;
+  for (const NodeId id : report.copies) {
+    const CopyRoute& route = *report.tree[id].copy;
+    const std::string from = route.type == CopyType::fill ? "" : route.from_space;
+    auto known = std::find_if(directions.begin(), directions.end(), [&](const CopyDirection& it) {
+      return it.from_space == from && it.to_space == route.to_space && it.type == route.type;
+    });
+    if (known == directions.end())
+      known = directions.insert(known, {from, route.to_space, route.type});
+    const PathFigures& copy = report.paths[id];
+    known->calls += copy.calls;
+    known->bytes += copy.bytes;
+    known->time += copy.work.value;
+    known->clock = std::max(known->clock, copy.clock);
+    if (copy.work.is_estimate()) known->basis = Basis::estimated;
+  }
+  sort_largest_first(directions, [](const CopyDirection& it) { return it.bytes; });
+  return directions;
+}
+
+std::vector<DeviceFigures> devices_of(const ProgramReport& report) {
+  std::vector<DeviceFigures> devices;
+  for (const auto& [name, device] : report.profile.devices) {
+    const double busy = device.busy / device.ranks;
+    devices.push_back({name, busy, std::max(report.time - busy, 0.0),
+                       std::min(ratio(busy, report.time), 1.0),
+                       std::max(device.span - device.busy, 0.0) / device.ranks,
+                       device.estimated ? Basis::estimated : Basis::measured});
+  }
+  return devices;
+}
+
+}  // namespace
+
+void Figures::add_device_time(const Figures& other) {
+  device_time += other.device_time;
+  device_basis = std::max(device_basis, other.device_basis);
+  if (device_time > 0) device_basis = std::min(device_basis, Basis::estimated);
+  device_margin = {device_margin.value + other.device_margin.value,
+                   std::max(device_margin.basis, other.device_margin.basis)};
+}
+
+Amount run_time_of(const Program& program) {
+  if (!program.profile) return {0, Basis::unknown};
+  return Amount{program.profile->tree[kRoot].time}.over(
+      static_cast<double>(program.profile->ranks.size()));
+}
+
+ProgramReport::ProgramReport(const Program& of_program)
+    : program(of_program),
+      profile(*program.profile),
+      tree(profile.tree),
+      time(run_time_of(program).value),
+      whole_time(per_rank(tree.whole_time())),
+      kernel_time(per_rank(times_in(tree, kKernels)[kRoot])),
+      host_threads(profile.ranks[0].threads),
+      is_on_device(uses_a_device(profile)),
+      unmeasured(unmeasured_parts(profile)),
+      memory(profile),
+      sources(profile),
+      hot_spots(profile) {
+  for (const RankProfile& rank : profile.ranks) {
+    if (rank.threads != host_threads) host_threads = 0;
+  }
+  paths = figures_by_path(*this);
+  top_level = top_level_of(*this);
+  for (const PartName& name : kParts) account_shares[name.part] = account()[name.part].over(time);
+  for (Label& label : figures_by_label(*this)) {
+    (is_kernel(label.kind)        ? kernels
+     : label.kind == Kind::region ? regions
+                                  : other_labels)
+        .push_back(std::move(label));
+  }
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    if (tree[id].copy) copies.push_back(id);
+    if (is_mpi(tree[id])) mpi_calls.push_back(id);
+  }
+  sort_largest_first(mpi_calls, [&](NodeId id) { return tree[id].time; });
+  certain_mpi_wait = std::min(certain_wait(profile), account()[Part::mpi_wait].value);
+  sort_largest_first(copies, [&](NodeId id) { return tree[id].bytes; });
+  trends = trends_of(profile);
+  directions = directions_of(*this);
+  devices = devices_of(*this);
+  endings = endings_in(*this);
+  notes = notes_on(*this);
+}
+
+double ProgramReport::share_of_run(double seconds) const {
+  return std::min(ratio(seconds, whole_time), 1.0);
+}
+
+std::string ProgramReport::path_of(NodeId id, std::string_view separator) const {
+  return id == kRoot ? "(top level)" : joined(tree.path_to(id), separator);
+}
+
+std::string ProgramReport::name_of(NodeId id) const {
+  if (id == kRoot) return "(top level)";
+  return is_kernel(tree[id].kind) ? functor_name(tree[id].name) : tree[id].name;
+}
+
+std::string ProgramReport::name_of_views(const ViewGroup& views) const {
+  if (has_label(views)) return views.label;
+  return views.node == kRoot ? "(no label)" : formatted("(no label, in {})", path_of(views.node));
+}
+
+}  // namespace kp

@@ -1,0 +1,149 @@
+// Every figure that a user sees of one program, worked out once. The views only lay it out.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "figures/account.hpp"
+#include "figures/hot_spots.hpp"
+#include "figures/memory_use.hpp"
+#include "figures/sources.hpp"
+#include "figures/trends.hpp"
+#include "inputs/program.hpp"
+#include "sections/endings.hpp"
+
+namespace kp {
+
+/// Of a call path, or of all those with one label. Times and counts are means per rank, and shares
+/// are of the run.
+struct Figures {
+  double calls = 0;
+  Amount time;  ///< On the host, children included.
+  Amount share;
+  /// Half the width of the 95% interval of `time`; unknown where there is none.
+  Amount margin;
+  double device_time = 0;  ///< Children included.
+  double device_share = 0;
+  Amount::Basis device_basis = Amount::Basis::measured;
+  Amount device_margin;
+  Account account;
+
+  /// What a kernel or copy really took: the device's time if it ran there. Else as `time`.
+  Clock clock = Clock::host;
+  Amount work;
+  Amount work_share;
+  Amount each;
+
+  Amount on_device() const { return {device_time, device_basis}; }
+  /// That of `work`.
+  const Amount& work_margin() const { return clock == Clock::device ? device_margin : margin; }
+  /// Adds the device's time of another path.
+  void add_device_time(const Figures& other);
+};
+
+struct PathFigures : Figures {
+  Amount self;
+  double device_self = 0;
+  /// Its room in a flame graph: its time, or more where its children outweigh it.
+  double host_extent = 0;
+  double device_idle = 0;  ///< Children included.
+  double bytes = 0;
+  double least_on_a_rank = 0;
+  double most_on_a_rank = 0;
+  double slowest_rank = 0;  ///< These three are NaN where a merged file does not have them.
+  /// What makes it worth showing: its most on any rank and either clock.
+  double weight = 0;
+};
+
+struct Label : Figures {
+  std::string name;
+  std::string shown_name;
+  Kind kind = Kind::root;
+  NodeId node = kRoot;  ///< Its longest path.
+  bool is_unlabelled = false;
+  bool is_part_of_copies = true;
+  double weight = 0;
+  std::map<std::string, Amount> metrics;
+  SourceList sources;
+};
+
+struct CopyDirection {
+  std::string from_space;
+  std::string to_space;
+  CopyType type = CopyType::transfer;
+  double calls = 0;
+  double bytes = 0;
+  double time = 0;
+  Clock clock = Clock::host;
+  Amount::Basis basis = Amount::Basis::measured;
+};
+
+/// Means over the ranks that used it.
+struct DeviceFigures {
+  std::string name;
+  double busy = 0;
+  double idle = 0;  ///< In the rest of the run.
+  double busy_share = 0;
+  double idle_between = 0;  ///< Between its first and last work.
+  Amount::Basis basis = Amount::Basis::measured;
+};
+
+/// The mean over the ranks; unknown without a profile.
+Amount run_time_of(const Program& program);
+
+/// `program` must have a profile, and outlive this.
+struct ProgramReport {
+  explicit ProgramReport(const Program& of_program);
+
+  /// A sum over ranks as the mean for one.
+  template <class T>
+  double per_rank(T sum) const {
+    return static_cast<double>(sum) / static_cast<double>(profile.ranks.size());
+  }
+  double share_of_run(double seconds) const;
+  bool has_ranks() const { return profile.ranks.size() > 1; }
+  /// Whether a device reported its own times.
+  bool has_device_times() const { return !profile.devices.empty(); }
+
+  /// The names from the top down, between `separator`.
+  std::string path_of(NodeId id, std::string_view separator = " / ") const;
+  /// A node's name for a reader.
+  std::string name_of(NodeId id) const;
+  /// A View's label, or if it has none, the path where it was made.
+  std::string name_of_views(const ViewGroup& views) const;
+
+  const Program& program;
+  const Profile& profile;
+  const CallTree& tree;
+  double time;
+  /// What shares are taken of: `time`, or more where threads ran side by side.
+  double whole_time;
+  double kernel_time;    ///< With the kernels in copies, unlike the account's.
+  int host_threads = 0;  ///< 0 if unknown, or if the ranks differ.
+  bool is_on_device;
+  ByPart<std::string> unmeasured;
+  ByPart<Amount> account_shares;
+  std::vector<PathFigures> paths;  ///< By node.
+  PathFigures top_level;           ///< The time in no path, as if it were one.
+  std::vector<Label> kernels;      ///< Longest first.
+  std::vector<Label> regions;
+  std::vector<Label> other_labels;
+  std::vector<NodeId> copies;     ///< Largest first.
+  std::vector<NodeId> mpi_calls;  ///< Longest first.
+  /// Of the account's waiting in MPI, what the ranks' differences alone show.
+  double certain_mpi_wait = 0;
+  std::map<NodeId, Trend> trends;
+  std::vector<CopyDirection> directions;
+  std::vector<DeviceFigures> devices;
+  MemoryUse memory;
+  Sources sources;
+  HotSpots hot_spots;
+  std::vector<Ending> endings;
+  /// What a reader must know to trust the figures.
+  std::vector<std::string> notes;
+
+  const Account& account() const { return paths[kRoot].account; }
+};
+
+}  // namespace kp

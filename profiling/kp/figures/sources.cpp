@@ -1,0 +1,77 @@
+#include "figures/sources.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/base/text.hpp"
+#include "support/source/binary_file.hpp"
+#include "support/source/resolver.hpp"
+
+namespace kp {
+namespace {
+
+std::string advice_on(const Code& code, const std::map<StackId, SourcePlace>& places) {
+  std::set<std::string_view> unread;
+  for (AddressId id = 0; id < code.addresses().size(); ++id) {
+    const Binary& binary = code.binary_of(id);
+    if (!code.addresses()[id].symbol && owner_of(code, id) == Owner::user)
+      unread.insert(binary.path);
+  }
+  const auto lacks_line = [](const auto& it) { return !it.second.has_line(); };
+  if (!places.empty() && std::none_of(places.begin(), places.end(), lacks_line)) return {};
+  if (!unread.empty()) {
+    const std::string cause = why_nothing_resolves();
+    return formatted("Some places are only offsets, since {}.",
+                     !cause.empty() ? cause
+                                    : formatted("{} is not here, or has been rebuilt since the run",
+                                                in_quotes(*unread.begin())));
+  }
+  if (places.empty()) return {};
+  const auto has_only_offset = [](const auto& it) { return !it.second.binary.empty(); };
+  const auto stripped = std::find_if(places.begin(), places.end(), has_only_offset);
+  if (stripped != places.end()) {
+    return formatted("{} is stripped, so it has offsets for places; unstripped, -g1 gives lines.",
+                     in_quotes(file_name_of(stripped->second.binary)));
+  }
+  return "Where a source is only a function, compiling with -g1 gives its line, at no cost in "
+         "speed.";
+}
+
+}  // namespace
+
+void add_sources(SourceList& list, const SourceList& more) {
+  for (const SourcePlace& place : more) {
+    const auto next = std::lower_bound(list.begin(), list.end(), place);
+    if (next == list.end() || place < *next) list.insert(next, place);
+  }
+}
+
+std::string brief_text(const SourceList& list) {
+  constexpr std::size_t kMost = 3;
+  if (list.size() <= kMost) return text_of(list);
+  return formatted("{} and {} more", text_of({list[0], list[1]}), list.size() - 2);
+}
+
+Sources::Sources(const Profile& profile) {
+  const CodeProfile& code = profile.code;
+  std::vector<LabelledStack> events;
+  events.reserve(code.sites.size());
+  for (const CallSite& site : code.sites) {
+    const Node& node = profile.tree[site.node];
+    events.push_back(site.allocation ? LabelledStack{Kind::allocation, *site.allocation, site.stack}
+                                     : LabelledStack{node.kind, node.name, site.stack});
+  }
+  const std::map<StackId, SourcePlace> places = places_of(code.code, events);
+  for (const CallSite& site : code.sites) {
+    if (const auto found = places.find(site.stack); found != places.end())
+      add_sources(lists_[{site.node, site.allocation}], {found->second});
+  }
+  advice_ = advice_on(code.code, places);
+}
+
+const SourceList& Sources::find(NodeId id, std::optional<std::string_view> allocation) const {
+  const auto found = lists_.find({id, allocation});
+  return found != lists_.end() ? found->second : none_;
+}
+
+}  // namespace kp

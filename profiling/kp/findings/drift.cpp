@@ -1,0 +1,110 @@
+// Calls that take ever longer as the run goes on.
+#include "findings/rules.hpp"
+
+namespace kp {
+namespace {
+
+/// What a path adds to each call of the drifting one above it, early and late in the run.
+struct Contribution {
+  NodeId node;
+  CallSlice early;
+  CallSlice late;
+  double early_steps;  // Those of as many ranks as the slices are of.
+  double late_steps;
+
+  double growth() const { return ratio(late.time, late_steps) - ratio(early.time, early_steps); }
+};
+
+Contribution contribution_of(const ProgramReport& report, NodeId id, NodeId step,
+                             const Drift& drift) {
+  const Trend& own = report.trends.at(id);
+  const Trend& steps = report.trends.at(step);
+  const auto steps_in = [&](const Drift::Window& window) {
+    return static_cast<double>(steps.series.sum(window.first, window.end).calls) * own.ranks /
+           steps.ranks;
+  };
+  return {id, own.series.sum(drift.early.first, drift.early.end),
+          own.series.sum(drift.late.first, drift.late.end), steps_in(drift.early),
+          steps_in(drift.late)};
+}
+
+/// The innermost path that has more than half of the growth of `whole`.
+Contribution innermost_growing(const ProgramReport& report, const Savings& savings,
+                               const Contribution& whole, const Drift& drift) {
+  Contribution found = whole;
+  for (bool goes_deeper = whole.growth() > 0; goes_deeper;) {
+    goes_deeper = false;
+    double most = whole.growth() / 2;
+    for (const NodeId child : savings.children(found.node)) {
+      if (report.trends.count(child) == 0) continue;
+      const Contribution part = contribution_of(report, child, whole.node, drift);
+      if (part.growth() <= most) continue;
+      most = part.growth();
+      found = part;
+      goes_deeper = true;
+    }
+  }
+  return found;
+}
+
+std::string how_it_grows(const Contribution& part) {
+  const double calls_at_first = ratio(static_cast<double>(part.early.calls), part.early_steps);
+  const double calls_at_last = ratio(static_cast<double>(part.late.calls), part.late_steps);
+  if (part.early.calls == 0) return "which is not called at first";
+  if (calls_at_last / calls_at_first > ratio(part.late.each(), part.early.each()))
+    return formatted("which is called {} times as often",
+                     three_digits(calls_at_last / calls_at_first));
+  return "whose own calls grow longer";
+}
+
+Place place_of_drift(const ProgramReport& report, Savings& savings, NodeId step, const Drift& drift,
+                     bool is_busy) {
+  const Contribution whole = contribution_of(report, step, step, drift);
+  const Contribution inner = innermost_growing(report, savings, whole, drift);
+  const double added = drift.share * report.paths[step].work.value;
+  const double inner_share =
+      inner.node == step ? 1 : std::min(ratio(inner.growth(), whole.growth()), 1.0);
+  const auto take = [&](NodeId id, double time) {
+    return savings.take_whole(id, ratio(time, report.paths[id].work.value));
+  };
+  double seconds = take(inner.node, inner_share * added);
+  if (inner.node != step) seconds += take(step, (1 - inner_share) * added);
+
+  std::string evidence = formatted(
+      "Over the run, {} of {} grow from {} to {}{}", is_busy ? "the quickest calls" : "the calls",
+      mention(report, step), time_text(drift.at_first), time_text(drift.at_last),
+      report.trends.at(step).clock == Clock::device ? " on the device" : "");
+  if (inner.node != step) {
+    append(evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
+           mention(report, inner.node), how_it_grows(inner));
+  }
+  return {inner.node, std::min(seconds, added), 0, evidence};
+}
+
+}  // namespace
+
+Finding drift(const ProgramReport& report, Savings& savings) {
+  Finding finding{"drift", "It slows down as it runs",
+                  "Look there for something that piles up, such as a list that is never cleared, "
+                  "data that loses its order, or a solver that needs ever more iterations. If the "
+                  "problem itself grows, this is to be expected."};
+  finding.is_upper_bound = true;
+  const bool is_busy = time_without_core(report.profile).value_or(0) > 0.02 * report.time;
+  std::vector<bool> is_explained(report.tree.size());
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    is_explained[id] = is_explained[report.tree[id].parent];
+    const auto trend = report.trends.find(id);
+    if (is_explained[id] || trend == report.trends.end() ||
+        report.paths[id].calls < 2 * kCallsOfALoop)
+      continue;
+    const bool by_quickest = is_busy && trend->second.clock == Clock::host;
+    const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
+    if (!found || report.share_of_run(found->share * report.paths[id].work.value) < 0.01) continue;
+    is_explained[id] = true;
+    if (Place place = place_of_drift(report, savings, id, *found, by_quickest); place.seconds > 0)
+      finding.places.push_back(std::move(place));
+  }
+  return finding;
+}
+
+}  // namespace kp

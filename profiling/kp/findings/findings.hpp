@@ -1,0 +1,51 @@
+// What is worth a user's attention in a report. docs/kp.md gives each rule and its stake.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "figures/report.hpp"
+
+namespace kp {
+
+struct Place {
+  NodeId node;
+  double seconds;  ///< At stake there, as a mean per rank; the same for `bytes`.
+  double bytes;
+  std::string evidence;
+  /// Set where the place is not the node itself, but an allocation there.
+  const ViewGroup* views = nullptr;
+
+  const SourceList& sources(const ProgramReport& report) const {
+    return views != nullptr ? report.sources.of(*views) : report.sources.of(node);
+  }
+};
+
+struct Finding {
+  std::string id;
+  std::string title;
+  std::string cure;
+  std::vector<Place> places = {};  ///< The worst first.
+  /// The cure cannot save more, but what it does save was not measured.
+  bool is_upper_bound = false;
+  bool is_estimate = false;  ///< Also set if the time at a place is one.
+
+  // These follow from the places.
+  std::string evidence = {};
+  std::string source = {};  ///< Of the worst place.
+  std::string stake = {};   ///< Such as `120 ms, 12.0% of the run`.
+  double seconds = 0;       ///< What the cure would save.
+  double bytes = 0;
+  double share = 0;  ///< Of the run.
+};
+
+struct Findings {
+  /// At most one of each kind, the largest stake first. No second is in two of them.
+  std::vector<Finding> findings;
+  /// Worth knowing, but nothing measurable is at stake.
+  std::vector<Finding> remarks;
+};
+
+Findings findings_in(const ProgramReport& report);
+
+}  // namespace kp

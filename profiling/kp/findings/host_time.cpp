@@ -1,0 +1,155 @@
+// Time in which the host does something that is no Kokkos call.
+#include <algorithm>
+
+#include "findings/rules.hpp"
+#include "runtime/base/clock.hpp"
+
+namespace kp {
+namespace {
+
+/// Whether sampling leaves the self time of `id` too uncertain to stake anything on.
+bool is_blurred(const ProgramReport& report, const Savings& savings, NodeId id) {
+  double margin = 0;
+  for (const NodeId child : savings.children(id)) {
+    const PathFigures& path = report.paths[child];
+    if (!path.time.is_known()) return true;
+    margin += path.margin.is_known() ? path.margin.value : path.time.value;
+  }
+  return margin > report.paths[id].self.value / 2;
+}
+
+bool has_threads_to_spare(const ProgramReport& report) {
+  return !report.is_on_device && report.host_threads > 1;
+}
+
+/// Takes `stretch` seconds of the self time of `id`; returns what running it in kernels would save.
+double take_host_work(const ProgramReport& report, Savings& savings, NodeId id, double stretch) {
+  if (is_blurred(report, savings, id)) return 0;
+  const double taken = savings.take_stretch(id, stretch);
+  return has_threads_to_spare(report) ? taken * (1 - 1.0 / report.host_threads) : taken;
+}
+
+std::string where_to_look(const ProgramReport& report) {
+  if (report.hot_spots.is_sampled) return "See the hot functions outside kernels";
+  return formatted("Look there for {}, which `kp run --hotspots` names",
+                   report.program.rank_count > 1 && !report.profile.has_mpi
+                       ? "serial loops, I/O or MPI"
+                       : "serial loops or I/O");
+}
+
+/// Such as `; ~80.0% of that is in parse (input.cpp:12)`, if `stretch` is about all of the self
+/// time.
+std::string hottest_function(const ProgramReport& report, NodeId id, double stretch) {
+  const HotFunction* hottest = report.hot_spots.foremost_in(id);
+  const double self = report.paths[id].self.value;
+  if (hottest == nullptr || stretch < 0.9 * self) return {};
+  return formatted(
+      "; ~{} of that is in {}{}{}", percent_text(std::min(ratio(hottest->time, self), 1.0)),
+      hottest->name, suffix_for(hottest->activity),
+      hottest->source && hottest->source->has_line() ? ", at " + hottest->source->text() : "");
+}
+
+std::string how_to_save(const ProgramReport& report) {
+  if (has_threads_to_spare(report))
+    return formatted("The stake is what running it in kernels, on {} threads, would save.",
+                     report.host_threads);
+  return report.is_on_device ? "Move loops into kernels, or do less of it."
+                             : "With one thread, a kernel would be no quicker.";
+}
+
+/// The longest place that is called again and again, in none that is.
+std::optional<NodeId> main_loop(const ProgramReport& report) {
+  std::optional<NodeId> longest;
+  const auto length = [&](NodeId id) {
+    return std::max(report.paths[id].time.value, report.paths[id].device_time);
+  };
+  std::vector<bool> is_in_loop(report.tree.size());
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    const bool is_inner = is_in_loop[report.tree[id].parent];
+    is_in_loop[id] = is_inner || report.paths[id].calls >= kCallsOfALoop;
+    if (is_in_loop[id] && !is_inner && (!longest || length(id) > length(*longest))) longest = id;
+  }
+  return longest;
+}
+
+/// Such as `; 80.0% of that comes right before "sum"`, if one child has most of `whole` before it.
+/// A hot function says more, and takes its place.
+template <class Before>
+std::string what_is_there(const ProgramReport& report, const Savings& savings, NodeId id,
+                          double whole, Before before) {
+  if (std::string text = hottest_function(report, id, whole); !text.empty()) return text;
+  for (const NodeId child : savings.children(id)) {
+    const double share = ratio(report.per_rank(before(child)), whole);
+    if (share > 0.5 && !report.profile.sampled)
+      return formatted("; {} of that comes right before {}", percent_text(std::min(share, 1.0)),
+                       mention(report, child));
+  }
+  return {};
+}
+
+}  // namespace
+
+Finding host_set_up(const ProgramReport& report, Savings& savings) {
+  Finding finding{"host-setup", "Long set-up on the host",
+                  formatted("{}; it counts for less in a longer run. {}", where_to_look(report),
+                            how_to_save(report))};
+  finding.is_upper_bound = true;
+  const CallTree& tree = report.tree;
+  const std::optional<NodeId> loop = main_loop(report);
+  if (!loop || report.profile.is_partial()) return finding;
+
+  // Nodes are numbered in the order of their first calls.
+  std::vector<bool> holds_loop(tree.size());
+  for (NodeId id = *loop; id != kRoot; id = tree[id].parent) holds_loop[tree[id].parent] = true;
+  std::vector<bool> is_set_up(tree.size());
+  for (NodeId id = kRoot; id < *loop; ++id) {
+    const NodeId parent = tree[id].parent;
+    is_set_up[id] = !holds_loop[id] &&
+                    (is_set_up[parent] || (holds_loop[parent] && report.paths[id].calls <= 1));
+    if (!holds_host_work(tree[id]) || !(is_set_up[id] || holds_loop[id])) continue;
+    const auto before = [&](NodeId child) { return child <= *loop ? tree[child].lead.first : 0; };
+    double stretch = is_set_up[id] ? report.paths[id].self.value : 0;
+    for (const NodeId child : savings.children(id)) {
+      const Lead& lead = tree[child].lead;
+      if (holds_loop[id]) {
+        stretch += report.per_rank(before(child));
+      } else if (report.paths[child].calls >= kCallsOfALoop) {
+        stretch -= report.per_rank(lead.total - lead.first);  // An earlier loop is no set-up.
+      }
+    }
+    if (report.share_of_run(stretch) < 0.01) continue;
+    const double seconds = take_host_work(report, savings, id, stretch);
+    if (seconds == 0) continue;
+    const double own = std::max(stretch - report.per_rank(tree[id].tool_time), seconds);
+    finding.places.push_back(
+        {id, seconds, 0,
+         formatted("Before the main loop, {} goes by {} in no kernel or copy{}", time_text(own),
+                   within(report, id), what_is_there(report, savings, id, stretch, before))});
+  }
+  return finding;
+}
+
+Finding outside_kokkos(const ProgramReport& report, Savings& savings) {
+  Finding finding{"outside-kokkos", "Host time outside Kokkos",
+                  formatted("{}. {}", where_to_look(report), how_to_save(report))};
+  finding.is_upper_bound = true;
+  if (report.profile.is_partial()) return finding;
+  for (NodeId id = kRoot; id < report.tree.size(); ++id) {
+    if (!holds_host_work(report.tree[id]) || report.share_of_run(savings.left_at(id)) < 0.05)
+      continue;
+    const PathFigures& region = report.paths[id];
+    const double seconds = take_host_work(report, savings, id, region.self.value);
+    if (seconds == 0) continue;
+    const auto before = [&](NodeId child) { return report.tree[child].lead.total; };
+    finding.places.push_back(
+        {id, seconds, 0,
+         formatted("{} spends {} of its {} in no kernel, copy or {}region{}",
+                   id == kRoot ? "The run" : named(report.name_of(id)),
+                   text_of(region.self, Unit::time), text_of(region.time, Unit::time),
+                   id == kRoot ? "" : "inner ",
+                   what_is_there(report, savings, id, region.self.value, before))});
+  }
+  return finding;
+}
+
+}  // namespace kp

@@ -1,0 +1,232 @@
+// Ranks that have more work than others. Whatever one rank spends longer on, the others spend in
+// waiting for it, so a difference alone does not say which is the cause.
+#include <algorithm>
+
+#include "findings/rules.hpp"
+#include "runtime/base/clock.hpp"
+
+namespace kp {
+namespace {
+
+/// How one path's time differs between the ranks.
+struct Excess {
+  NodeId node;
+  Spread spread;
+  double least;
+  double mean;
+
+  double seconds() const { return spread.max - mean; }
+};
+
+Excess excess_of(const ProgramReport& report, NodeId id, const Spread& spread) {
+  return {id, spread, spread.min_over(report.profile.ranks.size()), report.per_rank(spread.sum)};
+}
+
+/// Kernels cannot wait for other ranks, so theirs is work.
+std::vector<Excess> in_kernels(const ProgramReport& report) {
+  std::vector<Excess> found;
+  std::vector<bool> is_in_kernel(report.tree.size());
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    const Node& node = report.tree[id];
+    is_in_kernel[id] = is_in_kernel[node.parent] || is_kernel(node.kind);
+    if (report.has_device_times()) {
+      if (node.rank_device.max > 0) found.push_back(excess_of(report, id, node.rank_device));
+    } else if (is_in_kernel[id] && !is_in_kernel[node.parent]) {
+      found.push_back(excess_of(report, id, node.rank_time));
+    }
+  }
+  return found;
+}
+
+std::vector<Excess> on_the_host(const ProgramReport& report) {
+  std::vector<Excess> found;
+  for (NodeId id = kRoot; id < report.tree.size(); ++id) {
+    const Node& node = report.tree[id];
+    if (!holds_host_work(node)) continue;
+    const bool is_leaf = report.paths[id].self.value == report.paths[id].time.value;
+    if (node.rank_self.ranks > 0 || is_leaf)
+      found.push_back(excess_of(report, id, is_leaf ? node.rank_time : node.rank_self));
+  }
+  return found;
+}
+
+std::vector<Excess> everywhere(const ProgramReport& report) {
+  std::vector<Excess> found = in_kernels(report);
+  for (const Excess& excess : on_the_host(report)) found.push_back(excess);
+  return found;
+}
+
+struct Causes {
+  std::vector<Excess> places;
+  double seconds = 0;
+};
+
+/// Those of `candidates` where `rank` is the slowest, by enough to count towards `stake`.
+Causes causes_on(const ProgramReport& report, int rank, double stake,
+                 const std::vector<Excess>& candidates) {
+  Causes causes;
+  for (const Excess& excess : candidates) {
+    if (excess.spread.max_rank != rank ||
+        excess.seconds() <= std::max(report.paths[excess.node].work_margin().value, stake / 100))
+      continue;
+    causes.places.push_back(excess);
+    causes.seconds += excess.seconds();
+  }
+  return causes;
+}
+
+bool matters(const ProgramReport& report, double seconds, double least_share) {
+  return seconds >= kLeastSeconds && seconds >= least_share * report.tree[kRoot].rank_time.max;
+}
+
+bool can_be_judged(const ProgramReport& report) {
+  const Profile& profile = report.profile;
+  return report.has_ranks() && !profile.is_partial() && profile.timing != Timing::unfenced &&
+         report.program.flight_records.empty() && report.program.positions.empty();
+}
+
+Place place_of(const ProgramReport& report, const Excess& excess, double seconds) {
+  const Node& node = report.tree[excess.node];
+  const std::string what = excess.node == kRoot ? "The top level"
+                           : node.kind == Kind::region
+                               ? "The host's own time in " + named(node.name)
+                               : mention(report, excess.node);
+  return {excess.node, seconds, 0,
+          formatted("{} takes {} on rank {}, against a mean of {}", what,
+                    time_text(excess.spread.max), excess.spread.max_rank, time_text(excess.mean))};
+}
+
+bool is_named_for_waiting(const Node& node) {
+  const std::string name = lower_case(node.name);
+  const std::array words{"wait",     "barrier", "mpi",  "comm",  "halo",
+                         "exchange", "sync",    "recv", "reduce"};
+  return std::any_of(words.begin(), words.end(),
+                     [&](const char* word) { return contains(name, word); });
+}
+
+/// Of two regions whose differences mirror each other, whether the signs point to `first` as the
+/// work: the late rank hardly waits, work comes before the wait for it, and names may tell.
+bool is_the_work(const ProgramReport& report, const Excess& first, const Excess& second) {
+  const auto is_everywhere = [&](const Excess& it) {
+    return it.spread.ranks == report.profile.ranks.size();
+  };
+  const auto floor = [](const Excess& it) { return ratio(it.least, it.spread.max); };
+  const auto vote = [](bool in_favour, bool against) { return int{in_favour} - int{against}; };
+  int votes = 2 * vote(is_named_for_waiting(report.tree[second.node]),
+                       is_named_for_waiting(report.tree[first.node]));
+  if (!is_everywhere(first) || !is_everywhere(second))
+    return votes + 2 * vote(!is_everywhere(first), !is_everywhere(second)) >= 2;
+  votes += vote(floor(first) > 3 * floor(second), floor(second) > 3 * floor(first));
+  votes += vote(second.node == kRoot || (first.node != kRoot && first.node < second.node),
+                first.node == kRoot || (second.node != kRoot && second.node < first.node));
+  return votes >= 2;
+}
+
+bool is_host_work(const ProgramReport& report, const Excess& excess,
+                  const std::vector<Excess>& all) {
+  const auto range = [](const Excess& it) { return it.spread.max - it.least; };
+  const Excess* mirror = nullptr;
+  for (const Excess& other : all) {
+    if (other.spread.max_rank != excess.spread.max_rank &&
+        range(other) > range(mirror != nullptr ? *mirror : Excess{}))
+      mirror = &other;
+  }
+  if (mirror != nullptr && range(*mirror) >= range(excess) / 2)
+    return is_the_work(report, excess, *mirror);
+  // Nobody waits, so that rank must end later.
+  const Excess run = excess_of(report, kRoot, report.tree[kRoot].rank_time);
+  return run.spread.max_rank == excess.spread.max_rank && run.seconds() >= excess.seconds() / 2;
+}
+
+/// Where MPI was measured there is no doubt what is waiting: the late rank is the one that spends
+/// the least time in it. Empty if what that rank does longer explains too little of the waiting.
+std::vector<Place> causes_of_waiting(const ProgramReport& report, Savings& savings) {
+  const std::vector<RankProfile>& ranks = report.profile.ranks;
+  const RankProfile& late =
+      *std::min_element(ranks.begin(), ranks.end(),
+                        [](const auto& a, const auto& b) { return a.mpi_time < b.mpi_time; });
+  const Account& account = report.account();
+  const double waiting = account[Part::mpi_wait].value;
+  const double lost =
+      std::min(waiting + account[Part::mpi_transfer].value - late.mpi_time, waiting);
+  const auto [causes, sum] = causes_on(report, late.rank, lost, everywhere(report));
+  if (!matters(report, std::min(sum, lost), 0.05)) return {};
+
+  const auto waits_less = [&](NodeId a, NodeId b) {
+    return report.paths[a].account[Part::mpi_wait].value <
+           report.paths[b].account[Part::mpi_wait].value;
+  };
+  const NodeId wait =
+      *std::max_element(report.mpi_calls.begin(), report.mpi_calls.end(), waits_less);
+  for (const NodeId id : report.mpi_calls)
+    savings.take(id,
+                 report.paths[id].account[Part::mpi_wait].value * std::min(sum, lost) / waiting);
+  const auto count = static_cast<double>(ranks.size());
+  std::vector<Place> places;
+  for (const Excess& cause : causes) {
+    const std::string work = cause.node == kRoot
+                                 ? "at the top level"
+                                 : "in " + named(is_kernel(report.tree[cause.node].kind) &&
+                                                         report.tree[cause.node].unlabelled
+                                                     ? report.name_of(cause.node)
+                                                     : report.path_of(cause.node, "/"));
+    places.push_back(
+        {cause.node, cause.seconds() * std::min(lost / sum, 1.0), 0,
+         formatted("Ranks wait {} in {} {}, because rank {} spends {} more than the others {}",
+                   time_text(report.paths[wait].account[Part::mpi_wait].value),
+                   report.tree[wait].name, within(report, report.tree[wait].parent), late.rank,
+                   time_text(cause.seconds() * count / (count - 1)), work)});
+  }
+  return places;
+}
+
+}  // namespace
+
+Finding imbalance(const ProgramReport& report, Savings& savings) {
+  Finding finding{
+      "imbalance", "Imbalance between ranks",
+      "Spread that work more evenly; if it is even already, check that rank's node and binding."};
+  if (!can_be_judged(report)) return finding;
+  if (report.profile.has_mpi && !report.mpi_calls.empty())
+    finding.places = causes_of_waiting(report, savings);
+  if (!finding.places.empty()) return finding;
+  Spread totals;
+  for (const RankProfile& rank : report.profile.ranks)
+    totals.merge(
+        Spread::of(report.has_device_times() ? rank.device_time : rank.kernel_time, rank.rank));
+  const double stake = excess_of(report, kRoot, totals).seconds();
+  const bool is_in_kernels = matters(report, stake, 0.05);
+
+  if (is_in_kernels) {
+    const auto [causes, sum] = causes_on(report, totals.max_rank, stake, in_kernels(report));
+    for (const Excess& cause : causes)
+      finding.places.push_back(
+          place_of(report, cause, cause.seconds() * std::min(stake / sum, 1.0)));
+  }
+  const std::vector<Excess> regions = on_the_host(report);
+  int late_rank = is_in_kernels ? totals.max_rank : -1;
+  for (const Excess& region : regions) {
+    if (!matters(report, region.seconds(), 0.05) ||
+        (late_rank >= 0 && region.spread.max_rank != late_rank))
+      continue;
+    if (report.paths[region.node].self.is_estimate() || !is_host_work(report, region, regions))
+      continue;
+    late_rank = region.spread.max_rank;
+    finding.places.push_back(place_of(report, region, region.seconds()));
+  }
+  return finding;
+}
+
+Finding uneven_ranks(const ProgramReport& report) {
+  Finding finding{"uneven-ranks", "Ranks differ",
+                  "That may be work, or waiting for another rank; the profile cannot tell what "
+                  "evening it out would save."};
+  if (!can_be_judged(report)) return finding;
+  for (const Excess& excess : everywhere(report)) {
+    if (matters(report, excess.seconds(), 0.1))
+      finding.places.push_back(place_of(report, excess, 0));
+  }
+  return finding;
+}
+
+}  // namespace kp

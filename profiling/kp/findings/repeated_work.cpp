@@ -1,0 +1,86 @@
+// Allocations and copies that a loop makes again and again. All but the first could go.
+#include <map>
+
+#include "findings/rules.hpp"
+#include "render/names.hpp"
+#include "runtime/kokkos/names.hpp"
+
+namespace kp {
+namespace {
+
+using Site = std::pair<NodeId, std::string_view>;
+
+std::multimap<Site, NodeId> kernels_of_views(const CallTree& tree) {
+  std::multimap<Site, NodeId> kernels;
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    for (const char* step : {"initialization", "destruction"}) {
+      if (const auto view = view_of_kernel(tree[id].name, step))
+        kernels.emplace(Site{tree[id].parent, *view}, id);
+    }
+  }
+  return kernels;
+}
+
+}  // namespace
+
+Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
+  constexpr double kManyBytes = 64U << 20U;
+  Finding finding{"allocation-in-loop", "Allocation inside a loop",
+                  "Allocate once, outside the loop."};
+  bool has_fills = false;
+  std::multimap<Site, NodeId> kernels = kernels_of_views(report.tree);
+  for (const SpaceProfile& space : report.profile.spaces) {
+    std::map<Site, double> held_together;
+    for (const ViewGroup& views : space.peak.views)
+      held_together[{views.node, views.label}] = static_cast<double>(views.count);
+    for (const ViewGroup& views : space.allocations) {
+      const Site site{views.node, views.label};
+      const double count = report.per_rank(views.count);
+      const double bytes = report.per_rank(views.bytes);
+      const double needed = std::max(held_together[site], 1.0);
+      const bool is_costly = bytes >= kManyBytes || count >= 10000 ||
+                             report.share_of_run(report.per_rank(views.time)) >= 0.01;
+      if (count < 20 || count <= 4 * needed || !is_costly || is_kokkos_scratch(views.label))
+        continue;
+
+      const double share = 1 - needed / count;
+      double seconds = savings.take_stretch(views.node, share * report.per_rank(views.time));
+      for (auto kernel = kernels.find(site); kernel != kernels.end(); kernel = kernels.find(site)) {
+        seconds += savings.take_whole(kernel->second, share);
+        kernels.erase(kernel);
+        has_fills = true;
+      }
+      finding.places.push_back(
+          {views.node, seconds, bytes,
+           formatted("{} is allocated {} times {}, {} of {} in all", views_named(views),
+                     count_text(count), within(report, views.node), bytes_text(bytes),
+                     printable(space.name)),
+           &views});
+    }
+  }
+  if (has_fills)
+    finding.cure += " The stake includes filling with zeros, which stays where each step needs it.";
+  return finding;
+}
+
+Finding repeated_copies(const ProgramReport& report, Savings& savings) {
+  Finding finding{"repeated-copy", "The same copy made again and again",
+                  "Copy once if the source does not change, which was not checked; else swap the "
+                  "Views, or keep the data where it is used."};
+  for (const NodeId id : report.copies) {
+    const Node& node = report.tree[id];
+    const PathFigures& copy = report.paths[id];
+    if (node.copy->type != CopyType::transfer || copy.calls < kCallsOfALoop) continue;
+    if (report.share_of_run(std::max(copy.time.value, copy.device_time)) < 0.01) continue;
+    const double seconds = savings.take_whole(id, 1 - 1 / copy.calls);
+    finding.places.push_back(
+        {id, seconds, copy.bytes,
+         formatted("{} ({}) is copied to {} ({}) {} times {}, {} in all",
+                   named(node.copy->from_label), printable(node.copy->from_space),
+                   named(node.copy->to_label), printable(node.copy->to_space),
+                   count_text(copy.calls), within(report, node.parent), bytes_text(copy.bytes))});
+  }
+  return finding;
+}
+
+}  // namespace kp

@@ -1,0 +1,53 @@
+// Each rule looks for one cause, and lists the places where it applies.
+#pragma once
+
+#include "findings/findings.hpp"
+#include "findings/savings.hpp"
+#include "runtime/base/text.hpp"
+
+namespace kp {
+
+/// A place that is called this often on a rank is in a loop.
+inline constexpr double kCallsOfALoop = 10;
+/// A smaller stake makes no finding.
+inline constexpr double kLeastSeconds = 0.005;
+
+// These take their stakes from `savings`.
+Finding allocation_in_loops(const ProgramReport& report, Savings& savings);
+Finding repeated_copies(const ProgramReport& report, Savings& savings);
+Finding fences(const ProgramReport& report, Savings& savings);
+Finding short_kernels(const ProgramReport& report, Savings& savings);
+Finding tiny_messages(const ProgramReport& report, Savings& savings);
+Finding polling(const ProgramReport& report, Savings& savings);
+Finding crowded_cores(const ProgramReport& report, Savings& savings);
+Finding uneven_threads(const ProgramReport& report, Savings& savings);
+Finding unused_cores(const ProgramReport& report, Savings& savings);
+Finding slow_steps(const ProgramReport& report, Savings& savings);
+Finding drift(const ProgramReport& report, Savings& savings);
+Finding host_set_up(const ProgramReport& report, Savings& savings);
+Finding outside_kokkos(const ProgramReport& report, Savings& savings);
+
+// These take the device's time too.
+Finding page_ping_pong(const ProgramReport& report, Savings& savings);
+Finding few_blocks(const ProgramReport& report, Savings& savings);
+Finding spills(const ProgramReport& report, Savings& savings);
+Finding low_occupancy(const ProgramReport& report, Savings& savings);
+
+/// Its stake is time that the quicker ranks lose. The others can claim that only where MPI was
+/// measured.
+Finding imbalance(const ProgramReport& report, Savings& savings);
+/// Places where the ranks differ, but that `imbalance` cannot blame.
+Finding uneven_ranks(const ProgramReport& report);
+Finding leaks(const ProgramReport& report);
+Finding growing_memory(const ProgramReport& report);
+Finding unlabelled_kernels(const ProgramReport& report);
+
+/// In quotes, and short enough for a sentence.
+std::string named(std::string_view name);
+/// A path by its name, or a copy by what it writes.
+std::string mention(const ProgramReport& report, NodeId id);
+std::string views_named(const ViewGroup& views);
+/// `in "solve"`, or `at the top level`.
+std::string within(const ProgramReport& report, NodeId id);
+
+}  // namespace kp

@@ -1,0 +1,138 @@
+#include "launch/launched_run.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <thread>
+
+#include "inputs/launches.hpp"
+#include "launch/other_nodes.hpp"
+#include "render/console.hpp"
+#include "render/units.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/io/launcher.hpp"
+#include "runtime/io/settings.hpp"
+
+namespace kp {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::set<int> finished_ranks(const std::optional<RunFiles>& run) {
+  std::set<int> ranks;
+  if (!run) return ranks;
+  for (const ProgramFiles& program : run->programs) {
+    for (const ResultFile& file : program.files) {
+      if (file.is_last_profile()) ranks.insert(file.ranks.begin(), file.ranks.end());
+    }
+  }
+  return ranks;
+}
+
+/// At most 1 if neither the launcher nor MPI told the ranks.
+int rank_count_of(const RunFiles& run) {
+  int count = 0;
+  for (const ProgramFiles& program : run.programs) count = std::max(count, program.rank_count());
+  return count;
+}
+
+}  // namespace
+
+// A shell that a launcher started passes for rank 0 of many, so rank 1 shows that there are others.
+LaunchedRun::LaunchedRun(std::string folder, const Process& process)
+    : folder_(std::move(folder)),
+      process_(process),
+      name_(process.is_one_of_many() ? run_name_for_rank(process.launch, *process.rank)
+                                     : process.launch),
+      sign_of_life_(fs::path(folder_) / formatted(".kp-rank-1-{}", process.launch)) {
+  setenv(kRunId.variable, name_.c_str(), 1);
+  if (process.rank == 1) std::ofstream{sign_of_life_}.flush();
+}
+
+LaunchedRun::~LaunchedRun() {
+  if (process_.is_one_of_many() && *process_.rank <= 1) std::remove(sign_of_life_.c_str());
+}
+
+std::optional<RunFiles> LaunchedRun::find() {
+  std::vector<ResultFile> files;
+  for (const std::string& path : results_in(folder_)) {
+    try {
+      const auto known = known_.find(path);
+      if (known == known_.end() || !known->second.is_last_profile())
+        known_[path] = read_heading(path);
+      files.push_back(known_[path]);
+    } catch (const std::runtime_error&) {
+      // Not known to be this run's; `kp report` names it.
+    }
+  }
+  const std::string of_launch = name_.substr(0, name_.find('@') + 1);
+  const double began =
+      seconds(now<std::chrono::system_clock>()) -
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+  std::optional<RunFiles> of_other_ranks;
+  for (RunFiles& run : sort_into_runs(std::move(files))) {
+    const auto is_named = [&](std::string_view start) {
+      return run.has_file([&](const ResultFile& it) {
+        return it.identity && starts_with(it.identity->run, start);
+      });
+    };
+    if (is_named(name_)) return std::move(run);
+    // Rank 0 may have left nothing. An earlier launch may have had this name, though.
+    if (!process_.launch.empty() && !of_launch.empty() && is_named(of_launch) &&
+        !is_named(of_launch + "0@") && run.started() > began - kSecondsOfSkew)
+      of_other_ranks = std::move(run);
+  }
+  return of_other_ranks;
+}
+
+bool LaunchedRun::has_company(const std::optional<RunFiles>& run) const {
+  constexpr auto kSlowestStart = 1s;
+  return std::chrono::steady_clock::now() < started_ + kSlowestStart || fs::exists(sign_of_life_) ||
+         (run && run->has_file([](const ResultFile& file) { return file.ranks.back() > 0; }));
+}
+
+std::optional<RunFiles> LaunchedRun::await() {
+  constexpr auto kPatience = 5s;
+  std::size_t finished = 0;
+  for (auto deadline = std::chrono::steady_clock::now() + kPatience;;
+       std::this_thread::sleep_for(50ms)) {
+    // Rank 1 leaves its profile before it takes its sign away, so one of the two looks sees it.
+    const bool had_company = has_company(std::nullopt);
+    std::optional<RunFiles> run = find();
+    if (const std::size_t count = finished_ranks(run).size(); count > finished) {
+      finished = count;
+      deadline = std::chrono::steady_clock::now() + kPatience;
+    }
+    const int told = run ? rank_count_of(*run) : 0;
+    const int expected = process_.rank_count.value_or(told > 1 ? told : INT32_MAX);
+    if (!process_.is_one_of_many() || finished >= static_cast<std::size_t>(expected) ||
+        std::chrono::steady_clock::now() > deadline || !(had_company || has_company(run)))
+      return run;
+  }
+}
+
+void LaunchedRun::explain_unheard_ranks(const RunFiles& run,
+                                        const std::vector<RunJournal::Story>& stories,
+                                        const std::vector<std::string>& command) const {
+  constexpr int kMostRanks = 1 << 24;
+  // Inside a launcher, each rank's own `kp run` gave it the tools.
+  if (process_.is_one_of_many() || kRanks.from_environment()) return;
+  std::set<int> heard;
+  for (const RunJournal::Story& story : stories) heard.insert(std::max(story.process.rank, 0));
+  for (const ProgramFiles& program : run.programs) {
+    for (const ResultFile& file : program.files) heard.insert(file.ranks.begin(), file.ranks.end());
+  }
+  std::vector<int> unheard;
+  for (int rank = 0, count = std::min(rank_count_of(run), kMostRanks); rank < count; ++rank) {
+    if (heard.count(rank) == 0) unheard.push_back(rank);
+  }
+  if (unheard.empty() || rank_count_of(run) <= 1) return;
+  complain(formatted(
+      "rank{} {} left no file, and did not start Kokkos with the tools on this node. {}",
+      unheard.size() > 1 ? "s" : "", ranks_text(unheard), why_ranks_may_be_unheard(command)));
+}
+
+}  // namespace kp

@@ -1,0 +1,71 @@
+// A diff for scripts. See docs/file-formats.md.
+#include "sections/json_parts.hpp"
+#include "sections/views.hpp"
+
+namespace kp {
+namespace {
+
+std::string_view verdict_key(Ruling verdict, bool is_unchecked = false) {
+  if (verdict == Ruling::regression) return "regression";
+  return is_unchecked ? "unchecked" : verdict == Ruling::too_noisy ? "too_noisy" : "none";
+}
+
+void write_tallies(JsonWriter& json, const Tally& before, const Tally& after) {
+  json.field("before", before.count).field("after", after.count);
+  json.field("bytes_before", before.bytes).field("bytes_after", after.bytes);
+}
+
+void write_check(JsonWriter& json, const CountCheck& check) {
+  json.field("what", name_of(check.what)).field("checked", check.why_unknown.empty());
+  if (!check.why_unknown.empty()) {
+    json.field("why_not", check.why_unknown);
+    return;
+  }
+  json.field("grew", check.has_grown()).field("varies", check.varies);
+  write_tallies(json, check.before, check.after);
+  json.key("places").objects(check.places, [&](const CountCheck::Place& it) {
+    write_tallies(json.field("path", it.path), it.before, it.after);
+    write_sources(json, it.sources);
+  });
+}
+
+void write_program_diff(JsonWriter& json, const ProgramDiff& diff) {
+  const Comparison& comparison = diff.comparison;
+  json.field("command", comparison.program)
+      .field("verdict", verdict_key(diff.verdict, diff.is_unchecked()));
+  json.field("runs_before", comparison.runs_before).field("runs_after", comparison.runs_after);
+  json.field("more_runs", comparison.more_runs).key("notes").array(comparison.notes);
+  json.key("totals").objects(comparison.totals, [&](const Total& it) {
+    write_amount(json.field("part", it.key), "before", it.before);
+    write_amount(json, "after", it.after);
+    json.field("spread_before", it.before_range).field("spread_after", it.after_range);
+  });
+  json.key("changes").objects(comparison.changes, [&](const Change& it) {
+    json.field("what", replace_all(name_of(it.what), " ", "_")).field("place", it.place);
+    json.field("before", it.before).field("after", it.after);
+    json.field("verdict", verdict_key(it.judgement.verdict)).field("spread", it.judgement.spread);
+    json.field("estimated", it.is_estimate);
+  });
+  json.key("counts").objects(diff.counts, [&](const CountCheck& it) { write_check(json, it); });
+}
+
+}  // namespace
+
+std::string json_of(const Diff& diff) {
+  Ruling worst = Ruling::none;
+  for (const ProgramDiff& program : diff.programs) worst = std::max(worst, program.verdict);
+  JsonWriter json;
+  json.object([&] {
+    json.field("format", "kokkos-tools-diff").field("version", 1);
+    json.field("verdict", verdict_key(worst, diff.is_unchecked() || diff.programs.empty()));
+    json.key("tolerance");
+    diff.rules.judges_times ? json.value(diff.rules.tolerance) : json.null();
+    json.key("programs").objects(diff.programs, [&](const ProgramDiff& it) {
+      write_program_diff(json, it);
+    });
+    json.key("only_before").array(diff.only_before).key("only_after").array(diff.only_after);
+  });
+  return json.take();
+}
+
+}  // namespace kp

@@ -1,0 +1,32 @@
+// What several of kp's JSON outputs have in common.
+#pragma once
+
+#include "figures/account.hpp"
+#include "figures/sources.hpp"
+#include "formats/profile/json_writer.hpp"
+
+namespace kp {
+
+inline void write_amount(JsonWriter& json, std::string_view key, const Amount& amount) {
+  json.key(key);
+  amount.is_known() ? json.value(amount.value) : json.null();
+}
+
+inline void write_account(JsonWriter& json, std::string_view key, const Account& parts) {
+  json.key(key).object([&] {
+    for (const PartName& name : kParts) write_amount(json, name.key, parts[name.part]);
+  });
+}
+
+inline void write_sources(JsonWriter& json, const SourceList& list) {
+  json.key("sources").array(list, [&](const SourcePlace& it) {
+    json.object([&] {
+      json.field("text", it.text());
+      if (it.has_line()) json.field("file", it.file).field("line", it.line);
+      if (!it.function.empty()) json.field("function", it.function);
+      if (!it.binary.empty()) json.field("binary", it.binary).field("offset", it.offset);
+    });
+  });
+}
+
+}  // namespace kp

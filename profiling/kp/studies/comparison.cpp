@@ -1,0 +1,323 @@
+#include "studies/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
+
+#include "figures/account.hpp"
+#include "figures/trends.hpp"
+#include "render/names.hpp"
+#include "runtime/base/text.hpp"
+
+namespace kp {
+namespace {
+
+using What = Change::What;
+
+constexpr double kTinySeconds = 0.005;
+constexpr double kTinyShare = 0.01;
+constexpr double kTinyBytes = 1U << 20U;
+
+struct NodeReadings {
+  Readings time, self, fastest_call, margin, device_time, calls, bytes;
+  Readings device_margin, registers, local_bytes, occupancy;
+};
+
+struct Side {
+  std::vector<NodeReadings> nodes;  // By node of the joint tree.
+  std::map<std::string, Readings> peaks;
+  Readings displaced;
+  ByPart<Readings> account;
+  ByPart<Amount::Basis> basis;
+};
+
+void read_run(const Profile& run, CallTree& joint, Side& side) {
+  const std::vector<NodeId> moved = joint.merge(run.tree);
+  side.nodes.resize(joint.size());
+  const auto ranks = static_cast<double>(run.ranks.size());
+  const std::vector<double> self = run.tree.self_times();
+  for (NodeId id = kRoot; id < run.tree.size(); ++id) {
+    const Node& node = run.tree[id];
+    NodeReadings& readings = side.nodes[moved[id]];
+    readings.time.add(node.time / ranks);
+    readings.self.add(self[id] / ranks);
+    readings.fastest_call.add(node.timed.min);
+    readings.margin.add(node.margin.value_or(node.time) / ranks);
+    readings.device_time.add(node.device.time / ranks);
+    readings.device_margin.add(node.device.margin.value_or(node.device.time) / ranks);
+    readings.calls.add(static_cast<double>(node.calls) / ranks);
+    readings.bytes.add(static_cast<double>(node.bytes) / ranks);
+  }
+  for (const auto& [id, it] : run.gpu.resources) {
+    NodeReadings& readings = side.nodes[moved[id]];
+    readings.registers.add(static_cast<double>(it.registers));
+    if (it.local_bytes) readings.local_bytes.add(static_cast<double>(*it.local_bytes));
+    if (it.occupancy > 0) readings.occupancy.add(it.occupancy);
+  }
+  for (const SpaceProfile& space : run.spaces)
+    side.peaks[space.name].add(static_cast<double>(space.peak.bytes));
+  // Every rank may have waited for the one that had no core.
+  if (const std::optional<double> displaced = time_without_core(run))
+    side.displaced.add(*displaced);
+  const Account account = accounts_by_node(run)[kRoot];
+  for (const PartName& name : kParts) {
+    side.account[name.part].add(account[name.part].value);
+    side.basis[name.part] = std::max(side.basis[name.part], account[name.part].basis);
+  }
+}
+
+Side read_side(const std::vector<Program>& runs, CallTree& joint) {
+  Side side;
+  for (const Program& run : runs) read_run(*run.profile, joint, side);
+  return side;
+}
+
+/// Those that Kokkos makes for its own ends follow from the kernels and copies that are listed.
+bool is_internal_fence(const CallTree& tree, NodeId id) {
+  const Node& node = tree[id];
+  return node.kind == Kind::fence &&
+         (contains(kKernels | kCopies, tree[node.parent].kind) || is_kokkoss_own_fence(node.name));
+}
+
+class Changes {
+ public:
+  Changes(const std::vector<Program>& before, const std::vector<Program>& after, double tolerance)
+      : before_(read_side(before, joint_)),
+        after_(read_side(after, joint_)),
+        tolerance_(tolerance) {
+    before_.nodes.resize(joint_.size());
+    tiny_ = std::max(kTinySeconds, kTinyShare * run_time());
+    find_steady_changes();
+  }
+
+  std::vector<Total> totals() const {
+    const auto total = [](const char* key, const char* name, const Readings& old,
+                          const Readings& now, Amount::Basis old_basis, Amount::Basis basis) {
+      return Total{key,
+                   name,
+                   {old.median(), old_basis},
+                   {now.median(), basis},
+                   old.most() - old.least(),
+                   now.most() - now.least()};
+    };
+    std::vector<Total> all{
+        total("run", "whole run", before_.nodes[kRoot].time, after_.nodes[kRoot].time, {}, {})};
+    for (const auto& [part, key, heading, phrase] : kParts) {
+      if (before_.account[part].most() > 0 || after_.account[part].most() > 0)
+        all.push_back(total(key, phrase, before_.account[part], after_.account[part],
+                            before_.basis[part], after_.basis[part]));
+    }
+    return all;
+  }
+
+  std::vector<PathPair> paths() const {
+    std::vector<PathPair> all;
+    all.reserve(joint_.size());
+    const auto times_of = [](const NodeReadings& it) {
+      return PathPair::Times{!it.calls.empty(), it.time.median(), it.device_time.median()};
+    };
+    for (NodeId id = kRoot; id < joint_.size(); ++id) {
+      const Node& node = joint_[id];
+      all.push_back({node.parent, node.kind,
+                     is_kernel(node.kind) ? functor_name(node.name) : node.name, node.estimated,
+                     times_of(before_.nodes[id]), times_of(after_.nodes[id])});
+    }
+    for (NodeId id = joint_.size(); --id > kRoot;) {
+      all[all[id].parent].before.device += all[id].before.device;
+      all[all[id].parent].after.device += all[id].after.device;
+    }
+    return all;
+  }
+
+  /// The seconds for which the busier side's typical run had no core, as a share of the run.
+  double displaced_share() const {
+    return Amount{std::max(before_.displaced.median(), after_.displaced.median())}
+        .over(run_time())
+        .value;
+  }
+
+  std::vector<Change> list() {
+    for (NodeId id = kRoot; id < joint_.size(); ++id) {
+      if (!is_internal_fence(joint_, id)) compare_node(id);
+    }
+    for (const auto& [space, peak] : after_.peaks) before_.peaks[space];
+    for (const auto& [space, peak] : before_.peaks) {
+      if (differs(peak, after_.peaks[space], kTinyBytes))
+        add_size(What::peak_memory, space, peak, after_.peaks[space]);
+    }
+    std::stable_sort(changes_.begin(), changes_.end(), [](const Change& a, const Change& b) {
+      return std::tuple(b.judgement.verdict, a.what, -std::abs(a.after - a.before)) <
+             std::tuple(a.judgement.verdict, b.what, -std::abs(b.after - b.before));
+    });
+    return std::move(changes_);
+  }
+
+ private:
+  double run_time() const { return before_.nodes[kRoot].time.median(); }
+
+  // A kernel's change is steady as far as its calls and its fastest call bear it out; a region's is
+  // that of its parts.
+  void find_steady_changes() {
+    steady_.resize(joint_.size());
+    for (NodeId id = joint_.size(); id-- > 0;) {
+      const NodeReadings& old = before_.nodes[id];
+      const NodeReadings& now = after_.nodes[id];
+      const double change = now.time.least() - old.time.least();
+      const double old_floor = old.calls.median() * old.fastest_call.least();
+      if (contains(kRegions | bit(Kind::root), joint_[id].kind) || old_floor == 0) {
+        steady_[id] += now.self.least() - old.self.least();
+      } else {
+        const double growth = now.calls.median() * now.fastest_call.least() / old_floor - 1;
+        steady_[id] =
+            std::clamp(growth * old.time.least(), std::min(change, 0.0), std::max(change, 0.0));
+      }
+      if (id != kRoot) steady_[joint_[id].parent] += steady_[id];
+    }
+  }
+
+  /// For what a busy machine does not change: counts and sizes.
+  bool differs(const Readings& old, const Readings& now, double tiny) const {
+    const double change = std::abs(now.median() - old.median());
+    return change > tolerance_ * old.median() && change >= tiny &&
+           change > old.median() - old.least() + now.median() - now.least();
+  }
+
+  void add_size(What what, const std::string& place, const Readings& old, const Readings& now) {
+    const bool has_grown = now.median() > old.median();
+    changes_.push_back(
+        {what, place, old.median(), now.median(), {has_grown ? Ruling::regression : Ruling::none}});
+  }
+
+  std::string place_of(NodeId id) const {
+    return id == kRoot ? "(whole run)" : joined(joint_.path_to(id), " / ");
+  }
+
+  void add_time(What what, NodeId id, const TimeEvidence& evidence) {
+    const Judgement judgement = judge_time(evidence, tolerance_);
+    if (judgement.verdict == Ruling::none && !judgement.is_improvement) return;
+    changes_.push_back(
+        {what, place_of(id), evidence.before.median(), evidence.after.median(), judgement,
+         what == What::time ? joint_[id].estimated : joint_[id].device.estimated, id});
+  }
+
+  /// For what the compiler decides: it has no noise, and the time says whether it matters.
+  void add_any_change(What what, NodeId id, const Readings& old, const Readings& now) {
+    if (!old.empty() && !now.empty() && old.median() != now.median())
+      changes_.push_back({what, place_of(id), old.median(), now.median(), {}, false, id});
+  }
+
+  void compare_node(NodeId id) {
+    const NodeReadings& old = before_.nodes[id];
+    const NodeReadings& now = after_.nodes[id];
+    const bool is_transfer = joint_[id].copy && joint_[id].copy->type == CopyType::transfer;
+    if (is_transfer && differs(old.bytes, now.bytes, kTinyBytes))
+      add_size(What::bytes_copied, place_of(id), old.bytes, now.bytes);
+    if (old.calls.empty() || now.calls.empty()) {
+      const Side& other = old.calls.empty() ? before_ : after_;
+      const bool is_outermost = !other.nodes[joint_[id].parent].calls.empty();
+      if (is_outermost)
+        changes_.push_back({old.calls.empty() ? What::added : What::removed,
+                            place_of(id),
+                            old.time.median(),
+                            now.time.median(),
+                            {}});
+      return;
+    }
+    // Repeated runs show the error of sampling in their spread.
+    const bool has_spread = old.time.size() > 1 && now.time.size() > 1;
+    const double margin = has_spread ? 0 : std::hypot(old.margin.least(), now.margin.least());
+    add_time(What::time, id,
+             {old.time, now.time, before_.displaced, after_.displaced, run_time(),
+              std::max(tiny_, margin), steady_[id]});
+    const double device_margin =
+        has_spread ? 0 : std::hypot(old.device_margin.least(), now.device_margin.least());
+    if (old.device_time.least() > 0 &&
+        !(now.device_time.least() == 0 && joint_[id].device.estimated))
+      add_time(What::device_time, id,
+               {old.device_time,
+                now.device_time,
+                {},
+                {},
+                run_time(),
+                std::max(tiny_, device_margin),
+                std::nullopt});
+    add_any_change(What::registers, id, old.registers, now.registers);
+    add_any_change(What::local_memory, id, old.local_bytes, now.local_bytes);
+    add_any_change(What::occupancy, id, old.occupancy, now.occupancy);
+    if (differs(old.calls, now.calls, 0))
+      changes_.push_back({What::calls, place_of(id), old.calls.median(), now.calls.median(), {}});
+  }
+
+  CallTree joint_;
+  Side before_;
+  Side after_;
+  double tolerance_;
+  double tiny_ = 0;
+  std::vector<double> steady_;
+  std::vector<Change> changes_;
+};
+
+std::vector<std::string> other_differences(const std::vector<Program>& before,
+                                           const std::vector<Program>& after) {
+  using Trait = std::string (*)(const Profile&);
+  const std::vector<std::pair<const char*, Trait>> traits{
+      {"ranks", [](const Profile& it) { return std::to_string(it.ranks.size()); }},
+      {"host threads",
+       [](const Profile& it) {
+         return it.ranks[0].threads > 0 ? std::to_string(it.ranks[0].threads) : "";
+       }},
+      {"how kernels were timed",
+       [](const Profile& it) {
+         return std::string(name_of(it.timing)) + (it.sampled ? " and sampled" : "") +
+                (it.gpu.has_gaps() ? " in windows" : "");
+       }},
+      {"how they ended",
+       [](const Profile& it) { return std::string(it.is_partial() ? "partial" : "complete"); }},
+      {"their commands", [](const Profile& it) { return in_quotes(joined(it.command, " ")); }}};
+  const auto values = [](const std::vector<Program>& runs, Trait trait) {
+    std::set<std::string> distinct;
+    for (const Program& run : runs) distinct.insert(trait(*run.profile));
+    return joined({distinct.begin(), distinct.end()}, " or ");
+  };
+  std::vector<std::string> notes;
+  for (const auto& [name, trait] : traits) {
+    const std::string old = values(before, trait);
+    const std::string now = values(after, trait);
+    if (old != now && !old.empty() && !now.empty())
+      notes.push_back(formatted("The sides differ in {}: {} before, {} after.", name, old, now));
+  }
+  if (before.back().profile->is_partial() && after.back().profile->is_partial())
+    notes.emplace_back("Both sides are partial, and one may have got further.");
+  return notes;
+}
+
+}  // namespace
+
+std::optional<double> growth_of(const Amount& before, const Amount& after) {
+  if (!before.is_known() || !after.is_known() || before.value == 0) return std::nullopt;
+  return after.value / before.value - 1;
+}
+
+Comparison compare(const std::vector<Program>& before, const std::vector<Program>& after,
+                   double tolerance) {
+  Changes changes(before, after, tolerance);
+  Comparison comparison{
+      joined(after.back().command, " "), before.size(),    after.size(),   tolerance,
+      other_differences(before, after),  changes.totals(), changes.list(), changes.paths()};
+  if (const double share = changes.displaced_share(); share > 0.05) {
+    comparison.notes.push_back(
+        formatted("The machine was busy: other programs had the cores for {} of a run.",
+                  percent_text(std::min(share, 1.0))));
+  }
+  for (const Change& change : comparison.changes) {
+    comparison.verdict = std::max(comparison.verdict, change.judgement.verdict);
+    if (change.judgement.verdict != Ruling::too_noisy) continue;
+    const std::size_t made =
+        std::min({before.size(), after.size(), change.judgement.runs_needed - 1});
+    comparison.more_runs = std::max(comparison.more_runs, change.judgement.runs_needed - made);
+  }
+  return comparison;
+}
+
+}  // namespace kp

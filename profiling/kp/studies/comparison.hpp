@@ -1,0 +1,94 @@
+// What changed between two sets of runs of a program. docs/kp.md explains the verdicts.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inputs/program.hpp"
+#include "render/units.hpp"
+#include "studies/judgement.hpp"
+
+namespace kp {
+
+struct Change {
+  enum class What : std::uint8_t {
+    time,
+    device_time,
+    calls,
+    bytes_copied,
+    peak_memory,
+    registers,
+    local_memory,
+    occupancy,
+    added,
+    removed
+  };
+
+  What what;
+  std::string place;  ///< A call path or a memory space.
+  double before;      ///< For one rank; seconds for a node that was added or removed.
+  double after;
+  Judgement judgement;
+  bool is_estimate = false;
+  std::optional<NodeId> node = {};  ///< In the comparison's `paths`; set for times.
+};
+
+inline std::string_view name_of(Change::What what) {
+  constexpr std::array kNames{"time",        "device time", "calls",        "bytes copied",
+                              "peak memory", "registers",   "local memory", "occupancy",
+                              "new",         "gone"};
+  static_assert(kNames.size() == static_cast<std::size_t>(Change::What::removed) + 1);
+  return kNames.at(static_cast<std::size_t>(what));
+}
+
+/// By how much of `before` it grew; nothing where that is zero or either is unknown.
+std::optional<double> growth_of(const Amount& before, const Amount& after);
+
+/// The whole run, or a part of its account.
+struct Total {
+  std::string key;  ///< In JSON.
+  std::string name;
+  Amount before;
+  Amount after;
+  /// From the least run to the greatest.
+  double before_range;
+  double after_range;
+};
+
+/// A path of either side, for a picture of the whole. Parents come first.
+struct PathPair {
+  struct Times {
+    bool is_there = false;
+    double host = 0;  ///< Children included, like `device`.
+    double device = 0;
+  };
+
+  NodeId parent;
+  Kind kind;
+  std::string name;
+  bool is_estimate;
+  Times before;
+  Times after;
+};
+
+struct Comparison {
+  std::string program;
+  std::size_t runs_before = 0;
+  std::size_t runs_after = 0;
+  double tolerance = 0;
+  /// How the sides differ in other things than their times.
+  std::vector<std::string> notes;
+  std::vector<Total> totals;
+  std::vector<Change> changes;  ///< Regressions first, then what is too noisy to judge.
+  std::vector<PathPair> paths;
+  Ruling verdict = Ruling::none;
+  std::size_t more_runs = 0;  ///< On each side, to settle what is too noisy.
+};
+
+/// Each side needs a run, and each run a profile. A `tolerance` of 0.1 is 10%.
+Comparison compare(const std::vector<Program>& before, const std::vector<Program>& after,
+                   double tolerance);
+
+}  // namespace kp

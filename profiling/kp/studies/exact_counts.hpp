@@ -1,0 +1,52 @@
+// The counts of a program that no noise can change, and whether they grew.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "figures/sources.hpp"
+#include "studies/pairing.hpp"
+
+namespace kp {
+
+enum class Counted : std::uint8_t { fences, copies, allocations, kernels, messages };
+inline constexpr std::array<std::string_view, 5> kCountedNames{"fences", "copies", "allocations",
+                                                               "kernels", "messages"};
+inline std::string_view name_of(Counted what) {
+  return kCountedNames.at(static_cast<std::size_t>(what));
+}
+
+/// Sums over all ranks.
+struct Tally {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+
+  bool exceeds(const Tally& other) const { return count > other.count || bytes > other.bytes; }
+};
+
+struct CountCheck {
+  struct Place {
+    std::string path;
+    Tally before;
+    Tally after;
+    SourceList sources;
+  };
+
+  Counted what;
+  std::string why_unknown;  ///< Empty if it was checked.
+  /// The baseline has it, or it should be there, so to pass in silence would hide a fault.
+  bool is_missed = false;
+  Tally before;               ///< The most of that side's runs.
+  Tally after;                ///< The least.
+  bool varies = false;        ///< Between the runs of a side.
+  std::vector<Place> places;  ///< Those that grew, the most first.
+
+  bool has_bytes() const { return what != Counted::fences && what != Counted::kernels; }
+  bool has_grown() const { return why_unknown.empty() && after.exceeds(before); }
+};
+
+/// Each side needs a run, and each run a profile.
+CountCheck check_count(Counted what, const Repeats& before, const Repeats& after);
+
+}  // namespace kp

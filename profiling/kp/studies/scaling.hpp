@@ -1,0 +1,70 @@
+// How one program's time goes with the size of its run. docs/kp-scale.md explains the figures.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "figures/account.hpp"
+#include "figures/sources.hpp"
+#include "inputs/program.hpp"
+
+namespace kp {
+
+struct RunSize {
+  int ranks = 1;
+  int threads = 1;  ///< Of each rank.
+  int gpus = 0;     ///< In all.
+
+  /// What the time should fall in proportion to.
+  double workers() const { return gpus > 0 ? gpus : static_cast<double>(ranks) * threads; }
+  /// Such as `4 ranks x 2 threads`.
+  std::string text() const;
+};
+
+/// Of the whole run or of a path, against the smallest size. Unknown where either lacks the path.
+struct Gain {
+  Amount time;  ///< On the slowest rank.
+  Amount speed_up;
+  Amount efficiency;
+  /// The seconds beyond perfect scaling. A region's are without its inner regions, and without
+  /// what a rank spends in MPI beyond the quickest.
+  double loss = 0;
+  double loss_in_mpi = 0;  ///< Of a region's, the part in MPI's calls.
+};
+
+struct ScalePoint {
+  RunSize size;
+  std::size_t runs = 0;
+  Gain whole;  ///< This and all that follows but the ranges are of the median run.
+  std::pair<double, double> time_range;
+  std::pair<double, double> efficiency_range;
+  /// With `uneven_ends`, by which the slowest rank outlasts the mean, these add up to the loss.
+  Account loss_by_part;
+  double uneven_ends = 0;
+  std::vector<Gain> places;  ///< As those of the Scaling.
+};
+
+/// A region, a kernel, or the top level.
+struct ScalePlace {
+  std::string path;
+  Kind kind;
+  SourceList sources;
+  std::size_t region;  ///< The place round it.
+};
+
+struct Scaling {
+  /// `runs` have profiles. Throws std::runtime_error if they show nothing about scaling.
+  Scaling(const std::vector<Program>& runs, bool weak);
+
+  std::string program;
+  bool is_weak;
+  std::vector<std::string> notes;
+  std::vector<ScalePoint> points;  ///< The smallest first.
+  std::vector<ScalePlace> places;
+  std::vector<std::size_t> worst_first;     ///< The places, by their loss at the largest size.
+  std::optional<std::size_t> worst_region;  ///< None if the run scales well.
+  std::string verdict;
+};
+
+}  // namespace kp

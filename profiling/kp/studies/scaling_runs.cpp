@@ -1,0 +1,132 @@
+#include "studies/scaling_runs.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "figures/trends.hpp"
+#include "runtime/base/text.hpp"
+
+namespace kp {
+namespace {
+
+std::string listed(const std::set<std::string>& texts) {
+  std::vector<std::string> quoted;
+  for (const std::string& text : texts) {
+    if (quoted.size() < 4) quoted.push_back(in_quotes(text));
+  }
+  return joined(quoted, ", ") + (texts.size() > quoted.size() ? ", ..." : "");
+}
+
+std::string arguments_of(const Program& run) {
+  return run.command.empty() ? "" : joined({run.command.begin() + 1, run.command.end()}, " ");
+}
+
+void refuse_unless_one_program(const std::vector<Program>& runs) {
+  std::set<std::string> names;
+  for (const Program& run : runs) names.insert(run.name);
+  if (names.size() > 1) {
+    throw std::runtime_error(formatted(
+        "these runs are of different programs ({}); --program NAME picks one", listed(names)));
+  }
+}
+
+void refuse_unless_comparable(const std::vector<RunsOfASize>& sizes, bool has_left_some_out) {
+  if (sizes.empty()) throw std::runtime_error("none of these runs is complete");
+  if (sizes.front().size.workers() == sizes.back().size.workers()) {
+    throw std::runtime_error(formatted(
+        "all these {}runs are of one size ({}); scaling takes different numbers of ranks, threads "
+        "or GPUs, and kp diff compares runs of one size",
+        has_left_some_out ? "complete " : "", sizes.front().size.text()));
+  }
+  for (const RunsOfASize& it : sizes) {
+    if ((it.size.gpus > 0) != (sizes.front().size.gpus > 0))
+      throw std::runtime_error(
+          "some of these runs are on GPUs and some are not, so they have no size in common");
+    std::set<std::string> arguments;
+    for (const Program* run : it.runs) arguments.insert(arguments_of(*run));
+    if (arguments.size() > 1) {
+      throw std::runtime_error(formatted(
+          "the runs on {} have different arguments ({}), so they are no repeats; name those of one "
+          "case, or pick one of each run's programs with --program NUMBER",
+          it.size.text(), listed(arguments)));
+    }
+  }
+}
+
+void note_what_misleads(const std::vector<RunsOfASize>& sizes, bool is_weak,
+                        std::vector<std::string>& notes) {
+  std::set<std::string> arguments;
+  std::set<Timing> timings;
+  bool hides_mpi = false;
+  for (const RunsOfASize& it : sizes) {
+    const Profile& run = it.median();
+    arguments.insert(arguments_of(*it.runs.front()));
+    timings.insert(run.timing);
+    hides_mpi = hides_mpi || (it.size.ranks > 1 && !run.has_mpi);
+    const double displaced = ratio(time_without_core(run).value_or(0), wall_time_of(run));
+    if (displaced > 0.05) {
+      notes.push_back(
+          formatted("On {}, a rank had no core for {} of the run: the machine was busy, or has too "
+                    "few cores.",
+                    it.size.text(), percent_text(std::min(displaced, 1.0))));
+    }
+  }
+  if (arguments.size() > 1 && !is_weak) {
+    notes.push_back(
+        formatted("The arguments differ ({}). If the problem grows with the run, use --weak.",
+                  listed(arguments)));
+  }
+  if (timings.size() > 1) notes.emplace_back("The runs differ in how their kernels were timed.");
+  if (hides_mpi)
+    notes.emplace_back("MPI was not measured, so its time counts as that of the region round it.");
+}
+
+}  // namespace
+
+RunSize run_size_of(const Profile& profile) {
+  RunSize size{static_cast<int>(profile.ranks.size()), 1, 0};
+  const bool is_on_gpus = uses_a_device(profile);
+  for (const RankProfile& rank : profile.ranks) {
+    size.threads = std::max(size.threads, rank.threads);
+    const auto gpus = std::count_if(rank.devices.begin(), rank.devices.end(), is_a_device);
+    if (is_on_gpus) size.gpus += std::max(static_cast<int>(gpus), 1);
+  }
+  if (is_on_gpus) size.threads = 1;
+  return size;
+}
+
+double wall_time_of(const Profile& profile) { return profile.tree[kRoot].rank_time.max; }
+
+std::vector<RunsOfASize> sort_by_size(const std::vector<Program>& runs, bool is_weak,
+                                      std::vector<std::string>& notes) {
+  refuse_unless_one_program(runs);
+  std::map<std::pair<double, int>, RunsOfASize> by_size;
+  for (const Program& run : runs) {
+    const Profile& profile = *run.profile;
+    const bool lacks_ranks = profile.ranks.size() + run.ranks_elsewhere.size() <
+                             static_cast<std::size_t>(run.rank_count);
+    if (profile.is_partial() || lacks_ranks) {
+      notes.push_back(
+          formatted("A run in {} is left out, since {}.", in_quotes(run.folder),
+                    lacks_ranks ? "some of its ranks left no profile" : "it is partial"));
+      continue;
+    }
+    const RunSize size = run_size_of(profile);
+    by_size.try_emplace({size.workers(), size.ranks}, RunsOfASize{size, {}})
+        .first->second.runs.push_back(&run);
+  }
+  std::vector<RunsOfASize> sizes;
+  for (auto& [key, it] : by_size) {
+    std::stable_sort(it.runs.begin(), it.runs.end(), [](const Program* a, const Program* b) {
+      return wall_time_of(*a->profile) < wall_time_of(*b->profile);
+    });
+    sizes.push_back(std::move(it));
+  }
+  refuse_unless_comparable(sizes, !notes.empty());
+  note_what_misleads(sizes, is_weak, notes);
+  return sizes;
+}
+
+}  // namespace kp
