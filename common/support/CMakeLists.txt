@@ -10,7 +10,7 @@ else()
 endif()
 
 kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.cpp
-  recording/idle_log.cpp recording/path_times.cpp)
+  recording/path_times.cpp)
 target_link_libraries(kp_recording PUBLIC kp_profile)
 
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/profile/student.hpp"
+#include "support/recording/student.hpp"
 #include "runtime/base/clock.hpp"
 
 namespace kp {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "formats/profile/student.hpp"
+#include "support/recording/student.hpp"
 
 namespace kp {
 namespace {

@@ -6,7 +6,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 #include "runtime/base/digits.hpp"
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/spin_lock.hpp"

@@ -15,7 +15,7 @@
 #include <iostream>
 #include <numeric>
 
-#include "formats/profile/student.hpp"
+#include "support/recording/student.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "support/job.hpp"

@@ -1,5 +1,5 @@
 #include "formats/check/result.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 
 namespace kp::check {
 

@@ -1,5 +1,5 @@
 #include "formats/position/position.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 
 namespace kp {
 

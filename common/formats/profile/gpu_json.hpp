@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "formats/profile/gpu_profile.hpp"
-#include "formats/profile/json_field.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/field.hpp"
+#include "formats/json/writer.hpp"
 
 namespace kp {
 

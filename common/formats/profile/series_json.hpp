@@ -1,8 +1,8 @@
 // An item of "series" in a stored profile. See docs/file-formats.md.
 #pragma once
 
-#include "formats/profile/json_field.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/field.hpp"
+#include "formats/json/writer.hpp"
 #include "formats/profile/series.hpp"
 
 namespace kp {

@@ -3,7 +3,7 @@
 
 #include "formats/profile/code_json.hpp"
 #include "formats/profile/gpu_json.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 #include "formats/profile/profile_json.hpp"
 #include "formats/profile/series_json.hpp"
 #include "runtime/base/clock.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/profile/student.hpp"
+#include "support/recording/student.hpp"
 
 namespace kp {
 namespace {

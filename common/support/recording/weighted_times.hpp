@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "formats/profile/call_tree.hpp"
-#include "formats/profile/student.hpp"
+#include "support/recording/student.hpp"
 #include "support/recording/path_times.hpp"
 
 namespace kp {

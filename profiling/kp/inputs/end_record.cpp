@@ -1,6 +1,6 @@
 #include "inputs/end_record.hpp"
 
-#include "formats/profile/json_field.hpp"
+#include "formats/json/field.hpp"
 #include "formats/profile/profile_json.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "support/recording/path_times.hpp"

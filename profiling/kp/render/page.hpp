@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 #include "render/table.hpp"
 #include "sections/details.hpp"
 #include "sections/plots.hpp"

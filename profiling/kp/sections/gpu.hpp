@@ -2,7 +2,7 @@
 #pragma once
 
 #include "figures/report.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 
 namespace kp {
 

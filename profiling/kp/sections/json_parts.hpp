@@ -3,7 +3,7 @@
 
 #include "figures/account.hpp"
 #include "figures/sources.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 
 namespace kp {
 

@@ -1,7 +1,7 @@
 // The report for scripts. Keys keep their order and meaning; new ones come after them.
 #include "figures/mpi_time.hpp"
 #include "findings/findings.hpp"
-#include "formats/profile/json_writer.hpp"
+#include "formats/json/writer.hpp"
 #include "formats/profile/profile_json.hpp"
 #include "sections/gpu.hpp"
 #include "sections/json_parts.hpp"

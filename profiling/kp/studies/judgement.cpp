@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "formats/profile/student.hpp"
+#include "support/recording/student.hpp"
 
 namespace kp {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "support/recording/call_times.hpp"
-#include "support/recording/idle_log.hpp"
+#include "idle_log.hpp"
 
 namespace kp {
 

@@ -4,7 +4,7 @@
 
 #include "formats/profile/code_json.hpp"
 #include "formats/profile/gpu_json.hpp"
-#include "formats/profile/json_field.hpp"
+#include "formats/json/field.hpp"
 #include "formats/profile/profile_json.hpp"
 #include "formats/profile/series_json.hpp"
 #include "runtime/base/text.hpp"

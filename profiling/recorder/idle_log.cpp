@@ -1,4 +1,4 @@
-#include "support/recording/idle_log.hpp"
+#include "idle_log.hpp"
 
 #include <algorithm>
 

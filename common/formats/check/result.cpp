@@ -1,5 +1,5 @@
 #include "formats/check/result.hpp"
-#include "formats/profile/json_field.hpp"
+#include "formats/json/field.hpp"
 
 namespace kp::check {
 
