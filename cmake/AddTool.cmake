@@ -1,11 +1,12 @@
 # kp_add_tool(<library> SOURCES <file>... [LINK <target>...] [ALIASES <file name>...]
-#             [VENDOR_INCLUDE <folder>...] [FOLDER <path>] [UNLISTED])
+#             [VENDOR_INCLUDE <folder>...] [FOLDER <path>] [COMPANION <tool>] [UNLISTED])
 #
 # Builds lib<library>.so from sources of which one has KP_DEFINE_TOOL, links <library>.so and the
 # ALIASES to it, installs them all, and adds the tool to the single library. FOLDER is where in the
-# build tree scripts also look for it. An UNLISTED tool is only built.
+# build tree scripts also look for it. The library also holds its COMPANION, which the source knows
+# as KP_COMPANION. An UNLISTED tool is only built.
 function(kp_add_tool library)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "UNLISTED" "FOLDER" "SOURCES;LINK;ALIASES;VENDOR_INCLUDE")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "UNLISTED" "FOLDER;COMPANION" "SOURCES;LINK;ALIASES;VENDOR_INCLUDE")
   set(tools "")
   if(ARG_SOURCES)
     set(tools ${library})
@@ -16,6 +17,10 @@ function(kp_add_tool library)
       KP_TOOL_FUNCTION=define_${library} KP_TOOL_LIBRARY="${library}")
   endif()
   kp_add_head_library(${library} SHARED false "${tools}")
+  if(ARG_COMPANION)
+    target_compile_definitions(${library}_objects PRIVATE KP_COMPANION=define_${ARG_COMPANION})
+    target_link_libraries(${library} PRIVATE ${ARG_COMPANION}_objects)
+  endif()
   if(ARG_UNLISTED)
     set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
     return()

@@ -8,7 +8,11 @@ endif()
 function(kp_header_library name package version target repository commit)
   add_library(kp::${name} INTERFACE IMPORTED)
   find_package(${package} ${version} QUIET)
-  if(TARGET ${target})
+  if(${package}_FOUND AND NOT TARGET ${target}) # RapidJSON's package has only a variable.
+    string(TOUPPER ${package} upper)
+    target_include_directories(kp::${name} INTERFACE ${${upper}_INCLUDE_DIRS})
+    return()
+  elseif(TARGET ${target})
     # Only the folders, since {fmt}'s target would have every file compile the whole library.
     target_include_directories(kp::${name} INTERFACE
       $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
@@ -28,12 +32,15 @@ kp_header_library(fmt fmt 8.1 fmt::fmt-header-only
 target_compile_options(kp::fmt INTERFACE "-DFMT_ASSERT(condition,message)=((void)sizeof(condition))")
 kp_header_library(json nlohmann_json 3.10 nlohmann_json::nlohmann_json
   https://github.com/nlohmann/json.git 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+kp_header_library(rapidjson RapidJSON 1.1 RapidJSON
+  https://github.com/Tencent/rapidjson.git 24b5e7a8b27f42fa16b96fc70aade9106cf7102f) # 2025-02-05
 kp_header_library(cli CLI11 2.1 CLI11::CLI11
   https://github.com/CLIUtils/CLI11.git 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
 
 # A program that links libkokkostools.a may have other versions of these libraries, and the linker
 # would mix their inline functions with ours. So our copies get namespaces of their own.
-add_compile_definitions(fmt=kp_fmt nlohmann=kp_nlohmann protozero=kp_protozero)
+add_compile_definitions(fmt=kp_fmt nlohmann=kp_nlohmann protozero=kp_protozero
+  rapidjson=kp_rapidjson)
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)

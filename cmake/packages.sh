@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sourced by examples/quickstart.sh, tests/run.sh and .ci/run.
 
-tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev libdw-dev)
+tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev rapidjson-dev libcli11-dev libprotozero-dev libdw-dev)
 
 # A Kokkos that the user names takes the place of Debian's.
 if [[ -z "${Kokkos_ROOT:-}" && "$*" != *Kokkos_ROOT* && "$*" != *Kokkos_DIR* ]]; then

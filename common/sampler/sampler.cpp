@@ -72,10 +72,12 @@ class Sampler final : public Tool {
       // Only fences are worth avoiding, and without a GPU or with its own times there are none.
       if (budget_ == 0 || !has_gpu_runtime() || run().services.find<DeviceSource>() != nullptr)
         return;
-      run().services.offer(budgeted_);
+      wants.gate_passes_fences = true;
     }
     wants.gate = Gate::by_launch;
     sampling_.has_fixed_stride = mode_ == Mode::skip;
+    sampling_.has_budget = mode_ == Mode::budget;
+    sampling_.has_held_back = !sampling_.has_budget;
     run().services.offer(sampling_);
     if (context.next_entry.empty()) {
       run().warnings.warn("lone sampler", "no tool follows the sampler, so it does nothing.");
@@ -94,7 +96,7 @@ class Sampler final : public Tool {
     if (mode_ == Mode::budget) {
       const bool is_picked = !kernel.device().is_asynchronous() ||
                              state.budget.passes(kernel.calls, budget_, state.next_picks[kernel]);
-      if (!is_picked && !budgeted_.has_held_back) budgeted_.has_held_back = true;
+      if (!is_picked && !sampling_.has_held_back) sampling_.has_held_back = true;
       return {is_picked};
     }
     const bool passes = state.chance.passes();
@@ -191,7 +193,6 @@ class Sampler final : public Tool {
   }
 
   Sampling sampling_;
-  BudgetedSampling budgeted_;
   Mode mode_ = Mode::chance;
   double budget_ = 0;
   std::uint64_t count_ = 0;

@@ -9,9 +9,11 @@ else()
   kp_note_tool("function names and lines" "skipped: ${KP_WHY_NO_Elfutils}")
 endif()
 
-kp_add_shared_code(kp_recording recording/call_times.cpp recording/device_times.cpp
-  recording/path_times.cpp)
+kp_add_shared_code(kp_recording recording/call_times.cpp recording/coverage.cpp
+  recording/device_times.cpp recording/measures.cpp recording/path_times.cpp)
 target_link_libraries(kp_recording PUBLIC kp_profile)
+kp_add_shared_code(kp_recorded_times recording/recorded_times.cpp)
+target_link_libraries(kp_recorded_times PUBLIC kp_recording kp_mpi)
 
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
 kp_add_shared_code(kp_timeline timeline/timeline.cpp)

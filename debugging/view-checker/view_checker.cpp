@@ -131,7 +131,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (!report.is_last() || output().is_muted()) return;
     if (is_gated_) run().threads.for_each([&](Thread& thread) { recount(thread, 0); });
     const auto* source = run().services.find<mpi::Source>();
-    if (run().process.is_one_of_many() && (source == nullptr || !source->sees_calls()))
+    if (run().process.is_one_of_many() && (source == nullptr || !source->coverage().is_known()))
       log_.add_note(
           "MPI's calls were not seen, so neither their buffers nor their fences were checked.");
     comparison_.finish(report.occasion == Occasion::finalize);

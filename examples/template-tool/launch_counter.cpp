@@ -2,6 +2,7 @@
 #include <map>
 
 #include "runtime/kokkos/names.hpp"
+#include "runtime/tool/path_measure.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 
@@ -20,7 +21,10 @@ class LaunchCounter final : public kp::Tool {
     wants.events = kp::kKernels;
   }
 
-  void begin(const kp::Frame& frame) override { ++launches_.of(frame); }
+  void begin(const kp::Frame& frame) override {
+    ++launches_.of(frame);
+    published_.add(frame, 1);
+  }
 
   void report(const kp::Report& /*report*/) override {
     std::map<std::string, std::uint64_t> totals;
@@ -40,6 +44,10 @@ class LaunchCounter final : public kp::Tool {
  private:
   const double minimum_ = settings().number(kMinimum).value_or(1);
   kp::PerPath<std::uint64_t> launches_;
+  // This puts them into the profile, and so into every output of kp.
+  kp::PathMeasure published_{context(),
+                             {"launches", "kernel launches", kp::Unit::count, kp::Combine::sum,
+                              kp::Scope::self, kp::Judge::exact}};
 };
 
 }  // namespace

@@ -23,7 +23,10 @@ using mpi::Word;
 class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
  public:
   static ToolSpec spec() {
-    return {"mpi-profiler", "Makes MPI's calls frames that the other tools show"};
+    return {"mpi-profiler",
+            "Makes MPI's calls frames that the other tools show",
+            {},
+            "libkp_mpi_preload.so libkp_process_preload.so"};
   }
 
   explicit MpiProfiler(const Context& context)
@@ -49,7 +52,13 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
 
   // A shared MPI that is merely loaded proves nothing: the program may have its own, linked
   // statically.
-  bool sees_calls() const override { return has_seen_calls_ && !preload_->has_second_library; }
+  Coverage coverage() const override {
+    if (has_seen_calls_ && !preload_->has_second_library) return {};
+    return {Basis::unknown,
+            has_seen_calls_ ? "MPI was not measured, since the program has two MPI libraries"
+                            : "MPI was not measured, since no call reached the tools; they cannot "
+                              "where it is linked statically"};
+  }
 
   void prepare_report(Occasion occasion) override {
     if (preload_ == nullptr || occasion != Occasion::finalize) return;

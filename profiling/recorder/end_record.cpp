@@ -157,7 +157,8 @@ void EndRecord::write(Timing timing) const {
   if (file < 0) return;
   RawJson json(file);
   json.nest({}, "{}", [&] {
-    json.text("format", kEndFormat).number("version", 1).item("heading").put(heading_);
+    json.text("format", kEndFormat.name).number("version", kEndFormat.version);
+    json.item("heading").put(heading_);
     json.text("timing", name_of(timing));
     write_fate(json, run_);
     if (has_reported) return;

@@ -69,8 +69,8 @@ void HostGaps::add_to(MergedPaths& paths, Nanoseconds time) const {
     for (const Path& path : thread.paths.all()) {
       const NodeId id = paths.node_of(thread, path);
       Node& node = paths.tree[id];
-      if (path.index < idle.size() && (is_first || id != kRoot))
-        node.device_idle += idle[path.index];
+      if (path.index < idle.size() && idle[path.index] > 0 && (is_first || id != kRoot))
+        node.metrics[key::kDeviceIdle].merge({idle[path.index], 1});
       const Gaps* gaps = trail.before.find(path);
       if (gaps != nullptr && gaps->count > 0 && path.kind == node.kind) {
         node.lead.merge(gaps->in_seconds());

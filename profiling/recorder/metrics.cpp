@@ -62,18 +62,29 @@ struct InputOutput final : MetricReader {
   const OwnTraffic& own;
 };
 
+Measure total(const char* key, const char* heading, Unit unit, Judge judge = Judge::listed) {
+  return {key, heading, unit, Combine::sum, Scope::inclusive, judge};
+}
+
 template <class Reader>
-MetricSource source(std::vector<std::string> names) {
-  return {std::move(names), [] { return std::make_unique<Reader>(); }};
+MetricSource source(std::vector<Measure> measures) {
+  return {std::move(measures), [] { return std::make_unique<Reader>(); }};
 }
 
 std::optional<MetricSource> source_named(std::string_view word) {
   const std::string name = lower_case(word);
-  if (name == "cpu") return source<CpuTime>({"cpu_seconds"});
-  if (name == "rss") return source<ResidentMemory>({"rss_growth_bytes"});
-  if (name == "faults") return source<PageFaults>({"minor_faults", "major_faults"});
+  if (name == "cpu")
+    return source<CpuTime>({total("cpu_seconds", "CPU time", Unit::time, Judge::noisy)});
+  if (name == "rss")
+    return source<ResidentMemory>({total("rss_growth_bytes", "resident growth", Unit::bytes)});
+  if (name == "faults") {
+    return source<PageFaults>({total("minor_faults", "minor faults", Unit::count),
+                               total("major_faults", "major faults", Unit::count)});
+  }
   if (name == "switches") {
-    return source<ContextSwitches>({"voluntary_switches", "involuntary_switches"});
+    return source<ContextSwitches>(
+        {total("voluntary_switches", "voluntary switches", Unit::count),
+         total("involuntary_switches", "involuntary switches", Unit::count)});
   }
   return std::nullopt;
 }
@@ -91,16 +102,17 @@ bool is_metric_list(std::string_view text) {
   });
 }
 
-Metrics::Metrics(const Run& run, const std::string& list)
-    : threads_(run, [this](Thread&) { return make_readings(); }) {
+Metrics::Metrics(const Run& run, const CallTimes& times)
+    : times_(times), threads_(run, [this](Thread&) { return make_readings(); }) {
   std::vector<std::string> papi_events;
-  for (const std::string& word : split(list, kSeparators)) {
+  for (const std::string& word : split(run.settings.text(kMetrics), kSeparators)) {
     if (is_papi_event(word)) {
       papi_events.push_back(word);
     } else if (lower_case(word) == "io" && io_words().empty()) {
       run.warnings.warn("io metric", "cannot read /proc/self/io; leaving out the io metric.");
     } else if (lower_case(word) == "io") {
-      sources_.push_back({{"read_bytes", "written_bytes"},
+      sources_.push_back({{total("read_bytes", "bytes read", Unit::bytes),
+                           total("written_bytes", "bytes written", Unit::bytes)},
                           [&run] { return std::make_unique<InputOutput>(run.own_traffic); }});
     } else if (std::optional<MetricSource> found = source_named(word)) {
       sources_.push_back(std::move(*found));
@@ -109,8 +121,20 @@ Metrics::Metrics(const Run& run, const std::string& list)
   if (auto papi = papi_events.empty() ? std::nullopt : papi_source(papi_events, run.warnings)) {
     sources_.push_back(std::move(*papi));
   }
-  for (const MetricSource& it : sources_)
-    names_.insert(names_.end(), it.names.begin(), it.names.end());
+  for (const MetricSource& it : sources_) {
+    for (const Measure& measure : it.measures)
+      run.services.offer<MeasureSource>(columns_.emplace_back(*this, measure));
+  }
+  at_start_ = read_process();
+}
+
+std::vector<double> Metrics::read_process() const {
+  std::vector<double> values;
+  for (const MetricSource& it : sources_) {
+    if (it.is_of_process) it.make_reader()->read(values);
+  }
+  values.resize(columns_.size(), kNoReading);
+  return values;
 }
 
 std::unique_ptr<Metrics::ThreadReadings> Metrics::make_readings() const {
@@ -127,36 +151,34 @@ void Metrics::begin(const Frame& frame) {
 void Metrics::end(const Frame& frame) {
   ThreadReadings& thread = threads_.of(*frame.thread);
   std::vector<double>& rows = thread.at_begin;
-  const std::size_t first = rows.size() - names_.size();
+  const std::size_t first = rows.size() - columns_.size();
   if (!frame.thread->is_caller()) return rows.resize(first);  // Its counters are out of reach.
   for (const auto& reader : thread.readers) reader->read(rows);
   PathSums& of_path = thread.totals[*frame.path];
   Sums& sums = frame.path->calls > PathTimes::kWarmUpLaunches ? of_path.later : of_path.warm_up;
   ++sums.calls;
   std::vector<double>& totals = sums.values;
-  totals.resize(names_.size());
+  totals.resize(columns_.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
     totals[i] += rows[first + totals.size() + i] - rows[first + i];
   }
   rows.resize(first);
 }
 
-std::map<std::string, double> Metrics::totals(const Thread& thread, const Path& path,
-                                              bool is_sampled) const {
-  const ThreadReadings* readings = threads_.find(thread);
+std::optional<double> Metrics::Column::value_at(const Thread& thread, const Path& path) const {
+  if (path.parent == nullptr && thread.index == 0)
+    return metrics.read_process()[index] - metrics.at_start_[index];
+  const ThreadReadings* readings = metrics.threads_.find(thread);
   const PathSums* sums = readings != nullptr ? readings->totals.find(path) : nullptr;
-  if (sums == nullptr) return {};
+  if (sums == nullptr || sums->later.calls + sums->warm_up.calls == 0) return std::nullopt;
+  // Behind the sampler, the calls that were read stand for the others.
   const Sums& model = sums->later.calls > 0 ? sums->later : sums->warm_up;
   const std::uint64_t unread =
-      is_sampled ? path.calls - sums->warm_up.calls - sums->later.calls : 0;
-  std::map<std::string, double> named;
-  for (std::size_t i = 0; i < model.values.size(); ++i) {
-    double total = model.values[i] * static_cast<double>(unread) / static_cast<double>(model.calls);
-    for (const Sums* part : {&sums->warm_up, &sums->later})
-      total += part->calls > 0 ? part->values[i] : 0;
-    if (!std::isnan(total)) named[names_[i]] = total;
-  }
-  return named;
+      metrics.times_.is_sampled(path) ? path.calls - sums->warm_up.calls - sums->later.calls : 0;
+  double sum = model.values[index] * static_cast<double>(unread) / static_cast<double>(model.calls);
+  for (const Sums* part : {&sums->warm_up, &sums->later})
+    sum += part->calls > 0 ? part->values[index] : 0;
+  return sum;
 }
 
 }  // namespace kp

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include <deque>
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 
@@ -14,13 +16,14 @@ namespace kp {
 class MetricReader {
  public:
   virtual ~MetricReader() = default;
-  /// Appends one value for each of the source's names.
+  /// Appends one value for each of the source's measures.
   virtual void read(std::vector<double>& values) = 0;
 };
 
 struct MetricSource {
-  std::vector<std::string> names;
+  std::vector<Measure> measures;
   std::function<std::unique_ptr<MetricReader>()> make_reader;
+  bool is_of_process = true;  ///< Any thread then reads the same totals.
 };
 
 /// For a counter that could not be read. It spreads to the totals, which are then left out.
@@ -39,14 +42,12 @@ inline constexpr Setting kMetrics =
 
 class Metrics {
  public:
-  Metrics(const Run& run, const std::string& list);
+  /// Offers a MeasureSource for each that the settings name.
+  Metrics(const Run& run, const CallTimes& times);
 
-  bool any() const { return !names_.empty(); }
+  bool any() const { return !columns_.empty(); }
   void begin(const Frame& frame);
   void end(const Frame& frame);
-  /// If `is_sampled`, scaled up to all of the path's calls. Needs a pause.
-  std::map<std::string, double> totals(const Thread& thread, const Path& path,
-                                       bool is_sampled) const;
 
  private:
   /// As with times, the first calls stand for others only where nothing else was sampled.
@@ -63,10 +64,24 @@ class Metrics {
     std::vector<double> at_begin;  // A row for each open frame.
     PathVector<PathSums> totals;
   };
+  /// One of the values that the readers give.
+  struct Column final : MeasureSource {
+    Column(const Metrics& all, const Measure& declared)
+        : MeasureSource(declared), metrics(all), index(all.columns_.size()) {}
+    std::optional<double> value_at(const Thread& thread, const Path& path) const override;
+
+    const Metrics& metrics;
+    std::size_t index;
+  };
+
   std::unique_ptr<ThreadReadings> make_readings() const;
+  /// Those of the whole process, and NaN for the others.
+  std::vector<double> read_process() const;
 
   std::vector<MetricSource> sources_;
-  std::vector<std::string> names_;
+  const CallTimes& times_;
+  std::deque<Column> columns_;
+  std::vector<double> at_start_;
   PerThread<ThreadReadings> threads_;
 };
 

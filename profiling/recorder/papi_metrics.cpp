@@ -78,9 +78,11 @@ std::optional<MetricSource> papi_source(const std::vector<std::string>& events,
     return std::nullopt;
   }
   std::vector<std::string> usable;
+  std::vector<Measure> measures;
   for (const std::string& event : events) {
     if (const int result = papi->add(trial, event.c_str()); result == PAPI_OK) {
       usable.push_back(event);
+      measures.push_back({event, event, Unit::count, Combine::sum, Scope::inclusive, Judge::noisy});
     } else {
       warnings.warn("papi " + event, "PAPI cannot count {} here ({}); leaving it out.",
                     in_quotes(event), papi->error_text(result));
@@ -89,7 +91,8 @@ std::optional<MetricSource> papi_source(const std::vector<std::string>& events,
   papi->clear(trial);
   if (usable.empty()) return std::nullopt;
   return MetricSource{
-      usable, [=, &warnings] { return std::make_unique<PapiReader>(papi, usable, warnings); }};
+      measures, [=, &warnings] { return std::make_unique<PapiReader>(papi, usable, warnings); },
+      false};
 }
 
 }  // namespace kp

@@ -1,191 +1,128 @@
-#include "recorder.hpp"
+// The tool that writes the profile.
+#include <utility>
 
-#include <cmath>
-
-#include "end_of_rank.hpp"
-#include "runtime/kokkos/names.hpp"
-#include "runtime/tool/event_gaps.hpp"
-#include "support/mpi/calls.hpp"
+#include "end_record.hpp"
+#include "formats/profile/profile_json.hpp"
+#include "recording.hpp"
+#include "support/source/resolver.hpp"
 #include "support/source/source_places.hpp"
 
 namespace kp {
 namespace {
 
-ViewGroup group_of(const Block& block, const MergedPaths& paths) {
-  const Path& site = *block.site.path;
-  return {std::string(site.label()), paths.node_of(*block.site.thread, site), 1, block.bytes};
+constexpr Setting kProfile{"KOKKOS_TOOLS_PROFILE", Setting::Type::flag, "off",
+                           "Has space-time-stack bring the recorder along."};
+
+/// More would only read the same binaries again, which a large job's file system feels.
+constexpr int kRanksThatResolve = 4;
+
+bool is_asked_for(const Settings& settings) {
+  return settings.flag(kProfile) || !settings.text(kMetrics).empty() ||
+         settings.number(kCheckpoint) || settings.flag(kAutoCheckpoint);
 }
 
-std::optional<MissedEvents> missed_events(const Run& run) {
-  const EventGaps* gaps = run.services.find<EventGaps>();
-  if (gaps == nullptr || !gaps->is_watched) return std::nullopt;
-  const bool is_ledger_right = !gaps->is_ledger_behind && !gaps->has_unproven_blocks;
-  return MissedEvents{gaps->was_paused, gaps->interrupted, seconds(gaps->interrupted_time),
-                      gaps->lost | (is_ledger_right ? 0 : kMemory)};
-}
+class Recorder final : public Tool {
+ public:
+  static ToolSpec spec() {
+    return {"recorder",
+            "Writes the profile, <host>-<pid>.kp.json, which kp reads",
+            {&kProfile, &kMetrics, &kMpiCollective, &kMpiWait},
+            "libkp_process_preload.so",
+            nullptr,
+            is_asked_for};
+  }
+
+  explicit Recorder(const Context& context) : Tool(context), recording_(context, wants) {
+    wants.events = kEverything;
+    wants.timed |= kFences | kMemory;
+    wants.begin = has_metrics_;
+    wants.cost_of_tools = true;
+    wants.has_steady_cost = !has_metrics_;
+    run().services.offer(code_store_);
+    run().services.offer(recording_.times);
+    if (settings().flag(kSignals) && !output().is_muted()) {
+      end_record_.emplace(run(), recording_.times.calls,
+                          recording_.times.describe({}, {Occasion::abrupt, 0}));
+    }
+  }
+
+  void begin(const Frame& frame) override { recording_.metrics.begin(frame); }
+
+  void end(const Frame& frame) override {
+    recording_.series.add(frame, recording_.times.calls.add(frame));
+    recording_.gaps.add(frame);
+    if (frame.kind() == Kind::call) recording_.traffic.add(frame);
+    if (has_metrics_) recording_.metrics.end(frame);
+  }
+
+  void memory(const MemoryEvent& event) override { recording_.add(event); }
+
+  void section(const Section& section, SectionStep step) override {
+    if (step == SectionStep::stop) recording_.add(section);
+  }
+
+  void metadata(const std::string& /*key*/, const std::string& /*value*/) override {
+    timing_ = timing();
+  }
+
+  void salvage() const override {
+    if (end_record_) end_record_->write(timing_);
+  }
+
+  void checkpoint(const Report& report) override {
+    checkpoint_ = recording_.gather(report);
+    checkpoint_time_ = report.time;
+  }
+
+  void finish_checkpoint() override {
+    std::optional<Profile> profile = std::exchange(checkpoint_, std::nullopt);
+    if (!profile) return;
+    profile->complete();
+    if (output().write_file(profile_name(), to_json(*profile), ""))
+      drop_end_record(checkpoint_time_);
+  }
+
+  void report(const Report& report) override {
+    Profile profile;
+    const Merged merged = recording_.times.merge_over_ranks(
+        report, "profile", [&] { return std::vector{&(profile = profile_of(report))}; });
+    if (merged == Merged::elsewhere) {
+      output().remove_file(profile_name());  // A checkpoint, now merged.
+      return drop_end_record(report.time);
+    }
+    const std::string json = to_json(merged == Merged::here ? profile : profile_of(report));
+    // With no text report, this is the only summary there is.
+    if (output().write_file(profile_name(), json, recording_.times.has_text_report ? "" : json))
+      drop_end_record(report.time);
+  }
+
+ private:
+  std::string profile_name() const { return output().file_name(kProfileSuffix); }
+
+  void drop_end_record(Nanoseconds time) const {
+    if (end_record_) end_record_->remove_if_before(time);
+  }
+
+  Profile profile_of(const Report& report) const {
+    Profile profile = recording_.gather(report);
+    profile.complete();
+    // A signal leaves no time for it, and `kp` looks up what is left.
+    const bool has_time =
+        report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
+    if (has_time && profile.ranks[0].rank < kRanksThatResolve) resolve(profile.code.code);
+    return profile;
+  }
+
+  Recording recording_;
+  CodeStore code_store_;
+  std::optional<Profile> checkpoint_;
+  Nanoseconds checkpoint_time_ = 0;
+  std::optional<EndRecord> end_record_;
+  Timing timing_ = Timing::synchronous;  // Working it out would read the heap.
+  const bool has_metrics_ = recording_.metrics.any();
+};
 
 }  // namespace
-
-void Recorder::add(const MemoryEvent& event) {
-  gaps.add(event);
-  const std::lock_guard lock(timelines_lock_);
-  timelines_[event.space].add(event.time - run_.start, event.space->usage.live);
-}
-
-std::string Recorder::name_of_section(const std::string& label) const {
-  const std::size_t limit = run_.facts.most_paths;
-  if (sections_.size() < limit || sections_.count(label) != 0) return label;
-  std::string shape = without_numbers(label);
-  if (sections_.size() >= limit + limit / 2 && sections_.count(shape) == 0) shape = kOtherLabels;
-  run_.warnings.warn(
-      "folded sections",
-      "there are over {} sections, so further ones count as one, such as {}. {} raises the limit.",
-      limit, in_quotes(shape), kMaxPaths.variable);
-  return shape;
-}
-
-void Recorder::add(const Section& section) {
-  PathTimes& totals = sections_[name_of_section(section.label)];
-  totals.add(section.stop - section.start, totals.count + 1);
-  if (section.unfinished) ++totals.unfinished;
-}
-
-std::map<std::string, Totals> Recorder::section_totals(Nanoseconds time) const {
-  std::map<std::string, PathTimes> with_running = sections_;
-  for (const auto& [id, section] : run_.facts.sections) {
-    PathTimes& totals = with_running[name_of_section(section.label)];
-    if (section.running) totals.add(time - section.start, totals.count + 1);
-  }
-  std::map<std::string, Totals> named;
-  for (const auto& [label, totals] : with_running) named[label] = totals.totals(totals.count);
-  return named;
-}
-
-RankProfile Recorder::describe_rank(const Profile& profile) const {
-  RankProfile rank{run_.process.rank.value_or(0), run_.process.host,
-                   profile.tree[kRoot].time,      0,
-                   peak_resident_bytes(),         run_.facts.host_threads};
-  for (const auto& [name, device] : profile.devices)
-    rank.device_time = std::max(rank.device_time, device.busy);
-
-  // Where our clock and the system's part, as after a restart, the kernel's count is of another
-  // span.
-  const Nanoseconds drift = now<std::chrono::system_clock>() - now() - run_.unix_offset;
-  const std::optional<double> waited = seconds_without_a_core();
-  if (waited && earlier_time_without_core_ && std::abs(seconds(drift)) < rank.time / 100)
-    rank.time_without_core = std::max(*waited - *earlier_time_without_core_, 0.0);
-  return rank;
-}
-
-Profile Recorder::describe(CallTree tree, const Report& report, const Tool& tool) const {
-  const Process& process = run_.process;
-  Profile profile;
-  profile.identity = {process.run, process.launch, process.program()};
-  profile.command = process.command;
-  profile.pid = process.id;
-  profile.rank_count = process.rank_count.value_or(1);
-  profile.started = seconds(run_.start + run_.unix_offset);
-  profile.timing = run_.head.timing_for(tool.wanted());
-  profile.devices = device_times.devices();
-  profile.sampled = times.is_sampled();
-  profile.ending = report.occasion;
-  profile.tree = std::move(tree);
-  profile.ranks.push_back(describe_rank(profile));
-  return profile;
-}
-
-void Recorder::add_facts(MergedPaths& paths) const {
-  std::vector<const FactSource*> sources;
-  run_.services.for_each<FactSource>([&](const FactSource& it) { sources.push_back(&it); });
-  if (sources.empty() && !metrics.any()) return;
-  run_.threads.for_each([&](const Thread& thread) {
-    for (const Path& path : thread.paths.all()) {
-      Facts facts{metrics.totals(thread, path, times.is_sampled(path)), {}};
-      for (const FactSource* source : sources) source->add_facts(thread, path, facts);
-      Node& node = paths.tree[paths.node_of(thread, path)];
-      for (const auto& [name, value] : facts.numbers) node.metrics[name] += value;
-      if (node.kind == path.kind) node.add_facts({facts.texts.begin(), facts.texts.end()});
-    }
-  });
-}
-
-void Recorder::add_tool_times(MergedPaths& paths) const {
-  paths.tree[kRoot].tool_time = seconds(run_.facts.start_up_time + run_.facts.shut_down_time);
-  run_.threads.for_each([&](const Thread& thread) {
-    if (thread.paths.all().size() == 1) return;  // One of the tools' own.
-    const double two_events = 2 * seconds(thread.cost.typical_event());
-    for (const Path& path : thread.paths.all()) {
-      paths.tree[paths.node_of(thread, path)].tool_time += seconds(thread.cost.charged(path));
-      if (path.parent == nullptr) continue;
-      paths.tree[paths.node_of(thread, *path.parent)].tool_time +=
-          two_events * static_cast<double>(path.calls);
-    }
-  });
-}
-
-SpaceProfile Recorder::space_profile(const MemorySpace& space, const MergedPaths& paths) const {
-  SpaceProfile profile;
-  profile.name = space.name;
-  profile.unknown_frees = space.unknown_frees;
-  const Usage& usage = space.usage;
-  profile.rank_peak = Spread::of(static_cast<double>(usage.peak), run_.process.rank.value_or(0));
-  if (usage.peak > 0) {
-    profile.peak = {usage.peak,
-                    seconds(usage.peak_time - run_.start),
-                    group_of(usage.peak_block, paths).node,
-                    {},
-                    timelines_.at(&space).points()};
-  }
-  for (const Block& block : MemoryLedger::blocks_at_peak(space)) {
-    profile.peak.views.push_back(group_of(block, paths));
-  }
-  space.blocks.for_each([&](const Block& it) { profile.unfreed.push_back(group_of(it, paths)); });
-  run_.threads.for_each([&](const Thread& thread) {
-    for (const Path& path : thread.paths.all()) {
-      if (path.kind != Kind::allocation || path.detail != space.index) continue;
-      profile.allocations.push_back({std::string(path.label()), paths.node_of(thread, path),
-                                     path.calls, path.bytes, gaps.allocation_time(thread, path)});
-    }
-  });
-  return profile;
-}
-
-Profile Recorder::gather(const Report& report, const Tool& tool) const {
-  MergedPaths paths = times.merge(kProfileKinds, report.time);
-  add_facts(paths);
-  add_tool_times(paths);
-  gaps.add_to(paths, report.time);
-  traffic.add_to(paths);
-  device_times.add_to(paths);
-  std::map<NodeId, History> histories = series.histories(times, paths, report.time);
-  Profile profile = describe(std::move(paths.tree), report, tool);
-  profile.histories = std::move(histories);
-  profile.gpu = device_times.details(paths);
-  profile.tool_time =
-      run_.facts.metering == Metering::every_event ? ToolTime::measured : ToolTime::estimated;
-  profile.has_device_idle = run_.services.find<DeviceSource>() != nullptr;
-  const mpi::Source* mpi = run_.services.find<mpi::Source>();
-  profile.has_mpi = mpi != nullptr && mpi->sees_calls();
-  profile.missed = missed_events(run_);
-  profile.ranks[0].sent = traffic.sent();
-  profile.chain = run_.facts.tool_names;
-  profile.metadata = run_.facts.metadata;
-  for (const Warnings::Entry& entry : run_.warnings.entries()) {
-    profile.warnings[entry.text] = {entry.count, 1, profile.ranks[0].rank};
-  }
-  run_.services.for_each<CodeSource>([&](const CodeSource& source) {
-    source.add_code(profile, [&](const Thread& thread, const Path& path) {
-      return paths.node_of(thread, path);
-    });
-  });
-  profile.counters = counters_.totals();
-  profile.sections = section_totals(report.time);
-  run_.memory.for_each(
-      [&](const MemorySpace& space) { profile.spaces.push_back(space_profile(space, paths)); });
-  const bool goes_on =
-      report.occasion == Occasion::finalize || report.occasion == Occasion::checkpoint;
-  if (!goes_on || run_.facts.fate.is_sealed) add_fate(profile, run_, paths);
-  return profile;
-}
-
 }  // namespace kp
+
+KP_DEFINE_TOOL(kp::Recorder)

@@ -14,7 +14,7 @@ void EnergyMeter::add_sample(Nanoseconds time, double joules) {
   joules_ = joules;
 }
 
-double EnergyMeter::joules_at(Nanoseconds time) {
+double EnergyMeter::joules_at(Nanoseconds time) const {
   const std::lock_guard lock(lock_);
   return joules_ + watts_ * seconds(std::clamp(time - time_, -resolution_, 2 * resolution_));
 }
@@ -28,9 +28,12 @@ void EnergyMeter::end(const Frame& region) {
   open.pop_back();
 }
 
-void EnergyMeter::add_facts(const Thread& thread, const Path& path, Facts& facts) const {
-  const Region region = regions_.value(thread, path);
-  if (is_resolved(region)) facts.numbers[name_] = std::max(region.joules, 0.0);
+std::optional<double> EnergyMeter::value_at(const Thread& thread, const Path& path) const {
+  const Nanoseconds time = now();
+  const Region region = path.parent == nullptr && thread.index == 0
+                            ? Region{1, time - run_.start, joules_at(time)}
+                            : regions_.value(thread, path);
+  return is_resolved(region) ? std::optional(std::max(region.joules, 0.0)) : std::nullopt;
 }
 
 std::string EnergyMeter::summary(Nanoseconds time) {
@@ -48,8 +51,8 @@ std::string EnergyMeter::summary(Nanoseconds time) {
     }
   });
 
-  std::string out = formatted("KokkosP: {:>12} {:>10} {:>10} {:>10}  region\n", name_, "mean watts",
-                              "seconds", "calls");
+  std::string out = formatted("KokkosP: {:>12} {:>10} {:>10} {:>10}  region\n", measure.key,
+                              "mean watts", "seconds", "calls");
   const auto row = [&](const Region& region, std::string_view name) {
     const double joules = std::max(region.joules, 0.0);
     const double duration = seconds(region.time);

@@ -11,11 +11,15 @@ namespace kp {
 
 /// Shares one sensor's energy out over regions. Between samples it assumes the latest power, so a
 /// region's error is confined to its two ends.
-class EnergyMeter final : public FactSource {
+class EnergyMeter final : public MeasureSource {
  public:
   /// `resolution` is the time between two different readings.
-  EnergyMeter(const Run& run, std::string name, Nanoseconds resolution)
-      : run_(run), name_(std::move(name)), resolution_(resolution), at_begin_(run), regions_(run) {}
+  EnergyMeter(const Run& run, const std::string& name, Nanoseconds resolution)
+      : MeasureSource({name, name, Unit::energy, Combine::sum, Scope::inclusive, Judge::noisy}),
+        run_(run),
+        resolution_(resolution),
+        at_begin_(run),
+        regions_(run) {}
 
   void add_sample(Nanoseconds time, double joules);
   void begin(const Frame& region) {
@@ -24,8 +28,8 @@ class EnergyMeter final : public FactSource {
   void end(const Frame& region);
 
   // Both need a pause.
-  /// Adds the region's energy, unless it is too short to resolve.
-  void add_facts(const Thread& thread, const Path& path, Facts& facts) const override;
+  /// Nothing for a region that is too short to resolve.
+  std::optional<double> value_at(const Thread& thread, const Path& path) const override;
   std::string summary(Nanoseconds time);
 
  private:
@@ -34,18 +38,17 @@ class EnergyMeter final : public FactSource {
     Nanoseconds time = 0;
     double joules = 0;
   };
-  double joules_at(Nanoseconds time);
+  double joules_at(Nanoseconds time) const;
   bool is_resolved(const Region& region) const {
     return region.calls > 0 &&
            region.time / static_cast<Nanoseconds>(region.calls) >= 2 * resolution_;
   }
 
   const Run& run_;
-  std::string name_;
   Nanoseconds resolution_;
   PerThread<std::vector<double>> at_begin_;
   PerPath<Region> regions_;
-  SpinLock lock_;
+  mutable SpinLock lock_;
   Nanoseconds first_time_ = 0;
   Nanoseconds time_ = 0;
   double joules_ = 0;

@@ -43,7 +43,7 @@ class ResourceMonitor final : public Tool {
     file_.write(header + '\n');
     if (!meters_.empty()) wants.events = wants.timed = kRegions;
     wants.start_time_in_begin = true;
-    for (EnergyMeter& meter : meters_) run().services.offer<FactSource>(meter);
+    for (EnergyMeter& meter : meters_) run().services.offer<MeasureSource>(meter);
     sample(true);
     repeater_.start(run().warnings, std::chrono::nanoseconds(interval_), [this] { sample(false); });
   }

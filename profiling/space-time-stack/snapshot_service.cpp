@@ -33,7 +33,8 @@ kp_node_v1 c_node(const Node& node) {
 class Snapshot {
  public:
   /// Needs a pause.
-  Snapshot(const Run& run, const CallTimes& times) : paths_(times.merge(kKindsOfVersion1, now())) {
+  Snapshot(const Run& run, const CallTimes& times)
+      : paths_(times.merge(kKindsOfVersion1, now(), CallTimes::Names::stack)) {
     if (const Thread* caller = run.threads.caller()) {
       current_ = paths_.node_of(*caller, *caller->position());
     }

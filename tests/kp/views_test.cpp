@@ -55,8 +55,7 @@ TEST_P(Views, AgreeFigureByFigure) {
       const Json& label = json[kind][i];
       const bool is_estimate = label["estimated"] == true && label["clock"] == "host";
       const auto shown = [&](const char* key, Unit unit) {
-        return text_of(
-            {label[key], is_estimate ? Amount::Basis::estimated : Amount::Basis::measured}, unit);
+        return text_of({label[key], is_estimate ? Basis::estimated : Basis::measured}, unit);
       };
       EXPECT_EQ(table["rows"][i]["texts"][0], shown("work_time", Unit::time));
       EXPECT_EQ(cell(table, i, "share"), shown("work_share", Unit::share));

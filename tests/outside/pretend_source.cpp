@@ -1,5 +1,5 @@
 // A tool of ours that attaches facts to paths.
-#include "runtime/tool/tool.hpp"
+#include "runtime/tool/path_measure.hpp"
 
 namespace {
 
@@ -8,17 +8,20 @@ class PretendSource final : public kp::Tool, private kp::FactSource {
   static kp::ToolSpec spec() { return {"pretend-source", "For tests"}; }
 
   explicit PretendSource(const kp::Context& context) : Tool(context) {
+    wants.events = kp::kKernels;
     run().services.offer<kp::FactSource>(*this);
     if (std::getenv("PRETEND_SOURCE_FAILS") != nullptr) throw std::runtime_error("on purpose");
   }
 
  private:
-  void add_facts(const kp::Thread& /*thread*/, const kp::Path& path,
-                 kp::Facts& facts) const override {
-    if (!kp::is_kernel(path.kind)) return;
-    facts.texts["source"] = kp::formatted("{}.cpp:12", path.label());
-    facts.numbers["samples"] = 10 * static_cast<double>(path.calls);
+  std::map<std::string, std::string> facts_at(const kp::Thread& /*thread*/,
+                                              const kp::Path& path) const override {
+    if (!kp::is_kernel(path.kind)) return {};
+    return {{"source", kp::formatted("{}.cpp:12", path.label())}};
   }
+  void end(const kp::Frame& frame) override { samples_.add(frame, 10); }
+
+  kp::PathMeasure samples_{context(), {"samples", "samples"}};
 };
 
 }  // namespace

@@ -1,39 +1,40 @@
 #include "formats/check/result.hpp"
-#include "formats/json/field.hpp"
+
+#include "formats/json/archive.hpp"
 
 namespace kp::check {
+namespace {
+
+constexpr json::Format kResultFormat{"kokkos-tools-check", 1, "a result of kp check"};
+
+template <class Archive>
+void describe(Archive& io, typename Archive::template Ref<Result> it) {
+  describe_identity(io, it.identity);
+  io.field("rank", it.rank).field("rank_count", it.rank_count);
+  io.field("started", it.started).field("ended", it.has_ended);
+  io.field("launches", it.launches).field("checked_launches", it.checked_launches);
+  io.field("compared_launches", it.compared_launches).field("checked_views", it.checked_views);
+  io.field("skipped", it.skipped).field("notes", it.notes).field("problems", it.problems);
+  io.objects("faults", it.faults, [&](auto& fault) {
+    io.field("check", fault.check).field("culprit", fault.culprit).field("view", fault.view);
+    io.optional("index", fault.index).field("launch", fault.launch).field("time", fault.time);
+    if (io.has("from", fault.suspects))
+      io.field("from", fault.suspects->first).field("to", fault.suspects->last);
+    io.field("text", fault.text).field("details", fault.details);
+  });
+}
+
+}  // namespace
+
+std::string to_json(const Result& result) {
+  return json::Out::text_of(kResultFormat, [&](json::Out& out) { describe(out, result); });
+}
 
 Result result_from_json(std::string_view text) {
-  using namespace checked_json;
-  const Json document = versioned_document(text, "kokkos-tools-check", "a result of kp check");
-  const Field json(document, "the result");
+  const json::Document document(text, kResultFormat);
+  json::In in(document.root());
   Result result;
-  result.identity = {json["id"].text(), json["launch"].text(), json["program"].text()};
-  result.rank = json["rank"].small_count();
-  result.rank_count = json["rank_count"].small_count();
-  result.started = json["started"].number();
-  result.has_ended = json["ended"].flag();
-  result.launches = json["launches"].count();
-  result.checked_launches = json["checked_launches"].count();
-  result.compared_launches = json["compared_launches"].count();
-  result.checked_views = json["checked_views"].count();
-  json["skipped"].for_each_entry(
-      [&](const std::string& why, const Field& count) { result.skipped[why] = count.count(); });
-  result.notes = json["notes"].texts();
-  result.problems = json["problems"].texts();
-  for (const Field& stored : json["faults"].items()) {
-    Fault& fault = result.faults.emplace_back();
-    fault.check = stored["check"].text();
-    fault.culprit = stored["culprit"].text();
-    fault.view = stored["view"].text();
-    if (const auto index = stored.find("index")) fault.index = index->count();
-    fault.launch = stored["launch"].count();
-    fault.time = stored["time"].number();
-    if (const auto from = stored.find("from"))
-      fault.suspects = {from->count(), stored["to"].count()};
-    fault.text = stored["text"].text();
-    fault.details = stored["details"].texts();
-  }
+  describe(in, result);
   return result;
 }
 

@@ -30,6 +30,10 @@ class JsonWriter {
       return raw(json_string(item));
     }
   }
+  /// For a position or a size on the page: it needs few digits, and there are many.
+  JsonWriter& brief(double item) {
+    return raw(formatted("{:.5g}", std::isfinite(item) ? item : 0));
+  }
   /// For text that is JSON already.
   JsonWriter& document(std::string_view json) { return raw(json); }
   JsonWriter& null() { return raw("null"); }

@@ -1,34 +1,42 @@
 #include "formats/position/position.hpp"
-#include "formats/json/field.hpp"
+
+#include "formats/json/archive.hpp"
 
 namespace kp {
+namespace {
+
+constexpr json::Format kPositionFormat{"kokkos-tools-position", 1,
+                                       "a position that the watch tool wrote"};
+
+template <class Archive>
+void describe(Archive& io, typename Archive::template Ref<Position> it) {
+  describe_identity(io, it.identity);
+  io.field("command", it.command).field("host", it.host).field("pid", it.pid);
+  io.field("rank", it.rank).field("rank_count", it.rank_count);
+  io.field("started", it.started).field("written", it.written);
+  io.field("interval", it.interval).field("stalled_for", it.stalled_for);
+  io.optional("signal", it.signal).optional("peer", it.peer);
+  if (io.has("pace", it.pace)) {
+    io.object("pace", [&, &pace = *it.pace] {
+      io.field("name", pace.name).field("at_first", pace.at_first).field("now", pace.now);
+    });
+  }
+  io.objects("frames", it.frames, [&](auto& frame) {
+    io.word("kind", frame.kind, kKindNames).field("name", frame.name);
+  });
+}
+
+}  // namespace
+
+std::string to_json(const Position& position) {
+  return json::Out::text_of(kPositionFormat, [&](json::Out& out) { describe(out, position); });
+}
 
 Position position_from_json(std::string_view text) {
-  using namespace checked_json;
-  const Json document =
-      versioned_document(text, "kokkos-tools-position", "a position that the watch tool wrote");
-  const Field json(document, "the position");
-
+  const json::Document document(text, kPositionFormat);
+  json::In in(document.root());
   Position position;
-  position.identity = {json["id"].text(), json["launch"].text(), json["program"].text()};
-  position.command = json["command"].texts();
-  position.host = json["host"].text();
-  position.pid = json["pid"].small_count();
-  position.rank = json["rank"].small_count();
-  position.rank_count = json["rank_count"].small_count();
-  position.started = json["started"].number();
-  position.written = json["written"].number();
-  position.interval = json["interval"].number();
-  position.stalled_for = json["stalled_for"].number();
-  if (const auto signal = json.find("signal")) position.signal = signal->small_count();
-  if (const auto peer = json.find("peer")) position.peer = peer->small_count();
-  if (const auto pace = json.find("pace"))
-    position.pace = {(*pace)["name"].text(), (*pace)["at_first"].number(), (*pace)["now"].number()};
-  for (const Field& frame : json["frames"].items()) {
-    const std::optional<Kind> kind = kind_named(frame["kind"].text());
-    frame["kind"].expect(kind.has_value(), "a known kind");
-    position.frames.push_back({*kind, frame["name"].text()});
-  }
+  describe(in, position);
   return position;
 }
 

@@ -61,13 +61,6 @@ void Lead::merge(const Lead& other) {
   first += other.first;
 }
 
-void Totals::add_facts(const std::vector<std::pair<std::string, std::string>>& more) {
-  for (const auto& fact : more) {
-    const auto has_its_name = [&](const auto& known) { return known.first == fact.first; };
-    if (std::none_of(facts.begin(), facts.end(), has_its_name)) facts.push_back(fact);
-  }
-}
-
 void Totals::add_size(const SizeClass& more) {
   const auto place = std::find_if(sizes.begin(), sizes.end(),
                                   [&](const SizeClass& it) { return it.bits >= more.bits; });
@@ -80,7 +73,7 @@ void Totals::add_size(const SizeClass& more) {
 }
 
 void Totals::merge(const Totals& other) {
-  add_facts(other.facts);
+  facts.insert(other.facts.begin(), other.facts.end());
   calls += other.calls;
   unfinished += other.unfinished;
   bytes += other.bytes;
@@ -92,7 +85,6 @@ void Totals::merge(const Totals& other) {
       margin && other.margin ? std::optional(std::hypot(*margin, *other.margin)) : std::nullopt;
   device.merge(other.device);
   tool_time += other.tool_time;
-  device_idle += other.device_idle;
   lead.merge(other.lead);
   for (const SizeClass& size : other.sizes) add_size(size);
   calls_of_unknown_size += other.calls_of_unknown_size;
@@ -101,7 +93,7 @@ void Totals::merge(const Totals& other) {
     const auto place = std::lower_bound(devices.begin(), devices.end(), name);
     if (place == devices.end() || *place != name) devices.insert(place, name);
   }
-  for (const auto& [name, value] : other.metrics) metrics[name] += value;
+  for (const auto& [key, metric] : other.metrics) metrics[key].merge(metric);
 }
 
 NodeId CallTree::child(NodeId parent, Kind kind, std::string_view name, const CopyRoute* copy) {
@@ -123,6 +115,18 @@ NodeId CallTree::child(NodeId parent, Kind kind, std::string_view name, const Co
     return size() - 1;
   };
   return ids_.find_or_add(hash_of(name, parent * kKindCount + index_of(kind)), matches, add).first;
+}
+
+NodeId CallTree::add(Node node) {
+  const NodeId known = size();
+  const NodeId id = node.kind == Kind::root ? kRoot : child_like(node.parent, node);
+  if (id == kRoot || id == known) {
+    nodes_[id] = std::move(node);
+  } else {
+    nodes_[id].merge(node);
+    nodes_[id].first_rank_calls += node.first_rank_calls;
+  }
+  return id;
 }
 
 void CallTree::assign_to_rank(int rank) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/base/hash_index.hpp"
+#include "runtime/base/measure.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
 
@@ -97,20 +98,18 @@ struct Totals {
   /// Half the width of the 95% interval of `time`; absent where the samples are too few to tell.
   std::optional<double> margin = 0.0;
   DeviceUse device;
-  double tool_time = 0;    ///< The part of its self time that the tools took.
-  double device_idle = 0;  ///< The part of its self time in which no device did anything.
+  double tool_time = 0;  ///< The part of its self time that the tools took.
   Lead lead;
   std::vector<SizeClass> sizes;             ///< For the kind `call`; smallest first.
   std::uint64_t calls_of_unknown_size = 0;  ///< If there are any, `bytes` is only a part.
   /// For a call that starts persistent requests: how many of those send or are collective.
   std::optional<std::uint64_t> messages;
   std::vector<std::string> devices;
-  std::map<std::string, double> metrics;
+  std::map<std::string, Metric> metrics;  ///< By the key of their Measure.
   /// Named texts that tools attached, such as a source line. Of each name the first is kept.
-  std::vector<std::pair<std::string, std::string>> facts;
+  std::map<std::string, std::string> facts;
 
   bool never_sampled() const { return estimated && timed.count == 0; }
-  void add_facts(const std::vector<std::pair<std::string, std::string>>& more);
   void add_size(const SizeClass& more);
   void merge(const Totals& other);
 };
@@ -121,7 +120,6 @@ struct Node : Totals {
   std::string name;
   std::optional<CopyRoute> copy;
   Spread rank_time;
-  // These two are of no ranks in a merged file that does not have them.
   Spread rank_self;
   Spread rank_device;
   int first_rank = 0;  ///< The lowest rank that has the node, and its calls there.
@@ -140,6 +138,9 @@ class CallTree {
     return child(parent, model.kind, model.name, model.copy ? &*model.copy : nullptr);
   }
 
+  /// Merges it with its like, if there is one. Returns where it went.
+  NodeId add(Node node);
+
   /// Nodes are large, so growing a tree by steps costs more than filling it.
   void reserve(std::size_t count) {
     nodes_.reserve(count);
@@ -147,6 +148,7 @@ class CallTree {
   }
 
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  const std::vector<Node>& nodes() const { return nodes_; }
   Node& operator[](NodeId id) { return nodes_[id]; }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
 

@@ -23,6 +23,12 @@ AddressId Code::add(std::uint32_t binary, std::uint64_t offset) {
   return number_in(address_ids_, {binary, offset}, addresses_, {binary, offset});
 }
 
+AddressId Code::add(Address address) {
+  const AddressId id = add(address.binary, address.offset);
+  if (!addresses_[id].symbol) addresses_[id].symbol = std::move(address.symbol);
+  return id;
+}
+
 StackId Code::add(const Stack& stack) { return number_in(stack_ids_, stack, stacks_, stack); }
 
 std::vector<AddressId> Code::learn_from(const Code& other) {

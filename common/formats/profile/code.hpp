@@ -49,6 +49,7 @@ class Code {
  public:
   std::uint32_t add(const Binary& binary);
   AddressId add(std::uint32_t binary, std::uint64_t offset);
+  AddressId add(Address address);
   StackId add(const Stack& stack);
   void explain(AddressId id, Symbol symbol) { addresses_[id].symbol = std::move(symbol); }
 

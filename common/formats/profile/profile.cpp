@@ -4,7 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include <cmath>
 #include "runtime/base/clock.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {
@@ -35,10 +37,22 @@ void adopt_description(Profile& ours, const Profile& theirs) {
   ours.pid = theirs.pid;
   ours.started = theirs.started;
   ours.timing = theirs.timing;
-  ours.tool_time = theirs.tool_time;
-  ours.has_mpi = theirs.has_mpi;
-  ours.has_device_idle = theirs.has_device_idle;
+  ours.coverage = theirs.coverage;
   ours.missed = theirs.missed;
+}
+
+/// The least trustworthy rank speaks for all. A Measure, though, is of the ranks that have it.
+void merge_coverage(Profile& ours, const Profile& theirs) {
+  for (const auto& [key, seen] : theirs.coverage) ours.coverage.emplace(key, seen);
+  for (const auto& [key, declaration] : theirs.measures) {
+    const auto [known, is_new] = ours.measures.emplace(key, declaration);
+    if (!is_new) known->second.merge(declaration);
+    if (is_new) ours.coverage[key] = theirs.coverage_of(key);
+  }
+  for (auto& [key, seen] : ours.coverage) {
+    if (ours.measures.count(key) == 0 || theirs.measures.count(key) != 0)
+      seen.merge(theirs.coverage_of(key));
+  }
 }
 
 }  // namespace
@@ -74,13 +88,52 @@ void CounterProfile::merge(const CounterProfile& other) {
   mean = std::clamp(mean * (1 - share) + other.mean * share, min, std::max(min, max));
 }
 
+void DeviceProfile::merge(const DeviceProfile& other) {
+  ranks += other.ranks;
+  busy += other.busy;
+  span += other.span;
+  unattributed += other.unattributed;
+  dropped += other.dropped;
+  estimated = estimated || other.estimated;
+}
+
 void Warning::merge(const Warning& other) {
   first_rank = count == 0 ? other.first_rank : std::min(first_rank, other.first_rank);
   count += other.count;
   ranks += other.ranks;
 }
 
+Coverage Profile::coverage_of(const std::string& key) const {
+  const auto found = coverage.find(key);
+  return found != coverage.end() ? found->second : Coverage{Basis::unknown, "it was not recorded"};
+}
+
+bool Profile::declare(const Measure& measure, const Coverage& seen) {
+  const Declaration declaration{measure, static_cast<std::uint32_t>(ranks.size())};
+  return coverage.emplace(measure.key, seen).second &&
+         measures.emplace(measure.key, declaration).second;
+}
+
+void Profile::add(const Measure& measure, NodeId id, double value, std::uint64_t calls) {
+  const double weight = std::max(static_cast<double>(calls), 1.0);
+  if (std::isfinite(value)) tree[id].metrics[measure.key].merge({value, weight, measure.combine});
+}
+
+void Profile::count_global_fences_once() {
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    Node& node = tree[id];
+    if (node.kind != Kind::fence) continue;
+    std::set<std::string> back_ends;
+    for (const std::string& device : node.devices)
+      back_ends.insert(device.substr(0, device.find(':')));
+    if (back_ends.size() < 2 || node.calls % back_ends.size() != 0) continue;
+    node.calls /= back_ends.size();
+    node.first_rank_calls /= back_ends.size();
+  }
+}
+
 void Profile::complete() {
+  count_global_fences_once();
   RankProfile& rank = ranks[0];
   rank.kernel_time = times_in(tree, kKernels)[kRoot];
   std::set<std::string> used;
@@ -120,12 +173,9 @@ void MissedEvents::merge(const MissedEvents& other) {
 
 void Profile::merge(const Profile& other) {
   if (ranks.empty()) adopt_description(*this, other);
-  // The least trustworthy rank speaks for all.
+  merge_coverage(*this, other);
   if (other.timing == Timing::unfenced) timing = other.timing;
   if (other.ending != Occasion::finalize && !is_partial()) ending = other.ending;
-  tool_time = std::min(tool_time, other.tool_time);
-  has_mpi = has_mpi && other.has_mpi;
-  has_device_idle = has_device_idle && other.has_device_idle;
   if (other.missed) (missed ? *missed : missed.emplace()).merge(*other.missed);
   sampled = sampled || other.sampled;
   rank_count = std::max(rank_count, other.rank_count);
@@ -139,14 +189,7 @@ void Profile::merge(const Profile& other) {
   for (const auto& [name, counter] : other.counters) counters[name].merge(counter);
   for (const auto& [name, theirs] : other.devices) {
     const auto [entry, is_new] = devices.emplace(name, theirs);
-    if (is_new) continue;
-    DeviceProfile& ours = entry->second;
-    ours.ranks += theirs.ranks;
-    ours.busy += theirs.busy;
-    ours.span += theirs.span;
-    ours.unattributed += theirs.unattributed;
-    ours.dropped += theirs.dropped;
-    ours.estimated = ours.estimated || theirs.estimated;
+    if (!is_new) entry->second.merge(theirs);
   }
 
   const std::vector<NodeId> moved = tree.merge(other.tree);
@@ -189,6 +232,31 @@ CallTree by_label(const CallTree& tree) {
       },
       [&](NodeId id) { --open[labels[id]]; });
   return flat;
+}
+
+bool is_asynchronous(const std::string& device) {
+  return !starts_with(device, "Serial:") && !starts_with(device, "OpenMP:") &&
+         !starts_with(device, "Threads:");
+}
+
+bool is_a_gpu(const std::string& device) {
+  return is_asynchronous(device) && !starts_with(device, "HPX:");
+}
+
+bool is_on_device(const Node& node) {
+  return std::any_of(node.devices.begin(), node.devices.end(), is_asynchronous);
+}
+
+bool uses_a_device(const Profile& profile) {
+  const std::vector<Node>& nodes = profile.tree.nodes();
+  return !profile.devices.empty() || std::any_of(nodes.begin(), nodes.end(), is_on_device);
+}
+
+bool uses_a_gpu(const Profile& profile) {
+  const std::vector<Node>& nodes = profile.tree.nodes();
+  return !profile.devices.empty() || std::any_of(nodes.begin(), nodes.end(), [](const Node& it) {
+    return std::any_of(it.devices.begin(), it.devices.end(), is_a_gpu);
+  });
 }
 
 bool is_mpi(const Node& node) { return node.kind == Kind::call && node.name.rfind("MPI_", 0) == 0; }

@@ -8,6 +8,7 @@
 
 #include "formats/profile/call_tree.hpp"
 #include "formats/profile/code_profile.hpp"
+#include "formats/profile/coverage.hpp"
 #include "formats/profile/end.hpp"
 #include "formats/profile/gpu_profile.hpp"
 #include "formats/profile/series.hpp"
@@ -58,7 +59,9 @@ struct RankProfile {
   std::uint64_t process_peak_bytes = 0;
   int threads = 0;                        ///< That run a host kernel; 0 if unknown.
   std::vector<std::string> devices = {};  ///< That its kernels ran on, such as `Cuda:1`.
-  double device_time = 0;                 ///< How long its busiest GPU worked.
+  /// For each of those that is a GPU, a name that no other card on its host has; empty if unknown.
+  std::vector<std::string> gpus = {};
+  double device_time = 0;  ///< How long its busiest GPU worked.
   /// The seconds for which its first thread was ready to run, but others had the cores.
   std::optional<double> time_without_core = {};
   double mpi_time = 0;
@@ -76,6 +79,8 @@ struct DeviceProfile {
   std::uint64_t dropped = 0;
   std::uint32_t ranks = 1;  ///< That used it; the figures are their sums.
   bool estimated = false;   ///< Some of its work was not recorded.
+
+  void merge(const DeviceProfile& other);
 };
 
 /// The readings of something that a tool watched.
@@ -98,15 +103,25 @@ struct Warning {
   void merge(const Warning& other);
 };
 
-/// Which run a file belongs to. Files of release 5.3.0 have none.
+/// Which run a file belongs to.
 struct Identity {
   std::string run;     ///< One `kp run`, or else the launch. Empty if that has no name.
   std::string launch;  ///< One start of a program, on all its ranks. Empty if it has no name.
   std::string program;
 };
 
-/// How the nodes' `tool_time` came about.
-enum class ToolTime : std::uint8_t { unknown, estimated, measured };
+/// Its keys, for an archive of formats/json.
+template <class Archive, class Names>
+void describe_identity(Archive& io, Names& identity) {
+  io.field("id", identity.run).field("launch", identity.launch).field("program", identity.program);
+}
+
+/// A Measure in a profile. Its values are the nodes' metrics.
+struct Declaration : Measure {
+  std::uint32_t ranks = 1;  ///< That recorded it.
+
+  void merge(const Declaration& other) { ranks += other.ranks; }
+};
 
 /// When Kokkos sent its events elsewhere, or nowhere.
 struct MissedEvents {
@@ -120,7 +135,7 @@ struct MissedEvents {
 };
 
 struct Profile {
-  std::optional<Identity> identity;
+  Identity identity;
   std::vector<std::string> command;
   std::vector<std::string> chain;
   std::map<std::string, std::string> metadata;
@@ -131,12 +146,11 @@ struct Profile {
   Timing timing = Timing::synchronous;
   bool sampled = false;
   Occasion ending = Occasion::finalize;
-  ToolTime tool_time = ToolTime::unknown;
-  bool has_mpi = false;          ///< Whether MPI's calls were measured.
-  bool has_device_idle = false;  ///< Whether the nodes' `device_idle` was recorded.
   /// Nothing if the tools could not tell whether they missed any.
   std::optional<MissedEvents> missed;
 
+  std::map<std::string, Coverage> coverage;  ///< By a Measure's key, or one of coverage.hpp.
+  std::map<std::string, Declaration> measures;
   std::vector<RankProfile> ranks;
   CallTree tree;
   std::map<NodeId, History> histories;  ///< Of the longest paths.
@@ -148,6 +162,13 @@ struct Profile {
   GpuProfile gpu;
   std::vector<End> ends;
 
+  /// Unknown for what nobody recorded.
+  Coverage coverage_of(const std::string& key) const;
+  bool knows(const std::string& key) const { return coverage_of(key).is_known(); }
+  /// False, and nothing changes, if its key is taken.
+  bool declare(const Measure& measure, const Coverage& seen = {});
+  void add(const Measure& measure, NodeId id, double value, std::uint64_t calls);
+
   bool is_partial() const { return kp::is_partial(ending); }
   /// The first checkpoint only shows that the run began.
   bool has_no_figures() const {
@@ -155,6 +176,8 @@ struct Profile {
   }
   /// For a profile of one rank, as it is made: works out all that follows from its figures.
   void complete();
+  /// Kokkos announces a global fence once for each back end. This makes one of those.
+  void count_global_fences_once();
   /// For a profile of one rank. Where memory may have run out, lists the largest live Views in it.
   void add_end(End end);
   /// Adds other ranks. What describes the run as a whole stays that of the first merged.
@@ -164,6 +187,14 @@ struct Profile {
 /// A node for each kind and name, all under the root. Time in a frame that lies within another of
 /// its label counts once. Device times include those of the children.
 CallTree by_label(const CallTree& tree);
+
+/// Whether a back end, such as `Cuda:0`, does not finish its work before a launch returns.
+bool is_asynchronous(const std::string& device);
+bool is_a_gpu(const std::string& device);
+/// Whether a kernel or fence was on an asynchronous back end.
+bool is_on_device(const Node& node);
+bool uses_a_device(const Profile& profile);
+bool uses_a_gpu(const Profile& profile);
 
 /// Whether a node is a call to MPI.
 bool is_mpi(const Node& node);

@@ -1,401 +1,467 @@
-#include <algorithm>
-#include <istream>
-#include <limits>
-
-#include "formats/profile/code_json.hpp"
-#include "formats/profile/gpu_json.hpp"
-#include "formats/json/field.hpp"
 #include "formats/profile/profile_json.hpp"
-#include "formats/profile/series_json.hpp"
-#include "runtime/base/text.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+#include "formats/json/archive.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
 
-using checked_json::fail;
-using checked_json::Field;
-using checked_json::Json;
-using checked_json::kLargestNumber;
+/// Each call operator describes the keys of one object.
+template <class Archive>
+class ProfileFormat {
+  template <class T>
+  using Ref = typename Archive::template Ref<T>;
+  static constexpr bool kReads = Archive::kReads;
 
-constexpr int kDeepestNesting = 32;  // The format itself needs 6.
+ public:
+  ProfileFormat(Archive& io, Ref<Profile> profile) : io_(io), profile_(profile) {}
 
-[[noreturn]] void fail_as_too_deep() {
-  fail(formatted("it nests deeper than the limit of {} levels", kDeepestNesting));
-}
-
-void refuse_deep_nesting(std::string_view text) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    if (in_string) {
-      if (letter == '\\') ++i;
-      in_string = letter != '"';
-    } else if (letter == '"') {
-      in_string = true;
-    } else if (letter == ']' || letter == '}') {
-      --depth;
-    } else if ((letter == '[' || letter == '{') && ++depth > kDeepestNesting) {
-      fail_as_too_deep();
-    }
+  void heading() {
+    io_.object("run", [&] { run(); });
+    io_.objects("ranks", profile_.ranks, *this);
+    io_.expect("ranks", !profile_.ranks.empty(), "filled");
   }
-}
 
-[[noreturn]] void fail_as_foreign() {
-  fail("it is JSON, but not a Kokkos Tools profile (KOKKOS_TOOLS_PROFILE=1 writes one)");
-}
+  void whole() {
+    heading();
+    named("coverage", "key", profile_.coverage);
+    named("measures", "key", profile_.measures);
+    nodes();
+    named("sections", "name", profile_.sections, true);
+    io_.objects("spaces", profile_.spaces, *this);
+    named("devices", "name", profile_.devices, true);
+    named("counters", "name", profile_.counters);
+    if (io_.has("series", !profile_.histories.empty())) by_node("series", profile_.histories);
+    if (io_.has("code", !profile_.code.is_empty())) object("code", profile_.code);
+    if (io_.has("gpu", !profile_.gpu.is_empty())) object("gpu", profile_.gpu);
+    if (io_.has("ends", !profile_.ends.empty())) io_.objects("ends", profile_.ends, *this);
+  }
 
-/// Runs `parse`, and words its failures. `ran_out` says whether the input ended before an error.
-template <class Parse, class RanOut>
-Json parsed_by(Parse parse, RanOut ran_out) {
-  try {
-    return parse();
-  } catch (const Json::parse_error& error) {
-    if (ran_out(error)) fail("it is cut short: the JSON ends too early");
-    fail(formatted("it is not JSON in UTF-8 (at byte {})", error.byte));
-  } catch (const Json::out_of_range&) {
-    fail("it holds a number that is too large");
-  }
-}
-
-/// The keys that describe the run, wherever in the file an editor may have sorted them.
-Json parse_heading(std::istream& in) {
-  struct Complete {};
-  constexpr std::array<std::string_view, 4> kWanted{"format", "version", "run", "ranks"};
-  Json heading = Json::object();
-  std::string key;
-  const auto take = [&](int depth, Json::parse_event_t event, Json& value) {
-    using Event = Json::parse_event_t;
-    if (depth > kDeepestNesting) fail_as_too_deep();
-    if (key.empty() && depth > 0 && event != Event::key && event != Event::array_start)
-      fail_as_foreign();
-    if (depth != 1 || event == Event::object_start || event == Event::array_start) return true;
-    if (event == Event::key) {
-      key = value;
-      const bool is_wanted = std::count(kWanted.begin(), kWanted.end(), key) != 0;
-      const bool may_come_first =
-          is_wanted || key == "code" || key == "counters" || key == "devices" || key == "ends";
-      if (!may_come_first && !heading.contains("format")) fail_as_foreign();
-      return is_wanted;
-    }
-    if (std::count(kWanted.begin(), kWanted.end(), key) != 0) heading[key] = std::move(value);
-    if (key == "format" && heading[key] != kProfileFormat) fail_as_foreign();
-    if (heading.size() == kWanted.size()) throw Complete();
-    return false;
-  };
-  if ((in >> std::ws).eof()) fail("it is empty");
-  try {
-    parsed_by([&] { return Json::parse(in, take); }, [&](const auto&) { return in.eof(); });
-  } catch (const Complete&) {
-    return heading;
-  }
-  return heading;
-}
-
-Field checked_format(const Json& document) {
-  if (!document.is_object() || document.value("format", Json()) != kProfileFormat)
-    fail_as_foreign();
-  const Field json(document, "the profile");
-  if (const std::uint64_t version = json["version"].count(); version > kProfileVersion) {
-    fail(formatted("it has format version {}, and this release reads up to {}; use a newer one",
-                   version, kProfileVersion));
-  }
-  return json;
-}
-
-RankProfile read_rank(const Field& json) {
-  RankProfile rank{json["rank"].small_count(), json["host"].text(), json["time"].number(),
-                   json["kernel_time"].number(), json["process_peak_bytes"].count()};
-  if (const auto threads = json.find("threads")) rank.threads = threads->small_count();
-  if (const auto devices = json.find("devices")) rank.devices = devices->texts();
-  if (const auto time = json.find("device_time")) rank.device_time = time->number();
-  if (const auto time = json.find("time_without_core")) rank.time_without_core = time->number();
-  if (const auto time = json.find("mpi_time")) rank.mpi_time = time->number();
-  if (const auto cpus = json.find("cpus")) rank.cpus = cpus->small_counts();
-  if (const auto cores = json.find("cores")) rank.cores = cores->small_counts();
-  if (const auto sent = json.find("sent")) {
-    for (const Field& it : sent->items()) {
-      const auto to = it.find("to");
-      rank.sent.push_back(
-          {to ? to->small_count() : Messages::kOthers, it["count"].count(), it["bytes"].count()});
-    }
-  }
-  return rank;
-}
-
-Totals read_totals(const Field& json) {
-  Totals totals;
-  totals.calls = json["calls"].count();
-  totals.time = json["time"].number();
-  if (const std::uint64_t count = json["timed_calls"].count(); count > 0) {
-    const double deviation = json["deviation"].number();
-    totals.timed = {count, json["min"].number(), json["max"].number(), json["mean"].number(),
-                    deviation * deviation * static_cast<double>(count)};
-  }
-  if (const auto unfinished = json.find("unfinished")) totals.unfinished = unfinished->count();
-  if (const auto estimated = json.find("estimated")) totals.estimated = estimated->flag();
-  if (const auto unlabelled = json.find("unlabelled")) totals.unlabelled = unlabelled->flag();
-  if (totals.estimated) totals.margin.reset();
-  if (const auto interval = json.find("interval")) {
-    totals.margin = std::max(interval->pair().second - totals.time, 0.0);
-  }
-  if (const auto devices = json.find("devices")) totals.devices = devices->texts();
-  if (const auto metrics = json.find("metrics")) {
-    metrics->for_each_entry([&](const std::string& name, const Field& value) {
-      totals.metrics[name] = value.number(-kLargestNumber);
+  void operator()(Ref<RankProfile> it) {
+    io_.field("rank", it.rank).field("host", it.host).field("time", it.time);
+    io_.field("kernel_time", it.kernel_time).field("process_peak_bytes", it.process_peak_bytes);
+    io_.optional("threads", it.threads).optional("gpus", it.gpus);
+    if (io_.has("devices", true)) io_.field("devices", it.devices);
+    io_.optional("device_time", it.device_time).optional("time_without_core", it.time_without_core);
+    io_.optional("mpi_time", it.mpi_time).optional("cpus", it.cpus).optional("cores", it.cores);
+    if (!io_.has("sent", !it.sent.empty())) return;
+    io_.objects("sent", it.sent, [&](auto& sent) {
+      if (io_.has("to", sent.to != Messages::kOthers)) io_.field("to", sent.to);
+      io_.field("count", sent.count).field("bytes", sent.bytes);
     });
   }
-  if (const auto use = json.find("on_device")) totals.device = read_device_use(*use);
-  if (const auto time = json.find("tool_time")) totals.tool_time = time->number();
-  if (const auto time = json.find("device_idle")) totals.device_idle = time->number();
-  if (const auto lead = json.find("lead")) {
-    const std::vector<Field> parts = lead->items();
-    lead->expect(parts.size() == 3, "three numbers");
-    totals.lead = {parts[0].number(), parts[1].number(), parts[2].number()};
-  }
-  return totals;
-}
 
-CopyRoute read_route(const Field& json) {
-  const Field type = json["type"];
-  const auto* known = std::find(kCopyTypeNames.begin(), kCopyTypeNames.end(), type.text());
-  type.expect(known != kCopyTypeNames.end(), "a known type of copy");
-  return {json["to"].text(), json["to_space"].text(), json["from"].text(),
-          json["from_space"].text(), static_cast<CopyType>(known - kCopyTypeNames.begin())};
-}
-
-class ProfileReader {
- public:
-  Profile read_heading(const Field& json) {
-    read_ranks_and_run(json);
-    return std::move(profile_);
+  void operator()(Ref<Warning> it) {
+    io_.field("count", it.count);
+    if (io_.has("ranks", is_merged() && it.ranks > 0))
+      io_.field("ranks", it.ranks).field("first_rank", it.first_rank);
   }
 
-  Profile read(const Field& json) {
-    read_ranks_and_run(json);
-    for (const Field& node : json["nodes"].items()) read_node(node);
-    json["nodes"].expect(!ids_.empty(), "filled");
-    if (!is_merged()) profile_.tree.assign_to_rank(profile_.ranks[0].rank);
-    for (const Field& section : json["sections"].items()) {
-      profile_.sections[section["name"].text()].merge(read_totals(section));
+  void operator()(Ref<MissedEvents> it) {
+    io_.field("paused", it.was_paused).field("interrupted_time", it.interrupted_time);
+    kinds("interrupted", it.interrupted);
+    kinds("lost", it.lost);
+  }
+
+  void operator()(Ref<Coverage> it) {
+    io_.word("basis", it.basis, kBasisNames).optional("why", it.why);
+  }
+
+  void operator()(Ref<Declaration> it) {
+    io_.field("heading", it.heading).word("unit", it.unit, kUnitNames);
+    io_.word("combine", it.combine, kCombineNames).word("scope", it.scope, kScopeNames);
+    io_.word("judge", it.judge, kJudgeNames).field("ranks", it.ranks, 1);
+  }
+
+  void operator()(Ref<Totals> it) {
+    io_.field("calls", it.calls).field("time", it.time).field("timed_calls", it.timed.count);
+    if (auto& timed = it.timed; timed.count > 0) {
+      double deviation = timed.deviation();
+      io_.field("min", timed.min).field("max", timed.max).field("mean", timed.mean);
+      io_.field("deviation", deviation);
+      if constexpr (kReads)
+        timed.squared_deviations = deviation * deviation * static_cast<double>(timed.count);
     }
-    for (const Field& space : json["spaces"].items()) read_space(space);
-    for (const Field& device : json["devices"].items()) read_device(device);
-    if (const auto counters = json.find("counters")) {
-      for (const Field& counter : counters->items()) read_counter(counter);
+    io_.optional("unfinished", it.unfinished).optional("unlabelled", it.unlabelled);
+    io_.optional("estimated", it.estimated).optional("devices", it.devices);
+    io_.optional("facts", it.facts);
+    if (it.estimated) interval(it);
+    if (io_.has("on_device", it.device.operations > 0 || it.device.estimated))
+      object("on_device", it.device);
+  }
+
+  void operator()(Ref<DeviceUse> it) {
+    io_.field("operations", it.operations).field("time", it.time);
+    io_.field("transfer_time", it.transfer_time).field("bytes", it.bytes);
+    io_.optional("estimated", it.estimated);
+    if (it.estimated) nullable("margin", it.margin);
+  }
+
+  void operator()(Ref<SizeClass> it) {
+    io_.field("bits", it.bits).field("calls", it.calls).field("time", it.time);
+    io_.field("least", it.least).expect("bits", it.bits <= 64, "in range");
+  }
+
+  void operator()(Ref<ViewGroup> it) {
+    io_.field("label", it.label).index("node", it.node, nodes_);
+    io_.field("count", it.count).field("bytes", it.bytes).optional("time", it.time);
+    if (!kReads && is_kokkos_scratch(it.label)) io_.derived("scratch", true);
+  }
+
+  void operator()(Ref<SpaceProfile> it) {
+    io_.field("name", it.name).derived("category", category_of_space(it.name));
+    io_.object("peak", [&] {
+      io_.field("bytes", it.peak.bytes).field("time", it.peak.time);
+      io_.index("node", it.peak.node, nodes_).objects("views", it.peak.views, *this);
+    });
+    if (is_merged()) {
+      io_.object("ranks", [&] { spread(it.rank_peak, "highest"); });
+    } else if constexpr (kReads) {
+      it.rank_peak = Spread::of(static_cast<double>(it.peak.bytes), profile_.ranks[0].rank);
     }
-    if (const auto series = json.find("series")) {
-      for (const Field& it : series->items())
-        profile_.histories[node_id(it["node"])].merge(read_history(it));
+    std::vector<std::array<double, 2>> timeline;
+    for (const auto& [time, bytes] : it.peak.timeline)
+      timeline.push_back({time, static_cast<double>(bytes)});
+    io_.field("timeline", timeline).objects("allocations", it.allocations, *this);
+    if constexpr (kReads) {
+      for (const auto& [time, bytes] : timeline)
+        it.peak.timeline.push_back({time, static_cast<std::uint64_t>(bytes)});
     }
-    if (const auto code = json.find("code"))
-      profile_.code = read_code(
-          *code, [&](const Field& index) { return node_id(index); }, stacks_);
-    if (const auto ends = json.find("ends")) {
-      for (const Field& end : ends->items()) read_end(end);
+    io_.field("unknown_frees", it.unknown_frees).objects("unfreed", it.unfreed, *this);
+  }
+
+  void operator()(Ref<DeviceProfile> it) {
+    io_.field("busy", it.busy).field("span", it.span).field("unattributed", it.unattributed);
+    io_.field("dropped", it.dropped).optional("estimated", it.estimated);
+    if (io_.has("ranks", is_merged())) io_.field("ranks", it.ranks, 1);
+  }
+
+  void operator()(Ref<CounterProfile> it) {
+    io_.field("unit", it.unit).field("count", it.count);
+    io_.field("min", it.min, -DBL_MAX).field("max", it.max, -DBL_MAX);
+    io_.field("mean", it.mean, -DBL_MAX).field("last", it.last, -DBL_MAX);
+  }
+
+  void operator()(Ref<History> it) {
+    io_.field("ranks", it.ranks, 1);
+    if (io_.has("host", !it.host.slices().empty())) object("host", it.host);
+    if (io_.has("device", !it.device.slices().empty())) object("device", it.device);
+    if (io_.has("slow", it.slow.calls > 0)) object("slow", it.slow);
+  }
+
+  void operator()(Ref<Series> it) {
+    int width = it.width_log2();
+    std::vector<std::array<double, 5>> rows;
+    for (const std::size_t index : it.filled()) {
+      const auto& [calls, time, least, most] = it.slices()[index];
+      // Sums of nanoseconds need no more digits, and these rows are much of a small profile.
+      rows.push_back({static_cast<double>(index), static_cast<double>(calls),
+                      std::round(time * 1e9) / 1e9, least, most});
     }
-    if (const auto gpu = json.find("gpu"))
-      profile_.gpu = read_gpu(*gpu, [&](const Field& index) { return node_id(index); });
-    return std::move(profile_);
+    io_.field("width_log2", width, Series::kNarrowest).field("slices", rows);
+    io_.expect("width_log2", width <= Series::kWidest, "in range");
+    if constexpr (kReads) {
+      it.widen_to(width);
+      for (const auto& [index, calls, time, least, most] : rows) {
+        io_.expect("slices", index < Series::kMostSlices, "in range");
+        it.add(static_cast<Nanoseconds>(index) << width,
+               {static_cast<std::uint64_t>(calls), time, least, most});
+      }
+    }
+  }
+
+  void operator()(Ref<SlowCalls> it) {
+    std::vector<std::array<double, 2>> longest;
+    for (const auto& [number, time] : it.longest)
+      longest.push_back({static_cast<double>(number), time});
+    io_.field("calls", it.calls).field("bursts", it.bursts).field("time", it.time);
+    io_.field("longest", longest);
+    if constexpr (kReads) {
+      for (const auto& [number, time] : longest)
+        it.keep_if_long({static_cast<std::uint64_t>(number), time});
+    }
+  }
+
+  void operator()(Ref<CodeProfile> it) {
+    stacks(it.code);
+    io_.objects("sites", it.sites, [&](auto& site) {
+      io_.index("node", site.node, nodes_).index("stack", site.stack, stacks_);
+      io_.optional("allocation", site.allocation);
+    });
+    if (!io_.has("sample_period", it.sample_period > 0)) return;
+    const auto sample = [&](auto& entry) {
+      auto& spot = entry.first;
+      io_.index("node", spot.node, nodes_).index("stack", spot.stack, stacks_);
+      io_.field("time", entry.second).word("activity", spot.activity, kActivityNames);
+      io_.field("launcher", spot.is_on_launcher);
+    };
+    const auto work = [&](auto& entry) {
+      io_.index("node", entry.first, nodes_).field("work", entry.second);
+      io_.expect("work", !entry.second.empty(), "filled");
+    };
+    io_.field("sample_period", it.sample_period);
+    io_.objects("samples", it.samples, sample,
+                [&](auto read) { it.samples[read.first] += read.second; });
+    io_.objects("threads", it.work_by_thread, work,
+                [&](auto read) { it.add_work(read.first, read.second); });
+  }
+
+  void operator()(Ref<Address> it) {
+    io_.index("binary", it.binary, binaries_).field("offset", it.offset);
+    if (!io_.has("owner", it.symbol)) return;
+    io_.field("function", it.symbol->function).word("owner", it.symbol->owner, kOwnerNames);
+    if (!io_.has("lines", !it.symbol->lines.empty())) return;
+    io_.objects("lines", it.symbol->lines, [&](auto& line) {
+      io_.field("function", line.function).field("file", line.file).field("line", line.line);
+    });
+  }
+
+  void operator()(Ref<GpuProfile> it) {
+    by_node("resources", it.resources);
+    by_node("counters", it.counters);
+    io_.objects("migrations", it.migrations, [&](auto& entry) {
+      auto& moved = entry.second;
+      io_.index("node", entry.first.first, nodes_).field("view", entry.first.second);
+      io_.field("to_device", moved.to_device).field("to_host", moved.to_host);
+      io_.field("time", moved.time).field("view_bytes", moved.view_bytes);
+    });
+    if (io_.has("recording", it.recording)) object("recording", *it.recording);
+  }
+
+  void operator()(Ref<KernelResources> it) {
+    io_.field("time", it.time).field("registers", it.registers);
+    io_.optional("local_bytes", it.local_bytes).field("shared_bytes", it.shared_bytes);
+    io_.field("block_threads", it.block_threads).field("occupancy", it.occupancy);
+    io_.word("limit", it.limit, kOccupancyLimitNames).field("multiprocessors", it.multiprocessors);
+    io_.field("blocks", it.blocks).field("spread", it.spread).field("fill", it.fill);
+    io_.expect("occupancy", it.occupancy <= 1, "in range");
+  }
+
+  void operator()(Ref<KernelCounters> it) {
+    for (std::size_t gauge = 0; gauge < kGaugeNames.size(); ++gauge) {
+      auto& reading = it.readings.at(gauge);
+      if (!io_.has(kGaugeNames.at(gauge), reading.launches > 0)) continue;
+      io_.object(kGaugeNames.at(gauge), [&] {
+        io_.field("launches", reading.launches).field("time", reading.time);
+        io_.field("sum", reading.sum);
+      });
+    }
+  }
+
+  void operator()(Ref<GpuRecording> it) {
+    io_.field("budget", it.budget).field("windows", it.windows);
+    io_.field("unrecorded_time", it.unrecorded_time);
+    io_.field("switching_time", it.switching_time).field("launch_time", it.launch_time);
+  }
+
+  void operator()(Ref<End> it) {
+    io_.field("rank", it.rank).word("cause", it.cause, kCauseNames).field("time", it.time);
+    io_.index("node", it.node, nodes_).optional("signal", it.signal);
+    if (io_.has("status", it.has_status())) io_.field("status", it.status, INT_MIN);
+    if (io_.has("stack", it.stack)) io_.index("stack", *it.stack, stacks_);
+    io_.optional("exception", it.exception).optional("message", it.message);
+    if (!io_.has("views", !it.views.empty())) return;
+    io_.objects("views", it.views, [&](auto& live) {
+      (*this)(live.group);
+      io_.field("space", live.space);
+    });
   }
 
  private:
   bool is_merged() const { return profile_.ranks.size() > 1; }
 
-  void read_ranks_and_run(const Field& json) {
-    for (const Field& rank : json["ranks"].items()) profile_.ranks.push_back(read_rank(rank));
-    json["ranks"].expect(!profile_.ranks.empty(), "filled");
-    const Field run = json["run"];
-    profile_.command = run["command"].texts();
-    profile_.chain = run["chain"].texts();
-    profile_.pid = run["pid"].small_count();
-    profile_.rank_count = run["rank_count"].small_count();
-    profile_.started = run["started"].number();
-    profile_.timing = run["timing"].one_of<Timing>(kTimingNames);
-    profile_.sampled = run["sampled"].flag();
-    profile_.ending = run["ending"].one_of<Occasion>(kOccasionNames);
-    run["metadata"].for_each_entry(
-        [&](const std::string& key, const Field& value) { profile_.metadata[key] = value.text(); });
-    for (const Field& warning : run["warnings"].items()) read_warning(warning);
-    if (const auto id = run.find("id"))
-      profile_.identity = {id->text(), run["launch"].text(), run["program"].text()};
-    if (const auto how = run.find("tool_time")) {
-      const auto* known = std::find(kToolTimeNames.begin(), kToolTimeNames.end(), how->text());
-      if (known != kToolTimeNames.end())
-        profile_.tool_time = static_cast<ToolTime>(known - kToolTimeNames.begin());
+  template <class T>
+  void object(std::string_view key, T& value) {
+    io_.object(key, [&] { (*this)(value); });
+  }
+  template <class Map>
+  void named(std::string_view key, std::string_view name, Map& map, bool is_required = false) {
+    if (!is_required && !io_.has(key, !map.empty())) return;
+    io_.objects(key, map, [&](auto& entry) {
+      io_.field(name, entry.first);
+      (*this)(entry.second);
+    });
+  }
+  template <class Map>
+  void by_node(std::string_view key, Map& map) {
+    io_.objects(key, map, [&](auto& entry) {
+      io_.index("node", entry.first, nodes_);
+      (*this)(entry.second);
+    });
+  }
+  template <class Optional>
+  void nullable(std::string_view key, Optional& value) {
+    if constexpr (kReads) value.reset();
+    kReads ? io_.optional(key, value) : io_.field(key, value);
+  }
+
+  void run() {
+    auto& it = profile_;
+    io_.field("command", it.command).field("chain", it.chain).field("pid", it.pid);
+    io_.field("rank_count", it.rank_count).field("started", it.started);
+    io_.word("timing", it.timing, kTimingNames).field("sampled", it.sampled);
+    io_.word("ending", it.ending, kOccasionNames).derived("partial", it.is_partial());
+    io_.field("metadata", it.metadata);
+    named("warnings", "text", it.warnings, true);
+    if (io_.has("id", true)) describe_identity(io_, it.identity);
+    if (io_.has("missed", it.missed)) object("missed", *it.missed);
+    if (const Coverage& tools = it.coverage_of(key::kToolTime); tools.is_known())
+      io_.derived("tool_time", name_of(tools.basis));
+    if (it.knows(key::kDeviceIdle)) io_.derived("device_idle", true);
+    if (it.knows(key::kMpiCalls)) io_.derived("mpi", true);
+  }
+
+  void kinds(std::string_view key, Ref<KindSet> set) {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < kKindCount; ++i) {
+      if (contains(set, static_cast<Kind>(i))) names.emplace_back(kKindNames.at(i));
     }
-    if (const auto idle = run.find("device_idle")) profile_.has_device_idle = idle->flag();
-    if (const auto mpi = run.find("mpi")) profile_.has_mpi = mpi->flag();
-    if (const auto missed = run.find("missed")) {
-      profile_.missed = {(*missed)["paused"].flag(), kinds_in((*missed)["interrupted"]),
-                         (*missed)["interrupted_time"].number(), kinds_in((*missed)["lost"])};
+    io_.field(key, names);
+    if constexpr (kReads) {
+      for (const std::string& name : names) {
+        if (const std::optional<Kind> kind = kind_named(name)) set |= bit(*kind);
+      }
     }
   }
 
-  static KindSet kinds_in(const Field& names) {
-    KindSet kinds = 0;
-    for (const std::string& name : names.texts()) {
-      if (const std::optional<Kind> kind = kind_named(name)) kinds |= bit(*kind);
+  void interval(Ref<Totals> it) {
+    const double timed = std::min(it.timed.mean * static_cast<double>(it.timed.count), it.time);
+    std::optional<std::array<double, 2>> ends;
+    if (it.margin) ends = {std::max(it.time - *it.margin, timed), it.time + *it.margin};
+    nullable("interval", ends);
+    if constexpr (kReads)
+      it.margin = ends ? std::optional(std::max((*ends)[1] - it.time, 0.0)) : std::nullopt;
+  }
+
+  void spread(Ref<Spread> it, std::string_view leader) {
+    const auto all = static_cast<double>(profile_.ranks.size());
+    double least = it.min_over(profile_.ranks.size());
+    double mean = it.sum / all;
+    io_.field("count", it.ranks).field("min", least).field("mean", mean);
+    io_.field("max", it.max).field(leader, it.max_rank);
+    if constexpr (kReads) it = {it.ranks, mean * all, least, it.max, it.max_rank};
+  }
+
+  void nodes() {
+    auto& tree = profile_.tree;
+    const std::vector<double> self = tree.self_times();
+    std::size_t index = 0;
+    const auto describe = [&](auto& it) {
+      if (index > 0) io_.index("parent", it.parent, nodes_);
+      io_.word("kind", it.kind, kKindNames).field("name", it.name);
+      io_.expect("kind", (it.kind == Kind::root) == (index == 0), "a kind that fits there");
+      io_.derived("self", kReads ? 0 : self[index]);
+      node(it);
+      ++index;
+    };
+    io_.objects("nodes", tree.nodes(), describe,
+                [&](auto read) { nodes_.push_back(tree.add(std::move(read))); });
+    io_.expect("nodes", index > 0, "filled");
+    if constexpr (kReads) {
+      if (!is_merged()) tree.assign_to_rank(profile_.ranks[0].rank);
     }
-    return kinds;
   }
 
-  void read_warning(const Field& json) {
-    Warning warning{json["count"].count(), is_merged() ? 0U : 1U, profile_.ranks[0].rank};
-    if (const auto ranks = json.find("ranks")) {
-      warning.ranks = static_cast<std::uint32_t>(ranks->small_count());
-      warning.first_rank = json["first_rank"].small_count();
-    }
-    profile_.warnings[json["text"].text()].merge(warning);
-  }
-
-  void read_counter(const Field& json) {
-    constexpr double kAny = std::numeric_limits<double>::max();
-    const auto reading = [&](const char* name) { return json[name].number(-kAny, kAny); };
-    profile_.counters[json["name"].text()].merge({json["unit"].text(), json["count"].count(),
-                                                  reading("min"), reading("max"), reading("mean"),
-                                                  reading("last")});
-  }
-
-  void read_device(const Field& json) {
-    DeviceProfile& device = profile_.devices[json["name"].text()];
-    device = {json["busy"].number(), json["span"].number(), json["unattributed"].count(),
-              json["dropped"].count(), static_cast<std::uint32_t>(profile_.ranks.size())};
-    if (const auto ranks = json.find("ranks")) {
-      device.ranks = static_cast<std::uint32_t>(std::max(ranks->small_count(), 1));
-    }
-    if (const auto estimated = json.find("estimated")) device.estimated = estimated->flag();
-    double& busiest = profile_.ranks[0].device_time;
-    if (!is_merged()) busiest = std::max(busiest, device.busy);
-  }
-
-  NodeId node_id(const Field& json) const {
-    const std::uint64_t index = json.count();
-    json.expect(index < ids_.size(), "the index of an earlier node");
-    return ids_[index];
-  }
-
-  Spread read_spread(const Field& json, const char* leader) const {
-    return {static_cast<std::uint32_t>(json["count"].small_count()),
-            json["mean"].number() * static_cast<double>(profile_.ranks.size()),
-            json["min"].number(), json["max"].number(), json[leader].small_count()};
-  }
-
-  // Labels that differed only in bytes that are not UTF-8 read back as one node.
-  void read_node(const Field& json) {
-    const std::optional<Kind> kind = kind_named(json["kind"].text());
-    json["kind"].expect(kind && (kind == Kind::root) == ids_.empty(), "a kind that fits there");
-    std::optional<CopyRoute> route;
-    if (kind == Kind::copy) route = read_route(json["copy"]);
-    ids_.push_back(ids_.empty()
-                       ? kRoot
-                       : profile_.tree.child(node_id(json["parent"]), *kind, json["name"].text(),
-                                             route ? &*route : nullptr));
-    Node& node = profile_.tree[ids_.back()];
-    node.merge(read_totals(json));
-    if (route) node.bytes += json["copy"]["bytes"].count();
-    if (const auto bytes = json.find("bytes")) node.bytes += bytes->count();
-    if (const auto calls = json.find("calls_of_unknown_size"))
-      node.calls_of_unknown_size += calls->count();
-    if (const auto messages = json.find("messages"))
-      node.messages = node.messages.value_or(0) + messages->count();
-    if (const auto sizes = kind == Kind::call ? json.find("sizes") : std::nullopt) {
-      for (const Field& it : sizes->items())
-        node.add_size({static_cast<int>(it["bits"].count(64)), it["calls"].count(),
-                       it["time"].number(), it["least"].number()});
-    }
-    if (const auto facts = json.find("facts")) {
-      facts->for_each_entry([&](const std::string& name, const Field& text) {
-        node.add_facts({{name, text.text()}});
+  void node(Ref<Node> it) {
+    (*this)(static_cast<Ref<Totals>>(it));
+    if (it.kind == Kind::copy && io_.has("copy", it.copy)) {
+      io_.object("copy", [&, &route = *it.copy] {
+        io_.field("to", route.to_label).field("to_space", route.to_space);
+        io_.field("from", route.from_label).field("from_space", route.from_space);
+        io_.word("type", route.type, kCopyTypeNames).field("bytes", it.bytes);
       });
+    } else {
+      io_.optional("bytes", it.bytes);
     }
+    io_.optional("calls_of_unknown_size", it.calls_of_unknown_size);
+    io_.optional("messages", it.messages).optional("tool_time", it.tool_time);
+    if (it.kind == Kind::call && io_.has("sizes", !it.sizes.empty()))
+      io_.objects("sizes", it.sizes, *this, [&](auto read) { it.add_size(read); });
+    std::array lead{it.lead.total, it.lead.first, it.lead.least};
+    io_.optional("lead", lead);
+    if constexpr (kReads) it.lead = {lead[0], lead[1], lead[2]};
+    metrics(it);
     if (!is_merged()) return;
-    const Field ranks = json["ranks"];
-    node.rank_time.merge(read_spread(ranks, "slowest"));
-    node.first_rank = ranks["first"].small_count();
-    node.first_rank_calls += ranks["first_calls"].count();
-    if (const auto self = json.find("self_by_rank"))
-      node.rank_self.merge(read_spread(*self, "slowest"));
-    if (const auto device = json.find("device_by_rank"))
-      node.rank_device.merge(read_spread(*device, "slowest"));
+    io_.object("ranks", [&] {
+      spread(it.rank_time, "slowest");
+      io_.field("first", it.first_rank).field("first_calls", it.first_rank_calls);
+    });
+    if (io_.has("self_by_rank", true))
+      io_.object("self_by_rank", [&] { spread(it.rank_self, "slowest"); });
+    if (io_.has("device_by_rank", it.rank_device.max > 0))
+      io_.object("device_by_rank", [&] { spread(it.rank_device, "slowest"); });
   }
 
-  ViewGroup read_view(const Field& json) const {
-    ViewGroup group{json["label"].text(), node_id(json["node"]), json["count"].count(),
-                    json["bytes"].count()};
-    if (const auto time = json.find("time")) group.time = time->number();
-    return group;
-  }
-
-  std::vector<ViewGroup> read_views(const Field& json) const {
-    std::vector<ViewGroup> groups;
-    for (const Field& view : json.items()) groups.push_back(read_view(view));
-    return groups;
-  }
-
-  void read_end(const Field& json) {
-    End end{json["rank"].small_count(), json["cause"].one_of<Cause>(kCauseNames)};
-    end.time = json["time"].number();
-    end.node = node_id(json["node"]);
-    if (const auto signal = json.find("signal")) end.signal = signal->small_count();
-    if (const auto status = json.find("status"))
-      end.status = static_cast<int>(status->number(INT_MIN, INT_MAX));
-    if (const auto stack = json.find("stack")) {
-      stack->expect(stack->count() < stacks_.size(), "the index of something listed");
-      end.stack = stacks_[stack->count()];
+  void metrics(Ref<Node> it) {
+    std::map<std::string, double> values;
+    for (const auto& [name, metric] : it.metrics) values[name] = metric.value;
+    if (io_.has("metrics", !values.empty())) io_.field("metrics", values, -DBL_MAX);
+    double idle = values.count(key::kDeviceIdle) != 0 ? values[key::kDeviceIdle] : 0;
+    io_.optional("device_idle", idle);  // Scripts know it by this key too.
+    if constexpr (kReads) {
+      if (idle > 0) values.emplace(key::kDeviceIdle, idle);
+      for (const auto& [name, value] : values) {
+        const auto known = profile_.measures.find(name);
+        it.metrics[name] = {
+            value, std::max(static_cast<double>(it.calls), 1.0),
+            known != profile_.measures.end() ? known->second.combine : Combine::sum};
+      }
     }
-    if (const auto type = json.find("exception")) end.exception = type->text();
-    if (const auto message = json.find("message")) end.message = message->text();
-    if (const auto views = json.find("views")) {
-      for (const Field& it : views->items())
-        end.views.push_back({it["space"].text(), read_view(it)});
-    }
-    profile_.ends.push_back(std::move(end));
   }
 
-  void read_space(const Field& json) {
-    SpaceProfile& space = profile_.spaces.emplace_back();
-    space.name = json["name"].text();
-    const Field peak = json["peak"];
-    space.peak = {peak["bytes"].count(),
-                  peak["time"].number(),
-                  node_id(peak["node"]),
-                  read_views(peak["views"]),
-                  {}};
-    for (const Field& point : json["timeline"].items()) {
-      const auto [time, bytes] = point.pair();
-      space.peak.timeline.push_back({time, static_cast<std::uint64_t>(bytes)});
+  void stacks(Ref<Code> code) {
+    constexpr std::size_t kDeepestStack = 256;
+    io_.objects(
+        "binaries", code.binaries(),
+        [&](auto& it) { io_.field("path", it.path).field("identity", it.identity); },
+        [&](auto read) { binaries_.push_back(code.add(read)); });
+    json::Numbers addresses;
+    io_.objects("addresses", code.addresses(), *this,
+                [&](auto read) { addresses.push_back(code.add(std::move(read))); });
+    std::vector<Stack> all = code.stacks();
+    io_.index("stacks", all, addresses);
+    if constexpr (kReads) {
+      for (const Stack& stack : all) {
+        io_.expect("stacks", stack.size() <= kDeepestStack, "within the limit of 256 frames");
+        stacks_.push_back(code.add(stack));
+      }
     }
-    space.rank_peak =
-        is_merged() ? read_spread(json["ranks"], "highest")
-                    : Spread::of(static_cast<double>(space.peak.bytes), profile_.ranks[0].rank);
-    space.allocations = read_views(json["allocations"]);
-    space.unfreed = read_views(json["unfreed"]);
-    space.unknown_frees = json["unknown_frees"].count();
   }
 
-  Profile profile_;
-  std::vector<NodeId> ids_;  // For each node of the file.
-  std::vector<StackId> stacks_;
+  Archive& io_;
+  Ref<Profile> profile_;
+  json::Numbers nodes_;
+  json::Numbers binaries_;
+  json::Numbers stacks_;
 };
 
 }  // namespace
 
-Json checked_json::parse(std::string_view text) {
-  if (trimmed(text).empty()) fail("it is empty");
-  refuse_deep_nesting(text);
-  return parsed_by([&] { return Json::parse(text); },
-                   [&](const auto& error) { return error.byte > trimmed(text).size(); });
+std::string to_json(const Profile& profile) {
+  return json::Out::text_of(
+      kProfileFormat, [&](json::Out& out) { ProfileFormat<json::Out>(out, profile).whole(); });
 }
 
-Profile profile_from_json(std::string_view text) {
-  const Json document = checked_json::parse(text);
-  return ProfileReader().read(checked_format(document));
+Profile profile_in(const json::Field& file) {
+  json::In in(file);
+  Profile profile;
+  ProfileFormat<json::In>(in, profile).whole();
+  for (auto& [key, declaration] : profile.measures) declaration.key = key;
+  if (profile.ranks.size() > 1) return profile;
+  for (auto& [text, warning] : profile.warnings)
+    warning = {warning.count, 1, profile.ranks[0].rank};
+  return profile;
 }
 
 Profile profile_heading_from_json(std::istream& in) {
-  const Json heading = parse_heading(in);
-  return ProfileReader().read_heading(checked_format(heading));
+  const json::Document document(in, kProfileFormat, {"format", "version", "run", "ranks"});
+  json::In archive(document.root());
+  Profile profile;
+  ProfileFormat<json::In>(archive, profile).heading();
+  return profile;
 }
 
 }  // namespace kp

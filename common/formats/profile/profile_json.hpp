@@ -1,33 +1,31 @@
 // The `.kp.json` format. docs/kp-profile.schema.json describes it.
 #pragma once
 
-#include <array>
-#include <iosfwd>
 #include <stdexcept>
-#include <string>
-#include <string_view>
 
+#include "formats/json/field.hpp"
 #include "formats/profile/profile.hpp"
 
 namespace kp {
 
 inline constexpr std::string_view kProfileSuffix = ".kp.json";
-inline constexpr std::string_view kProfileFormat = "kokkos-tools-profile";
-inline constexpr int kProfileVersion = 1;
+inline constexpr json::Format kProfileFormat{
+    "kokkos-tools-profile", 2, "a Kokkos Tools profile (KOKKOS_TOOLS_PROFILE=1 writes one)"};
 /// What a dying process leaves if it cannot write its profile.
 inline constexpr std::string_view kEndSuffix = ".kp_end";
-inline constexpr std::string_view kEndFormat = "kokkos-tools-end";
+inline constexpr json::Format kEndFormat{"kokkos-tools-end", 1, "an end record"};
 inline constexpr std::size_t kLargestProfile = 256U << 20U;
-inline constexpr std::array<std::string_view, 3> kCopyTypeNames{"transfer", "fill", "self"};
-inline constexpr std::array<std::string_view, 3> kToolTimeNames{"unknown", "estimated", "measured"};
 
 std::string to_json(const Profile& profile);
 
-/// Throws std::runtime_error with the cause.
-Profile profile_from_json(std::string_view text);
+// These throw std::runtime_error with the cause.
 
-/// Reads no further than the description of the run and its ranks, which start the file. So a file
-/// of another kind is refused at once, however large. Throws std::runtime_error with the cause.
+/// Only `kp` upgrades what an earlier release wrote.
+Profile profile_in(const json::Field& file);
+inline Profile profile_from_json(std::string_view text) {
+  return profile_in(json::Document(text, kProfileFormat).root());
+}
+/// Reads no more than the description of the run and its ranks.
 Profile profile_heading_from_json(std::istream& in);
 
 }  // namespace kp

@@ -34,6 +34,7 @@ void Allocations::release_older(Thread& thread, MemorySpace& space, const char* 
   const bool is_explained = gap_explains(pointer);
   space.family.lock.lock();
   if (is_explained) return;
+  space.has_reused_an_address = true;
   run_.warnings.warn("address reused",
                      "{} was allocated in {} at an address still in use; the older block now "
                      "counts as freed.",

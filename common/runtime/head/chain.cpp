@@ -14,13 +14,6 @@ void Chain::add(Member member) {
   ++size_;
 }
 
-std::vector<std::string> Chain::names() const {
-  std::vector<std::string> names;
-  names.reserve(members_.size());
-  for (const Member& member : members_) names.push_back(member.name);
-  return names;
-}
-
 bool Chain::is_cut_short() const {
   return !members_.empty() && members_.back().tool->wanted().to_end_the_chain;
 }
@@ -58,7 +51,8 @@ void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
     everyone_.push_back(listener);
     if (wants.gate != Gate::none) {
       (wants.gate == Gate::by_path ? path_gates_ : launch_gates_).push_back(listener);
-      ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
+      if (!wants.gate_passes_fences)
+        ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
     }
     allocation_sites_ = allocation_sites_ || wants.allocation_sites;
     is_metered = is_metered || wants.cost_of_tools;

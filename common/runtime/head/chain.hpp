@@ -58,7 +58,6 @@ class Chain {
   void seal(std::optional<bool> forced_fences, bool has_device_times);
 
   Reach size() const { return size_; }
-  std::vector<std::string> names() const;
   /// Whether the latest tool wants none after it.
   bool is_cut_short() const;
   bool has(std::string_view name) const;

@@ -76,7 +76,7 @@ std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId de
   if (fence.reach == 0) return 0;
   count(thread, fence);
   Reach reach = chain_.ungated_reach();
-  if (reach < chain_.size()) {
+  if (reach < chain_.size() || !chain_.launch_gates().empty()) {
     // A kernel is at most a few frames away, so a deep stack of regions is not searched.
     constexpr std::size_t kNearby = 8;
     const auto nearby =

@@ -100,23 +100,35 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
 }
 
 void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
-  const Context context{run_for_tools, run.chain.size(), listed.sequence, listed.next_entry};
-  const ToolDefinition* definition = listed.definition;
+  const auto context = [&] {
+    return Context{run_for_tools, run.chain.size(), listed.sequence, listed.next_entry};
+  };
+  const auto add = [&](const ToolDefinition& it) {
+    run.chain.add(
+        {std::string(it.spec.name), it.create(context()), it.handles_begin, it.handles_end});
+  };
   if (run.chain.is_cut_short()) return;
-  if (definition == nullptr) {
-    auto tool = std::make_unique<ForeignTool>(context, listed.callbacks, listed.tuning);
+  if (listed.definition == nullptr) {
+    auto tool = std::make_unique<ForeignTool>(context(), listed.callbacks, listed.tuning);
     if (!raw_arguments_.empty()) tool->pass_arguments(raw_arguments_);
     arguments_taken_elsewhere_ = arguments_taken_elsewhere_ || tool->takes_arguments();
     if (listed.tuning.request_values != nullptr) tuner_ = tool.get();
     run.chain.add({listed.name, std::move(tool), true, true});
   } else if (run.chain.has(listed.name)) {
-    run.warnings.warn("twice " + listed.name, "{} is listed twice; it runs once.", listed.name);
+    return run.warnings.warn("twice " + listed.name, "{} is listed twice; it runs once.",
+                             listed.name);
   } else {
-    const SettingList& settings = definition->spec.settings;
+    const ToolSpec& spec = listed.definition->spec;
+    const SettingList settings = spec.all_settings();
     known_settings.insert(known_settings.end(), settings.begin(), settings.end());
-    run.chain.add({listed.name, definition->create(context), definition->handles_begin,
-                   definition->handles_end});
+    if (spec.companion != nullptr) {
+      const ToolDefinition& companion = spec.companion();
+      if (!run.chain.has(companion.spec.name) && companion.spec.is_asked_for(run.settings))
+        add(companion);
+    }
+    add(*listed.definition);
   }
+  run.facts.tool_names.push_back(listed.name);
 }
 
 void Session::make_tools() {
@@ -137,12 +149,12 @@ void Session::make_tools() {
                       "no tool takes the argument {}; ignoring it. See --kokkos-tools-help.",
                       in_quotes(*stray));
   }
-  run.facts.tool_names = run.chain.names();
   run.chain.add_closing_parts(run_for_tools);
   const std::optional<double> forced = run.settings.number(kGlobalFences);
   run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt,
                  run.services.find<DeviceSource>() != nullptr);
   run.facts.metering = run.chain.metering();
+  run.facts.fence_reach = run.chain.ungated_reach();
   frames.site_watcher = run.services.find<SiteWatcher>();
 }
 
@@ -176,7 +188,7 @@ void Session::print_help(const std::string& program) {
   load([&](const ListedTool& listed) {
     if (listed.definition != nullptr) {
       const ToolSpec& spec = listed.definition->spec;
-      run.output.print(help_for(formatted("{}: {}", spec.name, spec.summary), spec.settings));
+      run.output.print(help_for(formatted("{}: {}", spec.name, spec.summary), spec.all_settings()));
     } else {
       ForeignTool tool({run_for_tools, 0, listed.sequence, listed.next_entry}, listed.callbacks);
       tool.print_help(program);

@@ -31,6 +31,9 @@ std::string name_of_copy(const CopyRoute& route, CopyNaming naming) {
                        side_of(from_space));
     case CopyNaming::range:
       return formatted("deep_copy {} ({}) <- {} ({})", to, to_space, from, from_space);
+    case CopyNaming::report:
+      return formatted(R"("{}"="{}" ({}->{}))", to, from, heading_of_space(from_space),
+                       heading_of_space(to_space));
     default:
       return formatted(R"("{}"="{}" ({}->{}))", to, from, heading_of_space(to_space),
                        heading_of_space(from_space));

@@ -50,14 +50,12 @@ inline constexpr KindSet kEverything = (bit(Kind::root) - 1) | kCalls;
 
 constexpr bool is_kernel(Kind kind) { return contains(kKernels, kind); }
 
-/// The word for a kind in reports and files.
-constexpr std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, kKindCount> names{
-      "for",   "reduce", "scan",           "single",           "region",     "copy",
-      "fence", "mark",   "dual-view-sync", "dual-view-modify", "allocation", "section",
-      "root",  "call"};
-  return names[index_of(kind)];
-}
+/// The words for those in reports and files.
+inline constexpr std::array<std::string_view, kKindCount> kKindNames{
+    "for",   "reduce", "scan",           "single",           "region",     "copy",
+    "fence", "mark",   "dual-view-sync", "dual-view-modify", "allocation", "section",
+    "root",  "call"};
+constexpr std::string_view name_of(Kind kind) { return kKindNames[index_of(kind)]; }
 
 constexpr std::optional<Kind> kind_named(std::string_view name) {
   for (std::size_t i = 0; i < kKindCount; ++i) {

@@ -102,6 +102,22 @@ bool is_tool_fence(std::string_view label) {
   return contains(label, "Kokkos Profile Tool Fence") || contains(label, "Tool Requested Fence");
 }
 
+bool is_kokkoss_own_fence(std::string_view label) {
+  return (starts_with(label, "Kokkos::") && !contains(label, "Unnamed")) ||
+         starts_with(label, "HostSpace") || starts_with(label, "SharedAllocationRecord");
+}
+
+std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step) {
+  constexpr std::string_view kScope = "Kokkos::View::";
+  const std::size_t start = kScope.size() + step.size() + 2;
+  const std::size_t end = label.rfind(']');
+  if (!starts_with(label, kScope) || !starts_with(label.substr(kScope.size()), step) ||
+      end == std::string_view::npos || end < start || label[start - 1] != '[') {
+    return std::nullopt;
+  }
+  return label.substr(start, end - start);
+}
+
 std::string_view family_of_space(std::string_view space) {
   for (const std::string_view family :
        {"Cuda", "HIP", "SYCL", "OpenMPTarget", "OpenACC", "NextSilicon"}) {

@@ -1,6 +1,7 @@
 // What labels and space names mean.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,6 +40,12 @@ inline constexpr std::string_view kUnlabelledBlock = "[unlabeled]";
 
 /// Whether a fence was made for a tool rather than by the program.
 bool is_tool_fence(std::string_view label);
+
+/// Whether a fence has one of the labels that Kokkos gives those it makes for its own ends.
+bool is_kokkoss_own_fence(std::string_view label);
+
+/// The View that a kernel of Kokkos's own initialises or destroys; `step` says which.
+std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step);
 
 /// The back end that a memory space belongs to (`Cuda` for `CudaUVM`); empty if none.
 std::string_view family_of_space(std::string_view space);

@@ -100,6 +100,7 @@ class MemorySpace : public Sheltered {
   Usage usage;
   BlockTable blocks;
   std::uint64_t unknown_frees = 0;
+  bool has_reused_an_address = false;  ///< While that was still in use, as far as we had seen.
   Nanoseconds latest_time = 0;
 
  private:

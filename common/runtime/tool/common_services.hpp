@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include <optional>
+#include "runtime/base/measure.hpp"
 #include "runtime/tool/run.hpp"
 
 namespace kp {
@@ -35,20 +37,30 @@ struct DeviceSource {
   std::atomic<std::uint64_t> dropped_records{0};
 };
 
-/// What a tool knows about a call path. Numbers add up over threads and ranks; texts do not.
-struct Facts {
-  std::map<std::string, double> numbers;
-  std::map<std::string, std::string> texts;
+/// Gives the profile a measurement. PathMeasure is the simplest.
+class MeasureSource {
+ public:
+  static constexpr std::string_view kName = "measure-source/1";
+
+  explicit MeasureSource(Measure declared) : measure(std::move(declared)) {}
+  virtual ~MeasureSource() = default;
+  // Both run in a pause.
+  virtual Coverage coverage() const { return {}; }
+  /// Nothing for a path that has none.
+  virtual std::optional<double> value_at(const Thread& thread, const Path& path) const = 0;
+
+  const Measure measure;
 };
 
-/// Gives facts to the nodes of the profile.
+/// Gives named texts to the nodes of the profile.
 class FactSource {
  public:
   static constexpr std::string_view kName = "fact-source/1";
 
   virtual ~FactSource() = default;
   /// Runs in a pause.
-  virtual void add_facts(const Thread& thread, const Path& path, Facts& facts) const = 0;
+  virtual std::map<std::string, std::string> facts_at(const Thread& thread,
+                                                      const Path& path) const = 0;
 };
 
 /// Looks at a few of each path's events as they begin, to learn where the program makes them.
@@ -79,6 +91,9 @@ struct Sampling {
 
   /// Launches may then alternate in step with it, so estimates can have no interval.
   bool has_fixed_stride = false;
+  /// Its rate then follows the overhead budget, and it may never have to hold a launch back.
+  bool has_budget = false;
+  std::atomic<bool> has_held_back{false};
 };
 
 /// From any thread, event handlers included. False if the run is not under way.

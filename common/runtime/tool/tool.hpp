@@ -6,16 +6,27 @@
 #include <string_view>
 #include <type_traits>
 
+#include <algorithm>
 #include "runtime/state/events.hpp"
 #include "runtime/tool/common_services.hpp"
 #include "runtime/tool/run.hpp"
 
 namespace kp {
 
+struct ToolDefinition;
+
 struct ToolSpec {
   std::string_view name;
   std::string_view summary;
   SettingList settings = {};
+  /// The libraries of ours that `kp` must preload for it, between blanks.
+  std::string_view preload = {};
+  /// A tool that its library holds too, and that goes before it if the settings ask for that one.
+  const ToolDefinition& (*companion)() = nullptr;
+  bool (*is_asked_for)(const Settings&) = nullptr;  ///< For such a companion.
+
+  /// With its companion's.
+  SettingList all_settings() const;
 };
 
 /// A gate decides which kernels the tools after it see.
@@ -43,7 +54,8 @@ struct Wants {
   bool allocation_sites = false;
   bool to_end_the_chain = false;
   Gate gate = Gate::none;
-  bool cost_of_tools = false;  ///< Fills each thread's CostMeter.
+  bool gate_passes_fences = false;  ///< Else only those within a kernel that passed.
+  bool cost_of_tools = false;       ///< Fills each thread's CostMeter.
   /// Every event costs it little and about the same, so that the meter need not time them all.
   bool has_steady_cost = false;
 };
@@ -146,6 +158,14 @@ struct ToolDefinition {
             !std::is_same_v<decltype(&T::end), decltype(&Tool::end)>};
   }
 };
+
+inline SettingList ToolSpec::all_settings() const {
+  SettingList all = settings;
+  for (const Setting* setting : companion != nullptr ? companion().spec.settings : SettingList()) {
+    if (std::count(all.begin(), all.end(), setting) == 0) all.push_back(setting);
+  }
+  return all;
+}
 
 }  // namespace kp
 

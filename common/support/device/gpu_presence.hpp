@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include "runtime/base/text.hpp"
 #include "runtime/base/vendor_library.hpp"
 
 namespace kp {
@@ -15,6 +17,19 @@ inline bool node_has_cuda_gpu() {
       VendorLibrary({"libcuda.so.1"}, true).find<int(int*)>("cuDeviceGetCount");
   int count = 0;
   return count_devices != nullptr && count_devices(&count) == 0 && count > 0;
+}
+
+/// The UUID of each device, by the program's numbers for them. None unless it has started CUDA.
+inline std::vector<std::string> cuda_card_ids() {
+  using Uuid = std::array<unsigned char, 16>;
+  auto* const ask =
+      VendorLibrary({"libcuda.so.1"}, true).find<int(Uuid*, int)>("cuDeviceGetUuid_v2");
+  std::vector<std::string> ids;
+  for (Uuid uuid{}; ask != nullptr && ask(&uuid, static_cast<int>(ids.size())) == 0;) {
+    std::string& id = ids.emplace_back();
+    for (const unsigned char byte : uuid) append(id, "{:02x}", byte);
+  }
+  return ids;
 }
 
 inline bool node_may_have_a_gpu() {

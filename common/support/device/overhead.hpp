@@ -1,8 +1,6 @@
 // The overhead budget, which a source of device times or else the sampler keeps.
 #pragma once
 
-#include <atomic>
-
 #include "runtime/base/clock.hpp"
 #include "runtime/io/setting.hpp"
 
@@ -22,12 +20,5 @@ inline constexpr Nanoseconds kMostBeyondBudget = 3 * kOverheadAllowance;
 inline double budget_of(std::optional<double> percent) {
   return percent.value_or(100) < 100 ? percent.value_or(0) / 100 : 0;
 }
-
-/// Offered, beside `Sampling`, by a sampler whose rate follows the budget and so varies.
-struct BudgetedSampling {
-  static constexpr std::string_view kName = "budgeted-sampling/1";
-
-  std::atomic<bool> has_held_back{false};
-};
 
 }  // namespace kp

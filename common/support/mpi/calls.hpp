@@ -88,6 +88,14 @@ struct Call {
 
   constexpr bool is_persistent() const { return role != role_when_started; }
   /// Whether it moves data itself, so that bytes which were not counted are unknown.
+  /// Polls and waits come as often as timing has it, and each receive is some rank's send.
+  constexpr bool is_a_message() const {
+    return sends_to_a_peer() || role == Role::collective || role == Role::one_sided;
+  }
+  constexpr bool sends_to_a_peer() const {
+    return role == Role::send || role == Role::exchange || role == Role::start;
+  }
+  constexpr bool has_later_size() const { return payload.size.rule == Size::Rule::later; }
   constexpr bool moves_data() const {
     return role == Role::start || (payload.size.rule != Size::Rule::none && !is_persistent());
   }
@@ -109,6 +117,7 @@ constexpr Call call_of(std::string_view name, Role role, int arity, Payload payl
 
 }  // namespace kp::mpi
 
+#include "runtime/base/measure.hpp"
 #include "support/mpi/call_list.hpp"
 
 namespace kp::mpi {
@@ -136,8 +145,8 @@ class Source {
   static constexpr std::string_view kName = "mpi-source/1";
 
   virtual ~Source() = default;
-  /// False where the calls cannot reach it, as when MPI is linked statically.
-  virtual bool sees_calls() const = 0;
+  /// Unknown where the calls cannot reach it.
+  virtual Coverage coverage() const = 0;
 };
 
 }  // namespace kp::mpi

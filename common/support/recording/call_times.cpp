@@ -35,7 +35,7 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
                             Nanoseconds time) const {
   const PathTimes times = until(time, thread, path, open);
   Totals totals = times.totals(is_sampled(path) ? path.calls : times.count);
-  if (budgeted_ != nullptr) weighted_.value(thread, path).correct(totals);
+  if (has_budget_) weighted_.value(thread, path).correct(totals);
   // Launches may alternate in step with the stride, and the samples would not show it.
   if (totals.estimated && sampling_ != nullptr && sampling_->has_fixed_stride)
     totals.margin.reset();
@@ -48,6 +48,7 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
 MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const {
   MergedPaths merged;
   const bool mangled = run_.facts.has_mangled_names;
+  const CopyNaming naming = names == Names::readable ? CopyNaming::report : CopyNaming::stack;
   run_.threads.for_each([&](const Thread& thread) {
     std::vector<NodeId>& nodes = merged.nodes.emplace_back(thread.paths.all().size(), kRoot);
     merged.tree.reserve(nodes.size());
@@ -62,9 +63,8 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
 
       const Totals totals = totals_of(thread, path, open, time);
       if (totals.calls == 0) continue;
-      const std::string name = names == Names::raw
-                                   ? std::string(path.label())
-                                   : readable_name(path, mangled, CopyNaming::report);
+      const std::string name =
+          names == Names::raw ? std::string(path.label()) : readable_name(path, mangled, naming);
       if (path.copy != nullptr && names == Names::headings) {
         const CopyRoute route = between_headings(*path.copy);
         id = merged.tree.child(id, path.kind, name, &route);

@@ -3,7 +3,6 @@
 #include "formats/profile/call_tree.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
-#include "support/device/overhead.hpp"
 #include "support/recording/path_times.hpp"
 #include "support/recording/weighted_times.hpp"
 
@@ -26,14 +25,15 @@ class CallTimes {
   enum class Names : std::uint8_t {
     readable,
     raw,
-    headings,  ///< Readable, and copies that share a name are one node.
+    stack,     ///< Readable, with copies as space-time-stack names them.
+    headings,  ///< The same, and copies that share a name are one node.
   };
 
   explicit CallTimes(const Context& context)
       : run_(context.run),
         position_(context.position),
         sampling_(run_.services.find<Sampling>()),
-        budgeted_(run_.services.find<BudgetedSampling>()),
+        has_budget_(sampling_ != nullptr && sampling_->has_budget),
         times_(run_),
         weighted_(run_),
         copied_(run_) {}
@@ -41,7 +41,7 @@ class CallTimes {
   PathTimes& add(const Frame& frame) {
     PathTimes& times = times_.of(frame);
     times.add(frame.duration(), frame.path->calls);
-    if (KP_RARELY(budgeted_ != nullptr)) add_weighted(frame);
+    if (KP_RARELY(has_budget_)) add_weighted(frame);
     if (frame.unfinished) {
       ++times.unfinished;
     } else if (frame.bytes != 0) {
@@ -62,9 +62,7 @@ class CallTimes {
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 
-  bool is_sampled() const {
-    return sampling_ != nullptr && (budgeted_ == nullptr || budgeted_->has_held_back);
-  }
+  bool is_sampled() const { return sampling_ != nullptr && sampling_->has_held_back; }
   /// Whether only some calls come here: those of kernels, and of the fences in them.
   bool is_sampled(const Path& path) const;
 
@@ -76,7 +74,7 @@ class CallTimes {
   const Run& run_;
   Reach position_;
   const Sampling* sampling_;  // Only the tools before this one have made their offers.
-  const BudgetedSampling* budgeted_;
+  bool has_budget_;
   PerPath<PathTimes> times_;
   PerPath<WeightedTimes> weighted_;
   PerPath<std::uint64_t> copied_;

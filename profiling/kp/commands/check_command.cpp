@@ -16,6 +16,7 @@
 #include "launch/other_nodes.hpp"
 #include "launch/tool_choice.hpp"
 #include "render/console.hpp"
+#include "render/names.hpp"
 #include "render/units.hpp"
 #include "runtime/base/file.hpp"
 #include "sections/check.hpp"
@@ -146,18 +147,18 @@ std::vector<std::string> narrower(const CheckOptions& options, check::Launches l
   return words;
 }
 
-void show_narrowing(Terminal& terminal, const CheckSummary& summary, const CheckOptions& options) {
+void show_narrowing(Document& out, const CheckSummary& summary, const CheckOptions& options) {
   if (summary.faults.empty() || !summary.faults[0].earliest.suspects) return;
   const check::Fault& fault = summary.faults[0].earliest;
   const check::Launches launches = *fault.suspects;
-  terminal.heading(
-      formatted("To name the culprit, check those launches one by one{}:",
-                Process::current().is_one_of_many() ? ", under the same launcher" : ""));
-  terminal.command(narrower(options, launches));
+  out.add(Text::heading,
+          formatted("To name the culprit, check those launches one by one{}:",
+                    Process::current().is_one_of_many() ? ", under the same launcher" : ""));
+  out.add(Text::command, shell_line(narrower(options, launches)));
   if (fault.check != "difference" && fault.check != "sequence") return;
-  terminal.paragraph(
-      formatted("If the record is coarse too, first make it again with --from {} --to {}.",
-                launches.first, launches.last));
+  out.add(Text::paragraph,
+          formatted("If the record is coarse too, first make it again with --from {} --to {}.",
+                    launches.first, launches.last));
 }
 
 std::string failure_of(int status, const CheckOptions& options, bool has_faults) {
@@ -175,20 +176,20 @@ std::string failure_of(int status, const CheckOptions& options, bool has_faults)
 }
 
 void show_check(const CheckSummary& summary, const CheckOptions& options, int status) {
-  Terminal terminal(STDERR_FILENO);
+  Document out;
   const bool has_faults = !summary.faults.empty();
   if (has_faults || (status == 0 && summary.problems.empty() && summary.gaps.empty())) {
-    show_faults(terminal, summary);
+    show_faults(out, summary);
   } else {
-    terminal.heading("kp check could not finish, and found no fault as far as it came.");
+    out.add(Text::heading, "kp check could not finish, and found no fault as far as it came.");
   }
-  if (status != 0) terminal.paragraph(failure_of(status, options, has_faults));
-  for (const std::string& gap : summary.gaps) terminal.paragraph(gap);
-  show_coverage(terminal, summary);
+  if (status != 0) out.add(Text::paragraph, failure_of(status, options, has_faults));
+  for (const std::string& gap : summary.gaps) out.add(Text::paragraph, gap);
+  show_coverage(out, summary);
   if (!options.record.empty() && summary.problems.empty() && summary.gaps.empty())
-    terminal.paragraph(formatted("The record is in {}.", in_quotes(options.record)));
-  show_narrowing(terminal, summary, options);
-  write_to(stderr, '\n' + terminal.text());
+    out.add(Text::paragraph, formatted("The record is in {}.", in_quotes(options.record)));
+  show_narrowing(out, summary, options);
+  write_to(stderr, '\n' + terminal_text(out, STDERR_FILENO));
   for (const std::string& problem : summary.problems) complain(problem);
 }
 

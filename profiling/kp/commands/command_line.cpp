@@ -52,7 +52,7 @@ void add_report(CLI::App& app, ReportOptions& options) {
   CLI::App* report = app.add_subcommand("report", "Explain profiles or flight records");
   report->add_option("files", options.paths, "Files or folders (default: kp-results)");
   report->add_option("--format", options.format, "What to print")
-      ->transform(CLI::IsMember({"text", "json", "csv", "folded"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"text", "markdown", "json", "csv", "folded"}, CLI::ignore_case));
   report->add_option("--table", options.table, "A tidy table in CSV, for a data frame")
       ->transform(CLI::IsMember(tidy_table_names(), CLI::ignore_case));
   report->add_option("--html", options.html, "Write a self-contained page to this file");

@@ -5,27 +5,13 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "launch/run_options.hpp"
 
 namespace kp {
 
 inline constexpr int kRegression = 1;
 inline constexpr int kBadUse = 2;
-inline constexpr const char* kDefaultFolder = "kp-results";
 
-struct RunOptions {
-  std::vector<std::string> command;
-  std::string tools;
-  std::string folder;
-  std::string kokkos;  ///< A release number; empty to find out.
-  std::uint64_t sample = 0;
-  std::string overhead;  ///< A percentage; empty for the default.
-  bool exact = false;
-  bool counters = false;
-  bool trace = false;
-  bool no_mpi = false;
-  bool no_lines = false;
-  bool hotspots = false;
-};
 int run_command(const RunOptions& options);
 
 struct ReportOptions {

@@ -7,7 +7,7 @@
 #include "launch/percentage.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/views.hpp"
+#include "sections/studies.hpp"
 
 namespace kp {
 namespace {
@@ -74,10 +74,16 @@ int diff_command(const DiffOptions& options) {
   if (options.format == "json") {
     print(json_of(diff));
   } else {
-    print_document(document_of(diff, options.rows), options.format);
+    print_document(documents_of(diff, Document(Document::Medium::text, options.rows))[0],
+                   options.format);
   }
   if (diff.programs.empty()) throw std::runtime_error("the sides have no program in common");
-  if (!options.html.empty()) write_page(options.html, page_data_of(diff));
+  if (!options.html.empty()) {
+    std::vector<std::string> pages;
+    for (const Document& it : documents_of(diff, Document(Document::Medium::page)))
+      pages.push_back(page_data_of(it));
+    write_page(options.html, pages);
+  }
   if (!all_read) return kBadUse;
   if (diff.count(Ruling::regression) > 0) return kRegression;
   if (diff.is_unchecked())

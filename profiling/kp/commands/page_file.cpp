@@ -4,9 +4,9 @@
 #include <fstream>
 
 #include "render/console.hpp"
+#include "render/page.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/views.hpp"
 
 namespace kp {
 
@@ -25,7 +25,7 @@ void refuse_to_overwrite(const std::string& page) {
 }
 
 void write_page(const std::string& page, const std::vector<std::string>& contents) {
-  if (const int error = replace_file(page, html_view(contents)); error != 0)
+  if (const int error = replace_file(page, page_of(contents)); error != 0)
     throw std::runtime_error(formatted("cannot write {}: {}", printable(page), error_text(error)));
   complain("wrote " + printable(page));
 }

@@ -8,7 +8,7 @@
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
 #include "sections/data_frames.hpp"
-#include "sections/views.hpp"
+#include "sections/report.hpp"
 
 namespace kp {
 namespace {
@@ -51,50 +51,46 @@ Choice choose_runs(const std::vector<RunFiles>& runs, const ReportOptions& optio
 class Printer {
  public:
   Printer(const ReportOptions& options, bool has_several)
-      : options_(options), has_several_(has_several) {}
+      : options_(options), has_several_(has_several), csv_(blank_csv(options.table)) {}
 
   void add(const Program& program, const std::string& heading,
            const std::vector<std::string>& notes) {
-    const bool is_text = options_.format == "text" && options_.html.empty();
-    if (is_text) {
-      Terminal terminal(STDOUT_FILENO);
-      if (has_several_) terminal.paragraph("==== " + heading, Terminal::Style::bold);
-      show_report(terminal, program, notes, options_.rows);
-      print((shown_++ > 0 ? "\n" : "") + terminal.text());
-    } else if (program.profile) {
-      add_as_data(program, notes);
-    } else {
-      complain(formatted("{} left no profile, and its other files can only be shown as text",
-                         in_quotes(program.name)));
+    const bool is_text = options_.format == "text" || options_.format == "markdown";
+    if (is_text && options_.html.empty()) {
+      Document document(Document::Medium::text, options_.rows);
+      if (has_several_) document.add(Text::title, "==== " + heading);
+      show_report(document, program, notes);
+      if (shown_++ > 0) print("\n");
+      return print_document(document, options_.format);
     }
+    if (!program.profile) {
+      return complain(formatted("{} left no profile, and its other files can only be shown as text",
+                                in_quotes(program.name)));
+    }
+    ++shown_;
+    if (options_.format == "json") json_.push_back(json_of(Analysis(program, notes)));
+    if (options_.format == "csv") add_rows(csv_, options_.table, ProgramReport(program));
+    if (options_.format == "folded")
+      print(folded_stacks(ProgramReport(program),
+                          has_several_ ? formatted("{} ({})", program.name, shown_) : ""));
+    if (options_.html.empty()) return;
+    Document page(Document::Medium::page);
+    show_report(page, program, notes);
+    pages_.push_back(page_data_of(page));
   }
 
   /// Returns whether there was anything to show.
   bool finish() const {
-    if (!json_.empty()) print(json_view(json_));
-    if (pages_.empty()) return shown_ > 0;
-    write_page(options_.html, pages_);
-    return true;
+    if (!json_.empty()) print(joined_reports(json_));
+    if (options_.format == "csv" && shown_ > 0) print(csv_.text());
+    if (!pages_.empty()) write_page(options_.html, pages_);
+    return shown_ > 0;
   }
 
  private:
-  void add_as_data(const Program& program, const std::vector<std::string>& notes) {
-    ProgramReport report(program);
-    report.notes.insert(report.notes.end(), notes.begin(), notes.end());
-    if (options_.format == "json") json_.push_back(json_of(report));
-    if (const std::string& table = options_.table; !table.empty())
-      print((shown_ == 0 ? tidy_heading(table) : "") + tidy_rows(table, report));
-    if (options_.format == "csv" && options_.table.empty())
-      print((shown_ == 0 ? csv_heading() : "") + csv_rows_of(report));
-    if (options_.format == "folded")
-      print(
-          folded_view(report, has_several_ ? formatted("{} ({})", program.name, shown_ + 1) : ""));
-    if (!options_.html.empty()) pages_.push_back(page_data_of(report));
-    ++shown_;
-  }
-
   const ReportOptions& options_;
   bool has_several_;
+  Csv csv_;
   std::size_t shown_ = 0;
   std::vector<std::string> json_;
   std::vector<std::string> pages_;

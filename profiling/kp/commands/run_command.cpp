@@ -13,8 +13,9 @@
 #include "launch/run_journal.hpp"
 #include "launch/tool_choice.hpp"
 #include "render/console.hpp"
+#include "render/names.hpp"
 #include "runtime/base/file.hpp"
-#include "sections/views.hpp"
+#include "sections/report.hpp"
 
 namespace kp {
 namespace {
@@ -58,7 +59,7 @@ void summarise(const RunFiles& run, const std::string& folder) {
     double time;
     std::string text;
   };
-  Terminal terminal(STDERR_FILENO);
+  Document out;
   Table programs{
       "The programs of this run", {{"time", Unit::time, true}, {"ranks", Unit::count}}, "program"};
   std::vector<Summary> summaries;
@@ -69,31 +70,30 @@ void summarise(const RunFiles& run, const std::string& folder) {
     complain_of(problems);
     if (!program) continue;
     const std::size_t number = static_cast<std::size_t>(&files - run.programs.data()) + 1;
-    Terminal own(STDERR_FILENO);
+    Document own(Document::Medium::summary);
     if (run.programs.size() > 1)
-      own.paragraph(formatted("==== Program {} of {}", number, run.programs.size()),
-                    Terminal::Style::bold);
-    show_summary(own, *program, {});
+      own.add(Text::title, formatted("==== Program {} of {}", number, run.programs.size()));
+    show_report(own, *program, {});
     const Amount time = run_time_of(*program);
-    summaries.push_back({time.value, own.text()});
+    summaries.push_back({time.value, terminal_text(own, STDERR_FILENO)});
     programs.rows.push_back({{time, {static_cast<double>(program->rank_count)}},
-                             formatted("{}. {}", number, joined(program->command, " ")),
-                             "",
-                             0,
-                             time.value});
+                             formatted("{}. {}", number, joined(program->command, " "))});
   }
   if (summaries.size() > kMostSummaries) {
     sort_largest_first(summaries, [](const auto& it) { return it.time; });
     summaries.resize(3);
-    terminal.table(programs, 20);
-    terminal.heading("The three longest are summarised above; `--program N` picks one.");
+    programs.sort();
+    programs.cut(20);
+    out.add_whole(std::move(programs));
+    out.add(Text::heading, "The three longest are summarised above; `--program N` picks one.");
   }
-  terminal.paragraph("More, as text or with --html FILE as a page:", Terminal::Style::faint);
-  terminal.command({"kp", "report", starts_with(folder, "-") ? "./" + folder : folder});
+  out.add(Text::aside, "More, as text or with --html FILE as a page:");
+  out.add(Text::command,
+          shell_line({"kp", "report", starts_with(folder, "-") ? "./" + folder : folder}));
   std::string text;
   for (const Summary& summary : summaries) text += '\n' + summary.text;
   if (!summaries.empty())
-    write_to(stderr, text + (summaries.size() > 1 ? "\n" : "") + terminal.text());
+    write_to(stderr, text + (summaries.size() > 1 ? "\n" : "") + terminal_text(out, STDERR_FILENO));
 }
 
 void explain_deprecation(const std::vector<RunJournal::Story>& stories, KokkosRelease release) {

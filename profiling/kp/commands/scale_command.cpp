@@ -5,7 +5,7 @@
 #include "inputs/all_runs.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/views.hpp"
+#include "sections/studies.hpp"
 
 namespace kp {
 namespace {
@@ -35,15 +35,21 @@ int scale_command(const ScaleOptions& options) {
   if (runs.empty()) return kBadUse;
 
   const Scaling scaling(programs_called(options.program, std::move(runs)), options.is_weak);
+  const auto document_for = [&](Document::Medium medium) {
+    Document document(medium, options.rows);
+    show_scaling(document, scaling);
+    return document;
+  };
   if (options.format == "json") {
     print(json_of(scaling));
   } else if (options.format == "csv") {
     for (const std::string& note : scaling.notes) complain(note);
     print(csv_of(scaling));
   } else {
-    print_document(document_of(scaling, options.rows), options.format);
+    print_document(document_for(Document::Medium::text), options.format);
   }
-  if (!options.html.empty()) write_page(options.html, {page_data_of(scaling)});
+  if (!options.html.empty())
+    write_page(options.html, {page_data_of(document_for(Document::Medium::page))});
   return all_read ? 0 : kBadUse;
 }
 

@@ -9,7 +9,7 @@
 #include "render/console.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/views.hpp"
+#include "sections/sections.hpp"
 
 namespace kp {
 namespace {
@@ -30,7 +30,7 @@ Sight look_at(const WatchOptions& options) {
   std::vector<ResultFile> files = find_results({options.folder}, passing);
   Sight sight{"", files.size()};
   const std::vector<RunFiles> runs = sort_into_runs(std::move(files));
-  Terminal terminal(STDOUT_FILENO);
+  Document out(Document::Medium::text, options.rows);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     for (const ProgramFiles& of_program : runs[i].programs) {
       const Program program = read_positions(runs[i], of_program);
@@ -41,15 +41,16 @@ Sight look_at(const WatchOptions& options) {
         continue;
       const std::string which =
           runs.size() > 1 ? formatted("Run {} of {}: ", i + 1, runs.size()) : "";
-      terminal.heading(which + joined(program.command, " "));
-      show_positions(terminal, program, options.rows);
+      out.add(Text::heading, which + joined(program.command, " "));
+      show_positions(out, program);
     }
   }
-  if (terminal.text().empty()) {
-    terminal.paragraph(runs.empty() ? "No run has left word here yet."
-                                    : "No run here is running now; kp report shows the results.");
+  if (out.blocks.empty()) {
+    out.add(Text::paragraph, runs.empty()
+                                 ? "No run has left word here yet."
+                                 : "No run here is running now; kp report shows the results.");
   }
-  sight.text = terminal.text();
+  sight.text = terminal_text(out, STDOUT_FILENO);
   return sight;
 }
 

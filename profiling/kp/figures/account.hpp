@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "figures/amount.hpp"
 #include "formats/profile/profile.hpp"
-#include "render/units.hpp"
 
 namespace kp {
 
@@ -54,13 +54,5 @@ ByPart<std::string> unmeasured_parts(const Profile& profile);
 
 /// Each node's time, children included, divided into the parts.
 std::vector<Account> accounts_by_node(const Profile& profile);
-
-/// Whether a back end, such as `Cuda:0`, does not finish its work before a launch returns.
-bool is_a_device(const std::string& name);
-/// Whether a kernel or fence was on such a one.
-bool is_on_device(const Node& node);
-bool uses_a_device(const Profile& profile);
-/// Whether its Kokkos is older than 3.5.
-bool reports_no_fences(const Profile& profile);
 
 }  // namespace kp

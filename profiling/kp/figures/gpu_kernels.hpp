@@ -2,7 +2,6 @@
 #pragma once
 
 #include "figures/report.hpp"
-#include "render/table.hpp"
 
 namespace kp {
 
@@ -19,6 +18,7 @@ struct GpuKernel {
   bool has_counters() const;
   /// Of the device's peak; unknown if that counter was not read.
   Amount share(Gauge gauge) const;
+  Amount highest_share(std::initializer_list<Gauge> gauges) const;
   /// Those of the busiest part of the memory system, and of the arithmetic units.
   Amount memory_share() const;
   Amount arithmetic_share() const;
@@ -34,11 +34,5 @@ std::vector<GpuKernel> gpu_kernels_of(const ProgramReport& report);
 
 /// The sums over all ranks and paths, by the View's label.
 std::map<std::string, Migrated> migrations_by_view(const ProgramReport& report);
-
-/// The first has the verdicts, and no rows if no counters were read.
-std::vector<Table> gpu_tables(const ProgramReport& report);
-
-/// How the GPU was recorded and what that cost; empty if it had no budget.
-std::string recording_line_of(const ProgramReport& report);
 
 }  // namespace kp

@@ -1,4 +1,4 @@
-// What a profile shows of memory, and what it shows to have been missed.
+// What a profile shows of memory.
 #pragma once
 
 #include <string>
@@ -23,11 +23,8 @@ struct MemoryUse {
   explicit MemoryUse(const Profile& profile);
 
   bool has_peaks = false;
-  /// The profile says so, or kernels initialised Views whose allocation was never announced.
-  bool misses_allocations = false;
-  bool misses_frees = false;
   double process_peak = 0;  ///< Of the rank with the highest.
-  /// Largest first. None unless the run reached Kokkos::finalize and its frees were seen.
+  /// Largest first. None where the profile cannot tell.
   std::vector<Leak> leaks;
 };
 

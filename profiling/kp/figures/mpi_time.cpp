@@ -10,34 +10,13 @@ std::optional<mpi::Role> mpi_role_of(const Node& node) {
   return call != nullptr ? std::optional(call->role) : std::nullopt;
 }
 
-bool knows_bytes(const Node& node) {
-  if (node.calls_of_unknown_size > 0) return false;
-  const mpi::Call* call = is_mpi(node) && node.bytes == 0 ? mpi::call_named(node.name) : nullptr;
-  if (call == nullptr) return true;
-  // Older profiles did not look into persistent requests, and a dying process tells only of frames.
-  if (call->role == mpi::Role::start) return node.messages.has_value();
-  return call->payload.size.rule != mpi::Size::Rule::later || !node.sizes.empty();
-}
-
 Amount bytes_of(const Profile& profile, NodeId id) {
   const Node& node = profile.tree[id];
   return {static_cast<double>(node.bytes) / static_cast<double>(profile.ranks.size()),
-          knows_bytes(node) ? Amount::Basis::measured : Amount::Basis::unknown};
+          node.calls_of_unknown_size == 0 ? Basis::measured : Basis::unknown};
 }
 
 std::uint64_t messages_of(const Node& node) { return node.messages.value_or(node.calls); }
-
-bool knows_all_sends(const Profile& profile) {
-  for (NodeId id = 1; id < profile.tree.size(); ++id) {
-    const Node& node = profile.tree[id];
-    const bool is_from_a_dying_process = node.bytes > 0 && node.sizes.empty();
-    if (knows_bytes(node) && !is_from_a_dying_process) continue;
-    const std::optional<mpi::Role> role = mpi_role_of(node);
-    if (role == mpi::Role::send || role == mpi::Role::exchange || role == mpi::Role::start)
-      return false;
-  }
-  return true;
-}
 
 std::vector<double> transfer_times(const Profile& profile) {
   const CallTree& tree = profile.tree;

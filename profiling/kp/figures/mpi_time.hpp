@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "figures/amount.hpp"
 #include "formats/profile/profile.hpp"
-#include "render/units.hpp"
 #include "support/mpi/calls.hpp"
 
 namespace kp {
@@ -12,14 +12,10 @@ namespace kp {
 /// Nothing for a node that is no call to MPI.
 std::optional<mpi::Role> mpi_role_of(const Node& node);
 
-/// False if some of a node's calls moved an unknown amount.
-bool knows_bytes(const Node& node);
 /// The mean for a rank, of a node of any kind.
 Amount bytes_of(const Profile& profile, NodeId id);
 /// The messages that a node's calls began.
 std::uint64_t messages_of(const Node& node);
-/// False if some messages are missing from the ranks' lists of whom they sent to.
-bool knows_all_sends(const Profile& profile);
 
 /// For each node, the seconds that its calls would have taken had nobody been late, summed over
 /// ranks. The quickest call of the same name and size, anywhere in the job, stands for that. Polls

@@ -5,52 +5,50 @@
 
 #include "figures/mpi_time.hpp"
 #include "figures/ranking.hpp"
-#include "render/names.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/notes.hpp"
+#include "runtime/kokkos/functor_name.hpp"
 
 namespace kp {
 namespace {
 
-using Basis = Amount::Basis;
-
 /// From `calls`, `time` and `device_time`.
 void derive_the_rest(Figures& figures, Kind kind, const ProgramReport& report) {
-  const auto share = [&](const Amount& it) {
-    return Amount{report.share_of_run(it.value), it.basis};
-  };
-  figures.share = share(figures.time);
+  figures.share = report.share_of_run(figures.time);
+  if (!report.has_device_times()) figures.device_time = figures.device_margin = kUnknown;
   figures.device_share = report.share_of_run(figures.device_time);
-  const bool ran_on_device = (figures.device_time > 0 || figures.on_device().is_estimate()) &&
-                             contains(kKernels | kCopies, kind);
+  const bool ran_on_device =
+      (figures.device_time.value > 0 || report.is_device_estimate(figures)) &&
+      contains(kKernels | kCopies, kind);
   figures.clock = ran_on_device ? Clock::device : Clock::host;
-  figures.work = ran_on_device ? figures.on_device() : figures.time;
-  figures.work_share = share(figures.work);
+  figures.work = ran_on_device ? figures.device_time : figures.time;
+  figures.work_share = report.share_of_run(figures.work);
   figures.each = figures.work.over(figures.calls);
 }
 
 void fill_in_from_totals(Figures& figures, const Totals& totals, const ProgramReport& report) {
   figures.calls = report.per_rank(totals.calls);
-  figures.time = {report.per_rank(totals.time), totals.never_sampled() ? Basis::unknown
-                                                : totals.estimated     ? Basis::estimated
-                                                                       : Basis::measured};
+  figures.time = {report.per_rank(totals.time), basis_of(totals.never_sampled(), totals.estimated)};
   figures.margin = {report.per_rank(totals.margin.value_or(0)),
                     totals.margin ? Basis::measured : Basis::unknown};
 }
 
 void add_own_device_time(Figures& figures, const DeviceUse& use, const ProgramReport& report) {
   Figures own;
-  own.device_time = report.per_rank(use.time);
-  own.device_basis = use.is_unknown() ? Basis::unknown
-                     : use.estimated  ? Basis::estimated
-                                      : Basis::measured;
+  own.device_time = {report.per_rank(use.time), basis_of(use.is_unknown(), use.estimated)};
   own.device_margin = {report.per_rank(use.margin.value_or(0)),
                        use.margin ? Basis::measured : Basis::unknown};
   figures.add_device_time(own);
 }
 
-std::vector<PathFigures> figures_by_path(const ProgramReport& report) {
+void fill_in_ranks(PathFigures& path, const Spread& spread, Basis basis, std::size_t ranks) {
+  path.least_on_a_rank = {spread.min_over(ranks), basis};
+  path.most_on_a_rank = {spread.max, basis};
+  path.slowest_rank = known_if(basis != Basis::unknown, spread.max_rank);
+}
+
+std::vector<PathFigures> figures_by_path(const ProgramReport& report,
+                                         const std::vector<Metrics>& metrics) {
   const CallTree& tree = report.tree;
   const std::vector<double> self = tree.self_times();
   const std::vector<Account> accounts = accounts_by_node(report.profile);
@@ -64,20 +62,17 @@ std::vector<PathFigures> figures_by_path(const ProgramReport& report) {
     path.account = accounts[id];
     path.self = {report.per_rank(self[id]), std::max(path.self.basis, path.time.basis)};
     path.device_self = report.per_rank(node.device.time);
-    path.device_idle += report.per_rank(std::min(node.device_idle, self[id]));
+    path.measured = {report.profile, metrics[id], node.estimated};
     path.bytes = report.per_rank(node.bytes);
-    path.least_on_a_rank = node.rank_time.min_over(report.profile.ranks.size());
-    path.most_on_a_rank = node.rank_time.max;
-    path.slowest_rank = node.rank_time.max_rank;
+    fill_in_ranks(path, node.rank_time, path.time.basis, report.profile.ranks.size());
     path.weight =
-        std::max({path.weight, node.rank_time.max, node.rank_device.max, path.device_time});
+        std::max({path.weight, node.rank_time.max, node.rank_device.max, path.device_time.value});
     path.host_extent = std::max(path.host_extent, path.time.value);
     if (id == kRoot) break;
     PathFigures& parent = paths[node.parent];
     parent.host_extent += path.host_extent;
     parent.add_device_time(path);
     if (node.estimated) parent.self.basis = Basis::estimated;
-    parent.device_idle += path.device_idle;
     parent.weight = std::max(parent.weight, path.weight);
   }
   return paths;
@@ -85,7 +80,6 @@ std::vector<PathFigures> figures_by_path(const ProgramReport& report) {
 
 PathFigures top_level_of(const ProgramReport& report) {
   const PathFigures& root = report.paths[kRoot];
-  const Spread& by_rank = report.tree[kRoot].rank_self;
   PathFigures own;
   own.calls = root.calls;
   own.time = own.self = root.self;
@@ -93,25 +87,16 @@ PathFigures top_level_of(const ProgramReport& report) {
   own.device_self = root.device_self;
   add_own_device_time(own, report.tree[kRoot].device, report);
   derive_the_rest(own, Kind::root, report);
-  own.device_idle = std::min(report.per_rank(report.tree[kRoot].device_idle), own.self.value);
-  own.least_on_a_rank = by_rank.ranks > 0 ? by_rank.min : std::nan("");
-  own.most_on_a_rank = by_rank.ranks > 0 ? by_rank.max : std::nan("");
-  own.slowest_rank = by_rank.ranks > 0 ? by_rank.max_rank : std::nan("");
+  own.measured = {report.profile, top_level_metrics(report.profile), false};
+  fill_in_ranks(own, report.tree[kRoot].rank_self,
+                std::max(own.time.basis, report.profile.coverage_of(key::kSelfByRank).basis),
+                report.profile.ranks.size());
   return own;
 }
 
-void add_metrics(Label& label, const Node& node, const ProgramReport& report) {
-  // Without an identity, a file has only the sums of the sampled calls.
-  if (node.estimated && !report.profile.identity) return;
-  for (const auto& [name, value] : node.metrics) {
-    Amount& sum = label.metrics[name];
-    sum.value += report.per_rank(value);
-    if (node.estimated) sum.basis = Basis::estimated;
-  }
-}
-
 /// Time in a frame that lies within another of its label counts once.
-std::vector<Label> figures_by_label(const ProgramReport& report) {
+std::vector<Label> figures_by_label(const ProgramReport& report,
+                                    const std::vector<Metrics>& metrics) {
   const CallTree& tree = report.tree;
   const std::vector<NodeId> numbers = tree.label_numbers();
   std::vector<std::size_t> open(tree.size());
@@ -141,13 +126,11 @@ std::vector<Label> figures_by_label(const ProgramReport& report) {
       totals[place].calls += node.calls;
       return true;
     }
-    totals[place].merge(node);
+    Totals inclusive = node;
+    inclusive.metrics = metrics[id];
+    totals[place].merge(inclusive);
     label.add_device_time(report.paths[id]);
     label.account.add(report.paths[id].account);
-    const bool ran_on_device = report.paths[id].clock == Clock::device;
-    label.weight =
-        std::max(label.weight, ran_on_device ? node.rank_device.max : node.rank_time.max);
-    add_metrics(label, node, report);
     return true;
   };
   tree.walk(enter, [&](NodeId id) {
@@ -158,7 +141,7 @@ std::vector<Label> figures_by_label(const ProgramReport& report) {
     Label& label = labels[place];
     fill_in_from_totals(label, totals[place], report);
     derive_the_rest(label, label.kind, report);
-    label.weight = std::max(label.weight, label.work.value);
+    label.measured = {report.profile, totals[place].metrics, totals[place].estimated};
   }
   sort_largest_first(labels, [](const Label& label) { return label.work.value; });
   return labels;
@@ -177,9 +160,9 @@ std::vector<CopyDirection> directions_of(const ProgramReport& report) {
     const PathFigures& copy = report.paths[id];
     known->calls += copy.calls;
     known->bytes += copy.bytes;
-    known->time += copy.work.value;
+    known->time.value += copy.work.value;
     known->clock = std::max(known->clock, copy.clock);
-    if (copy.work.is_estimate()) known->basis = Basis::estimated;
+    if (copy.work.is_estimate()) known->time.basis = Basis::estimated;
   }
   sort_largest_first(directions, [](const CopyDirection& it) { return it.bytes; });
   return directions;
@@ -189,10 +172,12 @@ std::vector<DeviceFigures> devices_of(const ProgramReport& report) {
   std::vector<DeviceFigures> devices;
   for (const auto& [name, device] : report.profile.devices) {
     const double busy = device.busy / device.ranks;
-    devices.push_back({name, busy, std::max(report.time - busy, 0.0),
-                       std::min(ratio(busy, report.time), 1.0),
-                       std::max(device.span - device.busy, 0.0) / device.ranks,
-                       device.estimated ? Basis::estimated : Basis::measured});
+    const Basis basis = device.estimated ? Basis::estimated : Basis::measured;
+    devices.push_back({name,
+                       {busy, basis},
+                       {std::max(report.time - busy, 0.0), basis},
+                       {std::min(ratio(busy, report.time), 1.0), basis},
+                       {std::max(device.span - device.busy, 0.0) / device.ranks, basis}});
   }
   return devices;
 }
@@ -200,15 +185,15 @@ std::vector<DeviceFigures> devices_of(const ProgramReport& report) {
 }  // namespace
 
 void Figures::add_device_time(const Figures& other) {
-  device_time += other.device_time;
-  device_basis = std::max(device_basis, other.device_basis);
-  if (device_time > 0) device_basis = std::min(device_basis, Basis::estimated);
+  device_time = {device_time.value + other.device_time.value,
+                 std::max(device_time.basis, other.device_time.basis)};
+  if (device_time.value > 0) device_time.basis = std::min(device_time.basis, Basis::estimated);
   device_margin = {device_margin.value + other.device_margin.value,
                    std::max(device_margin.basis, other.device_margin.basis)};
 }
 
 Amount run_time_of(const Program& program) {
-  if (!program.profile) return {0, Basis::unknown};
+  if (!program.profile) return kUnknown;
   return Amount{program.profile->tree[kRoot].time}.over(
       static_cast<double>(program.profile->ranks.size()));
 }
@@ -219,9 +204,10 @@ ProgramReport::ProgramReport(const Program& of_program)
       tree(profile.tree),
       time(run_time_of(program).value),
       whole_time(per_rank(tree.whole_time())),
-      kernel_time(per_rank(times_in(tree, kKernels)[kRoot])),
+      kernel_time{per_rank(times_in(tree, kKernels)[kRoot])},
       host_threads(profile.ranks[0].threads),
       is_on_device(uses_a_device(profile)),
+      device_basis(profile.coverage_of(key::kDeviceTime).basis),
       unmeasured(unmeasured_parts(profile)),
       memory(profile),
       sources(profile),
@@ -229,10 +215,12 @@ ProgramReport::ProgramReport(const Program& of_program)
   for (const RankProfile& rank : profile.ranks) {
     if (rank.threads != host_threads) host_threads = 0;
   }
-  paths = figures_by_path(*this);
+  const std::vector<Metrics> metrics = inclusive_metrics(profile);
+  paths = figures_by_path(*this, metrics);
+  kernel_time.basis = account()[Part::kernels].basis;
   top_level = top_level_of(*this);
   for (const PartName& name : kParts) account_shares[name.part] = account()[name.part].over(time);
-  for (Label& label : figures_by_label(*this)) {
+  for (Label& label : figures_by_label(*this, metrics)) {
     (is_kernel(label.kind)        ? kernels
      : label.kind == Kind::region ? regions
                                   : other_labels)
@@ -248,8 +236,9 @@ ProgramReport::ProgramReport(const Program& of_program)
   trends = trends_of(profile);
   directions = directions_of(*this);
   devices = devices_of(*this);
-  endings = endings_in(*this);
-  notes = notes_on(*this);
+  // The paths' idle times are estimated one by one, and need not add up to the device's own.
+  if (devices.size() == 1 && paths[kRoot].measured.all().count(key::kDeviceIdle) != 0)
+    paths[kRoot].measured.replace(key::kDeviceIdle, devices[0].idle);
 }
 
 double ProgramReport::share_of_run(double seconds) const {

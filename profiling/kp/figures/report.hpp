@@ -1,4 +1,4 @@
-// Every figure that a user sees of one program, worked out once. The views only lay it out.
+// Every figure that a user sees of one program, worked out once. The sections only word it.
 #pragma once
 
 #include <optional>
@@ -7,11 +7,11 @@
 
 #include "figures/account.hpp"
 #include "figures/hot_spots.hpp"
+#include "figures/measurements.hpp"
 #include "figures/memory_use.hpp"
 #include "figures/sources.hpp"
 #include "figures/trends.hpp"
 #include "inputs/program.hpp"
-#include "sections/endings.hpp"
 
 namespace kp {
 
@@ -23,11 +23,11 @@ struct Figures {
   Amount share;
   /// Half the width of the 95% interval of `time`; unknown where there is none.
   Amount margin;
-  double device_time = 0;  ///< Children included.
-  double device_share = 0;
-  Amount::Basis device_basis = Amount::Basis::measured;
+  Amount device_time;  ///< Children included.
+  Amount device_share;
   Amount device_margin;
   Account account;
+  Measurements measured;
 
   /// What a kernel or copy really took: the device's time if it ran there. Else as `time`.
   Clock clock = Clock::host;
@@ -35,7 +35,6 @@ struct Figures {
   Amount work_share;
   Amount each;
 
-  Amount on_device() const { return {device_time, device_basis}; }
   /// That of `work`.
   const Amount& work_margin() const { return clock == Clock::device ? device_margin : margin; }
   /// Adds the device's time of another path.
@@ -47,11 +46,10 @@ struct PathFigures : Figures {
   double device_self = 0;
   /// Its room in a flame graph: its time, or more where its children outweigh it.
   double host_extent = 0;
-  double device_idle = 0;  ///< Children included.
   double bytes = 0;
-  double least_on_a_rank = 0;
-  double most_on_a_rank = 0;
-  double slowest_rank = 0;  ///< These three are NaN where a merged file does not have them.
+  Amount least_on_a_rank;
+  Amount most_on_a_rank;
+  Amount slowest_rank;
   /// What makes it worth showing: its most on any rank and either clock.
   double weight = 0;
 };
@@ -63,8 +61,6 @@ struct Label : Figures {
   NodeId node = kRoot;  ///< Its longest path.
   bool is_unlabelled = false;
   bool is_part_of_copies = true;
-  double weight = 0;
-  std::map<std::string, Amount> metrics;
   SourceList sources;
 };
 
@@ -74,19 +70,17 @@ struct CopyDirection {
   CopyType type = CopyType::transfer;
   double calls = 0;
   double bytes = 0;
-  double time = 0;
+  Amount time = {};
   Clock clock = Clock::host;
-  Amount::Basis basis = Amount::Basis::measured;
 };
 
 /// Means over the ranks that used it.
 struct DeviceFigures {
   std::string name;
-  double busy = 0;
-  double idle = 0;  ///< In the rest of the run.
-  double busy_share = 0;
-  double idle_between = 0;  ///< Between its first and last work.
-  Amount::Basis basis = Amount::Basis::measured;
+  Amount busy;
+  Amount idle;  ///< In the rest of the run.
+  Amount busy_share;
+  Amount idle_between;  ///< Between its first and last work.
 };
 
 /// The mean over the ranks; unknown without a profile.
@@ -102,9 +96,16 @@ struct ProgramReport {
     return static_cast<double>(sum) / static_cast<double>(profile.ranks.size());
   }
   double share_of_run(double seconds) const;
+  Amount share_of_run(const Amount& seconds) const {
+    return {share_of_run(seconds.value), seconds.basis};
+  }
   bool has_ranks() const { return profile.ranks.size() > 1; }
   /// Whether a device reported its own times.
-  bool has_device_times() const { return !profile.devices.empty(); }
+  bool has_device_times() const { return device_basis != Basis::unknown; }
+  /// Whether some of that is estimated, or was not recorded.
+  bool is_device_estimate(const Figures& it) const {
+    return has_device_times() && it.device_time.is_estimate();
+  }
 
   /// The names from the top down, between `separator`.
   std::string path_of(NodeId id, std::string_view separator = " / ") const;
@@ -119,9 +120,10 @@ struct ProgramReport {
   double time;
   /// What shares are taken of: `time`, or more where threads ran side by side.
   double whole_time;
-  double kernel_time;    ///< With the kernels in copies, unlike the account's.
+  Amount kernel_time;    ///< With the kernels in copies, unlike the account's.
   int host_threads = 0;  ///< 0 if unknown, or if the ranks differ.
   bool is_on_device;
+  Basis device_basis;
   ByPart<std::string> unmeasured;
   ByPart<Amount> account_shares;
   std::vector<PathFigures> paths;  ///< By node.
@@ -139,9 +141,6 @@ struct ProgramReport {
   MemoryUse memory;
   Sources sources;
   HotSpots hot_spots;
-  std::vector<Ending> endings;
-  /// What a reader must know to trust the figures.
-  std::vector<std::string> notes;
 
   const Account& account() const { return paths[kRoot].account; }
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "studies/judgement.hpp"
+#include "figures/readings.hpp"
 
 namespace kp {
 namespace {

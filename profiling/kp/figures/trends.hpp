@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "formats/profile/profile.hpp"
-#include "render/units.hpp"
 
 namespace kp {
+
+enum class Clock : std::uint8_t { host, device };
+inline std::string_view name_of(Clock clock) { return clock == Clock::host ? "host" : "device"; }
 
 /// One path's series, by the clock that did its work.
 struct Trend {

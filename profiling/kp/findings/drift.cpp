@@ -84,7 +84,7 @@ Place place_of_drift(const ProgramReport& report, Savings& savings, NodeId step,
 }  // namespace
 
 Finding drift(const ProgramReport& report, Savings& savings) {
-  Finding finding{"drift", "It slows down as it runs",
+  Finding finding{"It slows down as it runs",
                   "Look there for something that piles up, such as a list that is never cleared, "
                   "data that loses its order, or a solver that needs ever more iterations. If the "
                   "problem itself grows, this is to be expected."};

@@ -12,33 +12,64 @@ namespace {
 
 constexpr double kMiB = 1U << 20U;
 
+/// The runs that a rule is for. Of others, it is not said that it could not judge.
+enum class Runs : std::uint8_t { all, on_cpus, on_gpus, of_ranks };
+
+struct Rule {
+  const char* id;
+  Runs runs;
+  std::array<const char*, 2> needs;  ///< Keys of the profile's coverage.
+};
+
 struct TimeRule {
+  Rule rule;
   Finding (*apply)(const ProgramReport&, Savings&);
   double least_share;
-  bool is_worth_a_remark;  ///< Even where it saves less.
+  bool is_worth_a_remark = false;  ///< Even where it saves less.
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<TimeRule, 17> kTimeRules{{{page_ping_pong, 0.03, false},
-                                               {allocation_in_loops, 0.01, true},
-                                               {repeated_copies, 0.05, false},
-                                               {fences, 0.05, false},
-                                               {crowded_cores, 0.05, false},
-                                               {short_kernels, 0.03, false},
-                                               {uneven_threads, 0.05, false},
-                                               {unused_cores, 0.1, false},
-                                               {tiny_messages, 0.03, false},
-                                               {polling, 0.05, false},
-                                               {slow_steps, 0.02, false},
-                                               {drift, 0.05, false},
-                                               {few_blocks, 0.1, false},
-                                               {spills, 0.1, false},
-                                               {low_occupancy, 0.1, false},
-                                               {host_set_up, 0.1, false},
-                                               {outside_kokkos, 0.1, false}}};
+constexpr std::array<TimeRule, 17> kTimeRules{{
+    {{"page-ping-pong", Runs::on_gpus, {key::kDeviceTime}}, page_ping_pong, 0.03},
+    {{"allocation-in-loop", Runs::all, {key::kAllocations}}, allocation_in_loops, 0.01, true},
+    {{"repeated-copy", Runs::all, {key::kCopies}}, repeated_copies, 0.05},
+    {{"fences", Runs::all, {key::kFences, key::kKernelTime}}, fences, 0.05},
+    {{"crowded-cores", Runs::on_cpus, {key::kCpuSamples}}, crowded_cores, 0.05},
+    {{"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}}, short_kernels, 0.03},
+    {{"uneven-threads", Runs::on_cpus, {key::kCpuSamples}}, uneven_threads, 0.05},
+    {{"unused-cores", Runs::on_cpus, {key::kCpuSamples}}, unused_cores, 0.1},
+    {{"tiny-messages", Runs::of_ranks, {key::kMpiCalls}}, tiny_messages, 0.03},
+    {{"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}}, polling, 0.05},
+    {{"slow-steps", Runs::all, {key::kSeries}}, slow_steps, 0.02},
+    {{"drift", Runs::all, {key::kSeries}}, drift, 0.05},
+    {{"few-blocks", Runs::on_gpus, {key::kGpuResources}}, few_blocks, 0.1},
+    {{"spills", Runs::on_gpus, {key::kGpuResources}}, spills, 0.1},
+    {{"low-occupancy", Runs::on_gpus, {key::kGpuResources}}, low_occupancy, 0.1},
+    {{"host-setup", Runs::all, {key::kWholeRun}}, host_set_up, 0.1},
+    {{"outside-kokkos", Runs::all, {key::kWholeRun}}, outside_kokkos, 0.1},
+}};
+constexpr Rule kImbalance{"imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}};
+constexpr Rule kGrowingMemory{"growing-memory", Runs::all, {key::kFrees}};
+constexpr Rule kLeak{"leak", Runs::all, {key::kLeaks}};
+
+/// Notes it in `all` if not. `also_needed` may be null.
+bool can_judge(const Rule& rule, const char* also_needed, const ProgramReport& report,
+               Findings& all) {
+  const bool applies =
+      rule.runs == Runs::of_ranks
+          ? report.program.rank_count > 1 || report.has_ranks()
+          : rule.runs == Runs::all || (rule.runs == Runs::on_gpus) == uses_a_gpu(report.profile);
+  for (const char* needed : {rule.needs[0], rule.needs[1], also_needed}) {
+    if (needed == nullptr || report.profile.knows(needed)) continue;
+    if (applies) all.unjudged.push_back({rule.id, report.profile.coverage_of(needed).why});
+    return false;
+  }
+  return true;
+}
 
 /// `whole` is the run that the stake is a share of.
-Finding summed(Finding finding, const ProgramReport& report, double whole) {
+Finding summed(const char* id, Finding finding, const ProgramReport& report, double whole) {
+  finding.id = id;
   std::vector<Place>& places = finding.places;
   if (places.empty()) return finding;
   sort_largest_first(places, [](const Place& it) { return std::pair(it.seconds, it.bytes); });
@@ -99,41 +130,61 @@ std::string within(const ProgramReport& report, NodeId id) {
   return id == kRoot ? "at the top level" : "in " + mention(report, id);
 }
 
+std::vector<NodeId> Finding::first_nodes() const {
+  constexpr std::size_t kMost = 8;
+  std::vector<NodeId> nodes;
+  for (const Place& place : places) {
+    if (nodes.size() < kMost && std::count(nodes.begin(), nodes.end(), place.node) == 0)
+      nodes.push_back(place.node);
+  }
+  return nodes;
+}
+
 Findings findings_in(const ProgramReport& report) {
   Findings all;
-  const auto remark = [&](Finding finding) {
+  const auto remark = [&](const char* id, Finding finding) {
     for (Place& place : finding.places) place.seconds = 0;
-    if (!finding.places.empty()) all.remarks.push_back(summed(std::move(finding), report, 0));
+    if (!finding.places.empty()) all.remarks.push_back(summed(id, std::move(finding), report, 0));
   };
-  Savings claims(report);
-  Savings after_waits = savings;
-  if (Finding found =
-          summed(imbalance(report, after_waits), report, report.tree[kRoot].rank_time.max);
-      saves(found, 0.05)) {
-    all.findings.push_back(std::move(found));
-    savings = std::move(after_waits);
-  } else {
-    remark(uneven_ranks(report));
+  Savings savings(report);
+  if (can_judge(kImbalance, nullptr, report, all)) {
+    Savings after = savings;
+    const double longest = report.tree[kRoot].rank_time.max;
+    if (Finding found = summed(kImbalance.id, imbalance(report, after), report, longest);
+        saves(found, 0.05)) {
+      all.findings.push_back(std::move(found));
+      savings = std::move(after);
+    } else {
+      remark("uneven-ranks", uneven_ranks(report));
+    }
   }
   // Reading counters can take longer than the program does.
   const double own_time =
       report.whole_time -
       (report.profile.gpu.counters.empty() ? 0 : report.account()[Part::tools].value);
+  // While a GPU works the host's time costs nothing, so every stake rests on when it was idle.
+  const char* for_stakes = report.has_device_times() ? key::kDeviceIdle : nullptr;
   for (const TimeRule& rule : kTimeRules) {
+    if (!can_judge(rule.rule, for_stakes, report, all)) continue;
     Savings after = savings;
     const Finding found = rule.apply(report, after);
-    if (Finding whole = summed(found, report, own_time); saves(whole, rule.least_share)) {
+    if (Finding whole = summed(rule.rule.id, found, report, own_time);
+        saves(whole, rule.least_share)) {
       all.findings.push_back(std::move(whole));
       savings = std::move(after);
     } else if (rule.is_worth_a_remark) {
-      remark(found);
+      remark(rule.rule.id, found);
     }
   }
-  if (Finding found = summed(growing_memory(report), report, 0); found.bytes >= kMiB)
-    all.findings.push_back(std::move(found));
-  if (Finding found = summed(leaks(report), report, 0); !found.places.empty())
+  if (can_judge(kGrowingMemory, nullptr, report, all)) {
+    Finding found = summed(kGrowingMemory.id, growing_memory(report), report, 0);
+    if (found.bytes >= kMiB) all.findings.push_back(std::move(found));
+  }
+  if (can_judge(kLeak, nullptr, report, all) && !report.memory.leaks.empty()) {
+    Finding found = summed(kLeak.id, leaks(report), report, 0);
     (found.bytes >= kMiB ? all.findings : all.remarks).push_back(std::move(found));
-  remark(unlabelled_kernels(report));
+  }
+  remark("unlabelled-kernels", unlabelled_kernels(report));
 
   sort_largest_first(all.findings, [&](const Finding& it) { return importance(it, report); });
   return all;

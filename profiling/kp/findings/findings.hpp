@@ -22,7 +22,6 @@ struct Place {
 };
 
 struct Finding {
-  std::string id;
   std::string title;
   std::string cure;
   std::vector<Place> places = {};  ///< The worst first.
@@ -30,6 +29,7 @@ struct Finding {
   bool is_upper_bound = false;
   bool is_estimate = false;  ///< Also set if the time at a place is one.
 
+  std::string id = {};  ///< Of its rule.
   // These follow from the places.
   std::string evidence = {};
   std::string source = {};  ///< Of the worst place.
@@ -37,6 +37,15 @@ struct Finding {
   double seconds = 0;       ///< What the cure would save.
   double bytes = 0;
   double share = 0;  ///< Of the run.
+
+  /// Those of its first few places, each once.
+  std::vector<NodeId> first_nodes() const;
+};
+
+/// A rule that would apply to the run, but lacks a measurement.
+struct Unjudged {
+  std::string id;
+  std::string why;
 };
 
 struct Findings {
@@ -44,6 +53,7 @@ struct Findings {
   std::vector<Finding> findings;
   /// Worth knowing, but nothing measurable is at stake.
   std::vector<Finding> remarks;
+  std::vector<Unjudged> unjudged;
 };
 
 Findings findings_in(const ProgramReport& report);

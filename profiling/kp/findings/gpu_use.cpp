@@ -57,7 +57,7 @@ double busiest_share(const GpuKernel& kernel) {
 }  // namespace
 
 Finding page_ping_pong(const ProgramReport& report, Savings& savings) {
-  Finding finding{"page-ping-pong", "Unified memory goes back and forth",
+  Finding finding{"Unified memory goes back and forth",
                   "Keep the work on one side, or give the View a mirror and copy it once when the "
                   "other side needs it."};
   finding.is_estimate = true;
@@ -91,7 +91,7 @@ Finding page_ping_pong(const ProgramReport& report, Savings& savings) {
 
 Finding few_blocks(const ProgramReport& report, Savings& savings) {
   const Finding finding{
-      "few-blocks", "Too few blocks to fill the GPU",
+      "Too few blocks to fill the GPU",
       "Give each GPU more work, expose more parallelism with an MDRangePolicy or a "
       "TeamPolicy, or run such kernels side by side on several instances."};
   const auto describe = [](const GpuKernel& kernel, const PathFigures& path) {
@@ -106,7 +106,7 @@ Finding few_blocks(const ProgramReport& report, Savings& savings) {
 
 Finding spills(const ProgramReport& report, Savings& savings) {
   const Finding finding{
-      "spills", "Local memory in a kernel that matters",
+      "Local memory in a kernel that matters",
       "That is spilled registers, or arrays indexed at run time. Split the kernel, keep "
       "fewer values live, or loosen its LaunchBounds."};
   // The load on the memory system may be the spills themselves.
@@ -121,7 +121,7 @@ Finding spills(const ProgramReport& report, Savings& savings) {
 }
 
 Finding low_occupancy(const ProgramReport& report, Savings& savings) {
-  Finding finding{"low-occupancy", "Low occupancy in a kernel that matters",
+  Finding finding{"Low occupancy in a kernel that matters",
                   "Try LaunchBounds, less scratch memory or another team size."};
   if (report.profile.gpu.counters.empty())
     finding.cure += " `kp run --counters` shows whether the kernel is waiting at all.";

@@ -104,10 +104,9 @@ std::vector<Place> places_of_growth(const ProgramReport& report, const SpaceProf
 }  // namespace
 
 Finding growing_memory(const ProgramReport& report) {
-  Finding finding{"growing-memory", "Memory grows with every step",
+  Finding finding{"Memory grows with every step",
                   "Release what each step no longer needs, or reuse one View. A longer run will "
                   "need more memory in proportion."};
-  if (report.memory.misses_frees) return finding;
   const std::pair<double, double> span = span_of_loop(report);
   for (const SpaceProfile& space : report.profile.spaces) {
     const double rise = steady_rise(space.peak.timeline, span);

@@ -32,7 +32,7 @@ double take_host_work(const ProgramReport& report, Savings& savings, NodeId id, 
 std::string where_to_look(const ProgramReport& report) {
   if (report.hot_spots.is_sampled) return "See the hot functions outside kernels";
   return formatted("Look there for {}, which `kp run --hotspots` names",
-                   report.program.rank_count > 1 && !report.profile.has_mpi
+                   report.program.rank_count > 1 && !report.profile.knows(key::kMpiCalls)
                        ? "serial loops, I/O or MPI"
                        : "serial loops or I/O");
 }
@@ -61,7 +61,7 @@ std::string how_to_save(const ProgramReport& report) {
 std::optional<NodeId> main_loop(const ProgramReport& report) {
   std::optional<NodeId> longest;
   const auto length = [&](NodeId id) {
-    return std::max(report.paths[id].time.value, report.paths[id].device_time);
+    return std::max(report.paths[id].time.value, report.paths[id].device_time.value);
   };
   std::vector<bool> is_in_loop(report.tree.size());
   for (NodeId id = 1; id < report.tree.size(); ++id) {
@@ -80,7 +80,7 @@ std::string what_is_there(const ProgramReport& report, const Savings& savings, N
   if (std::string text = hottest_function(report, id, whole); !text.empty()) return text;
   for (const NodeId child : savings.children(id)) {
     const double share = ratio(report.per_rank(before(child)), whole);
-    if (share > 0.5 && !report.profile.sampled)
+    if (share > 0.5 && report.profile.knows(key::kLeads))
       return formatted("; {} of that comes right before {}", percent_text(std::min(share, 1.0)),
                        mention(report, child));
   }
@@ -90,13 +90,12 @@ std::string what_is_there(const ProgramReport& report, const Savings& savings, N
 }  // namespace
 
 Finding host_set_up(const ProgramReport& report, Savings& savings) {
-  Finding finding{"host-setup", "Long set-up on the host",
-                  formatted("{}; it counts for less in a longer run. {}", where_to_look(report),
-                            how_to_save(report))};
+  Finding finding{"Long set-up on the host", formatted("{}; it counts for less in a longer run. {}",
+                                                       where_to_look(report), how_to_save(report))};
   finding.is_upper_bound = true;
   const CallTree& tree = report.tree;
   const std::optional<NodeId> loop = main_loop(report);
-  if (!loop || report.profile.is_partial()) return finding;
+  if (!loop) return finding;
 
   // Nodes are numbered in the order of their first calls.
   std::vector<bool> holds_loop(tree.size());
@@ -130,10 +129,9 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
 }
 
 Finding outside_kokkos(const ProgramReport& report, Savings& savings) {
-  Finding finding{"outside-kokkos", "Host time outside Kokkos",
+  Finding finding{"Host time outside Kokkos",
                   formatted("{}. {}", where_to_look(report), how_to_save(report))};
   finding.is_upper_bound = true;
-  if (report.profile.is_partial()) return finding;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
     if (!holds_host_work(report.tree[id]) || report.share_of_run(savings.left_at(id)) < 0.05)
       continue;

@@ -11,7 +11,7 @@ std::string cure_for(const Leak& leak, const Profile& profile) {
   const std::string cure = leak.is_view             ? for_views
                            : has_label(*leak.views) ? for_views + ". " + for_blocks
                                                     : for_blocks;
-  if (profile.missed) return cure + ".";
+  if (profile.coverage_of(key::kFrees).is_exact()) return cure + ".";
   return cure +
          ". It only seems lost if it was freed under pause_tools, or after the program replaced "
          "the tools' callback for frees.";
@@ -20,7 +20,7 @@ std::string cure_for(const Leak& leak, const Profile& profile) {
 }  // namespace
 
 Finding leaks(const ProgramReport& report) {
-  Finding finding{"leak", "Memory never freed", ""};
+  Finding finding{"Memory never freed", ""};
   for (const Leak& leak : report.memory.leaks) {
     if (finding.places.empty()) finding.cure = cure_for(leak, report.profile);
     finding.places.push_back(
@@ -34,7 +34,7 @@ Finding leaks(const ProgramReport& report) {
 }
 
 Finding unlabelled_kernels(const ProgramReport& report) {
-  Finding finding{"unlabelled-kernels", "Kernels without a label",
+  Finding finding{"Kernels without a label",
                   "A name as the first argument would read better, and stay the same from one "
                   "build to the next."};
   std::multimap<double, NodeId, std::greater<>> longest_first;

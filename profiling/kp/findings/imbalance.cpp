@@ -42,10 +42,7 @@ std::vector<Excess> on_the_host(const ProgramReport& report) {
   std::vector<Excess> found;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
     const Node& node = report.tree[id];
-    if (!holds_host_work(node)) continue;
-    const bool is_leaf = report.paths[id].self.value == report.paths[id].time.value;
-    if (node.rank_self.ranks > 0 || is_leaf)
-      found.push_back(excess_of(report, id, is_leaf ? node.rank_time : node.rank_self));
+    if (holds_host_work(node)) found.push_back(excess_of(report, id, node.rank_self));
   }
   return found;
 }
@@ -80,9 +77,8 @@ bool matters(const ProgramReport& report, double seconds, double least_share) {
 }
 
 bool can_be_judged(const ProgramReport& report) {
-  const Profile& profile = report.profile;
-  return report.has_ranks() && !profile.is_partial() && profile.timing != Timing::unfenced &&
-         report.program.flight_records.empty() && report.program.positions.empty();
+  return report.has_ranks() && report.program.flight_records.empty() &&
+         report.program.positions.empty();
 }
 
 Place place_of(const ProgramReport& report, const Excess& excess, double seconds) {
@@ -184,10 +180,10 @@ std::vector<Place> causes_of_waiting(const ProgramReport& report, Savings& savin
 
 Finding imbalance(const ProgramReport& report, Savings& savings) {
   Finding finding{
-      "imbalance", "Imbalance between ranks",
+      "Imbalance between ranks",
       "Spread that work more evenly; if it is even already, check that rank's node and binding."};
   if (!can_be_judged(report)) return finding;
-  if (report.profile.has_mpi && !report.mpi_calls.empty())
+  if (report.profile.knows(key::kMpiCalls) && !report.mpi_calls.empty())
     finding.places = causes_of_waiting(report, savings);
   if (!finding.places.empty()) return finding;
   Spread totals;
@@ -218,7 +214,7 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
 }
 
 Finding uneven_ranks(const ProgramReport& report) {
-  Finding finding{"uneven-ranks", "Ranks differ",
+  Finding finding{"Ranks differ",
                   "That may be work, or waiting for another rank; the profile cannot tell what "
                   "evening it out would save."};
   if (!can_be_judged(report)) return finding;

@@ -1,10 +1,9 @@
 // Time that goes into launching kernels and waiting for them, and not into their work.
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "findings/rules.hpp"
-#include "render/names.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
@@ -18,22 +17,13 @@ bool is_avoidable(const CallTree& tree, NodeId fence) {
          (!is_kokkoss_own_fence(label) || starts_with(label, "Kokkos::parallel_"));
 }
 
-/// A global fence is announced once for each back end.
-double fence_count(const ProgramReport& report, NodeId fence) {
-  std::set<std::string> back_ends;
-  for (const std::string& device : report.tree[fence].devices)
-    back_ends.insert(device.substr(0, device.find(':')));
-  return report.paths[fence].calls /
-         static_cast<double>(std::max<std::size_t>(back_ends.size(), 1));
-}
-
 /// After a fence the device also idles while the next kernel is launched. Without the fence, that
 /// would happen while it works, for as long as the host now waits for that work.
 double take_launches_held_up(const ProgramReport& report, Savings& savings, NodeId fence,
                              double waited) {
   NodeId loop = report.tree[fence].parent;
   while (loop != kRoot &&
-         (report.paths[loop].device_time == 0 || is_kernel(report.tree[loop].kind)))
+         (report.paths[loop].device_time.value == 0 || is_kernel(report.tree[loop].kind)))
     loop = report.tree[loop].parent;
   double taken = 0;
   for (std::vector<NodeId> pending{loop}; !pending.empty() && taken < waited;) {
@@ -61,13 +51,12 @@ double usual_launch_cost(const Node& kernel) {
 
 Finding fences(const ProgramReport& report, Savings& savings) {
   Finding finding{
-      "fences", "Time lost in fences",
+      "Time lost in fences",
       "Kernels on one instance run in order, so drop the fences between them; reduce into a View."};
-  finding.is_upper_bound = report.has_device_times() && !report.profile.has_device_idle;
   for (NodeId id = 1; id < report.tree.size(); ++id) {
     const Node& node = report.tree[id];
     if (node.kind != Kind::fence || !is_avoidable(report.tree, id) ||
-        fence_count(report, id) < kCallsOfALoop)
+        report.paths[id].calls < kCallsOfALoop)
       continue;
     const double time = report.paths[id].time.value;
     double seconds = savings.take(id);
@@ -78,8 +67,8 @@ Finding fences(const ProgramReport& report, Savings& savings) {
     if (seconds == 0) continue;
     finding.places.push_back(
         {id, seconds, 0,
-         formatted("{} comes {} times {}, {}", named(node.name),
-                   count_text(fence_count(report, id)), within(report, node.parent),
+         formatted("{} comes {} times {}, {}", named(node.name), count_text(report.paths[id].calls),
+                   within(report, node.parent),
                    report.has_device_times() ? "which leaves the GPU idle for " + time_text(seconds)
                                              : time_text(seconds) + " in all")});
   }
@@ -87,12 +76,11 @@ Finding fences(const ProgramReport& report, Savings& savings) {
 }
 
 Finding short_kernels(const ProgramReport& report, Savings& savings) {
-  Finding finding{"short-kernels", "Kernels too short to pay for their launch",
+  Finding finding{"Kernels too short to pay for their launch",
                   "Fuse them, or move the loop round them into the kernel."};
   const CallTree& tree = report.tree;
-  if (report.profile.timing == Timing::unfenced) return finding;  // Every kernel looks short.
   // Our own fences are then in every time, and may be most of it.
-  finding.is_upper_bound = report.is_on_device && !report.profile.has_device_idle;
+  finding.is_upper_bound = report.is_on_device && !report.has_device_times();
 
   // No launch costs more than the quickest kernel took; twice that allows for the others' jitter.
   std::map<std::vector<std::string>, double> quickest;

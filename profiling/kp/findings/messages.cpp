@@ -7,15 +7,14 @@ namespace kp {
 Finding tiny_messages(const ProgramReport& report, Savings& savings) {
   constexpr double kTinyMessageBytes = 256;
   constexpr double kLongestGap = 5e-6;  // With more between two of them, they could hardly be one.
-  Finding finding{"tiny-messages", "Many tiny messages",
-                  "Pack what goes to one rank into one message."};
+  Finding finding{"Many tiny messages", "Pack what goes to one rank into one message."};
   for (const NodeId id : report.mpi_calls) {
     const Node& node = report.tree[id];
     const std::optional<mpi::Role> role = mpi_role_of(node);
     if (role != mpi::Role::send && role != mpi::Role::receive && role != mpi::Role::exchange &&
         role != mpi::Role::start)
       continue;
-    if (!knows_bytes(node) || messages_of(node) == 0) continue;
+    if (node.calls_of_unknown_size > 0 || messages_of(node) == 0) continue;
     const auto calls = static_cast<double>(node.calls);
     const double each = static_cast<double>(node.bytes) / static_cast<double>(messages_of(node));
     const bool comes_in_bursts =
@@ -38,10 +37,9 @@ Finding tiny_messages(const ProgramReport& report, Savings& savings) {
 
 Finding polling(const ProgramReport& report, Savings& savings) {
   Finding finding{
-      "polling", "Polling for messages",
+      "Polling for messages",
       "Do work between the polls, or have the message sent earlier. MPI_Wait would be no quicker."};
   finding.is_upper_bound = true;
-  if (report.profile.is_partial()) return finding;
   for (const NodeId id : report.mpi_calls) {
     const Node& node = report.tree[id];
     const double calls = static_cast<double>(node.calls) / std::max(node.rank_time.ranks, 1U);

@@ -2,7 +2,6 @@
 #include <map>
 
 #include "findings/rules.hpp"
-#include "render/names.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
@@ -25,8 +24,7 @@ std::multimap<Site, NodeId> kernels_of_views(const CallTree& tree) {
 
 Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
   constexpr double kManyBytes = 64U << 20U;
-  Finding finding{"allocation-in-loop", "Allocation inside a loop",
-                  "Allocate once, outside the loop."};
+  Finding finding{"Allocation inside a loop", "Allocate once, outside the loop."};
   bool has_fills = false;
   std::multimap<Site, NodeId> kernels = kernels_of_views(report.tree);
   for (const SpaceProfile& space : report.profile.spaces) {
@@ -64,14 +62,14 @@ Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
 }
 
 Finding repeated_copies(const ProgramReport& report, Savings& savings) {
-  Finding finding{"repeated-copy", "The same copy made again and again",
+  Finding finding{"The same copy made again and again",
                   "Copy once if the source does not change, which was not checked; else swap the "
                   "Views, or keep the data where it is used."};
   for (const NodeId id : report.copies) {
     const Node& node = report.tree[id];
     const PathFigures& copy = report.paths[id];
     if (node.copy->type != CopyType::transfer || copy.calls < kCallsOfALoop) continue;
-    if (report.share_of_run(std::max(copy.time.value, copy.device_time)) < 0.01) continue;
+    if (report.share_of_run(std::max(copy.time.value, copy.device_time.value)) < 0.01) continue;
     const double seconds = savings.take_whole(id, 1 - 1 / copy.calls);
     finding.places.push_back(
         {id, seconds, copy.bytes,

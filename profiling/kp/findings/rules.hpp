@@ -3,6 +3,7 @@
 
 #include "findings/findings.hpp"
 #include "findings/savings.hpp"
+#include "render/units.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {

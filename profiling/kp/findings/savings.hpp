@@ -38,7 +38,6 @@ class Savings {
   const std::vector<NodeId>& children(NodeId id) const { return children_[id]; }
 
  private:
-  void bound_by_regions();
   double take_below(std::vector<double>& left, NodeId id, double share) const;
 
   const ProgramReport* report_;

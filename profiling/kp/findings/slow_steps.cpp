@@ -89,7 +89,7 @@ double take_excess(const ProgramReport& report, Savings& savings, NodeId id, dou
 }  // namespace
 
 Finding slow_steps(const ProgramReport& report, Savings& savings) {
-  Finding finding{"slow-steps", "A few steps take far longer than the rest",
+  Finding finding{"A few steps take far longer than the rest",
                   "Look there for what is done only now and then, such as output, a rebuild or a "
                   "resize. Do it less often, or beside the other work."};
   finding.is_upper_bound = true;

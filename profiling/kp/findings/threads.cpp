@@ -100,7 +100,7 @@ void claim_from_all_kernels(Finding& finding, const ProgramReport& report, Savin
 }  // namespace
 
 Finding crowded_cores(const ProgramReport& report, Savings& savings) {
-  Finding finding{"crowded-cores", "Several threads on one core",
+  Finding finding{"Several threads on one core",
                   "Give each thread a core, as with srun --cpus-per-task, mpirun --map-by "
                   "slot:PE=N or OMP_PLACES=cores. Where there are no more, lower OMP_NUM_THREADS."};
   finding.is_estimate = true;
@@ -120,7 +120,7 @@ Finding uneven_threads(const ProgramReport& report, Savings& savings) {
   // In shorter launches, threads mostly wait for each other to start.
   constexpr double kShortestLaunch = 200e-6;
   Finding finding{
-      "uneven-threads", "Threads with uneven work",
+      "Threads with uneven work",
       "Spread the costly iterations: use Kokkos::Schedule<Kokkos::Dynamic>, or give the "
       "kernel more iterations than threads."};
   finding.is_estimate = true;
@@ -152,7 +152,7 @@ Finding uneven_threads(const ProgramReport& report, Savings& savings) {
 }
 
 Finding unused_cores(const ProgramReport& report, Savings& savings) {
-  Finding finding{"unused-cores", "Cores with no thread",
+  Finding finding{"Cores with no thread",
                   "Raise OMP_NUM_THREADS or the number of ranks, or ask for fewer cores. Kernels "
                   "that wait for memory gain less."};
   finding.is_upper_bound = true;

@@ -3,13 +3,15 @@
 #include "formats/json/field.hpp"
 #include "formats/profile/profile_json.hpp"
 #include "runtime/kokkos/names.hpp"
+#include "support/mpi/calls.hpp"
+#include "support/recording/coverage.hpp"
 #include "support/recording/path_times.hpp"
 #include "support/source/loaded_code.hpp"
 
 namespace kp {
 namespace {
 
-using checked_json::Field;
+using json::Field;
 
 constexpr std::string_view kWhatIsMissing =
     "the process died before it could write its profile, so this one holds only its raw totals: no "
@@ -18,7 +20,7 @@ constexpr std::string_view kWhatIsMissing =
 /// Each character of the record's strings stands for one byte.
 std::string bytes_in(const Field& json) {
   std::string bytes;
-  const std::string& text = json.text();
+  const std::string_view text = json.text();
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto lead = static_cast<unsigned char>(text[at]);
     json.expect(lead < 0xc4, "a string of bytes");
@@ -79,6 +81,8 @@ class RecordReader {
     return end;
   }
 
+  bool has_mpi = false;
+
  private:
   /// An allocation's path gives the node round it.
   struct Place {
@@ -134,7 +138,12 @@ class RecordReader {
                                                 : label;
     const NodeId id = profile_.tree.child(parent, *kind, name, route ? &*route : nullptr);
     profile_.tree[id].merge(totals);
-    profile_.has_mpi = profile_.has_mpi || is_mpi(profile_.tree[id]);
+    if (const mpi::Call* call = *kind == Kind::call ? mpi::call_named(label) : nullptr) {
+      has_mpi = true;
+      // The record has only what frames tell.
+      if (totals.bytes == 0 && (call->role == mpi::Role::start || call->has_later_size()))
+        profile_.tree[id].calls_of_unknown_size += calls;
+    }
     return {id, label};
   }
 
@@ -156,12 +165,9 @@ class RecordReader {
 }  // namespace
 
 EndRecordContent read_end_record(std::string_view text) {
-  const checked_json::Json document = checked_json::parse(text);
-  checked_json::expect_format(document, kEndFormat, "an end record");
-  const Field json(document, "the end record");
-  EndRecordContent content{
-      profile_from_json(document.value("heading", checked_json::Json()).dump()),
-      json.find("threads").has_value()};
+  const json::Document document(text, kEndFormat);
+  const Field json = document.root();
+  EndRecordContent content{profile_in(json["heading"]), json.find("threads").has_value()};
   Profile& profile = content.profile;
   profile.ending = Occasion::abrupt;
   profile.ranks[0].rank = json["rank"].small_count();
@@ -173,6 +179,12 @@ EndRecordContent read_end_record(std::string_view text) {
   RecordReader reader(json, profile);
   if (content.has_totals) reader.read_totals();
   profile.add_end(reader.read_end());
+  Circumstances circumstances;
+  if (reader.has_mpi) circumstances.mpi = {};
+  circumstances.tool_time =
+      circumstances.details = {Basis::unknown, "the process left only raw totals"};
+  circumstances.is_behind_a_gate = profile.sampled;
+  record_coverage(profile, circumstances);
   return content;
 }
 

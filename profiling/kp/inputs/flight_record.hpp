@@ -33,7 +33,7 @@ struct FlightRecord {
     std::vector<ViewGroup> views;  ///< Largest first.
   };
 
-  std::optional<Identity> identity;
+  Identity identity;
   std::string host;
   int pid = 0;
   int rank = 0;

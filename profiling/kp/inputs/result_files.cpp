@@ -10,6 +10,7 @@
 #include "formats/profile/profile_json.hpp"
 #include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
+#include "inputs/upgrade.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 
@@ -53,7 +54,7 @@ void describe_flight_record(std::istream& in, ResultFile& file) {
   const FlightRecord heading = read_flight_heading(in);
   file.type = ResultFile::Type::flight_record;
   file.identity = heading.identity;
-  if (heading.identity) file.command = {heading.identity->program};
+  if (!file.identity.program.empty()) file.command = {file.identity.program};
   file.pid = heading.pid;
   file.started = heading.started;
   file.rank_count = heading.rank_count;
@@ -119,7 +120,7 @@ Profile read_profile(const ResultFile& file) {
   const bool is_news = record && file.ending != Occasion::abrupt;
   if (file.path == file.end_record || (is_news && record->has_totals))
     return std::move(record->profile);
-  Profile profile = profile_from_json(read_file_or_throw(file.path, kLargestProfile));
+  Profile profile = upgraded_profile(read_file_or_throw(file.path, kLargestProfile));
   if (is_news) add_late_end(profile, record->profile);
   return profile;
 }

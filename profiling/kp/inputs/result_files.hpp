@@ -17,7 +17,7 @@ struct ResultFile {
 
   std::string path;
   Type type = Type::profile;
-  std::optional<Identity> identity;
+  Identity identity;
   std::vector<std::string> command;
   std::string host;
   int pid = 0;

@@ -47,7 +47,7 @@ void add_programs(Pieces processes, bool is_named, std::vector<ProgramFiles>& pr
   std::set<int> all_ranks;
   for (Piece& process : processes) {
     all_ranks.insert(process.ranks.begin(), process.ranks.end());
-    executables[process.files[0].identity->program].push_back(std::move(process));
+    executables[process.files[0].identity.program].push_back(std::move(process));
   }
   for (auto& [name, of_executable] : executables) {
     std::set<int> elsewhere;
@@ -63,7 +63,7 @@ void add_programs(Pieces processes, bool is_named, std::vector<ProgramFiles>& pr
 
 std::vector<ProgramFiles> programs_in(Files files) {
   std::map<std::string, Files> launches;
-  for (ResultFile& file : files) launches[file.identity->launch].push_back(std::move(file));
+  for (ResultFile& file : files) launches[file.identity.launch].push_back(std::move(file));
   std::vector<ProgramFiles> programs;
   for (auto& [launch, of_launch] : launches) {
     Pieces processes = processes_in(std::move(of_launch));
@@ -84,16 +84,16 @@ void share_run_names_within_launches(Files& files) {
   std::map<std::pair<std::string, int>, std::pair<std::string, std::set<int>>> named;
   const auto is_bare = [](const Identity& identity) { return identity.run == identity.launch; };
   for (const ResultFile& file : files) {
-    if (!file.identity || file.identity->launch.empty() || is_bare(*file.identity)) continue;
-    auto& [run, ranks] = named[{file.identity->launch, file.rank_count}];
-    run = file.identity->run;
+    if (file.identity.launch.empty() || is_bare(file.identity)) continue;
+    auto& [run, ranks] = named[{file.identity.launch, file.rank_count}];
+    run = file.identity.run;
     ranks.insert(file.ranks.begin(), file.ranks.end());
   }
   for (ResultFile& file : files) {
-    if (!file.identity || !is_bare(*file.identity)) continue;
-    const auto others = named.find({file.identity->launch, file.rank_count});
+    if (file.identity.launch.empty() || !is_bare(file.identity)) continue;
+    const auto others = named.find({file.identity.launch, file.rank_count});
     if (others != named.end() && others->second.second.count(file.ranks[0]) == 0)
-      file.identity->run = others->second.first;
+      file.identity.run = others->second.first;
   }
 }
 
@@ -159,8 +159,7 @@ std::vector<RunFiles> sort_into_runs(std::vector<ResultFile> files) {
   Files unnamed;
   std::map<std::string, Files> named;
   for (ResultFile& file : files) {
-    (file.identity && !file.identity->run.empty() ? named[file.identity->run] : unnamed)
-        .push_back(std::move(file));
+    (!file.identity.run.empty() ? named[file.identity.run] : unnamed).push_back(std::move(file));
   }
 
   std::vector<RunFiles> runs;
@@ -168,7 +167,7 @@ std::vector<RunFiles> sort_into_runs(std::vector<ResultFile> files) {
   for (auto& [name, of_run] : named) {
     const std::vector<std::string> parts = split(name, "@");
     const double rank = parts.size() == 3 ? parse_number(parts[1]).value_or(-1) : -1;
-    if (name == of_run[0].identity->launch) {
+    if (name == of_run[0].identity.launch) {
       add_bare_runs(name, std::move(of_run), runs);
     } else if (rank < 0 || rank > INT32_MAX) {
       runs.push_back({name, programs_in(std::move(of_run))});

@@ -75,9 +75,8 @@ std::optional<RunFiles> LaunchedRun::find() {
   std::optional<RunFiles> of_other_ranks;
   for (RunFiles& run : sort_into_runs(std::move(files))) {
     const auto is_named = [&](std::string_view start) {
-      return run.has_file([&](const ResultFile& it) {
-        return it.identity && starts_with(it.identity->run, start);
-      });
+      return run.has_file(
+          [&](const ResultFile& it) { return starts_with(it.identity.run, start); });
     };
     if (is_named(name_)) return std::move(run);
     // Rank 0 may have left nothing. An earlier launch may have had this name, though.

@@ -14,7 +14,7 @@
 #include <set>
 
 #include "launch/elf_file.hpp"
-#include "render/terminal.hpp"
+#include "render/names.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 

@@ -18,7 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kProcessPreload = "libkp_process_preload.so";
 constexpr std::array kListVariables{"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
 
 /// Opening the library would run its constructors.
@@ -49,61 +48,6 @@ void refuse_if_it_holds(std::initializer_list<std::string_view> separators, cons
   }
 }
 
-/// The libraries to load, in order, and the settings that those of ours take.
-class ToolList {
- public:
-  explicit ToolList(const Catalogue& catalogue)
-      : catalogue_(catalogue), settings_(common_settings()) {}
-
-  void add(const std::string& name) {
-    const Catalogue::Entry* entry = catalogue_.find(name);
-    if (entry == nullptr && (!contains(name, "/") || !fs::exists(name)))
-      throw std::runtime_error(unknown(name));
-    const std::string path = entry != nullptr ? entry->path : fs::absolute(name).string();
-    if (std::count(paths_.begin(), paths_.end(), path) != 0) return;
-    refuse_if_it_holds({";"}, path, "Kokkos");
-    // A third-party tool at the head would ignore the rest of the list.
-    if (entry == nullptr && is_tuner(path)) {
-      head_ = catalogue_.path_of("libkp_tuning_chain.so");
-    } else if (entry == nullptr && paths_.empty() && head_.empty()) {
-      head_ = catalogue_.path_of("libkp_chain.so");
-    }
-    paths_.push_back(path);
-    if (entry != nullptr)
-      settings_.insert(settings_.end(), entry->tool->spec.settings.begin(),
-                       entry->tool->spec.settings.end());
-  }
-
-  void check_settings() const {
-    for (const Setting* setting : settings_) {
-      const std::optional<std::string> value = setting->from_environment();
-      if (!value || setting->accepts(*value)) continue;
-      throw std::runtime_error(formatted("{} is {}, but it takes {}", setting->variable,
-                                         in_quotes(*value), setting->accepted()));
-    }
-  }
-
-  std::string text() const { return (head_.empty() ? "" : head_ + ';') + joined(paths_, ";"); }
-
- private:
-  std::string unknown(const std::string& name) const {
-    std::vector<std::string> known;
-    for (const Catalogue::Entry& entry : catalogue_.entries())
-      known.emplace_back(entry.tool->spec.name);
-    std::string text =
-        formatted("{} is neither a tool nor the path of a library. The tools are: {}",
-                  in_quotes(name), joined(known, ", "));
-    for (const std::string& problem : catalogue_.problems())
-      append(text, "\nkp: cannot load {}", printable(problem));
-    return text;
-  }
-
-  const Catalogue& catalogue_;
-  std::string head_;  // Empty if the first tool can be that.
-  std::vector<std::string> paths_;
-  SettingList settings_;
-};
-
 /// Puts `entry` first in a list with colons, unless it is there already.
 void prepend(const char* variable, const std::string& entry) {
   const char* value = std::getenv(variable);
@@ -121,6 +65,69 @@ void preload(const Catalogue& catalogue, std::string_view file) {
   prepend("LD_PRELOAD", has_blank ? library.filename() : library);
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");  // GCC's would refuse to run behind it.
 }
+
+/// The libraries to load, in order, and the settings that those of ours take.
+class ToolList {
+ public:
+  ToolList(const Catalogue& catalogue, const RunOptions& options)
+      : catalogue_(catalogue),
+        settings_(common_settings()),
+        unwanted_(options.no_mpi ? "mpi-profiler" : "") {}
+
+  void add(const std::string& name) {
+    const Catalogue::Entry* entry = catalogue_.find(name);
+    if (entry == nullptr && (!contains(name, "/") || !fs::exists(name)))
+      throw std::runtime_error(unknown(name));
+    const std::string path = entry != nullptr ? entry->path : fs::absolute(name).string();
+    if (std::count(paths_.begin(), paths_.end(), path) != 0) return;
+    refuse_if_it_holds({";"}, path, "Kokkos");
+    // A third-party tool at the head would ignore the rest of the list.
+    if (entry == nullptr && is_tuner(path)) {
+      head_ = catalogue_.path_of("libkp_tuning_chain.so");
+    } else if (entry == nullptr && paths_.empty() && head_.empty()) {
+      head_ = catalogue_.path_of("libkp_chain.so");
+    }
+    paths_.push_back(path);
+    if (entry != nullptr) prepare_for(entry->tool->spec);
+  }
+
+  void check_settings() const {
+    for (const Setting* setting : settings_) {
+      const std::optional<std::string> value = setting->from_environment();
+      if (!value || setting->accepts(*value)) continue;
+      throw std::runtime_error(formatted("{} is {}, but it takes {}", setting->variable,
+                                         in_quotes(*value), setting->accepted()));
+    }
+  }
+
+  std::string text() const { return (head_.empty() ? "" : head_ + ';') + joined(paths_, ";"); }
+
+ private:
+  void prepare_for(const ToolSpec& tool) {
+    settings_.insert(settings_.end(), tool.settings.begin(), tool.settings.end());
+    for (const std::string& library : split(tool.name != unwanted_ ? tool.preload : "", " "))
+      preload(catalogue_, library);
+    if (tool.companion != nullptr) prepare_for(tool.companion().spec);
+  }
+
+  std::string unknown(const std::string& name) const {
+    std::vector<std::string> known;
+    for (const Catalogue::Entry& entry : catalogue_.entries())
+      known.emplace_back(entry.tool->spec.name);
+    std::string text =
+        formatted("{} is neither a tool nor the path of a library. The tools are: {}",
+                  in_quotes(name), joined(known, ", "));
+    for (const std::string& problem : catalogue_.problems())
+      append(text, "\nkp: cannot load {}", printable(problem));
+    return text;
+  }
+
+  const Catalogue& catalogue_;
+  std::string head_;  // Empty if the first tool can be that.
+  std::vector<std::string> paths_;
+  SettingList settings_;
+  std::string_view unwanted_;  // The user has asked that nothing be preloaded for it.
+};
 
 bool is_on(const char* variable) {
   const Setting flag{variable, Setting::Type::flag, "", ""};
@@ -190,7 +197,7 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   }
   const auto asks_for = [&](std::string_view tool) { return asked_for.count(tool) != 0; };
   // The program may run on other nodes, so the tools for GPUs see for themselves if there is one.
-  ToolList tools(catalogue);
+  ToolList tools(catalogue, options);
   if (options.counters) {
     if (catalogue.find("cuda-activity") == nullptr)
       throw std::runtime_error(
@@ -209,8 +216,6 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   const bool has_own_report =
       is_on("KOKKOS_TOOLS_STACK_REPORT") || std::getenv("KOKKOS_PROFILE_EXPORT_JSON") != nullptr;
   if (!options.no_mpi && !has_own_report) tools.add("mpi-profiler");
-  if (!options.no_mpi && (!has_own_report || asks_for("mpi-profiler")))
-    preload(catalogue, "libkp_mpi_preload.so");
   tools.add("watch");
   const bool has_timeline =
       options.trace || asks_for("chrome-tracing") || asks_for("perfetto-connector");
@@ -226,22 +231,17 @@ void choose_tools(const RunOptions& options, const Catalogue& catalogue, KokkosR
   if (options.trace) tools.add("chrome-tracing");
   hand_over(tools, release);
   setenv("KOKKOS_TOOLS_PROFILE", "on", 1);
-  preload(catalogue, kProcessPreload);
   set_default(kAutoCheckpoint.variable, "on");
   set_default("KOKKOS_TOOLS_STACK_REPORT", "off");
   set_default("KOKKOS_TOOLS_MPI_COLLECTIVE", "off");  // Merging files afterwards cannot hang a job.
 }
 
 void choose_checks(const RunOptions& options, const Catalogue& catalogue, KokkosRelease release) {
-  ToolList tools(catalogue);
+  ToolList tools(catalogue, options);
   tools.add("source-lines");
   add_sampler(tools, options);
   for (const std::string& name : split(options.tools, ",;")) tools.add(name);
-  if (!options.no_mpi) {
-    tools.add("mpi-profiler");
-    preload(catalogue, "libkp_mpi_preload.so");
-    preload(catalogue, kProcessPreload);
-  }
+  if (!options.no_mpi) tools.add("mpi-profiler");
   tools.add("view-checker");
   hand_over(tools, release);
 }

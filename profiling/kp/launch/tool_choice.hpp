@@ -1,9 +1,9 @@
 // The environment that `kp run` gives the program.
 #pragma once
 
-#include "commands/commands.hpp"
 #include "launch/catalogue.hpp"
 #include "launch/kokkos_release.hpp"
+#include "launch/run_options.hpp"
 
 namespace kp {
 

@@ -18,10 +18,7 @@ void print(std::string_view text) {
 }
 
 void print_document(const Document& document, std::string_view format) {
-  if (format == "markdown") return print(markdown_of(document));
-  Terminal terminal(STDOUT_FILENO);
-  show_document(terminal, document);
-  print(terminal.text());
+  print(format == "markdown" ? markdown_of(document) : terminal_text(document, STDOUT_FILENO));
 }
 
 void complain(const std::string& text) { write_to(stderr, "kp: " + text + '\n'); }

@@ -1,35 +1,58 @@
-// Cells of CSV. Users' text is quoted, and what is unknown is empty.
+// Tables as CSV. Users' text is quoted, and what is unknown is empty.
 #pragma once
 
-#include <cmath>
+#include <map>
 #include <type_traits>
+#include <vector>
 
-#include "render/units.hpp"
+#include "figures/amount.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
 
-// A spreadsheet would run a cell that starts like a formula; an apostrophe makes it text.
-inline std::string csv_cell(std::string_view label) {
-  const std::string text = printable(label);
-  const std::string_view start = trimmed(text).substr(0, 1);
-  const bool is_formula = !start.empty() && contains("=+-@", start);
-  return formatted("\"{}{}\"", is_formula ? "'" : "", replace_all(text, "\"", "\"\""));
-}
+/// One of our own words, which needs no quotes.
+struct BareWord {
+  std::string_view text;
+};
 
-inline std::string csv_cell(const Amount& amount) {
-  return amount.is_known() && !std::isnan(amount.value) ? formatted("{}", amount.value) : "";
-}
+class Csv {
+ public:
+  /// `fixed` are the headings of the columns that every row has, between commas.
+  explicit Csv(std::string fixed) : headings_(std::move(fixed)) {}
 
-template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
-std::string csv_cell(Number number) {
-  if constexpr (std::is_floating_point_v<Number>) return csv_cell(Amount{number});
-  return formatted("{}", number);
-}
+  template <class... Cells>
+  void add_row(const Cells&... cells) {
+    rows_.emplace_back();
+    add(cells...);
+  }
+  /// To the latest row.
+  template <class... Cells>
+  void add(const Cells&... cells) {
+    std::string& row = rows_.back().fixed;
+    append(row, "{}{}", row.empty() ? "" : ",", joined({cell(cells)...}, ","));
+  }
+  /// In the latest row, a column that comes after the fixed ones. Other rows may lack it.
+  void set(const std::string& heading, const Amount& value);
 
-template <class... Cells>
-std::string csv_cells(const Cells&... cells) {
-  return joined({csv_cell(cells)...}, ",");
-}
+  std::string text() const;
+
+ private:
+  struct Row {
+    std::string fixed;
+    std::vector<std::pair<std::size_t, Amount>> further;
+  };
+
+  static std::string cell(std::string_view label);
+  static std::string cell(const Amount& amount);
+  static std::string cell(BareWord word) { return std::string(word.text); }
+  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  static std::string cell(Number number) {
+    return formatted("{}", number);
+  }
+
+  std::string headings_;
+  std::map<std::string, std::size_t> further_;
+  std::vector<Row> rows_;
+};
 
 }  // namespace kp

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
@@ -96,20 +97,19 @@ std::map<std::string, Lookalikes> by_name(const std::map<std::string, std::strin
 
 }  // namespace
 
-bool is_kokkoss_own_fence(std::string_view label) {
-  return (starts_with(label, "Kokkos::") && !contains(label, "Unnamed")) ||
-         starts_with(label, "HostSpace") || starts_with(label, "SharedAllocationRecord");
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(letter, std::locale::classic()) || contains("/._-", {&letter, 1});
+  };
+  if (std::all_of(word.begin(), word.end(), is_plain)) return word;
+  return formatted("'{}'", replace_all(word, "'", R"('\'')"));
 }
 
-std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step) {
-  constexpr std::string_view kScope = "Kokkos::View::";
-  const std::size_t start = kScope.size() + step.size() + 2;
-  const std::size_t end = label.rfind(']');
-  if (!starts_with(label, kScope) || !starts_with(label.substr(kScope.size()), step) ||
-      end == std::string_view::npos || end < start || label[start - 1] != '[') {
-    return std::nullopt;
-  }
-  return label.substr(start, end - start);
+std::string shell_line(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words)
+    text += (text.empty() ? "" : " ") + shell_word(printable(word));
+  return text;
 }
 
 std::size_t width_of(std::string_view text) {

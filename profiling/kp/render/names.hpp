@@ -1,7 +1,6 @@
 // Labels as a reader wants them. Whatever is shortened is also made printable.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +9,9 @@
 
 namespace kp {
 
-/// Whether a fence has one of the labels that Kokkos gives those it makes for its own ends.
-bool is_kokkoss_own_fence(std::string_view label);
-
-/// The View that a kernel of Kokkos's own initialises or destroys; `step` says which.
-std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step);
+/// Quoted where a shell needs that.
+std::string shell_word(const std::string& word);
+std::string shell_line(const std::vector<std::string>& words);
 
 /// The columns that UTF-8 text takes, counting one for each character.
 std::size_t width_of(std::string_view text);

@@ -2,44 +2,28 @@
 
 #include <numeric>
 
-#include "figures/ranking.hpp"
+#include <algorithm>
+#include "render/document.hpp"
 #include "render/names.hpp"
+#include "render/page/page_files.hpp"
 
 namespace kp {
 namespace {
 
 // These bound the page, whatever the profile.
-constexpr std::size_t kMostPageRows = 2000;
 constexpr std::size_t kMostFrames = 160'000;
 constexpr std::size_t kMostDetailed = 3000;
 constexpr std::size_t kNameWidth = 80;
 
-/// A position or a size needs few digits, and there are many.
-void write_brief(JsonWriter& json, double value) {
-  std::isfinite(value) ? json.document(formatted("{:.5g}", value)) : json.value(0);
-}
-
-void write_ticks(JsonWriter& json, std::string_view key, const Axis& axis) {
-  json.key(key).array(axis.ticks, [&](const auto& tick) {
-    json.tuple([&] {
-      write_brief(json, axis.place_of(tick.first));
-      json.value(tick.second);
-    });
-  });
-}
-
-}  // namespace
-
-void write_page_table(JsonWriter& json, const Table& whole) {
-  const Table table = whole.cut(kMostPageRows);
+void write_page_table(JsonWriter& json, const Table& table) {
   std::vector<std::string> names;
   names.reserve(table.rows.size());
   for (const Table::Row& row : table.rows) names.push_back(row.name);
   names = shortened_apart(names, kNameWidth);
   json.field("title", printable(table.title)).field("nameHeading", table.name_heading);
-  json.field("isByLabel", table.is_by_label);
+  json.field("isByLabel", table.is_by_label).field("isInPanel", table.is_in_panel);
   json.key("headings").array(table.columns, [&](const Table::Column& column) {
-    json.value(column.heading);
+    json.value(printable(column.heading));
   });
   json.key("rows").objects(table.rows, [&, name = names.begin()](const Table::Row& row) mutable {
     json.field("name", *name + printable(row.suffix));
@@ -48,31 +32,13 @@ void write_page_table(JsonWriter& json, const Table& whole) {
     if (row.node) json.field("node", *row.node);
     if (row.is_rest) json.field("isRest", true);
     json.key("values").array(row.figures, [&](const Amount& figure) { json.value(figure.value); });
-    json.key("texts").array(row.figures,
-                            [&, column = table.columns.begin()](const Amount& figure) mutable {
-                              json.value(cell_text(figure, column++->unit));
-                            });
-  });
-}
-
-void write_page_plot(JsonWriter& json, const Plot& plot) {
-  constexpr std::array<const char*, 4> kLineStyles{"line", "steps", "dots", "ideal"};
-  json.field("title", printable(plot.title)).field("xTitle", plot.x_title);
-  write_ticks(json, "xTicks", plot.x);
-  write_ticks(json, "yTicks", plot.y);
-  json.key("lines").objects(plot.lines, [&](const Plot::Line& line) {
-    json.field("name", line.name)
-        .field("style", kLineStyles.at(static_cast<std::size_t>(line.style)));
-    json.key("points").objects(line.points, [&](const Plot::Point& it) {
-      write_brief(json.key("x"), plot.x.place_of(it.x));
-      write_brief(json.key("y"), plot.y.place_of(it.y));
-      json.field("text", it.text);
-      if (!it.range) return;
-      json.key("range").array(std::array{it.range->first, it.range->second},
-                              [&](double end) { write_brief(json, plot.y.place_of(end)); });
+    json.key("texts").tuple([&] {
+      for (std::size_t i = 0; i < table.columns.size(); ++i) json.value(table.text_at(row, i));
     });
   });
 }
+
+}  // namespace
 
 void write_page_facts(JsonWriter& json, const PathFacts& facts) {
   json.key("facts").array(facts, [&](const auto& fact) {
@@ -81,13 +47,14 @@ void write_page_facts(JsonWriter& json, const PathFacts& facts) {
 }
 
 void write_page_graph(JsonWriter& json, const PageGraph& graph) {
-  std::vector<NodeId> ids(graph.weights.size());
-  std::iota(ids.begin(), ids.end(), kRoot);
-  std::vector<NodeId> heaviest = ids;
-  sort_largest_first(heaviest, [&](NodeId id) { return graph.weights[id]; });
+  std::vector<PageGraph::Id> ids(graph.weights.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  std::vector<PageGraph::Id> heaviest = ids;
+  std::stable_sort(heaviest.begin(), heaviest.end(),
+                   [&](auto a, auto b) { return graph.weights[a] > graph.weights[b]; });
   std::vector<std::size_t> ranks(ids.size());
   for (std::size_t rank = 0; rank < heaviest.size(); ++rank) ranks[heaviest[rank]] = rank;
-  for (NodeId id : graph.always_detailed) {
+  for (PageGraph::Id id : graph.always_detailed) {
     for (; ranks[id] >= kMostDetailed; id = graph.frame(id).parent) ranks[id] = 0;
   }
 
@@ -103,7 +70,7 @@ void write_page_graph(JsonWriter& json, const PageGraph& graph) {
   json.key("styles").objects(graph.styles, [&](const PageGraph::Style& it) {
     json.field("key", it.key).field("phrase", it.phrase);
   });
-  json.key("frames").array(ids, [&](NodeId id) {
+  json.key("frames").array(ids, [&](PageGraph::Id id) {
     if (ranks[id] >= kMostFrames) return static_cast<void>(json.null());
     const PageGraph::Frame frame = graph.frame(id);
     json.tuple([&] {
@@ -111,17 +78,47 @@ void write_page_graph(JsonWriter& json, const PageGraph& graph) {
       json.value(ranks[id] < kMostDetailed ? printable(frame.name)
                                            : shortened(frame.name, kNameWidth));
       for (const PageGraph::Measure& measure : graph.measures) {
-        write_brief(json, measure.extent(id));
+        json.brief(measure.extent(id));
         json.value(measure.text(id));
       }
     });
   });
   json.key("details").object([&] {
-    for (const NodeId id : ids) {
+    for (const PageGraph::Id id : ids) {
       if (ranks[id] < kMostDetailed)
         json.key(std::to_string(id)).object([&] { graph.write_details(id); });
     }
   });
+}
+
+std::string page_data_of(const Document& document) {
+  constexpr std::array kTypes{"title", "section", "heading", "paragraph", "alert",
+                              "aside", "command", "table",   "figure"};
+  JsonWriter json;
+  json.objects(document.blocks, [&](const Document::Block& it) {
+    json.field("type", kTypes.at(static_cast<std::size_t>(it.type)))
+        .field("text", printable(it.text));
+    if (it.type == Text::table) json.key("table").object([&] { write_page_table(json, it.table); });
+    if (it.type == Text::section) {
+      json.field("id", it.data);
+    } else if (!it.data.empty()) {
+      json.key("figure").document(it.data);
+    }
+  });
+  return json.take();
+}
+
+std::string page_of(const std::vector<std::string>& documents) {
+  std::string page = replace_all(kPageHtml, "/*STYLE*/", kPageStyle);
+  page = replace_all(page, "/*SCRIPT*/", kPageScript);
+  // With no `<` in it, the data cannot end its element or start a comment.
+  return replace_all(page, "/*DATA*/",
+                     replace_all('[' + joined(documents, ",") + ']', "<", "\\u003c"));
+}
+
+bool is_a_page(std::string_view text) {
+  return starts_with(text, "<!doctype html>") &&
+         contains(text, "<title>Kokkos Tools report</title>");
 }
 
 }  // namespace kp

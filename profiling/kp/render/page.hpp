@@ -1,34 +1,32 @@
-// The pieces of a page's data that reports, diffs and scaling share. page/data.js has their shapes.
+// The page, and its flame graph. page/data.js has the shapes of their data.
 #pragma once
 
 #include <functional>
 
+#include <vector>
 #include "formats/json/writer.hpp"
-#include "render/table.hpp"
-#include "sections/details.hpp"
-#include "sections/plots.hpp"
 
 namespace kp {
 
-// Each writes the keys of an object that is open.
-void write_page_table(JsonWriter& json, const Table& whole);
-void write_page_plot(JsonWriter& json, const Plot& plot);
+/// Each has a name and a text.
+using PathFacts = std::vector<std::pair<std::string, std::string>>;
 void write_page_facts(JsonWriter& json, const PathFacts& facts);
 
 /// A flame graph. Its frames are numbered from 0, and parents come first.
 struct PageGraph {
+  using Id = std::uint32_t;
   struct Measure {
     std::string name;
     double whole;  ///< What a search's share is of.
-    std::function<double(NodeId)> extent;
-    std::function<std::string(NodeId)> text;
+    std::function<double(Id)> extent;
+    std::function<std::string(Id)> text;
   };
   struct Style {
     const char* key;
     const char* phrase;
   };
   struct Frame {
-    NodeId parent;
+    Id parent;
     std::size_t style;
     std::string name;
   };
@@ -39,11 +37,16 @@ struct PageGraph {
   std::vector<Style> styles;
   /// For each frame, what makes it worth its room. A parent's is no less than its children's.
   std::vector<double> weights;
-  std::function<Frame(NodeId)> frame;
+  std::function<Frame(Id)> frame;
   /// Called for the heaviest frames, and for `always_detailed`.
-  std::function<void(NodeId)> write_details;
-  std::vector<NodeId> always_detailed = {};
+  std::function<void(Id)> write_details;
+  std::vector<Id> always_detailed = {};
 };
 void write_page_graph(JsonWriter& json, const PageGraph& graph);
+
+/// From the data of each of its documents.
+std::string page_of(const std::vector<std::string>& documents);
+/// Whether a file that starts with `text` is a page of ours.
+bool is_a_page(std::string_view text);
 
 }  // namespace kp

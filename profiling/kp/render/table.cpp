@@ -1,55 +1,57 @@
 #include "render/table.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
-#include "figures/ranking.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
 
-Amount no_figure() { return {std::numeric_limits<double>::quiet_NaN()}; }
-
-std::string cell_text(const Amount& amount, Unit unit) {
-  return std::isnan(amount.value) ? "" : text_of(amount, unit);
+Cell Cell::index(const Amount& number) {
+  return {number.is_known() ? formatted("{:.0f}", number.value) : "?", number.value};
 }
 
-Table::Row Table::rest_of(const std::vector<const Row*>& others) const {
-  Row rest{std::vector(columns.size(), no_figure()),
+std::string Table::text_at(const Row& row, std::size_t column) const {
+  const Cell& cell = row.figures[column];
+  return cell.text ? *cell.text : std::isnan(cell.value) ? "" : text_of(cell, columns[column].unit);
+}
+
+void Table::sort() {
+  std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
+    return a.figures[0].value > b.figures[0].value;
+  });
+}
+
+Table::Row Table::rest_of(const std::vector<Row>& others) const {
+  Row rest{std::vector<Cell>(columns.size(), kNoFigure),
            formatted("({} more)", count_text(static_cast<double>(others.size())))};
   for (std::size_t column = 0; column < columns.size(); ++column) {
     if (!columns[column].adds_up) continue;
-    Amount sum;
-    for (const Row* row : others) {
-      sum.value += row->figures[column].value;
-      if (row->figures[column].is_estimate()) sum.basis = Amount::Basis::estimated;
+    Amount sum = kUnknown;
+    bool is_estimate = false;
+    for (const Row& row : others) {
+      sum = {sum.value + row.figures[column].value, std::min(sum.basis, row.figures[column].basis)};
+      is_estimate = is_estimate || row.figures[column].is_estimate();
     }
-    rest.figures[column] = sum;
+    rest.figures[column] = {sum.value,
+                            is_estimate ? std::max(sum.basis, Basis::estimated) : sum.basis};
   }
   if (!columns[0].adds_up) {  // These rows may lie within each other.
-    const auto is_less = [](const Row* a, const Row* b) {
-      return a->figures[0].value < b->figures[0].value;
+    const auto is_less = [](const Row& a, const Row& b) {
+      return a.figures[0].value < b.figures[0].value;
     };
-    const Amount& largest = (*std::max_element(others.begin(), others.end(), is_less))->figures[0];
-    rest.name.insert(rest.name.size() - 1, ", none above " + text_of(largest, columns[0].unit));
+    const Row& largest = *std::max_element(others.begin(), others.end(), is_less);
+    rest.name.insert(rest.name.size() - 1, ", none above " + text_at(largest, 0));
   }
   rest.is_rest = true;
   return rest;
 }
 
-Table Table::cut(std::size_t most) const {
-  if (rows.size() <= most) return *this;
-  std::vector<const Row*> order;
-  order.reserve(rows.size());
-  for (const Row& row : rows) order.push_back(&row);
-  sort_largest_first(order, [](const Row* row) { return row->weight; });
-  const auto first_left_out = order.begin() + static_cast<std::ptrdiff_t>(most);
-  std::sort(order.begin(), first_left_out);
-  Table shorter{title, columns, name_heading, {}, is_by_label};
-  for (auto row = order.begin(); row != first_left_out; ++row) shorter.rows.push_back(**row);
-  shorter.rows.push_back(rest_of({first_left_out, order.end()}));
-  return shorter;
+void Table::cut(std::size_t most) {
+  if (rows.size() <= most) return;
+  const auto first_left_out = rows.begin() + static_cast<std::ptrdiff_t>(most);
+  Row rest = rest_of({std::move_iterator(first_left_out), std::move_iterator(rows.end())});
+  rows.resize(most);
+  rows.push_back(std::move(rest));
 }
 
 }  // namespace kp

@@ -24,17 +24,16 @@ std::string text_of(const Amount& amount, Unit unit) {
       return mark + bytes_text(amount.value);
     case Unit::rate:
       return mark + bytes_text(amount.value) + "/s";
+    case Unit::energy:
+      return mark + three_digits(amount.value) + " J";
+    case Unit::power:
+      return mark + three_digits(amount.value) + " W";
     case Unit::number:
-      return mark + three_digits(amount.value);
-    case Unit::rank:
-      return formatted("{:.0f}", amount.value);
-    case Unit::clock:
       break;
   }
-  return std::string(name_of(amount.value == 0 ? Clock::host : Clock::device));
+  const bool is_tiny = amount.value != 0 && std::abs(amount.value) < 0.01;
+  return mark + (is_tiny ? formatted("{:.2e}", amount.value) : three_digits(amount.value));
 }
-
-std::string_view name_of(Clock clock) { return clock == Clock::host ? "host" : "device"; }
 
 std::string ranks_text(const std::vector<int>& ranks) {
   std::vector<std::string> ranges;
@@ -78,6 +77,7 @@ std::string bytes_text(double bytes) {
 }
 
 std::string count_text(double count) {
+  if (count < 0) return '-' + count_text(-count);
   if (count < 100 && count != std::floor(count)) return formatted("{:.1f}", count);
   std::string digits = formatted("{:.0f}", count);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");

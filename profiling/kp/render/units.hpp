@@ -1,32 +1,14 @@
 // Figures as people read them: three digits and a unit.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
+#include "figures/amount.hpp"
 
 namespace kp {
 
-/// A figure, and how far it can be trusted.
-struct Amount {
-  enum class Basis : std::uint8_t { measured, estimated, unknown };
-
-  double value = 0;
-  Basis basis = Basis::measured;
-
-  bool is_estimate() const { return basis != Basis::measured; }
-  bool is_known() const { return basis != Basis::unknown; }
-  /// Zero for a zero divisor.
-  Amount over(double divisor) const { return {divisor > 0 ? value / divisor : 0, basis}; }
-};
-
-enum class Unit : std::uint8_t { time, share, count, bytes, rate, number, rank, clock };
-/// The values of Unit::clock.
-enum class Clock : std::uint8_t { host, device };
-
 /// `~` marks an estimate, and `?` stands for what is unknown.
 std::string text_of(const Amount& amount, Unit unit);
-std::string_view name_of(Clock clock);
 
 /// Such as `2, 5-7`; `ranks` are sorted.
 std::string ranks_text(const std::vector<int>& ranks);

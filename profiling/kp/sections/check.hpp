@@ -1,11 +1,11 @@
 #pragma once
 
-#include "render/terminal.hpp"
+#include "render/document.hpp"
 #include "studies/check_summary.hpp"
 
 namespace kp {
 
-void show_faults(Terminal& terminal, const CheckSummary& summary);
-void show_coverage(Terminal& terminal, const CheckSummary& summary);
+void show_faults(Document& out, const CheckSummary& summary);
+void show_coverage(Document& out, const CheckSummary& summary);
 
 }  // namespace kp

@@ -4,8 +4,6 @@
 #include <map>
 
 #include "figures/mpi_time.hpp"
-#include "formats/profile/profile_json.hpp"
-#include "render/csv.hpp"
 
 namespace kp {
 namespace {
@@ -13,26 +11,43 @@ namespace {
 /// Starts each row with the columns that name its run.
 class TidyRows {
  public:
-  explicit TidyRows(const ProgramReport& report)
-      : start_(csv_cells(report.program.run.empty()
-                             ? formatted("unnamed-{:.3f}", report.profile.started)
-                             : report.program.run,
-                         report.program.folder, report.program.name, report.profile.started,
-                         report.profile.ranks.size())) {}
+  TidyRows(Csv& table, const ProgramReport& report) : csv(table), report_(report) {}
 
   template <class... Cells>
   void add(const Cells&... cells) {
-    append(text_, "{},{}\n", start_, csv_cells(cells...));
+    const Program& program = report_.program;
+    const Profile& profile = report_.profile;
+    csv.add_row(program.run.empty() ? formatted("unnamed-{:.3f}", profile.started) : program.run,
+                program.folder, program.name, profile.started, profile.ranks.size(), cells...);
   }
-  std::string take() { return std::move(text_); }
+
+  Csv& csv;
 
  private:
-  std::string start_;
-  std::string text_;
+  const ProgramReport& report_;
 };
 
-Amount known_if(bool is_known, double value) {
-  return {value, is_known ? Amount::Basis::measured : Amount::Basis::unknown};
+void add_measurements(Csv& csv, const ProgramReport& report, const Figures& figures) {
+  for (const auto& entry : report.profile.measures)
+    csv.set(entry.first, figures.measured.of(entry.first));
+}
+
+void add_path_rows(TidyRows& rows, const ProgramReport& report) {
+  const auto add = [&](NodeId id, const PathFigures& path) {
+    const Node& node = report.tree[id];
+    rows.csv.add_row(
+        report.path_of(id, "/"), id == kRoot ? report.name_of(id) : node.name,
+        BareWord{name_of(node.kind)}, path.calls, path.time, path.self, path.device_time,
+        path.least_on_a_rank, path.most_on_a_rank, path.slowest_rank, bytes_of(report.profile, id),
+        path.time.is_estimate() || report.is_device_estimate(path), BareWord{name_of(path.clock)},
+        path.work, path.work_share, path.work.is_estimate() ? path.work_margin() : path.margin,
+        path.self.is_estimate(), report.program.run, report.program.name,
+        text_of(report.sources.of(id)));
+    add_measurements(rows.csv, report, path);
+    return true;
+  };
+  report.tree.walk([&](NodeId id) { return add(id, report.paths[id]); }, [](NodeId) {});
+  add(kRoot, report.top_level);
 }
 
 void add_node_rows(TidyRows& rows, const ProgramReport& report) {
@@ -44,37 +59,35 @@ void add_node_rows(TidyRows& rows, const ProgramReport& report) {
     if (id != kRoot) depths[id] = depths[node.parent] + 1;
     rows.add(id, known_if(id != kRoot, node.parent), depths[id], report.path_of(id, "/"),
              id == kRoot ? report.name_of(id) : node.name, name_of(node.kind), path.calls,
-             path.time, path.self,
-             known_if(report.has_device_times() && path.on_device().is_known(), path.device_time),
-             name_of(path.clock), path.work, path.work_share, path.time.is_estimate(), path.margin,
-             path.least_on_a_rank, path.most_on_a_rank, path.slowest_rank, parts[Part::kernels],
-             parts[Part::copies], parts[Part::device_wait], parts[Part::mpi_wait],
-             parts[Part::mpi_transfer], parts[Part::tools], parts[Part::other],
-             text_of(report.sources.of(id)), path.on_device().is_estimate(), path.device_margin);
+             path.time, path.self, path.device_time, name_of(path.clock), path.work,
+             path.work_share, path.time.is_estimate(), path.margin, path.least_on_a_rank,
+             path.most_on_a_rank, path.slowest_rank, parts[Part::kernels], parts[Part::copies],
+             parts[Part::device_wait], parts[Part::mpi_wait], parts[Part::mpi_transfer],
+             parts[Part::tools], parts[Part::other], text_of(report.sources.of(id)),
+             report.is_device_estimate(path), path.device_margin);
+    add_measurements(rows.csv, report, path);
   }
 }
 
 void add_rank_rows(TidyRows& rows, const ProgramReport& report) {
-  const bool has_mpi = report.profile.has_mpi;
-  const bool has_sends = has_mpi && knows_all_sends(report.profile);
+  const bool has_mpi = report.profile.knows(key::kMpiCalls);
+  const bool has_sends = report.profile.coverage_of(key::kPeers).is_exact();
   for (const RankProfile& rank : report.profile.ranks) {
     Messages sent;
     for (const Messages& it : rank.sent)
       sent = {it.to, sent.count + it.count, sent.bytes + it.bytes};
-    rows.add(rank.rank, rank.host, known_if(rank.threads > 0, rank.threads),
-             joined(rank.devices, " "), rank.time, rank.kernel_time,
-             known_if(report.has_device_times(), rank.device_time),
-             known_if(has_mpi, rank.mpi_time),
-             known_if(rank.time_without_core.has_value(), rank.time_without_core.value_or(0)),
-             rank.process_peak_bytes, known_if(has_sends, static_cast<double>(sent.count)),
-             known_if(has_sends, static_cast<double>(sent.bytes)));
+    rows.add(
+        rank.rank, rank.host, known_if(rank.threads > 0, rank.threads), joined(rank.devices, " "),
+        rank.time, rank.kernel_time, known_if(report.has_device_times(), rank.device_time),
+        known_if(has_mpi, rank.mpi_time),
+        known_if(rank.time_without_core.has_value(), rank.time_without_core.value_or(0)),
+        rank.process_peak_bytes, known_if(has_sends, sent.count), known_if(has_sends, sent.bytes));
   }
 }
 
 void add_memory_rows(TidyRows& rows, const ProgramReport& report) {
   using Origin = std::pair<NodeId, std::string_view>;
-  const bool knows_leaks =
-      report.profile.ending == Occasion::finalize && !report.memory.misses_frees;
+  const bool knows_leaks = report.profile.knows(key::kLeaks);
   for (const SpaceProfile& space : report.profile.spaces) {
     std::map<Origin, ViewGroup> at_peak;
     std::map<Origin, ViewGroup> unfreed;
@@ -135,7 +148,11 @@ struct TidyTable {
   void (*add_rows)(TidyRows&, const ProgramReport&);
 };
 
-constexpr std::array<TidyTable, 6> kTidyTables{{
+constexpr std::array<TidyTable, 7> kTidyTables{{
+    {"",
+     "path,name,kind,calls,time_s,self_s,device_s,min_rank_s,max_rank_s,slowest_rank,bytes,"
+     "estimated,clock,work_s,work_share,margin_s,self_estimated,run,program,source",
+     add_path_rows},
     {"nodes",
      "node,parent,depth,path,name,kind,calls,time_s,self_s,device_s,clock,work_s,work_share,"
      "estimated,"
@@ -171,19 +188,20 @@ const TidyTable& tidy_table(std::string_view name) {
 
 std::vector<std::string> tidy_table_names() {
   std::vector<std::string> names;
-  names.reserve(kTidyTables.size());
-  for (const TidyTable& table : kTidyTables) names.emplace_back(table.name);
+  for (const TidyTable& table : kTidyTables) {
+    if (!table.name.empty()) names.emplace_back(table.name);
+  }
   return names;
 }
 
-std::string tidy_heading(std::string_view table) {
-  return formatted("run,folder,program,started,ranks,{}\n", tidy_table(table).columns);
+Csv blank_csv(std::string_view table) {
+  return Csv(formatted("{}{}", table.empty() ? "" : "run,folder,program,started,ranks,",
+                       tidy_table(table).columns));
 }
 
-std::string tidy_rows(std::string_view table, const ProgramReport& report) {
-  TidyRows rows(report);
+void add_rows(Csv& csv, std::string_view table, const ProgramReport& report) {
+  TidyRows rows(csv, report);
   tidy_table(table).add_rows(rows, report);
-  return rows.take();
 }
 
 }  // namespace kp

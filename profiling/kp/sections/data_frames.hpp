@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "figures/report.hpp"
+#include "render/csv.hpp"
 
 namespace kp {
 
 std::vector<std::string> tidy_table_names();
 
-// `table` is one of those names.
-std::string tidy_heading(std::string_view table);
-std::string tidy_rows(std::string_view table, const ProgramReport& report);
+/// `table` is one of those names; or empty for the plain CSV, whose last row is the top level's.
+Csv blank_csv(std::string_view table);
+void add_rows(Csv& csv, std::string_view table, const ProgramReport& report);
 
 }  // namespace kp

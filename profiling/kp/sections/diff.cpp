@@ -2,73 +2,59 @@
 
 #include "render/names.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/views.hpp"
+#include "sections/studies.hpp"
 
 namespace kp {
 namespace {
 
 using What = Change::What;
-using Text = Document::Type;
 
-std::string growth_text(const Amount& before, const Amount& after) {
+Cell growth_cell(const Amount& before, const Amount& after) {
   const std::optional<double> growth = growth_of(before, after);
-  return growth ? formatted("{:+.1f}%", 100 * *growth) : "-";
+  return {growth ? formatted("{:+.1f}%", 100 * *growth) : "-", growth.value_or(0)};
 }
 
-Grid::Row row_of(const Change& change, bool with_spread) {
-  constexpr std::array kUnits{Unit::time,  Unit::time,  Unit::count, Unit::bytes, Unit::bytes,
-                              Unit::count, Unit::bytes, Unit::share, Unit::time,  Unit::time};
-  const Unit unit = kUnits.at(static_cast<std::size_t>(change.what));
-  const Amount::Basis basis =
-      change.is_estimate ? Amount::Basis::estimated : Amount::Basis::measured;
-  const Amount before{change.before, basis};
-  const Amount after{change.after, basis};
-  Grid::Row row{
-      {std::string(name_of(change.what)), change.what == What::added ? "-" : text_of(before, unit),
-       change.what == What::removed ? "-" : text_of(after, unit),
-       change.what == What::removed ? "-" : growth_text(before, after)},
-      change.place};
-  if (with_spread)
-    row.cells.push_back(change.what <= What::device_time ? time_text(change.judgement.spread) : "");
-  row.values = {static_cast<double>(change.what), change.before, change.after,
-                growth_of(before, after).value_or(0), change.judgement.spread};
-  row.node = change.node;
-  return row;
+Table::Row row_of(const Change& it) {
+  const Cell nothing("-", 0);
+  const bool is_gone = it.what == What::removed;
+  const bool has_spread = it.what <= What::device_time || it.judgement.spread > 0;
+  return {{{printable(it.name), static_cast<double>(it.what)},
+           it.what == What::added ? nothing : Cell(it.before, it.unit),
+           is_gone ? nothing : Cell(it.after, it.unit),
+           is_gone ? nothing : growth_cell(it.before, it.after),
+           has_spread ? Cell({it.judgement.spread}, it.unit) : kNoFigure},
+          it.place,
+          "",
+          it.node};
 }
 
 void add_totals(Document& document, const Comparison& comparison, bool with_spread) {
-  Grid grid{{"before", "after", "change", "total"}};
-  if (with_spread) grid.headings.insert(grid.headings.end() - 1, {"spread before", "after"});
-  for (const Total& total : comparison.totals) {
-    Grid::Row row{{text_of(total.before, Unit::time), text_of(total.after, Unit::time),
-                   growth_text(total.before, total.after)},
-                  total.name,
-                  "",
-                  grid.rows.empty() ? 0U : 2U};
-    if (with_spread)
-      row.cells.insert(row.cells.end(),
-                       {time_text(total.before_range), time_text(total.after_range)});
-    row.values = {total.before.value, total.after.value,
-                  growth_of(total.before, total.after).value_or(0), total.before_range,
-                  total.after_range};
-    grid.rows.push_back(std::move(row));
+  Table table{"", {{"before", Unit::time}, {"after", Unit::time}, {"change"}}, "total"};
+  if (with_spread)
+    table.columns.insert(table.columns.end(),
+                         {{"spread before", Unit::time}, {"after", Unit::time}});
+  for (const Total& it : comparison.totals) {
+    table.rows.push_back(
+        {{it.before, it.after, growth_cell(it.before, it.after), it.before_range, it.after_range},
+         it.name});
+    table.rows.back().indent = table.rows.size() > 1 ? 2 : 0;
   }
   document.add(Text::heading, "Totals");
-  document.add(std::move(grid));
+  document.add_whole(std::move(table));
 }
 
-void add_times(Document& document, const Comparison& comparison, std::size_t rows) {
+void add_times(Document& document, const Comparison& comparison) {
   const bool with_spread = comparison.runs_before + comparison.runs_after > 2;
   add_totals(document, comparison, with_spread);
   const auto add = [&](Ruling verdict, const std::string& heading) {
-    Grid grid{{"what", "before", "after", "change", "where"}};
-    if (with_spread) grid.headings.insert(grid.headings.end() - 1, "spread");
+    Table table{"", {{"what"}, {"before"}, {"after"}, {"change"}}, "where"};
+    if (with_spread) table.columns.push_back({"spread"});
     for (const Change& change : comparison.changes) {
-      if (change.judgement.verdict == verdict) grid.rows.push_back(row_of(change, with_spread));
+      if (change.judgement.verdict == verdict) table.rows.push_back(row_of(change));
     }
-    if (grid.rows.empty()) return;
+    if (table.rows.empty()) return;
     document.add(Text::heading, heading);
-    document.add(std::move(grid), rows, "smaller or of later kinds");
+    document.add_first(std::move(table), "smaller or of later kinds");
   };
   const double percent = 100 * comparison.tolerance;
   if (comparison.verdict == Ruling::none)
@@ -80,24 +66,26 @@ void add_times(Document& document, const Comparison& comparison, std::size_t row
 }
 
 /// The counts before and after, their difference, and that of the bytes to the byte.
-Grid::Row tally_row(const std::string& name, const Tally& before, const Tally& after,
-                    bool has_bytes) {
-  Grid::Row row{{}, name};
-  const auto add_change = [&](std::uint64_t old, std::uint64_t now) {
+Table::Row tally_row(const std::string& name, const Tally& before, const Tally& after,
+                     bool has_bytes) {
+  const auto change = [](std::uint64_t old, std::uint64_t now) {
     const auto size = static_cast<double>(std::max(old, now) - std::min(old, now));
-    row.add((now == old ? "" : now > old ? "+" : "-") + count_text(size), now < old ? -size : size);
+    return Cell((now == old  ? ""
+                 : now > old ? "+"
+                             : "-") +
+                    count_text(size),
+                now < old ? -size : size);
   };
-  row.add({static_cast<double>(before.count)}, Unit::count);
-  row.add({static_cast<double>(after.count)}, Unit::count);
-  add_change(before.count, after.count);
-  has_bytes ? add_change(before.bytes, after.bytes) : row.add("", 0);
-  return row;
+  return {{static_cast<double>(before.count), static_cast<double>(after.count),
+           change(before.count, after.count),
+           has_bytes ? change(before.bytes, after.bytes) : kNoFigure},
+          name};
 }
 
-void add_counts(Document& document, const ProgramDiff& diff, std::size_t rows) {
-  const std::vector<std::string> headings{"before", "after", "change", "in bytes",
-                                          "summed over ranks"};
-  Grid totals{headings};
+void add_counts(Document& document, const ProgramDiff& diff) {
+  const std::vector<Table::Column> columns{
+      {"before", Unit::count}, {"after", Unit::count}, {"change"}, {"in bytes"}};
+  Table totals{"", columns, "summed over ranks"};
   std::vector<std::string> grown;
   for (const CountCheck& check : diff.counts) {
     if (check.has_grown()) grown.emplace_back(name_of(check.what));
@@ -108,7 +96,7 @@ void add_counts(Document& document, const ProgramDiff& diff, std::size_t rows) {
   document.add(Text::heading, !grown.empty() ? "Exact counts that grew: " + joined(grown, ", ")
                               : diff.is_unchecked() ? "The exact counts cannot be judged"
                                                     : "No exact count grew");
-  if (!totals.rows.empty()) document.add(std::move(totals));
+  document.add_whole(std::move(totals));
   for (const CountCheck& check : diff.counts) {
     if (!check.why_unknown.empty())
       document.add(Text::alert, formatted("The {} were not checked: {}.", name_of(check.what),
@@ -122,22 +110,45 @@ void add_counts(Document& document, const ProgramDiff& diff, std::size_t rows) {
   }
   for (const CountCheck& check : diff.counts) {
     if (check.places.empty()) continue;
-    Grid places{headings};
-    places.headings.back() = "where";
+    Table places{"", columns, "where"};
     for (const CountCheck::Place& it : check.places)
       places.rows.emplace_back(tally_row(it.path, it.before, it.after, check.has_bytes())).source =
           brief_text(it.sources);
     document.add(Text::heading, formatted("Where the {} grew", name_of(check.what)));
-    document.add(std::move(places), rows);
+    document.add_first(std::move(places));
   }
 }
 
-}  // namespace
+void add_overview(Document& document, const Diff& diff) {
+  const Text type = document.is_page() ? Text::paragraph : Text::heading;
+  for (const auto& [side, commands] :
+       {std::pair{"after", &diff.only_after}, {"before", &diff.only_before}}) {
+    for (const std::string& command : *commands)
+      document.add(type, formatted("Only {}, so not compared: {}", side, command));
+  }
+  if (diff.programs.size() <= 1 && diff.only_after.empty() && diff.only_before.empty()) return;
+  const auto unchecked = static_cast<std::size_t>(std::count_if(
+      diff.programs.begin(), diff.programs.end(),
+      [](const auto& it) { return it.verdict == Ruling::none && it.is_unchecked(); }));
+  document.add(type, formatted("Of {} compared, {} regressed, {} did not, and {} cannot be judged.",
+                               counted(diff.programs.size(), "program"),
+                               diff.count(Ruling::regression), diff.count(Ruling::none) - unchecked,
+                               diff.count(Ruling::too_noisy) + unchecked));
+}
 
-Document document_of(const ProgramDiff& diff, const DiffRules& rules, std::size_t rows) {
-  const Comparison& comparison = diff.comparison;
-  Document document;
+void add_program(Document& document, const ProgramDiff& program, const Diff& diff) {
+  const Comparison& comparison = program.comparison;
+  const DiffRules& rules = diff.rules;
   document.add(Text::title, comparison.program);
+  if (document.is_page()) {
+    document.add(
+        program.verdict == Ruling::none && !program.is_unchecked() ? Text::paragraph : Text::alert,
+        program.verdict == Ruling::regression  ? "It regressed."
+        : program.is_unchecked()               ? "Its counts cannot be judged."
+        : program.verdict == Ruling::too_noisy ? "It is too noisy to judge."
+                                               : "It did not regress.");
+    add_overview(document, diff);
+  }
   const bool with_spread = comparison.runs_before + comparison.runs_after > 2;
   document.add(Text::paragraph,
                formatted("Runs compared: {} before, {} after. {}", comparison.runs_before,
@@ -147,39 +158,22 @@ Document document_of(const ProgramDiff& diff, const DiffRules& rules, std::size_
                                          "spread is from the least to the greatest."
                                        : "Figures are per rank."));
   for (const std::string& note : comparison.notes) document.add(Text::alert, note);
-  if (!diff.counts.empty()) add_counts(document, diff, rows);
-  if (rules.judges_times) add_times(document, comparison, rows);
-  return document;
+  document.section("study", "");
+  document.figure([&](JsonWriter& json) {
+    json.key("graph").object([&] { write_differential_graph(json, comparison); });
+  });
+  if (!program.counts.empty()) add_counts(document, program);
+  if (rules.judges_times) add_times(document, comparison);
 }
 
-Document overview_of(const Diff& diff) {
-  Document document;
-  for (const auto& [side, commands] :
-       {std::pair{"after", &diff.only_after}, {"before", &diff.only_before}}) {
-    for (const std::string& command : *commands)
-      document.add(Text::heading, formatted("Only {}, so not compared: {}", side, command));
-  }
-  if (diff.programs.size() > 1 || !document.blocks.empty()) {
-    const auto unchecked = static_cast<std::size_t>(std::count_if(
-        diff.programs.begin(), diff.programs.end(),
-        [](const auto& it) { return it.verdict == Ruling::none && it.is_unchecked(); }));
-    document.add(
-        Text::heading,
-        formatted("Of {} compared, {} regressed, {} did not, and {} cannot be judged.",
-                  counted(diff.programs.size(), "program"), diff.count(Ruling::regression),
-                  diff.count(Ruling::none) - unchecked, diff.count(Ruling::too_noisy) + unchecked));
-  }
-  return document;
-}
+}  // namespace
 
-Document document_of(const Diff& diff, std::size_t rows) {
-  Document whole;
-  const auto add = [&](const Document& part) {
-    whole.blocks.insert(whole.blocks.end(), part.blocks.begin(), part.blocks.end());
-  };
-  for (const ProgramDiff& program : diff.programs) add(document_of(program, diff.rules, rows));
-  add(overview_of(diff));
-  return whole;
+std::vector<Document> documents_of(const Diff& diff, const Document& blank) {
+  std::vector<Document> documents(blank.is_page() ? diff.programs.size() : 1, blank);
+  for (std::size_t i = 0; i < diff.programs.size(); ++i)
+    add_program(documents[blank.is_page() ? i : 0], diff.programs[i], diff);
+  if (!blank.is_page()) add_overview(documents[0], diff);
+  return documents;
 }
 
 }  // namespace kp

@@ -1,47 +1,12 @@
-// The page's data for a diff and for a scaling study.
+// The flame graph of a diff's page.
 #include <algorithm>
 
-#include "render/names.hpp"
 #include "render/page.hpp"
-#include "sections/views.hpp"
+#include "runtime/base/clock.hpp"
+#include "sections/studies.hpp"
 
 namespace kp {
 namespace {
-
-constexpr std::size_t kMostStudyRows = 2000;
-
-void write_page_grid(JsonWriter& json, const Grid& grid) {
-  json.field("title", "").field("nameHeading", grid.headings.back());
-  json.key("headings").array(std::vector(grid.headings.begin(), grid.headings.end() - 1));
-  json.key("rows").objects(grid.rows, [&](const Grid::Row& row) {
-    const std::string name = shortened(row.name, 120);
-    json.field("name", name).key("texts").array(row.cells).key("values").array(row.values);
-    if (name != printable(row.name)) json.field("fullName", printable(row.name));
-    if (!row.source.empty()) json.field("source", printable(row.source));
-    if (row.node) json.field("node", *row.node);
-  });
-}
-
-/// What comes before the first heading stands above the graph and the plots.
-void write_page_document(JsonWriter& json, const Document& document,
-                         const std::vector<Plot>& plots) {
-  using Role = Document::Type;
-  const std::vector<Document::Block>& blocks = document.blocks;
-  const auto write = [&](const Document::Block& it) {
-    json.field("type", it.type == Role::heading ? "heading"
-                       : it.type == Role::alert ? "alert"
-                       : it.type == Role::aside ? "aside"
-                                                : "");
-    json.field("text", printable(it.text));
-    if (it.type == Role::grid) json.key("table").object([&] { write_page_grid(json, it.grid); });
-  };
-  const auto body = std::find_if(blocks.begin(), blocks.end(),
-                                 [](const auto& it) { return it.type == Role::heading; });
-  json.field("command", printable(blocks.front().text));
-  json.key("lead").objects(std::vector(blocks.begin() + 1, body), write);
-  json.key("blocks").objects(std::vector(body, blocks.end()), write);
-  json.key("plots").objects(plots, [&](const Plot& it) { write_page_plot(json, it); });
-}
 
 enum class Tone : std::uint8_t { slower, maybe_slower, same, maybe_faster, faster, added, removed };
 
@@ -71,9 +36,8 @@ std::vector<Tone> tones_of(const Comparison& comparison) {
 using TimeOf = double PathPair::Times::*;
 
 std::string change_text(const PathPair& path, TimeOf time) {
-  const Amount::Basis basis = path.is_estimate && time == &PathPair::Times::host
-                                  ? Amount::Basis::estimated
-                                  : Amount::Basis::measured;
+  const Basis basis =
+      path.is_estimate && time == &PathPair::Times::host ? Basis::estimated : Basis::measured;
   const Amount before{path.before.*time, basis};
   const Amount after{path.after.*time, basis};
   if (!path.before.is_there) return "new, " + text_of(after, Unit::time);
@@ -94,6 +58,8 @@ PageGraph::Measure measure_of(const std::vector<PathPair>& paths, std::string na
   return {std::move(name), (paths[kRoot].*side).host, [extents](NodeId id) { return extents[id]; },
           [&paths, time](NodeId id) { return change_text(paths[id], time); }};
 }
+
+}  // namespace
 
 void write_differential_graph(JsonWriter& json, const Comparison& comparison) {
   const std::vector<PathPair>& paths = comparison.paths;
@@ -134,41 +100,6 @@ void write_differential_graph(JsonWriter& json, const Comparison& comparison) {
     for (NodeId id = kRoot; id < paths.size(); ++id) graph.weights[id] += measure.extent(id);
   }
   write_page_graph(json, graph);
-}
-
-}  // namespace
-
-std::vector<std::string> page_data_of(const Diff& diff) {
-  std::vector<std::string> pages;
-  for (const ProgramDiff& program : diff.programs) {
-    Document document = document_of(program, diff.rules, kMostStudyRows);
-    std::vector<Document::Block> verdicts = overview_of(diff).blocks;
-    for (Document::Block& block : verdicts) block.type = Document::Type::paragraph;
-    verdicts.insert(
-        verdicts.begin(),
-        {program.verdict == Ruling::none && !program.is_unchecked() ? Document::Type::paragraph
-                                                                    : Document::Type::alert,
-         program.verdict == Ruling::regression  ? "It regressed."
-         : program.is_unchecked()               ? "Its counts cannot be judged."
-         : program.verdict == Ruling::too_noisy ? "It is too noisy to judge."
-                                                : "It did not regress."});
-    document.blocks.insert(document.blocks.begin() + 1, verdicts.begin(), verdicts.end());
-    JsonWriter json;
-    json.object([&] {
-      write_page_document(json, document, {});
-      json.key("graph").object([&] { write_differential_graph(json, program.comparison); });
-    });
-    pages.push_back(json.take());
-  }
-  return pages;
-}
-
-std::string page_data_of(const Scaling& scaling) {
-  JsonWriter json;
-  json.object([&] {
-    write_page_document(json, document_of(scaling, kMostStudyRows), scaling_plots(scaling));
-  });
-  return json.take();
 }
 
 }  // namespace kp

@@ -1,6 +1,6 @@
 // A diff for scripts. See docs/file-formats.md.
 #include "sections/json_parts.hpp"
-#include "sections/views.hpp"
+#include "sections/studies.hpp"
 
 namespace kp {
 namespace {
@@ -41,10 +41,13 @@ void write_program_diff(JsonWriter& json, const ProgramDiff& diff) {
     json.field("spread_before", it.before_range).field("spread_after", it.after_range);
   });
   json.key("changes").objects(comparison.changes, [&](const Change& it) {
-    json.field("what", replace_all(name_of(it.what), " ", "_")).field("place", it.place);
-    json.field("before", it.before).field("after", it.after);
+    json.field("what", it.what == Change::What::measure ? it.name : replace_all(it.name, " ", "_"))
+        .field("place", it.place);
+    write_amount(json, "before", it.before);
+    write_amount(json, "after", it.after);
     json.field("verdict", verdict_key(it.judgement.verdict)).field("spread", it.judgement.spread);
-    json.field("estimated", it.is_estimate);
+    json.field("estimated", it.before.is_estimate() || it.after.is_estimate());
+    json.field("unit", kUnitNames.at(static_cast<std::size_t>(it.unit)));
   });
   json.key("counts").objects(diff.counts, [&](const CountCheck& it) { write_check(json, it); });
 }

@@ -4,7 +4,6 @@
 #include <csignal>
 #include <map>
 
-#include "figures/report.hpp"
 #include "render/names.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"

@@ -4,11 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "figures/sources.hpp"
+#include "figures/report.hpp"
 
 namespace kp {
-
-struct ProgramReport;
 
 /// The ranks that ended in the same way and place.
 struct Ending {

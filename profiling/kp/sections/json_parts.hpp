@@ -18,6 +18,19 @@ inline void write_account(JsonWriter& json, std::string_view key, const Account&
   });
 }
 
+/// What a reader needs to know of its values.
+inline void write_measure(JsonWriter& json, const Measure& it) {
+  json.field("key", it.key).field("heading", it.heading);
+  json.field("unit", kUnitNames.at(static_cast<std::size_t>(it.unit)));
+  json.field("combine", kCombineNames.at(static_cast<std::size_t>(it.combine)));
+}
+
+inline void write_values(JsonWriter& json, const std::map<std::string, Amount>& by_key) {
+  json.key("measurements").object([&] {
+    for (const auto& [key, value] : by_key) write_amount(json, key, value);
+  });
+}
+
 inline void write_sources(JsonWriter& json, const SourceList& list) {
   json.key("sources").array(list, [&](const SourcePlace& it) {
     json.object([&] {

@@ -3,11 +3,12 @@
 #include <map>
 
 #include "figures/mpi_time.hpp"
-#include "figures/ranking.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/tables.hpp"
+#include "sections/json_parts.hpp"
+#include "sections/sections.hpp"
 
 namespace kp {
+namespace {
 
 Table mpi_table(const ProgramReport& report) {
   Table table{"Top MPI calls",
@@ -26,9 +27,9 @@ Table mpi_table(const ProgramReport& report) {
           call.account[Part::mpi_wait],
           {call.calls},
           bytes_of(report.profile, id)},
-         report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent))});
-    table.rows.back().source = brief_text(report.sources.of(id));
-    table.rows.back().node = id;
+         report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent)),
+         brief_text(report.sources.of(id)),
+         id});
   }
   return table;
 }
@@ -52,38 +53,30 @@ Table mpi_size_table(const ProgramReport& report) {
                : formatted("{}, {} to under {}", name, bytes_text(least), bytes_text(2 * least))});
     }
   }
-  sort_largest_first(table.rows, [](const auto& row) { return row.figures[0].value; });
+  table.sort();
   return table;
 }
 
-Table peer_table(const ProgramReport& report, std::size_t most_pairs) {
-  struct Pair {
-    int from;
-    const Messages* messages;
-  };
-  std::vector<Pair> pairs;
-  for (const RankProfile& rank : report.profile.ranks) {
-    for (const Messages& messages : rank.sent) pairs.push_back({rank.rank, &messages});
-  }
-  sort_largest_first(pairs, [](const Pair& it) { return it.messages->bytes; });
-  Table table{"Who sends to whom",
-              {{"bytes", Unit::bytes, true}, {"messages", Unit::count, true}},
-              "ranks"};
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const auto& [from, messages] = pairs[i];
-    if (i < most_pairs)
-      table.rows.push_back({{{}, {}},
-                            formatted("{} -> {}", from,
-                                      messages->to < 0 ? "others" : std::to_string(messages->to))});
-    if (i == most_pairs)
-      table.rows.push_back(
-          {{{}, {}}, formatted("({} more)", count_text(static_cast<double>(pairs.size() - i)))});
-    table.rows.back().figures[0].value += static_cast<double>(messages->bytes);
-    table.rows.back().figures[1].value += static_cast<double>(messages->count);
-  }
-  if (constexpr Amount kUnknown{0, Amount::Basis::unknown}; !knows_all_sends(report.profile))
-    table.rows.push_back({{kUnknown, kUnknown}, "(further messages, which could not be counted)"});
-  return table;
+}  // namespace
+
+void show_mpi(Document& out, const Analysis& report) {
+  const double share =
+      report.account_shares[Part::mpi_wait].value + report.account_shares[Part::mpi_transfer].value;
+  out.add(mpi_table(report), share >= 0.01 ? 3 : 0);
+  out.add(mpi_size_table(report));
+}
+
+void write_mpi(JsonWriter& json, const Analysis& report) {
+  json.key("mpi_calls").objects(report.mpi_calls, [&](NodeId id) {
+    const PathFigures& call = report.paths[id];
+    json.field("name", report.tree[id].name).field("path", report.path_of(id)).field("node", id);
+    json.field("calls", call.calls).field("time", call.time.value);
+    write_amount(json, "bytes", bytes_of(report.profile, id));
+    write_amount(json, "wait", call.account[Part::mpi_wait]);
+    write_sources(json, report.sources.of(id));
+  });
+  write_amount(json, "certain_mpi_wait",
+               {report.certain_mpi_wait, report.account()[Part::mpi_wait].basis});
 }
 
 }  // namespace kp

@@ -1,20 +1,12 @@
-#include "sections/notes.hpp"
-
-#include <algorithm>
+// What a reader must know to trust the figures.
 #include <array>
-#include <csignal>
 #include <set>
 
-#include "figures/gpu_kernels.hpp"
 #include "render/names.hpp"
-#include "runtime/base/text.hpp"
+#include "sections/sections.hpp"
 
 namespace kp {
 namespace {
-
-constexpr std::string_view kWhyUnseen =
-    "That happens when the program puts callbacks of its own in place of the tools', or pauses the "
-    "tools.";
 
 /// The ranks that the launch had and no file speaks for, such as `2, 5-7`.
 std::string missing_ranks(const Program& program) {
@@ -116,17 +108,6 @@ std::string origin_of(const Warning& warning, const ProgramReport& report) {
   return formatted("on rank {} and {} more", warning.first_rank, warning.ranks - 1);
 }
 
-std::string size_of(const ProgramReport& report) {
-  std::string text = time_text(report.time) + (report.has_ranks() ? "" : " in all");
-  if (report.has_ranks()) append(text, " on {} ranks", report.profile.ranks.size());
-  if (report.host_threads > (report.is_on_device ? 1 : 0)) {
-    append(text, ", with {}{}",
-           counted(static_cast<std::size_t>(report.host_threads), "host thread"),
-           report.has_ranks() ? " each" : "");
-  }
-  return text + (report.has_ranks() ? " (figures are means per rank):" : ":");
-}
-
 }  // namespace
 
 std::vector<std::string> notes_on(const ProgramReport& report) {
@@ -153,7 +134,7 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
     notes.emplace_back(
         "Launches whose counters were read count at the mean time of the others. Findings leave "
         "the tools' time out of the run.");
-  if (profile.timing == Timing::unfenced)
+  if (!profile.knows(key::kKernelTime))
     notes.emplace_back("Unfenced: kernel times on the device are launch times only.");
   if (report.whole_time > 1.01 * report.time) {
     notes.push_back(
@@ -164,10 +145,10 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
                   time_text(report.whole_time)));
   }
   if (profile.missed) note_missed_events(*profile.missed, notes);
-  if (report.memory.misses_allocations && report.memory.has_peaks)
+  if (!profile.coverage_of(key::kAllocations).is_exact() && report.memory.has_peaks)
     notes.push_back(
         formatted("Some allocations were not seen, so the peaks may be too low. {}", kWhyUnseen));
-  if (report.memory.misses_frees) {
+  if (!profile.knows(key::kFrees)) {
     notes.push_back(formatted(
         "Frees were not seen, so leaks are unknown and the peaks may be too high. {}", kWhyUnseen));
   }
@@ -177,90 +158,6 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
     notes.emplace_back(
         "These files do not name their launch, so their start times tell which belong together.");
   return notes;
-}
-
-std::vector<std::string> headline_of(const ProgramReport& report) {
-  std::vector<std::string> parts;
-  std::vector<std::string> lines{size_of(report), ""};
-  for (const PartName& name : kParts) {
-    const Amount& time = report.account()[name.part];
-    const std::string& reason = report.unmeasured[name.part];
-    if (!time.is_known()) {
-      if (name.part != Part::mpi_wait && name.part != Part::mpi_transfer)
-        lines.push_back(formatted("The time {} is unknown: {}.", name.phrase, reason));
-      if (name.part == Part::mpi_wait && report.program.rank_count > 1)
-        lines.push_back(formatted("The time in MPI is unknown, and in the last part: {}.", reason));
-      continue;
-    }
-    if (name.part == Part::device_wait && !report.is_on_device) continue;
-    const bool only_launches = name.part == Part::kernels && report.is_on_device &&
-                               report.profile.timing != Timing::fenced;
-    parts.push_back(
-        formatted("{} ({}) {}", text_of(time, Unit::time),
-                  text_of(report.account_shares[name.part], Unit::share),
-                  only_launches ? "launching or running kernels on the host" : name.phrase));
-  }
-  lines[1] = joined(parts, ", ");
-  if (report.account_shares[Part::mpi_wait].value >= 0.01) {
-    lines.push_back(
-        formatted("MPI's total is measured. Of the waiting, {} shows as a difference between "
-                  "ranks; the rest may be slow transfers.",
-                  time_text(report.certain_mpi_wait)));
-  }
-  for (const DeviceFigures& device : report.devices) {
-    lines.push_back(
-        formatted("{}: busy {}, idle {} between its first and last work; busy for {} of the run",
-                  device.name, text_of({device.busy, device.basis}, Unit::time),
-                  text_of({device.idle_between, device.basis}, Unit::time),
-                  text_of({device.busy_share, device.basis}, Unit::share)));
-  }
-  if (std::string line = recording_line_of(report); !line.empty()) lines.push_back(std::move(line));
-  return lines;
-}
-
-std::string memory_headline_of(const ProgramReport& report) {
-  std::vector<std::string> peaks;
-  for (const SpaceProfile& space : report.profile.spaces) {
-    if (space.peak.bytes == 0) continue;
-    peaks.push_back(
-        formatted("{} {}{}", bytes_text(static_cast<double>(space.peak.bytes)), space.name,
-                  report.has_ranks() ? formatted(" (rank {})", space.rank_peak.max_rank) : ""));
-  }
-  const std::string process = bytes_text(report.memory.process_peak);
-  const bool has_no_views = report.profile.missed && !report.memory.misses_allocations;
-  std::string text = "Peak memory: ";
-  if (peaks.empty()) {
-    append(text, "{} for Views; {} for the whole process", has_no_views ? "none" : "unknown",
-           process);
-  } else {
-    append(text, "{}; {} for the whole process", joined(peaks, ", "), process);
-  }
-  for (const CopyDirection& it : report.directions) {
-    if (it.type == CopyType::transfer)
-      append(text, "; {} copied {} -> {}", bytes_text(it.bytes), it.from_space, it.to_space);
-  }
-  if (!peaks.empty() || has_no_views) return text;
-  return text + formatted(". No allocation was seen. {}{}", kWhyUnseen,
-                          report.memory.misses_allocations ? "" : " Or it has no Views.");
-}
-
-std::string fate_of(const FlightRecord& record) {
-  const std::string signal = record.signal != 0 ? signal_text(record.signal) : "a signal";
-  switch (record.state) {
-    case flight::State::finalized:
-      return "finished";
-    case flight::State::exited:
-      return "ended without Kokkos::finalize";
-    case flight::State::signalled:
-      return "stopped by " + signal;
-    case flight::State::running:
-      break;
-  }
-  if (record.signal == 0) return "still running, or killed";
-  const bool is_crash = record.signal == SIGSEGV || record.signal == SIGBUS ||
-                        record.signal == SIGFPE || record.signal == SIGABRT;
-  if (is_crash && !record.outlived_signal) return "crashed with " + signal;
-  return formatted("got {}, and was then still running, or killed", signal);
 }
 
 }  // namespace kp

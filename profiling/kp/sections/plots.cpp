@@ -9,23 +9,6 @@
 namespace kp {
 namespace {
 
-/// The size of the unit that `value` is shown in, so that ticks are round in that one.
-double shown_unit_of(double value, Unit unit) {
-  if (unit == Unit::bytes) return std::pow(1024, std::floor(std::log2(std::max(value, 1.0)) / 10));
-  return unit != Unit::time || value < 1200 ? 1 : value < 14400 ? 60 : 3600;
-}
-
-/// `2 ms` for `2.00 ms`.
-std::string tick_text(double value, Unit unit) {
-  std::string text = text_of({value}, unit);
-  const std::size_t point = text.find('.');
-  if (point == std::string::npos) return text;
-  const std::size_t end = std::min(text.find_first_not_of("0123456789", point + 1), text.size());
-  const std::size_t last = text.find_last_not_of('0', end - 1);
-  const std::size_t kept = last == point ? point : last + 1;
-  return text.erase(kept, end - kept);
-}
-
 Axis run_axis(const ProgramReport& report) {
   const double end = report.tree[kRoot].rank_time.max;
   Axis axis = Axis::linear(end, Unit::time);
@@ -66,31 +49,6 @@ Plot::Line gain_line(const Scaling& scaling, std::optional<std::size_t> place, b
 }
 
 }  // namespace
-
-Axis Axis::linear(double most, Unit unit) {
-  if (!(most > 1e-12 && most < 1e30)) return {0, 1, false, {{0, tick_text(0, unit)}}};
-  const double shown = shown_unit_of(most, unit);
-  const double rough = most / shown / 5;
-  const double power = std::pow(10, std::floor(std::log10(rough)));
-  const double step = shown * power *
-                      (rough <= power       ? 1
-                       : rough <= 2 * power ? 2
-                       : rough <= 5 * power ? 5
-                                            : 10);
-  Axis axis;
-  for (int tick = 0; tick == 0 || axis.most < most * 0.999999; ++tick) {
-    axis.most = tick * step;
-    axis.ticks.emplace_back(axis.most, tick_text(axis.most, unit));
-  }
-  return axis;
-}
-
-double Axis::place_of(double value) const {
-  const double place = is_logarithmic
-                           ? ratio(std::log(std::max(value, least) / least), std::log(most / least))
-                           : ratio(value - least, most - least);
-  return std::clamp(place, 0.0, 1.0);
-}
 
 Plot trend_plot(const ProgramReport& report, NodeId id) {
   const Trend& trend = report.trends.at(id);
@@ -138,7 +96,9 @@ Plot memory_plot(const ProgramReport& report, const SpaceProfile& space) {
 std::vector<Plot> scaling_plots(const Scaling& scaling) {
   const Axis sizes = size_axis(scaling);
   const double growth = sizes.most / sizes.least;
-  const char* workers = scaling.points[0].size.gpus > 0 ? "GPUs" : "Ranks times threads";
+  const char* workers = scaling.points.back().size.gpus >= scaling.points.back().size.ranks
+                            ? "GPUs"
+                            : "Ranks times threads";
   Plot speed_up{scaling.is_weak ? "Scaled speed-up" : "Speed-up",
                 workers,
                 sizes,

@@ -2,8 +2,10 @@
 #include <functional>
 
 #include "figures/ranking.hpp"
+#include "formats/profile/profile_json.hpp"
 #include "runtime/base/text.hpp"
-#include "sections/tables.hpp"
+#include "sections/json_parts.hpp"
+#include "sections/sections.hpp"
 
 namespace kp {
 namespace {
@@ -15,11 +17,11 @@ class Columns {
   template <class Figure>
   void add(Table::Column column, Figure figure) {
     columns_.push_back(std::move(column));
-    figures_.emplace_back([figure](const Item& item) { return Amount{std::invoke(figure, item)}; });
+    figures_.emplace_back([figure](const Item& item) { return Cell(std::invoke(figure, item)); });
   }
   const std::vector<Table::Column>& all() const { return columns_; }
-  std::vector<Amount> of(const Item& item) const {
-    std::vector<Amount> row;
+  std::vector<Cell> of(const Item& item) const {
+    std::vector<Cell> row;
     row.reserve(figures_.size());
     for (const auto& figure : figures_) row.push_back(figure(item));
     return row;
@@ -27,7 +29,7 @@ class Columns {
 
  private:
   std::vector<Table::Column> columns_;
-  std::vector<std::function<Amount(const Item&)>> figures_;
+  std::vector<std::function<Cell(const Item&)>> figures_;
 };
 
 Table label_table(std::string_view what, const std::vector<Label>& labels,
@@ -35,9 +37,8 @@ Table label_table(std::string_view what, const std::vector<Label>& labels,
   Table table{formatted("Top {}s", what), columns.all(), std::string(what), {}, true};
   for (const Label& label : labels) {
     const bool is_copying = label.is_part_of_copies && is_kernel(label.kind);
-    table.rows.push_back({columns.of(label), label.shown_name,
-                          is_copying ? " (part of copies)" : "", 0, label.weight,
-                          brief_text(label.sources), label.node});
+    table.rows.push_back({columns.of(label), label.shown_name, brief_text(label.sources),
+                          label.node, is_copying ? " (part of copies)" : ""});
   }
   return table;
 }
@@ -48,16 +49,16 @@ Columns<PathFigures> tree_columns(const ProgramReport& report) {
   columns.add({"share", Unit::share, true}, &Figures::share);
   columns.add({"self", Unit::time}, &PathFigures::self);
   columns.add({"calls", Unit::count, true}, &Figures::calls);
-  if (report.has_device_times()) columns.add({"device", Unit::time, true}, &Figures::on_device);
-  if (report.has_device_times() && report.profile.has_device_idle)
-    columns.add({"GPU idle", Unit::time, true}, [&](const PathFigures& it) {
-      return Amount{it.device_idle, report.profile.gpu.has_gaps() ? Amount::Basis::estimated
-                                                                  : Amount::Basis::measured};
-    });
+  if (report.has_device_times()) columns.add({"device", Unit::time, true}, &Figures::device_time);
+  if (const auto idle = report.profile.measures.find(key::kDeviceIdle);
+      idle != report.profile.measures.end()) {
+    columns.add({idle->second.heading, idle->second.unit, true},
+                [](const PathFigures& it) { return it.measured.of(key::kDeviceIdle); });
+  }
   if (report.has_ranks()) {
     columns.add({"min", Unit::time}, &PathFigures::least_on_a_rank);
     columns.add({"max", Unit::time}, &PathFigures::most_on_a_rank);
-    columns.add({"on rank", Unit::rank}, &PathFigures::slowest_rank);
+    columns.add({"on rank"}, [](const PathFigures& it) { return Cell::index(it.slowest_rank); });
   }
   return columns;
 }
@@ -75,22 +76,19 @@ std::vector<bool> heaviest_paths(const ProgramReport& report, std::size_t most) 
   return is_chosen;
 }
 
-}  // namespace
-
 Table kernel_table(const ProgramReport& report) {
   Columns<Label> columns;
   columns.add({"time", Unit::time, true}, &Figures::work);
-  if (report.profile.sampled || report.paths[kRoot].on_device().is_estimate()) {
+  if (report.profile.sampled || report.is_device_estimate(report.paths[kRoot])) {
     columns.add({"+/-", Unit::time}, [](const Label& it) {
-      return it.work.is_estimate() ? it.work_margin() : no_figure();
+      return it.work.is_estimate() ? it.work_margin() : kNoFigure;
     });
   }
   columns.add({"share", Unit::share, true}, &Figures::work_share);
   columns.add({"calls", Unit::count, true}, &Figures::calls);
   columns.add({"each", Unit::time}, &Figures::each);
   if (report.has_device_times()) {
-    columns.add({"clock", Unit::clock},
-                [](const Label& it) { return static_cast<double>(it.clock); });
+    columns.add({"clock"}, [](const Label& it) { return cell_of(it.clock); });
     columns.add({"host", Unit::time, true}, &Figures::time);
   }
   return label_table("kernel", report.kernels, columns);
@@ -101,7 +99,7 @@ Table region_table(const ProgramReport& report) {
   columns.add({report.has_device_times() ? "host" : "time", Unit::time}, &Figures::time);
   columns.add({"share", Unit::share}, &Figures::share);
   columns.add({"calls", Unit::count, true}, &Figures::calls);
-  if (report.has_device_times()) columns.add({"device", Unit::time}, &Figures::on_device);
+  if (report.has_device_times()) columns.add({"device", Unit::time}, &Figures::device_time);
   for (const PartName& name : kParts) {
     if (!report.unmeasured[name.part].empty() ||
         (name.part == Part::device_wait && !report.is_on_device))
@@ -115,22 +113,23 @@ Table region_table(const ProgramReport& report) {
 
 Table region_rank_table(const ProgramReport& report) {
   Table table{"Regions by rank",
-              {{"greatest", Unit::time},
-               {"on rank", Unit::rank},
-               {"mean", Unit::time},
-               {"least", Unit::time}},
+              {{"greatest", Unit::time}, {"on rank"}, {"mean", Unit::time}, {"least", Unit::time}},
               "path"};
   for (NodeId id = 1; report.has_ranks() && id < report.tree.size(); ++id) {
     if (report.tree[id].kind != Kind::region) continue;
     const PathFigures& it = report.paths[id];
-    table.rows.push_back({{{it.most_on_a_rank}, {it.slowest_rank}, it.time, {it.least_on_a_rank}},
-                          report.path_of(id)});
-    table.rows.back().node = id;
+    table.rows.push_back(
+        {{it.most_on_a_rank, Cell::index(it.slowest_rank), it.time, it.least_on_a_rank},
+         report.path_of(id),
+         "",
+         id});
   }
-  sort_largest_first(table.rows, [](const auto& row) { return row.figures[0].value; });
+  table.sort();
   return table;
 }
 
+/// The largest `most` paths. Rows for what is left out, and for the top level's own time, make each
+/// level add up.
 Table call_tree_table(const ProgramReport& report, std::size_t most) {
   const Columns<PathFigures> columns = tree_columns(report);
   Table table{"Call tree", columns.all(), "name"};
@@ -143,16 +142,13 @@ Table call_tree_table(const ProgramReport& report, std::size_t most) {
     for (const NodeId id : children[parent]) {
       if (!is_shown[id]) left_out.push_back({columns.of(report.paths[id]), ""});
     }
-    std::vector<const Table::Row*> rows;
-    rows.reserve(left_out.size());
-    for (const Table::Row& row : left_out) rows.push_back(&row);
-    if (!rows.empty()) table.rows.emplace_back(table.rest_of(rows)).indent = 2 * depth;
+    if (!left_out.empty()) table.rows.emplace_back(table.rest_of(left_out)).indent = 2 * depth;
   };
   const auto enter = [&](NodeId id) {
     if (is_shown[id]) {
       table.rows.push_back({columns.of(report.paths[id]), report.name_of(id),
-                            formatted(" [{}]", name_of(report.tree[id].kind)), 2 * depth++, 0,
-                            brief_text(report.sources.of(id))});
+                            brief_text(report.sources.of(id)), id,
+                            formatted(" [{}]", name_of(report.tree[id].kind)), 2 * depth++});
     }
     return is_shown[id];
   };
@@ -165,31 +161,56 @@ Table call_tree_table(const ProgramReport& report, std::size_t most) {
   return table;
 }
 
-std::vector<Table> further_tables(const ProgramReport& report) {
-  Table sections{"Sections", {{"time", Unit::time}, {"calls", Unit::count, true}}, "section"};
-  for (const auto& [name, totals] : report.profile.sections)
-    sections.rows.push_back(
-        {{{report.per_rank(totals.time)}, {report.per_rank(totals.calls)}}, name});
+void write_label(JsonWriter& json, const Label& it, const ProgramReport& report) {
+  json.field("name", it.name).field("kind", name_of(it.kind)).field("calls", it.calls);
+  json.field("shown_name", it.shown_name).field("clock", name_of(it.clock));
+  for (const auto& [key, figure] : {std::pair("time", it.time),
+                                    {"share", it.share},
+                                    {"device_time", it.device_time},
+                                    {"work_time", it.work},
+                                    {"work_share", it.work_share},
+                                    {"each", it.each},
+                                    {"margin", it.margin},
+                                    {"device_margin", it.device_margin}})
+    write_amount(json, key, figure);
+  json.field("estimated", it.time.is_estimate())
+      .field("device_estimated", report.is_device_estimate(it));
+  if (it.kind == Kind::region) write_account(json, "account", it.account);
+  write_sources(json, it.sources);
+  write_values(json, it.measured.all());
+}
 
-  std::map<std::string, Table> metrics;
-  const auto add = [&](const std::string& metric, const Amount& value, const std::string& name) {
-    metrics.try_emplace(metric, Table{"Metric " + metric, {{"total", Unit::number}}, "name"})
-        .first->second.rows.push_back({{value}, name});
-  };
-  for (const auto& [metric, value] : report.tree[kRoot].metrics)
-    add(metric, {report.per_rank(value)}, "(whole run)");
-  for (const std::vector<Label>* labels :
-       {&report.regions, &report.kernels, &report.other_labels}) {
-    for (const Label& label : *labels) {
-      for (const auto& [metric, value] : label.metrics) add(metric, value, label.shown_name);
-    }
+}  // namespace
+
+void show_kernels(Document& out, const Analysis& report) {
+  out.add(kernel_table(report), 5);
+  if (!report.sources.advice().empty()) out.add(Text::aside, report.sources.advice(), 2);
+}
+
+void show_regions(Document& out, const Analysis& report) {
+  out.add(region_table(report), 3);
+  if (out.is_page()) out.add(region_rank_table(report));  // The text has these in its call tree.
+}
+
+void write_labels(JsonWriter& json, const Analysis& report) {
+  const auto write = [&](const Label& it) { write_label(json, it, report); };
+  json.key("kernels").objects(report.kernels, write).key("regions").objects(report.regions, write);
+}
+
+void show_call_tree(Document& out, const Analysis& report) {
+  if (out.medium == Document::Medium::text) out.add_whole(call_tree_table(report, 3 * out.rows));
+}
+
+void write_call_tree(JsonWriter& json, const Analysis& report) {
+  std::vector<NodeId> nodes;
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    if (!report.sources.of(id).empty()) nodes.push_back(id);
   }
-  std::vector<Table> tables{sections};
-  for (auto& [metric, table] : metrics) tables.push_back(std::move(table));
-  for (Table& table : tables) {
-    sort_largest_first(table.rows, [](const auto& row) { return row.figures[0].value; });
-  }
-  return tables;
+  json.key("node_sources").objects(nodes, [&](NodeId id) {
+    write_sources(json.field("node", id), report.sources.of(id));
+  });
+  json.field("source_advice", report.sources.advice());
+  json.key("profile").document(to_json(report.profile));
 }
 
 }  // namespace kp

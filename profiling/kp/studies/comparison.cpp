@@ -6,9 +6,11 @@
 #include <tuple>
 
 #include "figures/account.hpp"
+#include "figures/measurements.hpp"
 #include "figures/trends.hpp"
 #include "render/names.hpp"
 #include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
@@ -20,23 +22,52 @@ constexpr double kTinyShare = 0.01;
 constexpr double kTinyBytes = 1U << 20U;
 
 struct NodeReadings {
-  Readings time, self, fastest_call, margin, device_time, calls, bytes;
-  Readings device_margin, registers, local_bytes, occupancy;
+  Readings time, self, fastest_call, margin, device_time, device_margin, calls, bytes;
+  Basis basis = Basis::measured;  ///< Of the time, in the worst of the runs.
+  Basis device_basis = Basis::measured;
+};
+
+struct MeasureReadings {
+  Measure measure;
+  std::size_t runs = 0;  ///< That recorded it.
+  Basis basis = Basis::measured;
+  std::map<NodeId, Readings> by_node;
 };
 
 struct Side {
   std::vector<NodeReadings> nodes;  // By node of the joint tree.
   std::map<std::string, Readings> peaks;
+  std::map<std::string, MeasureReadings> measures;
+  bool has_all_allocations = true;
   Readings displaced;
   ByPart<Readings> account;
-  ByPart<Amount::Basis> basis;
+  ByPart<Basis> basis;
 };
+
+/// What was added path by path is compared where it was added, and for the whole run.
+void read_measures(const Profile& run, const std::vector<NodeId>& moved, Side& side) {
+  for (const auto& [key, measure] : run.measures) {
+    side.measures[key].measure = static_cast<const Measure&>(measure);
+    ++side.measures[key].runs;
+  }
+  const Metrics of_the_run = inclusive_metrics(run)[kRoot];
+  for (NodeId id = kRoot; id < run.tree.size(); ++id) {
+    const Measurements values(run, id == kRoot ? of_the_run : run.tree[id].metrics,
+                              run.tree[id].estimated);
+    for (const auto& [key, value] : values.all()) {
+      MeasureReadings& readings = side.measures[key];
+      readings.by_node[moved[id]].add(value.value);
+      readings.basis = std::max(readings.basis, value.basis);
+    }
+  }
+}
 
 void read_run(const Profile& run, CallTree& joint, Side& side) {
   const std::vector<NodeId> moved = joint.merge(run.tree);
   side.nodes.resize(joint.size());
   const auto ranks = static_cast<double>(run.ranks.size());
   const std::vector<double> self = run.tree.self_times();
+  const bool has_device_times = run.knows(key::kDeviceTime);
   for (NodeId id = kRoot; id < run.tree.size(); ++id) {
     const Node& node = run.tree[id];
     NodeReadings& readings = side.nodes[moved[id]];
@@ -48,13 +79,15 @@ void read_run(const Profile& run, CallTree& joint, Side& side) {
     readings.device_margin.add(node.device.margin.value_or(node.device.time) / ranks);
     readings.calls.add(static_cast<double>(node.calls) / ranks);
     readings.bytes.add(static_cast<double>(node.bytes) / ranks);
+    readings.basis = std::max(readings.basis, basis_of(node.never_sampled(), node.estimated));
+    readings.device_basis =
+        std::max(readings.device_basis,
+                 basis_of(node.device.is_unknown() || !has_device_times, node.device.estimated));
   }
-  for (const auto& [id, it] : run.gpu.resources) {
-    NodeReadings& readings = side.nodes[moved[id]];
-    readings.registers.add(static_cast<double>(it.registers));
-    if (it.local_bytes) readings.local_bytes.add(static_cast<double>(*it.local_bytes));
-    if (it.occupancy > 0) readings.occupancy.add(it.occupancy);
-  }
+  read_measures(run, moved, side);
+  side.has_all_allocations = side.has_all_allocations &&
+                             run.coverage_of(key::kAllocations).is_exact() &&
+                             run.knows(key::kFrees);
   for (const SpaceProfile& space : run.spaces)
     side.peaks[space.name].add(static_cast<double>(space.peak.bytes));
   // Every rank may have waited for the one that had no core.
@@ -93,7 +126,7 @@ class Changes {
 
   std::vector<Total> totals() const {
     const auto total = [](const char* key, const char* name, const Readings& old,
-                          const Readings& now, Amount::Basis old_basis, Amount::Basis basis) {
+                          const Readings& now, Basis old_basis, Basis basis) {
       return Total{key,
                    name,
                    {old.median(), old_basis},
@@ -137,18 +170,18 @@ class Changes {
         .value;
   }
 
-  std::vector<Change> list() {
+  /// Adds to `notes` what could not be compared.
+  std::vector<Change> list(std::vector<std::string>& notes) {
     for (NodeId id = kRoot; id < joint_.size(); ++id) {
       if (!is_internal_fence(joint_, id)) compare_node(id);
     }
-    for (const auto& [space, peak] : after_.peaks) before_.peaks[space];
-    for (const auto& [space, peak] : before_.peaks) {
-      if (differs(peak, after_.peaks[space], kTinyBytes))
-        add_size(What::peak_memory, space, peak, after_.peaks[space]);
-    }
+    compare_peaks(notes);
+    compare_measures(notes);
     std::stable_sort(changes_.begin(), changes_.end(), [](const Change& a, const Change& b) {
-      return std::tuple(b.judgement.verdict, a.what, -std::abs(a.after - a.before)) <
-             std::tuple(a.judgement.verdict, b.what, -std::abs(b.after - b.before));
+      return std::tuple(b.judgement.verdict, a.what, a.name,
+                        -std::abs(a.after.value - a.before.value)) <
+             std::tuple(a.judgement.verdict, b.what, b.name,
+                        -std::abs(b.after.value - b.before.value));
     });
     return std::move(changes_);
   }
@@ -179,74 +212,145 @@ class Changes {
   /// For what a busy machine does not change: counts and sizes.
   bool differs(const Readings& old, const Readings& now, double tiny) const {
     const double change = std::abs(now.median() - old.median());
-    return change > tolerance_ * old.median() && change >= tiny &&
+    return change > tolerance_ * std::abs(old.median()) && change >= tiny &&
            change > old.median() - old.least() + now.median() - now.least();
   }
 
-  void add_size(What what, const std::string& place, const Readings& old, const Readings& now) {
-    const bool has_grown = now.median() > old.median();
-    changes_.push_back(
-        {what, place, old.median(), now.median(), {has_grown ? Ruling::regression : Ruling::none}});
+  void add_size(What what, const char* name, const std::string& place, const Readings& old,
+                const Readings& now) {
+    if (!differs(old, now, kTinyBytes)) return;
+    changes_.push_back({what,
+                        name,
+                        Unit::bytes,
+                        place,
+                        {old.median()},
+                        {now.median()},
+                        {now.median() > old.median() ? Ruling::regression : Ruling::none}});
   }
 
   std::string place_of(NodeId id) const {
     return id == kRoot ? "(whole run)" : joined(joint_.path_to(id), " / ");
   }
 
-  void add_time(What what, NodeId id, const TimeEvidence& evidence) {
+  void add_time(What what, const char* name, NodeId id, Basis basis, const TimeEvidence& evidence) {
     const Judgement judgement = judge_time(evidence, tolerance_);
-    if (judgement.verdict == Ruling::none && !judgement.is_improvement) return;
-    changes_.push_back(
-        {what, place_of(id), evidence.before.median(), evidence.after.median(), judgement,
-         what == What::time ? joint_[id].estimated : joint_[id].device.estimated, id});
-  }
-
-  /// For what the compiler decides: it has no noise, and the time says whether it matters.
-  void add_any_change(What what, NodeId id, const Readings& old, const Readings& now) {
-    if (!old.empty() && !now.empty() && old.median() != now.median())
-      changes_.push_back({what, place_of(id), old.median(), now.median(), {}, false, id});
+    if (basis == Basis::unknown || !judgement.is_worth_listing()) return;
+    changes_.push_back({what,
+                        name,
+                        Unit::time,
+                        place_of(id),
+                        {evidence.before.median(), basis},
+                        {evidence.after.median(), basis},
+                        judgement,
+                        id});
   }
 
   void compare_node(NodeId id) {
     const NodeReadings& old = before_.nodes[id];
     const NodeReadings& now = after_.nodes[id];
-    const bool is_transfer = joint_[id].copy && joint_[id].copy->type == CopyType::transfer;
-    if (is_transfer && differs(old.bytes, now.bytes, kTinyBytes))
-      add_size(What::bytes_copied, place_of(id), old.bytes, now.bytes);
-    if (old.calls.empty() || now.calls.empty()) {
-      const Side& other = old.calls.empty() ? before_ : after_;
-      const bool is_outermost = !other.nodes[joint_[id].parent].calls.empty();
-      if (is_outermost)
-        changes_.push_back({old.calls.empty() ? What::added : What::removed,
-                            place_of(id),
-                            old.time.median(),
-                            now.time.median(),
-                            {}});
-      return;
+    if (joint_[id].copy && joint_[id].copy->type == CopyType::transfer)
+      add_size(What::bytes_copied, "bytes copied", place_of(id), old.bytes, now.bytes);
+    if (const bool is_new = old.calls.empty(); is_new || now.calls.empty()) {
+      const bool is_outermost = !(is_new ? before_ : after_).nodes[joint_[id].parent].calls.empty();
+      if (!is_outermost) return;
+      return changes_.push_back({is_new ? What::added : What::removed,
+                                 is_new ? "new" : "gone",
+                                 Unit::time,
+                                 place_of(id),
+                                 {old.time.median(), old.basis},
+                                 {now.time.median(), now.basis}});
     }
     // Repeated runs show the error of sampling in their spread.
-    const bool has_spread = old.time.size() > 1 && now.time.size() > 1;
-    const double margin = has_spread ? 0 : std::hypot(old.margin.least(), now.margin.least());
-    add_time(What::time, id,
+    const auto least_change = [&](const Readings& a, const Readings& b) {
+      return a.size() > 1 && b.size() > 1 ? tiny_
+                                          : std::max(tiny_, std::hypot(a.least(), b.least()));
+    };
+    add_time(What::time, "time", id, std::max(old.basis, now.basis),
              {old.time, now.time, before_.displaced, after_.displaced, run_time(),
-              std::max(tiny_, margin), steady_[id]});
-    const double device_margin =
-        has_spread ? 0 : std::hypot(old.device_margin.least(), now.device_margin.least());
-    if (old.device_time.least() > 0 &&
-        !(now.device_time.least() == 0 && joint_[id].device.estimated))
-      add_time(What::device_time, id,
+              least_change(old.margin, now.margin), steady_[id]});
+    if (old.device_time.least() > 0) {
+      add_time(What::device_time, "device time", id, std::max(old.device_basis, now.device_basis),
                {old.device_time,
                 now.device_time,
                 {},
                 {},
                 run_time(),
-                std::max(tiny_, device_margin),
+                least_change(old.device_margin, now.device_margin),
                 std::nullopt});
-    add_any_change(What::registers, id, old.registers, now.registers);
-    add_any_change(What::local_memory, id, old.local_bytes, now.local_bytes);
-    add_any_change(What::occupancy, id, old.occupancy, now.occupancy);
+    }
     if (differs(old.calls, now.calls, 0))
-      changes_.push_back({What::calls, place_of(id), old.calls.median(), now.calls.median(), {}});
+      changes_.push_back({What::calls,
+                          "calls",
+                          Unit::count,
+                          place_of(id),
+                          {old.calls.median()},
+                          {now.calls.median()}});
+  }
+
+  void compare_peaks(std::vector<std::string>& notes) {
+    if (!before_.has_all_allocations || !after_.has_all_allocations)
+      return notes.push_back(
+          "The peaks of memory were not compared, since a side missed allocations or frees.");
+    for (const auto& [space, peak] : after_.peaks) before_.peaks[space];
+    for (const auto& [space, peak] : before_.peaks)
+      add_size(What::peak_memory, "peak memory", space, peak, after_.peaks[space]);
+  }
+
+  void compare_measures(std::vector<std::string>& notes) {
+    for (const auto& [key, it] : after_.measures) before_.measures[key];
+    std::vector<std::string> unmatched;
+    for (auto& [key, old] : before_.measures) {
+      MeasureReadings& now = after_.measures[key];
+      if (old.runs == 0 || now.runs == 0 || std::max(old.basis, now.basis) == Basis::unknown) {
+        unmatched.push_back(key);
+        continue;
+      }
+      double largest = 0;
+      for (const auto& [id, values] : now.by_node) old.by_node[id];
+      for (const auto& [id, values] : old.by_node)
+        largest = std::max(largest, std::abs(values.median()));
+      for (const auto& [id, values] : old.by_node)
+        compare_measure(id, old, now, kTinyShare * largest);
+    }
+    if (!unmatched.empty())
+      notes.push_back(
+          formatted("Not compared, since only one side has them: {}.", joined(unmatched, ", ")));
+  }
+
+  void compare_measure(NodeId id, MeasureReadings& before, MeasureReadings& after, double tiny) {
+    const Measure& measure = after.measure;
+    Readings& old = before.by_node[id];
+    Readings& now = after.by_node[id];
+    if (before_.nodes[id].calls.empty() || after_.nodes[id].calls.empty()) return;
+    if (measure.scope == Scope::self && measure.combine == Combine::sum) {
+      while (old.size() < before.runs) old.add(0);
+      while (now.size() < after.runs) now.add(0);
+    }
+    if (old.empty() || now.empty() || old.median() == now.median()) return;
+    if (measure.unit == Unit::time) tiny = std::max(tiny, tiny_);
+    Judgement judgement;
+    if (measure.judge == Judge::noisy) {
+      judgement = judge_time({old, now, {}, {}, 0, tiny, 0.0}, tolerance_);
+      if (!judgement.is_worth_listing()) return;
+    } else if (measure.judge == Judge::exact) {
+      if (differs(old, now, 0) && now.median() > old.median())
+        judgement.verdict = Ruling::regression;
+    } else if (!differs(old, now, tiny) && !is_a_setting(measure, id)) {
+      return;
+    }
+    changes_.push_back({What::measure,
+                        measure.key,
+                        measure.unit,
+                        place_of(id),
+                        {old.median(), before.basis},
+                        {now.median(), after.basis},
+                        judgement,
+                        id});
+  }
+
+  /// Such as a kernel's registers: the least change is news.
+  static bool is_a_setting(const Measure& measure, NodeId id) {
+    return measure.scope == Scope::property && measure.combine != Combine::mean && id != kRoot;
   }
 
   CallTree joint_;
@@ -303,8 +407,9 @@ Comparison compare(const std::vector<Program>& before, const std::vector<Program
                    double tolerance) {
   Changes changes(before, after, tolerance);
   Comparison comparison{
-      joined(after.back().command, " "), before.size(),    after.size(),   tolerance,
-      other_differences(before, after),  changes.totals(), changes.list(), changes.paths()};
+      joined(after.back().command, " "), before.size(),    after.size(), tolerance,
+      other_differences(before, after),  changes.totals(), {},           changes.paths()};
+  comparison.changes = changes.list(comparison.notes);
   if (const double share = changes.displaced_share(); share > 0.05) {
     comparison.notes.push_back(
         formatted("The machine was busy: other programs had the cores for {} of a run.",

@@ -1,7 +1,6 @@
 // What changed between two sets of runs of a program. docs/kp.md explains the verdicts.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,29 +18,20 @@ struct Change {
     calls,
     bytes_copied,
     peak_memory,
-    registers,
-    local_memory,
-    occupancy,
+    measure,
     added,
     removed
   };
 
   What what;
+  std::string name;  ///< Such as `device time`; a Measure's key.
+  Unit unit;
   std::string place;  ///< A call path or a memory space.
-  double before;      ///< For one rank; seconds for a node that was added or removed.
-  double after;
-  Judgement judgement;
-  bool is_estimate = false;
-  std::optional<NodeId> node = {};  ///< In the comparison's `paths`; set for times.
+  Amount before;      ///< For one rank; seconds for a node that was added or removed.
+  Amount after;
+  Judgement judgement = {};
+  std::optional<NodeId> node = {};  ///< In the comparison's `paths`.
 };
-
-inline std::string_view name_of(Change::What what) {
-  constexpr std::array kNames{"time",        "device time", "calls",        "bytes copied",
-                              "peak memory", "registers",   "local memory", "occupancy",
-                              "new",         "gone"};
-  static_assert(kNames.size() == static_cast<std::size_t>(Change::What::removed) + 1);
-  return kNames.at(static_cast<std::size_t>(what));
-}
 
 /// By how much of `before` it grew; nothing where that is zero or either is unknown.
 std::optional<double> growth_of(const Amount& before, const Amount& after);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "figures/account.hpp"
 #include "figures/memory_use.hpp"
 #include "figures/mpi_time.hpp"
 #include "figures/ranking.hpp"
@@ -20,15 +19,12 @@ struct Entry {
   const ViewGroup* views = nullptr;
 };
 
-/// Polls and waits come as often as timing has it, and each receive is some rank's send.
 bool is_counted(const Node& node, Counted what) {
   if (what == Counted::fences) return node.kind == Kind::fence;
   if (what == Counted::copies) return node.kind == Kind::copy;
   if (what == Counted::kernels) return is_kernel(node.kind);
-  if (what != Counted::messages) return false;
-  const mpi::Role role = mpi_role_of(node).value_or(mpi::Role::poll);
-  return role == mpi::Role::send || role == mpi::Role::exchange || role == mpi::Role::collective ||
-         role == mpi::Role::one_sided || role == mpi::Role::start;
+  const mpi::Call* call = is_mpi(node) ? mpi::call_named(node.name) : nullptr;
+  return what == Counted::messages && call != nullptr && call->is_a_message();
 }
 
 std::vector<Entry> entries_of(const Profile& profile, Counted what) {
@@ -59,40 +55,11 @@ Tally total_of(const Program& run, Counted what) {
   return total;
 }
 
-std::string why_messages_are_unknown(const Profile& profile) {
-  if (!profile.has_mpi) return unmeasured_parts(profile)[Part::mpi_wait];
-  for (NodeId id = 1; id < profile.tree.size(); ++id) {
-    const Node& node = profile.tree[id];
-    if (is_counted(node, Counted::messages) && !knows_bytes(node))
-      return formatted("what {} sent is not known", node.name);
-  }
-  return {};
-}
-
-bool has_lost(const Profile& profile, Counted what) {
-  const KindSet kinds = what == Counted::kernels       ? kKernels
-                        : what == Counted::copies      ? kCopies
-                        : what == Counted::fences      ? kFences
-                        : what == Counted::allocations ? kMemory
-                                                       : 0;
-  return profile.missed && (profile.missed->lost & kinds) != 0;
-}
-
-std::string why_not_recorded(const Profile& profile, Counted what) {
-  if (has_lost(profile, what)) return "the program kept some of them from the tools";
-  if (what == Counted::fences && reports_no_fences(profile)) return "Kokkos 3.4 reports no fences";
-  if (what == Counted::fences && profile.sampled) return "the sampler holds back fences";
-  if (what == Counted::messages) return why_messages_are_unknown(profile);
-  if (what == Counted::allocations && MemoryUse(profile).misses_allocations)
-    return "some allocations were not seen";
-  return {};
-}
-
-std::string why_not_recorded(const Repeats& runs, Counted what) {
-  for (const Program& run : runs) {
-    if (std::string why = why_not_recorded(*run.profile, what); !why.empty()) return why;
-  }
-  return {};
+/// The names of the counts are their keys in a profile's coverage.
+Coverage worst_coverage(const Repeats& runs, Counted what) {
+  Coverage worst;
+  for (const Program& run : runs) worst.merge(run.profile->coverage_of(std::string(name_of(what))));
+  return worst;
 }
 
 std::string why_not_comparable(const Repeats& before, const Repeats& after) {
@@ -148,13 +115,11 @@ std::vector<CountCheck::Place> places_that_grew(const Profile& before, const Pro
 CountCheck check_count(Counted what, const Repeats& before, const Repeats& after) {
   CountCheck check{what, why_not_comparable(before, after), true, {}, {}, false, {}};
   if (!check.why_unknown.empty()) return check;
-  const std::string why_not_before = why_not_recorded(before, what);
-  const std::string why_not_after = why_not_recorded(after, what);
-  check.why_unknown = why_not_after.empty() ? why_not_before : why_not_after;
-  check.is_missed = why_not_before.empty() != why_not_after.empty() ||
-                    has_lost(*after[0].profile, what) ||
-                    (!why_not_after.empty() && what == Counted::messages &&
-                     (after[0].rank_count > 1 || after[0].profile->has_mpi));
+  const Coverage old = worst_coverage(before, what);
+  const Coverage now = worst_coverage(after, what);
+  if (!old.is_exact() || !now.is_exact()) check.why_unknown = now.is_exact() ? old.why : now.why;
+  check.is_missed = old.is_exact() != now.is_exact() || now.basis == Basis::estimated ||
+                    (!now.is_exact() && what == Counted::messages && after[0].rank_count > 1);
   if (!check.why_unknown.empty()) return check;
 
   const auto extreme_of = [&](const Repeats& runs, bool is_most) {

@@ -5,6 +5,7 @@
 
 #include "figures/report.hpp"
 #include "render/names.hpp"
+#include "render/units.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -23,6 +24,9 @@ void add_scaled(Totals& ours, const Totals& other, double factor) {
   add(ours.time, other.time);
   add(ours.tool_time, other.tool_time);
   add(ours.device.time, other.device.time);
+  for (const auto& [key, theirs] : other.metrics) {
+    if (theirs.combine == Combine::sum) ours.metrics[key].value += factor * theirs.value;
+  }
   for (SizeClass& size : ours.sizes) {
     for (const SizeClass& theirs : other.sizes) {
       if (theirs.bits != size.bits) continue;
@@ -59,8 +63,10 @@ void scale_to_second(CallTree& first, const CallTree& second, const std::vector<
   for (NodeId id = first.size(); id-- > 0;) {
     Node& node = first[id];
     const Node& later = second[in_second[id]];
-    scale_by(node, later.calls > 0 ? factor : 0);
-    if (later.calls == 0 && later.time > 0) {  // It is open all the while.
+    const bool is_always_open = later.calls == 0 && later.time > 0;
+    scale_by(node, later.calls > 0 || is_always_open ? factor : 0);
+    if (is_always_open) {
+      node.calls = 0;
       node.time = below[id] + factor * std::max(recurring_self[id], 0.0);
       node.tool_time = later.tool_time;
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "support/recording/student.hpp"
 
@@ -107,23 +106,6 @@ class Question {
 };
 
 }  // namespace
-
-void Readings::add(double value) {
-  values_.insert(std::upper_bound(values_.begin(), values_.end(), value), value);
-}
-
-double Readings::mean() const {
-  return empty()
-             ? 0
-             : std::accumulate(values_.begin(), values_.end(), 0.0) / static_cast<double>(size());
-}
-
-double Readings::squared_deviations() const {
-  const double centre = mean();
-  double sum = 0;
-  for (const double value : values_) sum += (value - centre) * (value - centre);
-  return sum;
-}
 
 Judgement judge_time(const TimeEvidence& evidence, double tolerance) {
   Judgement judgement;

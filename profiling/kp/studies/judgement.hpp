@@ -3,26 +3,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
+#include "figures/readings.hpp"
 
 namespace kp {
-
-/// One figure over the runs of a side.
-class Readings {
- public:
-  void add(double value);
-  std::size_t size() const { return values_.size(); }
-  bool empty() const { return values_.empty(); }
-  double least() const { return empty() ? 0 : values_.front(); }
-  double most() const { return empty() ? 0 : values_.back(); }
-  /// The lower of two middle ones, since noise only adds.
-  double median() const { return empty() ? 0 : values_[(values_.size() - 1) / 2]; }
-  double mean() const;
-  double squared_deviations() const;
-
- private:
-  std::vector<double> values_;
-};
 
 enum class Ruling : std::uint8_t { none, too_noisy, regression };
 
@@ -32,6 +15,8 @@ struct Judgement {
   /// From the least run to the greatest, on the side where that is more; 0 with one run a side.
   double spread = 0;
   std::size_t runs_needed = 0;  ///< On each side, for a verdict.
+
+  bool is_worth_listing() const { return verdict != Ruling::none || is_improvement; }
 };
 
 struct TimeEvidence {

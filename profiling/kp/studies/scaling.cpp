@@ -8,6 +8,7 @@
 #include "figures/ranking.hpp"
 #include "figures/report.hpp"
 #include "render/names.hpp"
+#include "render/units.hpp"
 #include "runtime/base/text.hpp"
 #include "studies/scaling_runs.hpp"
 
@@ -16,10 +17,11 @@ namespace {
 
 /// A path's seconds in one run.
 struct PlaceTimes {
-  Amount time{0, Amount::Basis::unknown};
+  Amount time = kUnknown;
   double own = 0;          // On the rank where that is most.
   double own_on_each = 0;  // On the one where it is least.
   double in_mpi = 0;
+  Measurements measured = {};
 };
 
 // A region that only one rank works in scales perfectly in the mean, so the slowest rank counts.
@@ -27,8 +29,9 @@ struct PlaceTimes {
 std::vector<PlaceTimes> times_by_node(const Profile& profile) {
   const CallTree& tree = profile.tree;
   const std::size_t ranks = profile.ranks.size();
-  const std::vector<double> self = tree.self_times();
-  const std::size_t gpus_of_a_rank = std::max<std::size_t>(run_size_of(profile).gpus / ranks, 1);
+  const std::size_t gpus_of_a_rank =
+      std::max<std::size_t>(run_size_of(profile).gpus.value_or(0) / ranks, 1);
+  const std::vector<Metrics> metrics = inclusive_metrics(profile);
   std::vector<PlaceTimes> times(tree.size());
   for (NodeId id = tree.size(); id-- > 0;) {
     const Node& node = tree[id];
@@ -39,13 +42,11 @@ std::vector<PlaceTimes> times_by_node(const Profile& profile) {
     const double on_device =
         is_kernel(node.kind) ? node.rank_device.max / static_cast<double>(gpus) : 0;
     it.time = {on_device > 0 ? on_device : node.rank_time.max,
-               !(on_device > 0 ? node.device.estimated : node.estimated)
-                   ? Amount::Basis::measured
-                   : Amount::Basis::estimated};
+               basis_of(on_device == 0 && node.never_sampled(),
+                        on_device > 0 ? node.device.estimated : node.estimated)};
+    it.measured = {profile, metrics[id], node.estimated};
     if (is_region) {
-      const Spread own = node.rank_self.ranks > 0
-                             ? node.rank_self
-                             : Spread::of(self[id] / static_cast<double>(ranks), 0);
+      const Spread& own = node.rank_self;
       it.own = std::min(it.own + own.max, it.time.value);
       it.own_on_each += own.min_over(ranks);
       continue;
@@ -104,7 +105,7 @@ struct Ideal {
   Gain gain(const Amount& base, const Amount& time) const {
     const bool is_known = base.is_known() && time.is_known() && time.value > 0;
     const Amount efficiency{ratio(time_for(base.value), time.value),
-                            is_known ? std::max(base.basis, time.basis) : Amount::Basis::unknown};
+                            is_known ? std::max(base.basis, time.basis) : Basis::unknown};
     return {time,
             {efficiency.value * growth, efficiency.basis},
             efficiency,
@@ -165,8 +166,10 @@ std::string RunSize::text() const {
   const auto count = [](int number, const char* noun) {
     return counted(static_cast<std::size_t>(number), noun);
   };
-  if (gpus > 0)
-    return gpus == ranks ? count(gpus, "GPU") : count(gpus, "GPU") + " of " + count(ranks, "rank");
+  if (gpus == ranks) return count(ranks, "GPU");
+  if (gpus > ranks) return count(*gpus, "GPU") + " of " + count(ranks, "rank");
+  if (!is_on_cores)
+    return count(ranks, "rank") + (gpus > 0 ? " sharing " + count(*gpus, "card") : "");
   if (ranks == 1) return threads == 1 ? "1 core" : count(threads, "thread");
   return threads == 1 ? count(ranks, "rank")
                       : count(ranks, "rank") + " x " + count(threads, "thread");
@@ -200,8 +203,10 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
                                        0,
                                        {}});
     divide_loss(point, base, run, ideal);
+    point.whole.measured = times[i][0].measured.all();
+    measures.insert(run.measures.begin(), run.measures.end());
     // Where MPI was not measured, what only some ranks spend beyond the smallest run is a wait.
-    const bool hides_waits = !is_weak && !run.has_mpi && i > 0;
+    const bool hides_waits = !is_weak && !run.knows(key::kMpiCalls) && i > 0;
     for (std::size_t place = 0; place < places.size(); ++place) {
       const PlaceTimes& old = times.front()[place];
       const PlaceTimes& now = times[i][place];
@@ -209,6 +214,7 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
           hides_waits ? std::min(now.own, std::max(old.own, now.own_on_each)) : now.own;
       point.places.emplace_back(ideal.gain(old.time, now.time)).loss =
           own - ideal.time_for(old.own);
+      if (place > 0) point.places.back().measured = now.measured.all();
       point.places.back().loss_in_mpi = now.in_mpi - ideal.time_for(old.in_mpi);
     }
   }

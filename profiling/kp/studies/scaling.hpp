@@ -13,11 +13,15 @@ namespace kp {
 
 struct RunSize {
   int ranks = 1;
-  int threads = 1;  ///< Of each rank.
-  int gpus = 0;     ///< In all.
+  int threads = 1;              ///< Of each rank.
+  std::optional<int> gpus = 0;  ///< In all; unknown where ranks may or may not share a card.
+  bool is_on_cores = true;      ///< Its kernels have a back end whose threads are known.
 
+  bool has_gpus() const { return gpus != 0; }
   /// What the time should fall in proportion to.
-  double workers() const { return gpus > 0 ? gpus : static_cast<double>(ranks) * threads; }
+  double workers() const {
+    return std::max<double>(gpus.value_or(0), static_cast<double>(ranks) * threads);
+  }
   /// Such as `4 ranks x 2 threads`.
   std::string text() const;
 };
@@ -30,7 +34,8 @@ struct Gain {
   /// The seconds beyond perfect scaling. A region's are without its inner regions, and without
   /// what a rank spends in MPI beyond the quickest.
   double loss = 0;
-  double loss_in_mpi = 0;  ///< Of a region's, the part in MPI's calls.
+  double loss_in_mpi = 0;                       ///< Of a region's, the part in MPI's calls.
+  std::map<std::string, Amount> measured = {};  ///< By the key of their Measure, per rank.
 };
 
 struct ScalePoint {
@@ -62,6 +67,7 @@ struct Scaling {
   std::vector<std::string> notes;
   std::vector<ScalePoint> points;  ///< The smallest first.
   std::vector<ScalePlace> places;
+  std::map<std::string, Measure> measures;  ///< Those of any size.
   std::vector<std::size_t> worst_first;     ///< The places, by their loss at the largest size.
   std::optional<std::size_t> worst_region;  ///< None if the run scales well.
   std::string verdict;

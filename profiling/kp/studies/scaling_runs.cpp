@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "figures/trends.hpp"
+#include "render/units.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
@@ -41,7 +42,7 @@ void refuse_unless_comparable(const std::vector<RunsOfASize>& sizes, bool has_le
         has_left_some_out ? "complete " : "", sizes.front().size.text()));
   }
   for (const RunsOfASize& it : sizes) {
-    if ((it.size.gpus > 0) != (sizes.front().size.gpus > 0))
+    if (it.size.has_gpus() != sizes.front().size.has_gpus())
       throw std::runtime_error(
           "some of these runs are on GPUs and some are not, so they have no size in common");
     std::set<std::string> arguments;
@@ -64,7 +65,11 @@ void note_what_misleads(const std::vector<RunsOfASize>& sizes, bool is_weak,
     const Profile& run = it.median();
     arguments.insert(arguments_of(*it.runs.front()));
     timings.insert(run.timing);
-    hides_mpi = hides_mpi || (it.size.ranks > 1 && !run.has_mpi);
+    hides_mpi = hides_mpi || (it.size.ranks > 1 && !run.knows(key::kMpiCalls));
+    if (it.size.has_gpus() && it.size.gpus < it.size.ranks) {
+      notes.push_back(formatted("On {}, ranks {} a GPU, so the size counts the ranks.",
+                                it.size.text(), it.size.gpus ? "share" : "may share"));
+    }
     const double displaced = ratio(time_without_core(run).value_or(0), wall_time_of(run));
     if (displaced > 0.05) {
       notes.push_back(
@@ -86,14 +91,23 @@ void note_what_misleads(const std::vector<RunsOfASize>& sizes, bool is_weak,
 }  // namespace
 
 RunSize run_size_of(const Profile& profile) {
-  RunSize size{static_cast<int>(profile.ranks.size()), 1, 0};
-  const bool is_on_gpus = uses_a_device(profile);
+  RunSize size{static_cast<int>(profile.ranks.size()), 1, 0, !uses_a_device(profile)};
   for (const RankProfile& rank : profile.ranks) {
-    size.threads = std::max(size.threads, rank.threads);
-    const auto gpus = std::count_if(rank.devices.begin(), rank.devices.end(), is_a_device);
-    if (is_on_gpus) size.gpus += std::max(static_cast<int>(gpus), 1);
+    if (size.is_on_cores) size.threads = std::max(size.threads, rank.threads);
   }
-  if (is_on_gpus) size.threads = 1;
+  if (!uses_a_gpu(profile)) return size;
+  std::set<std::pair<std::string_view, std::string_view>> cards;
+  bool is_certain = true;
+  for (const RankProfile& rank : profile.ranks) {
+    for (const std::string& card : rank.gpus) cards.emplace(rank.host, card);
+    if (!rank.gpus.empty()) continue;
+    // A launcher may show each rank another card under the same number.
+    for (const std::string& device : rank.devices) {
+      if (is_a_gpu(device) && !cards.emplace(rank.host, device).second) is_certain = false;
+    }
+  }
+  size.gpus =
+      is_certain && !cards.empty() ? std::optional(static_cast<int>(cards.size())) : std::nullopt;
   return size;
 }
 

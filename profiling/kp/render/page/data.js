@@ -4,7 +4,8 @@
 /**
  * @typedef {{name: string, fullName?: string, source?: string, node?: number, isRest?: boolean,
  *   values: (number | null)[], texts: string[]}} Row
- * @typedef {{title: string, nameHeading: string, headings: string[], isByLabel?: boolean, rows: Row[]}} Table
+ * @typedef {{title: string, nameHeading: string, headings: string[], isByLabel?: boolean, isInPanel?: boolean,
+ *   rows: Row[]}} Table
  * @typedef {{x: number, y: number, range?: number[], text: string}} PlotPoint
  * @typedef {{title: string, xTitle: string, xTicks: [number, string][], yTicks: [number, string][],
  *   lines: {name: string, style: string, points: PlotPoint[]}[]}} Plot
@@ -20,20 +21,15 @@
  *
  * @typedef {{title: string, stake: string, evidence: string, source: string, cure: string,
  *   nodes: number[]}} Finding
- * @typedef {{plot: Plot, views: Table}} Space
- * @typedef {{legend: string, scale: string, groups: {name: string, width: number, parts: Part[]}[],
- *   exchanges: {from: number, to: number, strength: number, text: string}[]}} RankMaps
- * @typedef {{command: string, headline: string[], notes: string[], account: Part[],
- *   findings: Finding[], remarks: Finding[], graph: Graph, trends: number[],
- *   kernels: Table[], sourceAdvice: string, regions: Table[], regionsByRank: Table[], hot: Table[],
- *   gpu: Table[], roofline: RooflinePoint[], memory: string, spaces: Space[], leaks: Table[],
- *   transfers: {from: string, to: string, bytes: string}[], copies: Table[],
- *   further: Table[], mpi: Table[], peers: Table[], rankMaps: RankMaps, ranks: Table[]}} Program
+ * @typedef {{name: string, width: number, parts: Part[]}} Bar
+ * @typedef {{scale: string, names: string[], cells: {from: number, to: number, strength: number, text: string}[]}} Exchanges
+ * @typedef {{from: string, to: string, bytes: string}} Transfer
  *
- * A diff or a scaling study.
- * @typedef {{type: string, text: string, table?: Table}} Block
- * @typedef {{command: string, lead: Block[], blocks: Block[], plots: Plot[], graph?: Graph}} Study
+ * A figure has one of its keys. A report, a diff and a scaling study are each a list of blocks.
+ * @typedef {{graph?: Graph, card?: Finding, account?: Part[], trends?: number[], plot?: Plot, plots?: Plot[],
+ *   roofline?: RooflinePoint[], transfers?: Transfer[], bars?: Bar[], exchanges?: Exchanges}} Figure
+ * @typedef {{type: string, text: string, id?: string, table?: Table, figure?: Figure}} Block
  */
 
-/** @type {(Program | Study)[]} */
-const programs = JSON.parse(byId("data").textContent ?? "");
+/** @type {Block[][]} */
+const documents = JSON.parse(byId("data").textContent ?? "");

@@ -16,21 +16,21 @@ function accountBar(parts, width) {
   return bar;
 }
 
-/** @param {RankMaps} maps */
-function rankAccounts({ groups }) {
+/** @param {Bar[]} groups */
+function rankAccounts(groups) {
   const rows = groups.flatMap(({ name, width, parts }) => [element("span", "", name), accountBar(parts, width)]);
   return element("div", groups.length > 16 ? "rank-bars dense" : "rank-bars", ...rows);
 }
 
-/** @param {RankMaps} maps */
-function exchangeMap({ groups, exchanges }) {
+/** @param {Exchanges} exchanges */
+function exchangeMap({ names: groups, cells: exchanges }) {
   const [margin, size] = [110, 440];
   const cell = size / groups.length;
   const every = groups.length > 16 ? 8 : 1;
   const cells = exchanges.map(({ from, to, strength, text }) =>
     shape("rect", { x: margin + to * cell, y: margin + from * cell, width: cell, height: cell, "fill-opacity": 0.15 + 0.85 * strength }, shape("title", {}, text)),
   );
-  const names = groups.flatMap(({ name }, index) => {
+  const names = groups.flatMap((name, index) => {
     const middle = margin + (index + 0.5) * cell + 4;
     const atSide = shape("text", { x: margin - 6, y: middle, "text-anchor": "end" }, name);
     return index % every === 0 ? [atSide, shape("text", { transform: `translate(${middle},${margin - 6}) rotate(-90)` }, name)] : [];
@@ -42,14 +42,4 @@ function exchangeMap({ groups, exchanges }) {
     ...cells,
     ...names,
   );
-}
-
-/** @param {Program} program */
-function showRanks({ rankMaps, ranks, peers }) {
-  const content = rankMaps.groups.length > 0 ? [element("p", "hint", rankMaps.legend), rankAccounts(rankMaps)] : [];
-  if (rankMaps.exchanges.length > 0) {
-    content.push(element("h3", "", "Who sends to whom"), element("p", "hint", rankMaps.scale));
-    content.push(element("div", "pair", exchangeMap(rankMaps), ...peers.map((table) => sortableTable(table))));
-  }
-  fillSection("ranks", "Ranks", [...content, ...ranks.map((table) => sortableTable(table))]);
 }

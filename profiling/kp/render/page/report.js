@@ -1,11 +1,4 @@
-// Fills in the sections of a program's report.
-
-/** @param {Program} program */
-function showHeadline({ headline, account, notes }) {
-  byId("headline").replaceChildren(...headline.map((line) => element("p", "", line)));
-  byId("notes").replaceChildren(...notes.map((note) => element("li", "", note)));
-  byId("account").replaceChildren(accountBar(account, 1), legend(account.filter(({ share }) => share > 0)));
-}
+// Draws the blocks of a document.
 
 /** @type {(finding: Finding, paths: Paths) => HTMLElement} */
 function findingCard({ title, stake, evidence, source, cure, nodes }, paths) {
@@ -34,11 +27,10 @@ function trendPlots(trends, paths) {
     paths.follow((selected) => figure.classList.toggle("selected", selected === id));
     return [figure];
   });
-  const hint = "The line is the mean time per call, and the band goes from the quickest call to the slowest. Spikes are cut off at the top.";
-  return figures.length > 0 ? [element("p", "hint", hint), element("div", "plots", ...figures)] : [];
+  return [element("div", "plots", ...figures)];
 }
 
-/** @param {Program["transfers"]} transfers */
+/** @param {Transfer[]} transfers */
 function transferMatrix(transfers) {
   const spaces = [...new Set(transfers.flatMap(({ from, to }) => [from, to]))];
   const matrix = element("table", "", element("tr", "", element("th", "text", "From \\ to"), ...spaces.map((to) => element("th", "", to))));
@@ -49,34 +41,24 @@ function transferMatrix(transfers) {
   return element("div", "pair", matrix);
 }
 
-/** @type {(program: Program, paths: Paths) => void} */
-function showProgram(program, paths) {
-  const { findings, remarks, transfers, sourceAdvice } = program;
-  /** @type {Table[]} Each of these also shows its rows of the selected path in the panel. */
-  const inPanel = [];
-  /** @param {Table} table */
-  const plain = (table) => sortableTable(table, paths);
-  /** @param {Table} table */
-  const titled = (table) => element("div", "", element("h3", "", table.title), plain(table));
-  /** @param {Table} table */
-  const detailed = (table) => (inPanel.push(table), titled(table));
-  /** @param {Finding} finding */
-  const card = (finding) => findingCard(finding, paths);
-  /** @param {Space} space */
-  const peak = ({ plot, views }) => (inPanel.push(views), [element("h3", "", views.title), element("div", "pair", plotFigure(plot), plain(views))]);
+/** @type {(figure: Figure, paths?: Paths) => Node[]} */
+function figureElements({ graph, card, account, trends, plot, plots, roofline: points, transfers, bars, exchanges }, paths) {
+  if (graph) return [];
+  if (card && paths) return [findingCard(card, paths)];
+  if (account) return [accountBar(account, 1), legend(account)];
+  if (trends && paths) return trendPlots(trends, paths);
+  if (plot) return [plotFigure(plot)];
+  if (plots) return [element("div", "plots large", ...plots.map((it) => plotFigure(it)))];
+  if (points) return roofline(points);
+  if (transfers?.length) return [transferMatrix(transfers)];
+  if (bars) return [rankAccounts(bars)];
+  return exchanges?.cells.length ? [element("div", "", element("p", "hint", exchanges.scale), exchangeMap(exchanges))] : [];
+}
 
-  showHeadline(program);
-  fillSection("findings", "Findings", findings.length > 0 ? findings.map(card) : [element("p", "", "None.")]);
-  fillSection("remarks", "Remarks, which claim no time", remarks.map(card));
-  fillSection("trends", "Over the run", trendPlots(program.trends, paths));
-  fillSection("kernels", "Kernels", [...program.kernels.map(plain), ...(sourceAdvice ? [element("p", "cure", sourceAdvice)] : [])]);
-  fillSection("gpu", "On the GPU", [...roofline(program.roofline), ...program.gpu.map(detailed)]);
-  fillSection("regions", "Regions", [...program.regions.map(plain), ...program.regionsByRank.map(titled)]);
-  fillSection("hot", "Hot spots", program.hot.map(detailed));
-  fillSection("mpi", "MPI", program.mpi.map(titled));
-  fillSection("memory", "Memory", [element("p", "", program.memory), ...program.spaces.flatMap(peak), ...program.leaks.map(detailed)]);
-  fillSection("copies", "Copies", [...(transfers.length > 0 ? [transferMatrix(transfers)] : []), ...program.copies.map(titled)]);
-  fillSection("further", "Sections and metrics", program.further.map(titled));
-  showRanks(program);
-  offerPanel(paths, inPanel, [...findings, ...remarks]);
+/** @type {(block: Block, paths?: Paths) => Node[]} */
+function blockElements({ type, text, table, figure }, paths) {
+  const figures = figure ? figureElements(figure, paths) : [];
+  if (!table) return figure ? figures : [type === "heading" ? element("h2", "", text) : element("p", type, text)];
+  const rows = sortableTable(table, paths);
+  return [...(table.title ? [element("h3", "", table.title)] : []), figures.length > 0 ? element("div", "pair", ...figures, rows) : rows];
 }

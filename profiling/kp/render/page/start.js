@@ -1,18 +1,28 @@
 // Shows one of the page's programs, diffs or scaling studies at a time.
 
-/** @type {(block: Block, paths?: Paths) => Node} */
-function blockElement({ type, text, table }, paths) {
-  if (table) return sortableTable(table, paths);
-  return type === "heading" ? element("h2", "", text) : element("p", type, text);
+/**
+ * The header has places for some sections. Any other is made when something goes into it.
+ * @type {(blocks: Block[], paths?: Paths) => void}
+ */
+function showBlocks(blocks, paths) {
+  const main = byId("main");
+  for (const section of main.querySelectorAll(":scope > section:not(#flame)")) section.remove();
+  for (const id of ["headline", "account", "notes"]) byId(id).replaceChildren();
+  let [id, title] = ["headline", ""];
+  for (const block of blocks) {
+    if (block.id) [id, title] = [block.id, block.text];
+    if (block.figure?.graph) main.append(byId("flame"));
+    const content = block.id || block.type === "title" ? [] : blockElements(block, paths);
+    if (content.length > 0 && !byId(id)) {
+      const section = element("section", "", ...(title && block.type !== "heading" ? [element("h2", "", title)] : []));
+      main.append(Object.assign(section, { id }));
+    }
+    byId(id)?.append(...content);
+  }
 }
 
-/** @type {(study: Study, paths?: Paths) => void} */
-function showStudy({ lead, blocks, plots }, paths) {
-  byId("headline").replaceChildren(...lead.map((block) => blockElement(block)));
-  byId("study").replaceChildren(element("div", "plots large", ...plots.map((plot) => plotFigure(plot))), ...blocks.map((block) => blockElement(block, paths)));
-  byId("study").hidden = false;
-  if (paths) offerPanel(paths, [], []);
-}
+/** @param {Block[]} blocks */
+const titleOf = (blocks) => blocks.find(({ type }) => type === "title")?.text ?? "";
 
 function showContents() {
   const links = [...document.querySelectorAll("main > section:not([hidden], #study)")].map((section) =>
@@ -27,18 +37,17 @@ function showContents() {
 
 /** @param {number} index */
 function show(index) {
-  const content = programs[index];
-  document.title = `${content.command} - Kokkos Tools`;
-  byId("command").textContent = content.command;
-  for (const section of document.querySelectorAll("main > section")) section.toggleAttribute("hidden", true);
-  const paths = content.graph && new Paths(content.graph);
+  const blocks = documents[index];
+  document.title = `${titleOf(blocks)} - Kokkos Tools`;
+  byId("command").textContent = titleOf(blocks);
+  const graph = blocks.find(({ figure }) => figure?.graph)?.figure?.graph;
+  const paths = graph && new Paths(graph);
   byId("flame").hidden = byId("panel").hidden = !paths;
   if (paths) new Search(new FlameGraph(paths));
-  if ("blocks" in content) {
-    showStudy(content, paths);
-  } else if (paths) {
-    showProgram(content, paths);
-  }
+  showBlocks(blocks, paths);
+  const tables = blocks.flatMap(({ table }) => (table?.isInPanel ? [table] : []));
+  const cards = blocks.flatMap(({ figure }) => (figure?.card ? [figure.card] : []));
+  if (paths) offerPanel(paths, tables, cards);
   showContents();
   paths?.follow((id) => history.replaceState(null, "", `#${index + 1}.${id}`));
   return paths;
@@ -50,13 +59,13 @@ function offerChoices() {
   byId("theme").onclick = () => root.classList.toggle("dark");
 
   const choice = /** @type {HTMLSelectElement} */ (byId("program"));
-  choice.append(...programs.map(({ command }, index) => element("option", "", `${index + 1}. ${command.slice(0, 80)}`)));
+  choice.append(...documents.map((blocks, index) => element("option", "", `${index + 1}. ${titleOf(blocks).slice(0, 80)}`)));
   choice.onchange = () => show(choice.selectedIndex);
-  byId("program-choice").hidden = programs.length === 1;
+  byId("program-choice").hidden = documents.length === 1;
 
   // The address keeps the selection, so that it can be passed on.
   const [number, id] = location.hash.slice(1).split(".").map(Number);
-  choice.selectedIndex = programs[number - 1] ? number - 1 : 0;
+  choice.selectedIndex = documents[number - 1] ? number - 1 : 0;
   const paths = show(choice.selectedIndex);
   if (paths?.has(id)) paths.select(id);
 }

@@ -46,12 +46,3 @@ function button(className, text, act) {
 function legend(entries) {
   return element("ul", "legend", ...entries.map(({ key, phrase }) => element("li", "", element("i", key), phrase)));
 }
-
-/**
- * A section with nothing to show is hidden.
- * @type {(id: string, title: string, content: Node[]) => void}
- */
-function fillSection(id, title, content) {
-  byId(id).hidden = content.length === 0;
-  byId(id).replaceChildren(element("h2", "", title), ...content);
-}

@@ -1,0 +1,215 @@
+#include "formats/json/field.hpp"
+
+#include <rapidjson/document.h>
+
+#include <charconv>
+#include <clocale>
+#include <cmath>
+#include <istream>
+
+#include "runtime/base/text.hpp"
+
+namespace kp::json {
+namespace {
+
+using Size = rapidjson::SizeType;
+constexpr int kDeepestNesting = 32;  // Our formats need 7.
+
+[[noreturn]] void fail(const std::string& cause) { throw std::runtime_error(cause); }
+
+// NOLINTBEGIN(readability-identifier-naming): these two have the names that RapidJSON calls.
+
+/// The bytes from `at` to `end`.
+template <class Iterator>
+struct Stream {
+  using Ch = char;
+
+  char Peek() const { return at == end ? '\0' : *at; }
+  char Take() {
+    const char byte = Peek();
+    if (at != end) ++at, ++taken;
+    return byte;
+  }
+  std::size_t Tell() const { return taken; }
+  char* PutBegin() { return nullptr; }
+  void Put(char /*byte*/) {}
+  std::size_t PutEnd(char* /*begin*/) { return 0; }
+
+  Iterator at;
+  Iterator end;
+  std::size_t taken = 0;
+};
+
+/// Passes values on to a document. If there are `keys`, only theirs.
+class Builder {
+ public:
+  Builder(rapidjson::Document& out, std::vector<std::string_view> keys)
+      : out_(out), keys_(std::move(keys)) {}
+
+  bool is_complete() const { return is_complete_; }
+
+  bool Null() { return skips_ || out_.Null(); }
+  bool Bool(bool value) { return skips_ || out_.Bool(value); }
+  bool String(const char* text, Size size, bool copy) {
+    return skips_ || out_.String(text, size, copy);
+  }
+  // Numbers come as text, since RapidJSON's own conversion is not exact.
+  bool RawNumber(const char* text, Size size, bool /*copy*/) {
+    if (skips_) return true;
+    std::uint64_t count = 0;
+    const auto [stop, error] = std::from_chars(text, text + size, count);
+    if (stop == text + size && error == std::errc()) return out_.Uint64(count);
+    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    return out_.Double(strtod_l(text, nullptr, plain));
+  }
+  static bool Double(double /*value*/) { return false; }
+  static bool Int(int /*value*/) { return false; }
+  static bool Int64(std::int64_t /*value*/) { return false; }
+  static bool Uint(unsigned /*value*/) { return false; }
+  static bool Uint64(std::uint64_t /*value*/) { return false; }
+
+  bool StartObject() { return descend() && (skips_ || out_.StartObject()); }
+  bool Key(const char* text, Size size, bool copy) {
+    if (depth_ == 1 && !keys_.empty()) {
+      if (kept_ == keys_.size()) return finish(!out_.EndObject(kept_));
+      skips_ = std::count(keys_.begin(), keys_.end(), std::string_view(text, size)) == 0;
+      if (!skips_) ++kept_;
+    }
+    return String(text, size, copy);
+  }
+  bool EndObject(Size size) {
+    if (--depth_ == 0 && !keys_.empty()) return out_.EndObject(kept_);
+    return skips_ || out_.EndObject(size);
+  }
+  bool StartArray() {
+    if (depth_ == 0) return finish(!out_.Null());  // No format of ours is one.
+    return descend() && (skips_ || out_.StartArray());
+  }
+  bool EndArray(Size size) { return --depth_, skips_ || out_.EndArray(size); }
+
+ private:
+  bool descend() {
+    if (++depth_ <= kDeepestNesting) return true;
+    fail(formatted("it nests deeper than the limit of {} levels", kDeepestNesting));
+  }
+  bool finish(bool goes_on) {
+    is_complete_ = true;
+    return goes_on;
+  }
+
+  rapidjson::Document& out_;
+  std::vector<std::string_view> keys_;
+  Size kept_ = 0;
+  int depth_ = 0;
+  bool skips_ = false;
+  bool is_complete_ = false;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+template <class Iterator>
+auto parse(Iterator begin, Iterator end, std::vector<std::string_view> keys) {
+  Stream<Iterator> in{begin, end};
+  for (const char of_byte_order_mark : {'\xef', '\xbb', '\xbf'}) {
+    if (in.Peek() == of_byte_order_mark) in.Take();
+  }
+  auto read = [&](rapidjson::Document& out) {
+    constexpr unsigned kFlags =
+        rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
+    Builder builder(out, std::move(keys));
+    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(in, builder);
+    if (!result.IsError() || builder.is_complete()) return true;
+    if (result.Code() == rapidjson::kParseErrorNumberTooBig)
+      fail("it holds a number that is too large");
+    if (in.at != in.end) fail(formatted("it is not JSON in UTF-8 (at byte {})", in.taken + 1));
+    fail(result.Code() == rapidjson::kParseErrorDocumentEmpty
+             ? "it is empty"
+             : "it is cut short: the JSON ends too early");
+  };
+  auto document = std::make_shared<rapidjson::Document>();
+  document->Populate(read);
+  return document;
+}
+
+std::string_view text_in(const rapidjson::Value& value) {
+  return {value.GetString(), value.GetStringLength()};
+}
+
+}  // namespace
+
+std::optional<Field> Field::find(std::string_view name) const {
+  expect(value_->IsObject(), "an object");
+  for (const auto& member : value_->GetObject()) {
+    if (text_in(member.name) == name && !member.value.IsNull()) return Field(member.value, name);
+  }
+  return std::nullopt;
+}
+
+Field Field::operator[](std::string_view name) const {
+  const std::optional<Field> found = find(name);
+  if (!found) fail(formatted(R"("{}" is missing from "{}")", name, name_));
+  return *found;
+}
+
+std::string_view Field::text() const {
+  expect(value_->IsString(), "a string");
+  return text_in(*value_);
+}
+
+bool Field::flag() const {
+  expect(value_->IsBool(), "true or false");
+  return value_->GetBool();
+}
+
+double Field::number(double least, double most) const {
+  expect(value_->IsNumber(), "a number");
+  const double number = value_->GetDouble();
+  expect(number >= least && number <= most, "in range");
+  return number;
+}
+
+std::uint64_t Field::count(double most) const {
+  const double number = this->number(0, most);
+  return value_->IsUint64() ? value_->GetUint64() : static_cast<std::uint64_t>(number);
+}
+
+std::vector<Field> Field::items() const {
+  expect(value_->IsArray(), "an array");
+  std::vector<Field> all;
+  all.reserve(value_->Size());
+  for (const rapidjson::Value& item : value_->GetArray()) all.emplace_back(item, name_);
+  return all;
+}
+
+std::vector<std::pair<std::string_view, Field>> Field::entries() const {
+  expect(value_->IsObject(), "an object");
+  std::vector<std::pair<std::string_view, Field>> all;
+  for (const auto& member : value_->GetObject())
+    all.emplace_back(text_in(member.name), Field(member.value, name_));
+  return all;
+}
+
+void Field::refuse(const char* what) const { fail(formatted(R"("{}" is not {})", name_, what)); }
+
+Document::Document(std::string_view text, const Format& format)
+    : values_(parse(text.begin(), text.end(), {})) {
+  check(format);
+}
+
+Document::Document(std::istream& in, const Format& format, std::vector<std::string_view> keys)
+    : values_(parse<std::istreambuf_iterator<char>>(in, {}, std::move(keys))) {
+  check(format);
+}
+
+Field Document::root() const { return {*values_, "the file"}; }
+
+void Document::check(const Format& format) const {
+  const auto name = values_->IsObject() ? root().find("format") : std::nullopt;
+  if (!name || name->text() != format.name) fail(formatted("it is JSON, but not {}", format.what));
+  if (const int version = root()["version"].small_count(); version > format.version) {
+    fail(formatted("it has format version {}, and this release reads up to {}; use a newer one",
+                   version, format.version));
+  }
+}
+
+}  // namespace kp::json

@@ -1,0 +1,104 @@
+#include "inputs/upgrade.hpp"
+
+#include "formats/profile/profile_json.hpp"
+#include "runtime/base/text.hpp"
+#include "support/mpi/calls.hpp"
+#include "support/recording/coverage.hpp"
+
+namespace kp {
+namespace {
+
+constexpr const char* kNotInTheFile = "the profile does not record it";
+
+Circumstances circumstances_in(const json::Field& run, const Profile& profile) {
+  const auto is_set = [&](const char* key) { return run.find(key) && run[key].flag(); };
+  const auto has_warning = [&](const char* words) {
+    return std::any_of(profile.warnings.begin(), profile.warnings.end(),
+                       [&](const auto& it) { return contains(it.first, words); });
+  };
+  const auto has_tool = [&](const char* name) {
+    return std::count(profile.chain.begin(), profile.chain.end(), name) != 0;
+  };
+  Circumstances it;
+  if (is_set("mpi")) {
+    it.mpi = {};
+  } else if (has_tool("mpi-profiler")) {
+    it.mpi.why += ", since no call reached the tools; they cannot where it is linked statically";
+  }
+  const std::string_view tool_time = run.find("tool_time") ? run["tool_time"].text() : "";
+  if (tool_time == "estimated") it.tool_time = {Basis::estimated, "only some events were timed"};
+  if (tool_time.empty()) it.tool_time = it.details = {Basis::unknown, kNotInTheFile};
+  if (has_warning("only its raw totals")) it.details = {Basis::unknown, kNotInTheFile};
+  it.has_device_source = is_set("device_idle");
+  // A sampler with a budget held back all fences, even where it passed every kernel.
+  const bool had_a_budget =
+      has_tool("sampler") && uses_a_device(profile) && profile.devices.empty();
+  it.is_behind_a_gate = profile.sampled || had_a_budget || has_tool("kernel-filter");
+  it.has_reused_an_address = has_warning("at an address still in use");
+  return it;
+}
+
+/// Its metrics had no declarations, but their names tell.
+Measure measure_called(const std::string& key) {
+  const Unit unit = ends_with(key, "_seconds")  ? Unit::time
+                    : ends_with(key, "_bytes")  ? Unit::bytes
+                    : ends_with(key, "_joules") ? Unit::energy
+                                                : Unit::count;
+  const bool is_listed =
+      unit == Unit::bytes || ends_with(key, "_faults") || ends_with(key, "_switches");
+  return {key, key, unit, Combine::sum, Scope::inclusive, is_listed ? Judge::listed : Judge::noisy};
+}
+
+void upgrade_node(Profile& profile, Node& node) {
+  if (node.copy) node.name = name_of_copy(*node.copy);
+  // Before runs had names, such metrics were those of the sampled calls alone.
+  if (node.estimated && profile.identity.program.empty()) node.metrics.clear();
+  for (const auto& [key, metric] : node.metrics) {
+    if (key != key::kDeviceIdle) profile.declare(measure_called(key));
+  }
+  // It did not look into persistent requests, nor wait for sizes that are known later.
+  const mpi::Call* call = is_mpi(node) && node.bytes == 0 ? mpi::call_named(node.name) : nullptr;
+  if (call == nullptr) return;
+  if (call->role == mpi::Role::start ? !node.messages
+                                     : call->has_later_size() && node.sizes.empty())
+    node.calls_of_unknown_size = node.calls;
+}
+
+/// All that a merged file tells without `self_by_rank` is what every rank has at least.
+void bound_self_times(Profile& profile) {
+  const std::vector<double> self = profile.tree.self_times();
+  const auto ranks = static_cast<double>(profile.ranks.size());
+  for (NodeId id = kRoot; id < profile.tree.size(); ++id) {
+    Node& node = profile.tree[id];
+    const double others = node.time / ranks - node.rank_time.min_over(profile.ranks.size());
+    node.rank_self = node.rank_time;
+    if (self[id] == node.time) continue;
+    node.rank_self = {node.rank_time.ranks, self[id], std::max(self[id] / ranks - others, 0.0),
+                      self[id] / ranks};
+  }
+  profile.coverage[key::kSelfByRank] = {Basis::unknown, kNotInTheFile};
+}
+
+void upgrade_from_version_1(const json::Field& file, Profile& profile) {
+  for (NodeId id = kRoot; id < profile.tree.size(); ++id) upgrade_node(profile, profile.tree[id]);
+  profile.count_global_fences_once();
+  record_coverage(profile, circumstances_in(file["run"], profile));
+  if (profile.tree[kRoot].rank_self.ranks == 0) bound_self_times(profile);
+  if (profile.ranks.size() > 1) return;
+  for (const auto& [name, device] : profile.devices)
+    profile.ranks[0].device_time = std::max(profile.ranks[0].device_time, device.busy);
+}
+
+}  // namespace
+
+Profile upgraded_profile_in(const json::Field& file) {
+  Profile profile = profile_in(file);
+  if (file["version"].count() < 2) upgrade_from_version_1(file, profile);
+  return profile;
+}
+
+Profile upgraded_profile(std::string_view text) {
+  return upgraded_profile_in(json::Document(text, kProfileFormat).root());
+}
+
+}  // namespace kp

@@ -1,0 +1,125 @@
+// The run's length and size, its account, what is unknown of that, and each device's use.
+#include "sections/json_parts.hpp"
+#include "sections/sections.hpp"
+
+namespace kp {
+namespace {
+
+std::string size_of(const ProgramReport& report) {
+  std::string text = time_text(report.time) + (report.has_ranks() ? "" : " in all");
+  if (report.has_ranks()) append(text, " on {} ranks", report.profile.ranks.size());
+  if (report.host_threads > (report.is_on_device ? 1 : 0)) {
+    append(text, ", with {}{}",
+           counted(static_cast<std::size_t>(report.host_threads), "host thread"),
+           report.has_ranks() ? " each" : "");
+  }
+  return text + (report.has_ranks() ? " (figures are means per rank):" : ":");
+}
+
+std::string recording_line_of(const ProgramReport& report) {
+  const std::optional<GpuRecording>& recording = report.profile.gpu.recording;
+  if (!recording || !report.has_device_times()) return {};
+  std::string text = "All of the GPU's work was recorded";
+  if (report.profile.gpu.has_gaps()) {
+    const double windows = std::round(report.per_rank(recording->windows));
+    text = formatted(
+        "The GPU was recorded for {} of the run, in {}",
+        percent_text(
+            1 - std::min(ratio(report.per_rank(recording->unrecorded_time), report.time), 1.0)),
+        counted(static_cast<std::size_t>(windows), "window"));
+  }
+  const double cost = report.per_rank(recording->switching_time + recording->launch_time);
+  append(text, ", which cost ~{} ({}", time_text(cost), percent_text(ratio(cost, report.time)));
+  if (recording->budget > 0) append(text, "; the budget is {:g}%", 100 * recording->budget);
+  if (recording->budget > 0 && cost > recording->budget * report.time)
+    text += ", beyond a fixed allowance";
+  return text + ").";
+}
+
+std::vector<std::string> headline_of(const ProgramReport& report) {
+  std::vector<std::string> parts;
+  std::vector<std::string> lines{size_of(report), ""};
+  for (const PartName& name : kParts) {
+    const Amount& time = report.account()[name.part];
+    const std::string& reason = report.unmeasured[name.part];
+    if (!time.is_known()) {
+      if (name.part != Part::mpi_wait && name.part != Part::mpi_transfer)
+        lines.push_back(formatted("The time {} is unknown: {}.", name.phrase, reason));
+      if (name.part == Part::mpi_wait && report.program.rank_count > 1)
+        lines.push_back(formatted("The time in MPI is unknown, and in the last part: {}.", reason));
+      continue;
+    }
+    if (name.part == Part::device_wait && !report.is_on_device) continue;
+    const bool only_launches = name.part == Part::kernels && report.is_on_device &&
+                               report.profile.timing != Timing::fenced;
+    parts.push_back(
+        formatted("{} ({}) {}", text_of(time, Unit::time),
+                  text_of(report.account_shares[name.part], Unit::share),
+                  only_launches ? "launching or running kernels on the host" : name.phrase));
+  }
+  lines[1] = joined(parts, ", ");
+  if (report.account_shares[Part::mpi_wait].value >= 0.01) {
+    lines.push_back(
+        formatted("MPI's total is measured. Of the waiting, {} shows as a difference between "
+                  "ranks; the rest may be slow transfers.",
+                  time_text(report.certain_mpi_wait)));
+  }
+  for (const DeviceFigures& device : report.devices) {
+    lines.push_back(formatted(
+        "{}: busy {} ({} of the run), idle {}", device.name, text_of(device.busy, Unit::time),
+        text_of(device.busy_share, Unit::share), text_of(device.idle, Unit::time)));
+  }
+  if (std::string line = recording_line_of(report); !line.empty()) lines.push_back(std::move(line));
+  return lines;
+}
+
+}  // namespace
+
+void write_parts(JsonWriter& json, std::string_view key, const Account& account, double whole) {
+  json.key(key).array(kParts, [&](const PartName& name) {
+    const Amount& time = account[name.part];
+    if (time.value <= 0) return;
+    json.object([&] {
+      json.field("key", name.key).field("share", time.over(whole).value);
+      json.field("phrase", formatted("{} {}", text_of(time, Unit::time), name.phrase));
+    });
+  });
+}
+
+void show_headline(Document& out, const Analysis& report) {
+  const std::vector<std::string> lines = headline_of(report);
+  for (const std::string& line : lines)
+    out.add(Text::paragraph, line, &line == lines.data() ? 0 : 2);
+  out.section("account", "");
+  out.figure(
+      [&](JsonWriter& json) { write_parts(json, "account", report.account(), report.time); });
+  out.section("notes", "");
+  const std::size_t most = std::min(report.notes.size(), out.is_summary() ? 3 : SIZE_MAX);
+  for (std::size_t i = 0; i < most; ++i) out.add(Text::alert, report.notes[i]);
+  if (const std::size_t left = report.notes.size() - most; left > 0)
+    out.add(Text::alert, formatted("The full report has {}.", counted(left, "more note")));
+}
+
+void write_headline(JsonWriter& json, const Analysis& report) {
+  json.field("run", report.program.run).field("program", report.program.name);
+  json.key("notes").array(report.notes).field("time", report.time);
+  write_amount(json, "kernel_time", report.kernel_time);
+  write_account(json, "account", report.account());
+  std::vector<std::string_view> estimated;
+  json.key("account_unknown").object([&] {
+    for (const PartName& name : kParts) {
+      const Amount& part = report.account()[name.part];
+      if (!part.is_known()) json.field(name.key, report.unmeasured[name.part]);
+      if (part.basis == Basis::estimated) estimated.emplace_back(name.key);
+    }
+  });
+  json.key("account_estimated").array(estimated);
+  json.key("endings").objects(report.endings, [&](const Ending& it) {
+    json.key("ranks").array(it.ranks).field("cause", name_of(it.first->cause));
+    json.field("path", report.path_of(it.first->node)).field("node", it.first->node);
+    write_sources(json, it.source);
+    json.field("text", it.live_views.empty() ? it.sentence : it.sentence + ' ' + it.live_views);
+  });
+}
+
+}  // namespace kp

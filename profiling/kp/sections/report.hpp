@@ -1,0 +1,16 @@
+// A program's report, in each of its forms.
+#pragma once
+
+#include "sections/sections.hpp"
+
+namespace kp {
+
+/// `notes` are about its files.
+void show_report(Document& out, const Program& program, const std::vector<std::string>& notes);
+std::string json_of(const Analysis& report);
+/// The last program's JSON, which holds the others'.
+std::string joined_reports(const std::vector<std::string>& programs);
+/// For flame-graph tools. `stem` goes under every stack, if it is not empty.
+std::string folded_stacks(const ProgramReport& report, const std::string& stem);
+
+}  // namespace kp

@@ -1,0 +1,19 @@
+// What kp diff and kp scale say, for people and for scripts.
+#pragma once
+
+#include "render/document.hpp"
+#include "studies/diff.hpp"
+#include "studies/scaling.hpp"
+
+namespace kp {
+
+/// The text has all programs in one document, and the page one for each.
+std::vector<Document> documents_of(const Diff& diff, const Document& blank);
+std::string json_of(const Diff& diff);
+void write_differential_graph(JsonWriter& json, const Comparison& comparison);
+
+void show_scaling(Document& out, const Scaling& scaling);
+std::string json_of(const Scaling& scaling);
+std::string csv_of(const Scaling& scaling);
+
+}  // namespace kp
