@@ -11,9 +11,9 @@ namespace kp {
 namespace {
 
 Symbol meaning_at(DebugInfo& binary, Owner owner_of_all, std::uint64_t offset) {
-  const std::string_view symbol = binary.symbol_at(offset);
-  Symbol symbol{function_named_by(symbol), owner_of_all};
-  if (symbol.owner == Owner::user) symbol.owner = owner_of_symbol(symbol);
+  const std::string_view name = binary.symbol_at(offset);
+  Symbol symbol{function_named_by(name), owner_of_all};
+  if (symbol.owner == Owner::user) symbol.owner = owner_of_symbol(name);
   // The user's functors are inlined into Kokkos's and the standard library's templates.
   if (owner_of_all != Owner::user || symbol.owner == Owner::tools) return symbol;
   const std::vector<SourceLine> lines = binary.lines_at(offset);
