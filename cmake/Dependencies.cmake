@@ -7,8 +7,9 @@ endif()
 # Makes `kp::<name>`, from the package's `target` or from the repository's `include` folder.
 function(kp_header_library name package version target repository commit)
   add_library(kp::${name} INTERFACE IMPORTED)
-  find_package(${package} ${version} QUIET)
-  if(TARGET ${target})
+  find_package(${package} ${version} CONFIG QUIET)
+  # A parent project's own Boost may be too old.
+  if(TARGET ${target} AND (Boost_FOUND OR NOT package STREQUAL Boost))
     # Only the folders, since {fmt}'s target would have every file compile the whole library.
     target_include_directories(kp::${name} INTERFACE
       $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
@@ -30,6 +31,8 @@ kp_header_library(json nlohmann_json 3.10 nlohmann_json::nlohmann_json
   https://github.com/nlohmann/json.git 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
 kp_header_library(cli CLI11 2.1 CLI11::CLI11
   https://github.com/CLIUtils/CLI11.git 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
+kp_header_library(regex Boost 1.76 Boost::headers
+  https://github.com/boostorg/regex.git 4cbcd3078e6ae10d05124379623a1bf03fcb9350) # 1.84.0
 
 # A program that links libkokkostools.a may have other versions of these libraries, and the linker
 # would mix their inline functions with ours. So our copies get namespaces of their own.

@@ -3,6 +3,11 @@
 
 tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev libdw-dev)
 
+# One Boost's headers would displace another's, and Debian 12's usual ones are too old.
+if [[ ! -d /usr/include/boost ]]; then
+  if grep -qs '^12\.' /etc/debian_version; then tool_packages+=(libboost1.81-dev); else tool_packages+=(libboost-dev); fi
+fi
+
 # A Kokkos that the user names takes the place of Debian's.
 if [[ -z "${Kokkos_ROOT:-}" && "$*" != *Kokkos_ROOT* && "$*" != *Kokkos_DIR* ]]; then
   tool_packages+=(libtrilinos-kokkos-dev)

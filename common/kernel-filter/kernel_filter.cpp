@@ -36,15 +36,8 @@ class PatternSet {
   }
 
   bool matches(std::string_view label) const {
-    return std::any_of(patterns_.begin(), patterns_.end(), [&](const Pattern& pattern) {
-      const std::optional<bool> verdict = pattern.matches(label);
-      if (!verdict) {
-        warnings_.warn("costly pattern",
-                       "the pattern {} is too costly on the label {}; taking it as no match.",
-                       in_quotes(pattern.text()), in_quotes(label));
-      }
-      return verdict.value_or(false);
-    });
+    return std::any_of(patterns_.begin(), patterns_.end(),
+                       [&](const Pattern& it) { return it.matches(label, warnings_); });
   }
 
  private:

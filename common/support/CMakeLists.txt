@@ -15,7 +15,8 @@ target_link_libraries(kp_recording PUBLIC kp_profile)
 
 kp_add_shared_code(kp_memory_log memory-log/usage_log.cpp)
 kp_add_shared_code(kp_timeline timeline/timeline.cpp)
-kp_add_shared_code(kp_pattern pattern/pattern.cpp pattern/pattern_program.cpp)
+kp_add_shared_code(kp_pattern pattern/pattern.cpp)
+target_link_libraries(kp_pattern PRIVATE kp::regex)
 
 kp_add_shared_code(kp_mpi mpi/constants.cpp mpi/meeting.cpp mpi/world.cpp)
 target_compile_definitions(kp_mpi PRIVATE KP_HAS_MPI=$<BOOL:${KokkosTools_ENABLE_MPI}>)

@@ -78,7 +78,7 @@ View& Views::add(const MemoryEvent& event) {
                            : "Blocks skipped since they are Kokkos's own scratch");
   } else {
     view.came_late = event.is_late;
-    if (fills_ && !event.is_late && !excluded_.has(view.label)) fill(view);
+    if (fills_ && !event.is_late && !excluded_.has(view.label, run_.warnings)) fill(view);
     unverified_[&view] = 0;
   }
   return view;
@@ -94,8 +94,9 @@ void Views::fill(View& view) {
 }
 
 Element Views::element_of(const View& view) const {
-  const auto rule = std::find_if(types_.rbegin(), types_.rend(),
-                                 [&](const TypeRule& it) { return it.labels.has(view.label); });
+  const auto rule = std::find_if(types_.rbegin(), types_.rend(), [&](const TypeRule& it) {
+    return it.labels.has(view.label, run_.warnings);
+  });
   return rule != types_.rend() ? rule->element : view.header->type.element;
 }
 
@@ -109,7 +110,7 @@ bool Views::verify(View& view) {
     view.is_filled = false;  // Its end was missed.
   }
   if (data.words == 0) return true;
-  if (excluded_.has(view.label)) {
+  if (excluded_.has(view.label, run_.warnings)) {
     log_.count_skipped("Views skipped since you excluded them");
     return true;
   }
@@ -130,7 +131,7 @@ bool Views::verify(View& view) {
   view.scan.span = data;
   view.scan.element = element;
   view.scan.own_mark = view.mark.as_word_of(element);
-  if (may_be_infinite_.has(view.label)) view.ignored = kInfinity;
+  if (may_be_infinite_.has(view.label, run_.warnings)) view.ignored = kInfinity;
   view.is_checked = true;
   checked_.push_back(&view);
   ++log_.result.checked_views;

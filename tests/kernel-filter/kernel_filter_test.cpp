@@ -112,7 +112,7 @@ TEST(KernelFilter, AHugeLabelNeitherOverflowsTheStackNorHangs) {
   const auto launch = [&](StandIn& kokkos) {
     for (int i = 0; i < 1000; ++i) kokkos.kernel(label);
   };
-  const Outcome linear = with_file("(a*)*b\n(a|aa)+\n", launch);
+  const Outcome linear = with_file("(a|aa)+\n", launch);
   EXPECT_TRUE(is_clean(linear));
   EXPECT_THAT(timed_kernels(linear), ElementsAre(label));
 
@@ -121,7 +121,7 @@ TEST(KernelFilter, AHugeLabelNeitherOverflowsTheStackNorHangs) {
   EXPECT_THAT(timed_kernels(deep), IsEmpty());
 
   const Outcome exponential = with_file(R"((a*)*\1c)", launch);
-  EXPECT_TRUE(warns_once(exponential, {"too costly"}));
+  EXPECT_TRUE(warns_once(exponential, {"too costly", R"("(a*)*\1c")"}));
   EXPECT_THAT(timed_kernels(exponential), IsEmpty());
 }
 

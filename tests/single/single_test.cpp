@@ -35,7 +35,7 @@ TEST(StaticLibrary, SharesNoSymbolWithAProgramsOwnHeaderLibraries) {
   EXPECT_EQ(Json::parse(run.file(".json"))["kernel-data"][0]["kernel-name"], "  1.50 [1,2]");
 
   const std::string symbols = Job().run({"nm", "--extern-only", library("libkokkostools.a")}).out;
-  for (const std::string name : {"fmt", "nlohmann", "protozero"}) {
+  for (const std::string name : {"fmt", "nlohmann", "protozero", "boost"}) {
     EXPECT_TRUE(contains(symbols, "kp_" + name)) << name;
     EXPECT_THAT(lines_with(symbols, formatted("N{}{}", name.size(), name)), IsEmpty());
     EXPECT_THAT(lines_with(symbols, formatted("NK{}{}", name.size(), name)), IsEmpty());

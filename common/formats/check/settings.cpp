@@ -17,11 +17,11 @@ Labels::Labels(std::string_view list) : exact_(split(list, ";")) {
   }
 }
 
-bool Labels::has(std::string_view label) const {
+bool Labels::has(std::string_view label, Warnings& warnings) const {
   const auto names = [&](std::string_view text) {
     return std::find(exact_.begin(), exact_.end(), text) != exact_.end() ||
            std::any_of(patterns_.begin(), patterns_.end(),
-                       [&](const Pattern& pattern) { return pattern.matches(text) == true; });
+                       [&](const Pattern& pattern) { return pattern.matches(text, warnings); });
   };
   constexpr std::string_view kMirror = "_mirror";
   return names(label) ||

@@ -17,7 +17,7 @@ class Labels {
  public:
   explicit Labels(std::string_view list);
   /// What goes for a View goes for its mirror too.
-  bool has(std::string_view label) const;
+  bool has(std::string_view label, Warnings& warnings) const;
 
  private:
   std::vector<std::string> exact_;

@@ -1,166 +1,98 @@
+// The one file that compiles Boost.Regex.
 #include "support/pattern/pattern.hpp"
 
-#include <limits>
-#include <utility>
-
-#include "runtime/base/text.hpp"
+#define BOOST_REGEX_STANDALONE
+#define BOOST_REGEX_MAX_STATE_COUNT 10000000
+#define BOOST_REGEX_MAX_BLOCKS 16384    // Of 4 kB, for the choices that are still open.
+#define BOOST_REGEX_MAX_CACHE_BLOCKS 0  // The cache would be destroyed before the last events.
+// A namespace of our own, as in cmake/Dependencies.cmake, which must not reach a header's name.
+#define BOOST_REGEX_USER_CONFIG "boost/regex/user.hpp"
+#define boost kp_boost
+#include <boost/regex.hpp>
 
 namespace kp {
 namespace {
 
-constexpr std::uint64_t kMostWork = 20'000'000;
-constexpr std::size_t kMostOpenChoices = 1U << 20U;
-constexpr std::size_t kMostRememberedPlaces = 1U << 28U;  // A bit each.
+/// The traits that Boost takes by default keep the C++ locale in a cache, with a lock.
+using Regex = boost::basic_regex<char, boost::c_regex_traits<char>>;
 
-struct TooCostly {};
+/// A place in a label that counts its moves. With random access, Boost's limit would grow with the
+/// label and the pattern; and that limit leaves out runs such as `.*`.
+struct CountingIterator : std::iterator_traits<const char*> {
+  using iterator_category = std::bidirectional_iterator_tag;
 
-/// Backtracks on a stack of its own. Without back-references, what follows a choice depends on the
-/// place alone; so each is tried once at each place, and the work is linear in the label.
-class Matcher {
- public:
-  Matcher(const PatternProgram& program, std::string_view label)
-      : program_(program), label_(label), registers_(program.registers, kNowhere) {
-    if (program.has_back_references) return;
-    std::size_t places = 0;
-    for (const PatternStep& step : program.steps) {
-      first_place_.push_back(places);
-      if (step.type == Type::try_next || step.type == Type::try_jump) places += label.size() + 1;
-    }
-    if (places > kMostRememberedPlaces) throw TooCostly{};
-    tried_.resize(places);
+  const char& operator*() const { return *at; }
+  CountingIterator& operator++() { return move(1); }
+  CountingIterator& operator--() { return move(-1); }
+  bool operator==(const CountingIterator& other) const { return at == other.at; }
+  bool operator!=(const CountingIterator& other) const { return at != other.at; }
+
+  CountingIterator& move(int step) {
+    if (++*moves > BOOST_REGEX_MAX_STATE_COUNT) throw std::runtime_error("too many moves");
+    at += step;
+    return *this;
   }
 
-  /// Whether the steps from `start` reach an `accept`. Recurses only into a look-ahead.
-  bool accepts(std::size_t start, std::size_t place) {  // NOLINT(misc-no-recursion)
-    const std::size_t outer_choices = choices_.size();
-    State state{start, place};
-    while (program_.steps[state.step].type != Type::accept) {
-      if (++work_ > kMostWork || choices_.size() > kMostOpenChoices) throw TooCostly{};
-      if (advance(state)) continue;
-      if (choices_.size() == outer_choices) return false;
-      state = choices_.back().state;
-      undo_notes(choices_.back().notes);
-      choices_.pop_back();
-    }
-    choices_.resize(outer_choices);
-    return true;
-  }
-
- private:
-  using Type = PatternStep::Type;
-  static constexpr std::size_t kNowhere = std::numeric_limits<std::size_t>::max();
-
-  struct State {
-    std::size_t step;
-    std::size_t place;
-  };
-  struct Choice {
-    State state;
-    std::size_t notes;
-  };
-
-  bool advance(State& state) {  // NOLINT(misc-no-recursion)
-    const std::size_t here = state.step++;
-    const auto [type, operand] = program_.steps[here];
-    const std::size_t target = here + operand;
-    switch (type) {
-      case Type::byte:
-        return state.place < label_.size() &&
-               program_.sets[operand][static_cast<unsigned char>(label_[state.place++])];
-      case Type::try_next:
-      case Type::try_jump:
-        if (was_tried(here, state.place)) return false;
-        choices_.push_back(
-            {{type == Type::try_next ? target : std::exchange(state.step, target), state.place},
-             notes_.size()});
-        return true;
-      case Type::jump:
-        state.step = target;
-        return true;
-      case Type::note_place:
-        if (program_.has_back_references) note(operand, state.place);
-        return true;
-      case Type::has_advanced:
-        return registers_[operand] != state.place;
-      case Type::group_again:
-        return match_again(registers_[operand], registers_[operand + 1], state.place);
-      case Type::at_start:
-        return state.place == 0;
-      case Type::at_end:
-        return state.place == label_.size();
-      case Type::at_word_edge:
-      case Type::not_at_word_edge:
-        return is_word_edge(state.place) == (type == Type::at_word_edge);
-      default:
-        return looks_ahead(std::exchange(state.step, target), state.place) == (type == Type::ahead);
-    }
-  }
-
-  bool was_tried(std::size_t step, std::size_t place) {
-    if (tried_.empty()) return false;
-    const std::size_t index = first_place_[step] + place;
-    if (tried_[index]) return true;
-    tried_[index] = true;
-    if (look_aheads_ > 0) tried_ahead_.push_back(index);
-    return false;
-  }
-
-  bool looks_ahead(std::size_t start, std::size_t place) {  // NOLINT(misc-no-recursion)
-    const std::size_t tried_before = tried_ahead_.size();
-    const std::size_t notes_before = notes_.size();
-    ++look_aheads_;
-    const bool matches = accepts(start, place);
-    --look_aheads_;
-    // Only failures are worth remembering: the next look must find a success again.
-    for (std::size_t i = tried_before; matches && i < tried_ahead_.size(); ++i) {
-      tried_[tried_ahead_[i]] = false;
-    }
-    tried_ahead_.resize(tried_before);
-    if (!matches) undo_notes(notes_before);
-    return matches;
-  }
-
-  void note(std::size_t in_register, std::size_t place) {
-    if (notes_.size() > kMostOpenChoices) throw TooCostly{};
-    notes_.emplace_back(in_register, std::exchange(registers_[in_register], place));
-  }
-
-  void undo_notes(std::size_t kept) {
-    for (; notes_.size() > kept; notes_.pop_back()) {
-      registers_[notes_.back().first] = notes_.back().second;
-    }
-  }
-
-  bool match_again(std::size_t first, std::size_t last, std::size_t& place) {
-    if (last == kNowhere || last < first) return false;
-    const std::string_view text = label_.substr(first, last - first);
-    work_ += text.size() / 64;
-    return starts_with(label_.substr(std::exchange(place, place + text.size())), text);
-  }
-
-  bool is_word_edge(std::size_t place) const {
-    return (place > 0 && is_word_byte(label_[place - 1])) !=
-           (place < label_.size() && is_word_byte(label_[place]));
-  }
-
-  const PatternProgram& program_;
-  std::string_view label_;
-  std::uint64_t work_ = 0;
-  std::vector<Choice> choices_;
-  std::vector<std::size_t> registers_;
-  std::vector<std::pair<std::size_t, std::size_t>> notes_;  // A register, and what it held.
-  std::vector<std::size_t> first_place_;                    // In `tried_`, for each step.
-  std::vector<bool> tried_;
-  std::vector<std::size_t> tried_ahead_;
-  int look_aheads_ = 0;
+  const char* at = nullptr;
+  int* moves = nullptr;
 };
+
+/// Boost speaks Perl's dialect, in which `\<` is the start of a word and `[^]` an unclosed set.
+std::string in_perls_dialect(std::string_view rest) {
+  std::string perl;
+  const auto replace = [&](std::string_view start, std::string_view by) {
+    if (!starts_with(rest, start)) return false;
+    rest.remove_prefix(start.size());
+    perl += by;
+    return true;
+  };
+  for (bool is_in_set = false; !rest.empty();) {
+    if (replace("\\u00", "\\x") || replace("\\v", "\\x0b")) continue;
+    if (!is_in_set && (replace("[^]", "[\\s\\S]") || replace("[]", "[^\\s\\S]"))) continue;
+    if (!is_in_set && (replace("(?:", "(?:") || replace("(?=", "(?=") || replace("(?!", "(?!")))
+      continue;
+    // Of Perl's other groups, those that recurse could overflow the stack.
+    if (!is_in_set && (starts_with(rest, "(?") || starts_with(rest, "(*")))
+      throw std::runtime_error("only (?: and (?= and (?! are known");
+    const std::string_view token = rest.substr(0, rest[0] == '\\' ? 2 : 1);
+    if (token == "\\u") throw std::runtime_error("\\u must be followed by 00 and two digits");
+    if (token == "[" || token == "]") is_in_set = token == "[";
+    const bool is_plain_escape =
+        token.size() == 2 && !contains("bBcdDfnrsStwWx0123456789", token.substr(1));
+    replace(token, is_plain_escape ? formatted("\\x{:02x}", token[1] & 0xff) : std::string(token));
+  }
+  return perl;
+}
 
 }  // namespace
 
-std::optional<bool> Pattern::matches(std::string_view label) const try {
-  return Matcher(program_, label).accepts(0, 0);
-} catch (const TooCostly&) {
-  return std::nullopt;
+struct Pattern::Compiled {
+  Regex regex;
+};
+
+Pattern::Pattern(std::string text) : text_(std::move(text)) {
+  constexpr std::size_t kLongest = 8192;
+  if (text_.size() > kLongest) throw std::runtime_error(formatted("it is over {} bytes", kLongest));
+  try {
+    compiled_ = std::make_shared<const Compiled>(
+        Compiled{Regex(in_perls_dialect(text_), Regex::no_mod_m | Regex::no_mod_s)});
+  } catch (const boost::regex_error& error) {
+    // The rest of the message quotes the pattern, but not as the user wrote it.
+    const std::string_view message = error.what();
+    throw std::runtime_error(printable(message.substr(0, message.find("  The error occurred"))));
+  }
+}
+
+bool Pattern::matches(std::string_view label, Warnings& warnings) const try {
+  int moves = 0;
+  return boost::regex_match(CountingIterator{{}, label.data(), &moves},
+                            CountingIterator{{}, label.data() + label.size(), &moves},
+                            compiled_->regex);
+} catch (const std::runtime_error&) {
+  warnings.warn("costly pattern " + text_,
+                "the pattern {} is too costly on the label {}; taking it as no match.",
+                in_quotes(text_), in_quotes(label));
+  return false;
 }
 
 }  // namespace kp

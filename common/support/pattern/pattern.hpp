@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 
-#include "support/pattern/pattern_program.hpp"
+#include "runtime/io/warnings.hpp"
 
 namespace kp {
 
@@ -13,15 +13,16 @@ namespace kp {
 class Pattern {
  public:
   /// Throws std::runtime_error with the cause.
-  explicit Pattern(std::string text) : text_(std::move(text)), program_(compile_pattern(text_)) {}
+  explicit Pattern(std::string text);
 
-  /// Whether it matches all of `label`; nothing if finding out would cost too much.
-  std::optional<bool> matches(std::string_view label) const;
-  const std::string& text() const { return text_; }
+  /// Whether it matches all of `label`. False, with a warning, if finding out would cost too much.
+  bool matches(std::string_view label, Warnings& warnings) const;
 
  private:
+  struct Compiled;
+
   std::string text_;
-  PatternProgram program_;
+  std::shared_ptr<const Compiled> compiled_;
 };
 
 }  // namespace kp
