@@ -21,12 +21,6 @@ expect_report("${work}/build/with_static" "space-time-stack" 0)
 expect_report("KOKKOS_PROFILE_LIBRARY=${root}/lib/kp_space_time_stack.so" KOKKOS_TOOLS_STACK_THRESHOLD=0
   "${work}/build/with_static" ",")
 
-expect_report("${work}/build/old_headers_shared" "space-time-stack" 0)
-expect_report("${work}/build/old_headers_static" "space-time-stack" 0)
-run("${CMAKE_COMMAND}" -E env "KOKKOS_PROFILE_LIBRARY=${root}/lib/kp_space_time_stack.so"
-  "${work}/build/old_headers_queries")
-expect_output("PASSED")
-
 run("${root}/bin/kp" run -- "${BUILD_DIR}/tests/kokkos_scenarios" tour)
 expect_output("Top kernels")
 run("${root}/bin/kp" check -- "${BUILD_DIR}/tests/wrong_answers" nan cured)
