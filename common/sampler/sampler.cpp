@@ -5,7 +5,7 @@
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 #include "sampler/policies.hpp"
-#include "support/device/gpu_presence.hpp"
+#include "support/cuda/gpu_presence.hpp"
 
 namespace kp {
 namespace {

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cfenv>
 #include <cmath>
 #include <filesystem>
 
+#include "runtime/base/scope.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp::check {
@@ -93,8 +93,7 @@ void Comparison::open() {
 template <class Work>
 void Comparison::guarded(Work work) {
   if (!is_on_) return;
-  std::fenv_t programs_own{};
-  std::feholdexcept(&programs_own);
+  const FloatingPointHeld held;
   try {
     if (writer_ == nullptr && reader_ == nullptr) open();
     work();
@@ -103,7 +102,6 @@ void Comparison::guarded(Work work) {
     log_.add_problem(formatted("cannot {} the record {}: {}", is_recording_ ? "write" : "use",
                                printable(path_), error.what()));
   }
-  std::fesetenv(&programs_own);
 }
 
 void Comparison::enrol(View& view) {

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/base/vendor_library.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp::check {
@@ -38,15 +37,6 @@ bool is_wait(std::string_view name) {
          !contains(name, "Async");
 }
 
-std::vector<std::string> names_of_cupti(int driver_version) {
-  constexpr int kFirstWithOneNameForEachMajor = 12;
-  std::vector<std::string> names;
-  for (int major = driver_version / 1000; major >= kFirstWithOneNameForEachMajor; --major)
-    names.push_back(formatted("libcupti.so.{}", major));
-  names.emplace_back("libcupti.so");
-  return names;
-}
-
 }  // namespace
 
 /// The start of CUpti_CallbackData.
@@ -59,18 +49,13 @@ struct CudaCalls::Call {
 };
 
 void CudaCalls::start() {
-  VendorLibrary driver({"libcuda.so.1"}, true);
-  const auto ask_version = driver.find<int(int*)>("cuDriverGetVersion");
   int version = 0;
-  if (ask_version == nullptr || ask_version(&version) != 0) return;
-  function_parameter_ = driver.find<ParameterInfo>("cuFuncGetParamInfo");  // Since CUDA 12.4.
-  kernel_parameter_ = driver.find<ParameterInfo>("cuKernelGetParamInfo");
-
-  VendorLibrary cupti(names_of_cupti(version));
+  if (driver_.version == nullptr || driver_.version(&version) != 0) return;
+  VendorLibrary cupti(cupti_names(version));
   const auto subscribe = cupti.find<int(void**, decltype(on_call)*, void*)>("cuptiSubscribe");
   const auto name_of = cupti.find<int(int, std::uint32_t, const char**)>("cuptiGetCallbackName");
   const auto enable = cupti.find<int(unsigned, void*, int, std::uint32_t)>("cuptiEnableCallback");
-  unsubscribe_ = cupti.find<int(void*)>("cuptiUnsubscribe");
+  unsubscribe_ = cupti["cuptiUnsubscribe"];
   const SignalsBlocked blocked;  // CUPTI starts a thread.
   void* subscriber = nullptr;
   if (!cupti.problem().empty() || subscribe(&subscriber, on_call, this) != 0) return;
@@ -144,7 +129,7 @@ void CudaCalls::take_launch(const Call& call) {
       (function == "cuLaunchKernel" || function == "cuLaunchKernel_ptsz")) {
     const auto& launch = *static_cast<const LaunchParameters*>(call.parameters);
     // The runtime hands the driver either kind of handle.
-    for (ParameterInfo* ask : {kernel_parameter_, function_parameter_}) {
+    for (const auto ask : {driver_.kernel_parameter, driver_.function_parameter}) {
       std::size_t offset = 0;
       std::size_t size = 0;
       while (ask != nullptr && launch.arguments != nullptr &&

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/tool/run.hpp"
+#include "support/cuda/driver.hpp"
 
 namespace kp::check {
 
@@ -27,8 +28,6 @@ class CudaCalls {
 
  private:
   struct Call;
-  using ParameterInfo = int(void* kernel, std::size_t index, std::size_t* offset,
-                            std::size_t* size);
 
   static void on_call(void* self, int domain, std::uint32_t id, const void* data);
   void take(const Call& call);
@@ -36,10 +35,9 @@ class CudaCalls {
   void take_words(const void* from, std::size_t bytes);
 
   const Run& run_;
+  const CudaDriver driver_;
   void* subscriber_ = nullptr;
   int (*unsubscribe_)(void*) = nullptr;
-  ParameterInfo* function_parameter_ = nullptr;
-  ParameterInfo* kernel_parameter_ = nullptr;
   std::atomic<bool> has_waited_{false};
 
   std::mutex mutex_;

@@ -4,14 +4,15 @@
 #include <utility>
 
 #include "cuda_kernels.hpp"
-#include "runtime/base/vendor_library.hpp"
+#include "runtime/base/scope.hpp"
 
 namespace kp::check {
 namespace {
 
+using Handle = CudaDriver::Handle;
+using DevicePointer = CudaDriver::Pointer;
+
 // From cuda.h, so that the build needs no toolkit.
-using Handle = void*;
-using DevicePointer = std::uint64_t;
 constexpr int kDeinitialized = 4;
 constexpr int kDeviceOrdinal = 9;
 constexpr int kRangeStart = 11;
@@ -32,101 +33,31 @@ struct Workspace {
   std::array<Rules, kMostRules> rules;
 };
 
+template <class... Arguments>
+int launch(const CudaDriver& driver, Handle kernel, unsigned blocks, Arguments&... arguments) {
+  std::array<void*, sizeof...(arguments)> pointers{&arguments...};
+  return driver.launch_kernel(kernel, blocks, 1, 1, kThreadsInBlock, 1, 1, 0, nullptr,
+                              pointers.data(), nullptr);
+}
+
+/// Makes `context` the thread's for a scope, and then gives the program its own back.
+auto make_current(const CudaDriver& driver, CudaDriver::Context context) {
+  return AtScopeEnd([&driver, is_pushed = driver.push(context) == 0] {
+    if (CudaDriver::Context ours = nullptr; is_pushed) driver.pop(&ours);
+  });
+}
+
 }  // namespace
 
-struct CudaMemory::Driver {
-  template <class... Parameters>
-  using Call = int (*)(Parameters...);
-  template <class Pointer>
-  void bind(Pointer& function, const char* symbol) {
-    function = library.find<std::remove_pointer_t<Pointer>>(symbol);
-  }
-
-  Driver() {
-    bind(error_text, "cuGetErrorString");
-    bind(pointer_attributes, "cuPointerGetAttributes");
-    bind(get_device, "cuDeviceGet");
-    bind(device_attribute, "cuDeviceGetAttribute");
-    bind(primary_context, "cuDevicePrimaryCtxRetain");
-    bind(push, "cuCtxPushCurrent_v2");
-    bind(pop, "cuCtxPopCurrent_v2");
-    bind(synchronize, "cuCtxSynchronize");
-    bind(load_module, "cuModuleLoadData");
-    bind(get_function, "cuModuleGetFunction");
-    bind(allocate, "cuMemAlloc_v2");
-    bind(copy_in, "cuMemcpyHtoD_v2");
-    bind(copy_out, "cuMemcpyDtoH_v2");
-    bind(set_bytes, "cuMemsetD8_v2");
-    bind(launch_kernel, "cuLaunchKernel");
-  }
-
-  template <class... Arguments>
-  int launch(Handle kernel, unsigned blocks, Arguments&... arguments) const {
-    std::array<void*, sizeof...(arguments)> pointers{&arguments...};
-    return launch_kernel(kernel, blocks, 1, 1, kThreadsInBlock, 1, 1, 0, nullptr, pointers.data(),
-                         nullptr);
-  }
-
-  VendorLibrary library{{"libcuda.so.1"}, true};
-  Call<int, const char**> error_text = nullptr;
-  Call<unsigned, int*, void**, DevicePointer> pointer_attributes = nullptr;
-  Call<int*, int> get_device = nullptr;
-  Call<int*, int, int> device_attribute = nullptr;
-  Call<Handle*, int> primary_context = nullptr;
-  Call<Handle> push = nullptr;
-  Call<Handle*> pop = nullptr;
-  Call<> synchronize = nullptr;
-  Call<Handle*, const void*> load_module = nullptr;
-  Call<Handle*, Handle, const char*> get_function = nullptr;
-  Call<DevicePointer*, std::size_t> allocate = nullptr;
-  Call<DevicePointer, const void*, std::size_t> copy_in = nullptr;
-  Call<void*, DevicePointer, std::size_t> copy_out = nullptr;
-  Call<DevicePointer, unsigned char, std::size_t> set_bytes = nullptr;
-  Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
-       void**>
-      launch_kernel = nullptr;
-};
-
-struct CudaMemory::Device {
-  /// As many as the GPU runs at once, or as have `each` words to work on.
-  unsigned blocks_for(std::uint64_t words, std::uint64_t each) const {
-    return static_cast<unsigned>(std::clamp<std::uint64_t>(
-        (words + each - 1) / each, 1, 4 * static_cast<std::uint64_t>(multiprocessors)));
-  }
-
-  Handle context = nullptr;
-  int multiprocessors = 1;
-  Handle fill = nullptr;
-  Handle scan = nullptr;
-  Handle sum = nullptr;
-  DevicePointer workspace = 0;
-  std::vector<const Rules*> rules;  // Those in the workspace.
-  bool has_clear_results = false;
-};
-
-/// Makes a device's context the thread's, and then gives the program its own back.
-class CudaMemory::Current {
- public:
-  Current(const Driver& driver, const Device& device)
-      : driver_(driver), is_pushed_(driver.push(device.context) == 0) {}
-  ~Current() {
-    Handle ours = nullptr;
-    if (is_pushed_) driver_.pop(&ours);
-  }
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
-
- private:
-  const Driver& driver_;
-  bool is_pushed_;
-};
-
-CudaMemory::CudaMemory(Warnings& warnings) : warnings_(warnings) {}
-CudaMemory::~CudaMemory() = default;
+unsigned CudaMemory::Device::blocks_for(std::uint64_t words, std::uint64_t each) const {
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(
+      (words + each - 1) / each, 1, 4 * static_cast<std::uint64_t>(multiprocessors)));
+}
 
 bool CudaMemory::is_usable() {
-  if (driver_ == nullptr) driver_ = std::make_unique<Driver>();
-  return !has_failed_ && driver_->library.problem().empty();
+  if (driver_ == nullptr) driver_ = std::make_unique<CudaDriver>();
+  // A driver that has this, the latest of our calls, has them all.
+  return !has_failed_ && driver_->primary_context != nullptr;
 }
 
 bool CudaMemory::succeeds(int result, const char* what) {
@@ -151,7 +82,7 @@ std::string CudaMemory::wait() {
   }
   for (const auto& [ordinal, device] : devices_) {
     if (has_failed_) break;
-    const Current current(*driver_, *device);
+    const auto current = make_current(*driver_, device.context);
     succeeds(driver_->synchronize(), "waiting for it");
   }
   return std::exchange(crash_, {});
@@ -165,17 +96,16 @@ CudaMemory::Device* CudaMemory::device_of(std::uintptr_t address) {
       ordinal < 0) {
     return nullptr;
   }
-  if (const auto known = devices_.find(ordinal); known != devices_.end())
-    return known->second.get();
-  auto device = std::make_unique<Device>();
+  if (const auto known = devices_.find(ordinal); known != devices_.end()) return &known->second;
+  Device device;
   int handle = 0;
   // Kokkos works in the primary context, as all that use CUDA's runtime do.
   if (!succeeds(driver_->get_device(&handle, ordinal), "finding it") ||
-      !succeeds(driver_->primary_context(&device->context, handle), "finding its context")) {
+      !succeeds(driver_->primary_context(&device.context, handle), "finding its context")) {
     return nullptr;
   }
-  driver_->device_attribute(&device->multiprocessors, kMultiprocessorCount, handle);
-  return (devices_[ordinal] = std::move(device)).get();
+  driver_->device_attribute(&device.multiprocessors, kMultiprocessorCount, handle);
+  return &(devices_[ordinal] = std::move(device));
 }
 
 bool CudaMemory::load_kernels(Device& device) {
@@ -202,7 +132,7 @@ std::uint64_t CudaMemory::room_at(std::uintptr_t block) {
 bool CudaMemory::read(std::uintptr_t from, void* to, std::size_t bytes) {
   const Device* device = device_of(from);
   if (device == nullptr) return false;
-  const Current current(*driver_, *device);
+  const auto current = make_current(*driver_, device->context);
   return driver_->copy_out(to, from, bytes) == 0;
 }
 
@@ -210,10 +140,10 @@ bool CudaMemory::read(std::uintptr_t from, void* to, std::size_t bytes) {
 void CudaMemory::write(Span span, std::uint64_t word, std::uint32_t only) {
   Device* device = device_of(span.start);
   if (device == nullptr) return;
-  const Current current(*driver_, *device);
+  const auto current = make_current(*driver_, device->context);
   if (load_kernels(*device) &&
-      succeeds(driver_->launch(device->fill, device->blocks_for(span.words, kThreadsInBlock),
-                               span.start, span.words, word, only),
+      succeeds(launch(*driver_, device->fill, device->blocks_for(span.words, kThreadsInBlock),
+                      span.start, span.words, word, only),
                "filling a View")) {
     succeeds(driver_->synchronize(), "filling a View");
   }
@@ -227,7 +157,7 @@ void CudaMemory::replace(Span span, std::uint32_t old_half, std::uint32_t new_ha
 
 bool CudaMemory::scan_on(Device& device, Scan* const* scans, std::size_t count) {
   const char* what = "reading the Views";
-  const Current current(*driver_, device);
+  const auto current = make_current(*driver_, device.context);
   if (!load_kernels(device)) return false;
   if (!device.has_clear_results &&
       !succeeds(driver_->set_bytes(device.workspace, 0, sizeof(Workspace::results)), what)) {
@@ -252,8 +182,8 @@ bool CudaMemory::scan_on(Device& device, Scan* const* scans, std::size_t count) 
     auto element = static_cast<std::uint32_t>(scan.element);
     if (scan.wants_sums) {
       DevicePointer result = device.workspace + index * sizeof(DeviceResult);
-      succeeds(driver_->launch(device.sum, device.blocks_for(scan.span.words, 4 * kThreadsInBlock),
-                               result, scan.span.start, scan.span.words, element),
+      succeeds(launch(*driver_, device.sum, device.blocks_for(scan.span.words, 4 * kThreadsInBlock),
+                      result, scan.span.start, scan.span.words, element),
                what);
     }
     if (scan.rules == nullptr && !scan.wants_hash) continue;
@@ -271,7 +201,7 @@ bool CudaMemory::scan_on(Device& device, Scan* const* scans, std::size_t count) 
   std::array<DeviceResult, kMostScans> results{};
   if (has_failed_ ||
       (blocks > 0 &&
-       !succeeds(driver_->launch(device.scan, blocks, device.workspace, table), what)) ||
+       !succeeds(launch(*driver_, device.scan, blocks, device.workspace, table), what)) ||
       !succeeds(driver_->copy_out(results.data(), device.workspace, count * sizeof(DeviceResult)),
                 what)) {
     return false;

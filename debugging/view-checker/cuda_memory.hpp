@@ -7,16 +7,14 @@
 
 #include "memory.hpp"
 #include "runtime/io/warnings.hpp"
+#include "support/cuda/driver.hpp"
 
 namespace kp::check {
 
 /// After the first error nothing is done any more, and every call fails.
 class CudaMemory final : public Memory {
  public:
-  explicit CudaMemory(Warnings& warnings);
-  ~CudaMemory() override;
-  CudaMemory(const CudaMemory&) = delete;
-  CudaMemory& operator=(const CudaMemory&) = delete;
+  explicit CudaMemory(Warnings& warnings) : warnings_(warnings) {}
 
   /// False if the program has no driver loaded, or after an error.
   bool is_usable();
@@ -30,9 +28,19 @@ class CudaMemory final : public Memory {
   bool scan(const std::vector<Scan*>& scans) override;
 
  private:
-  struct Driver;
-  struct Device;
-  class Current;
+  struct Device {
+    /// As many as the GPU runs at once, or as have `each` words to work on.
+    unsigned blocks_for(std::uint64_t words, std::uint64_t each) const;
+
+    CudaDriver::Context context = nullptr;
+    int multiprocessors = 1;
+    CudaDriver::Handle fill = nullptr;
+    CudaDriver::Handle scan = nullptr;
+    CudaDriver::Handle sum = nullptr;
+    CudaDriver::Pointer workspace = 0;
+    std::vector<const Rules*> rules;  // Those in the workspace.
+    bool has_clear_results = false;
+  };
 
   bool succeeds(int result, const char* what);
   /// Null if the driver does not know the address.
@@ -42,8 +50,8 @@ class CudaMemory final : public Memory {
   bool scan_on(Device& device, Scan* const* scans, std::size_t count);
 
   Warnings& warnings_;
-  std::unique_ptr<Driver> driver_;
-  std::map<int, std::unique_ptr<Device>> devices_;
+  std::unique_ptr<CudaDriver> driver_;
+  std::map<int, Device> devices_;
   bool has_failed_ = false;
   std::string crash_;
 };

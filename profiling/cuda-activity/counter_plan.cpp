@@ -1,7 +1,6 @@
 #include "counter_plan.hpp"
 
-#include <cfenv>
-
+#include "runtime/base/scope.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp {
@@ -9,8 +8,7 @@ namespace kp {
 template <class Work>
 void CounterPlan::attempt(const Frame& kernel, Work work) {
   const Nanoseconds began = now();
-  std::fenv_t programs{};
-  std::feholdexcept(&programs);  // Evaluating a counter may divide by zero.
+  const FloatingPointHeld held;  // Evaluating a counter may divide by zero.
   try {
     const SignalsBlocked blocked;
     work();
@@ -18,7 +16,6 @@ void CounterPlan::attempt(const Frame& kernel, Work work) {
     is_over_ = true;
     run_.warnings.warn("gpu counters", "the GPU's counters cannot be read: {}.", error.what());
   }
-  std::fesetenv(&programs);
   charge_to_tools(run_, kernel, now() - began);
 }
 

@@ -1,7 +1,7 @@
 #include "counter_plan.hpp"
 #include "cupti_session.hpp"
 #include "runtime/tool/tool.hpp"
-#include "support/device/gpu_presence.hpp"
+#include "support/cuda/gpu_presence.hpp"
 
 namespace kp {
 namespace {
@@ -29,10 +29,11 @@ class CudaActivity final : public Tool, public DeviceDetails {
   }
 
   explicit CudaActivity(const Context& context) : Tool(context) {
-    const bool uses_cuda = VendorLibrary({"libcuda.so.1"}, true).problem().empty();
+    const CudaDriver driver;
     const bool counts = settings().flag(kGpuCounters);
-    if (settings().flag(kOptional) && !counts && !(uses_cuda && node_has_cuda_gpu())) return;
-    const std::string problem = uses_cuda ? start(counts) : "the program does not use a CUDA GPU";
+    if (settings().flag(kOptional) && !counts && !(driver.is_loaded && node_has_cuda_gpu())) return;
+    const std::string problem =
+        driver.is_loaded ? start(driver, counts) : "the program does not use a CUDA GPU";
     if (!problem.empty()) {
       run().warnings.warn("cupti", "no device times{}: {}. The other tools fence as usual.",
                           counts ? " or counters" : "", problem);
@@ -86,18 +87,16 @@ class CudaActivity final : public Tool, public DeviceDetails {
   static constexpr KindSet kWork = kKernels | kCopies | kRegions;
 
   /// Returns what went wrong, if anything did.
-  std::string start(bool counts) {
-    CudaDriver driver;
-    if (!driver.library.problem().empty())
-      return "the driver is too old: " + driver.library.problem();
+  std::string start(const CudaDriver& driver, bool counts) {
+    if (!driver.problem.empty()) return "the driver is too old: " + driver.problem;
     int version = CUDA_VERSION;
     driver.version(&version);
     const std::string chosen = settings().text(kCuptiLibrary);
     const std::vector<std::string> names =
-        chosen.empty() ? cupti_names(version) : std::vector{chosen};
+        chosen.empty() ? cupti_names(version, KP_CUPTI_PATH, CUDA_VERSION) : std::vector{chosen};
     const double budget = counts ? 0 : budget_of(settings().number(kOverhead));
     const double fixed_window = counts ? 0 : settings().number(kFixedWindow).value_or(0);
-    session_.emplace(run(), std::move(driver), names, *this, budget,
+    session_.emplace(run(), driver, names, *this, budget,
                      static_cast<Nanoseconds>(fixed_window * 1e9));
     if (const std::string& problem = session_->cupti().library.problem(); !problem.empty()) {
       return formatted("{} (looked for {}; {} names another)", problem, joined(names, ", "),

@@ -28,7 +28,9 @@ CuptiSession::CuptiSession(const Run& run, CudaDriver driver, std::vector<std::s
     : run_(run),
       driver_(std::move(driver)),
       names_(std::move(names)),
-      is_shared_(VendorLibrary(cupti_names(CUDA_VERSION), true).problem().empty()),
+      is_shared_(VendorLibrary(cupti_names(CUDA_VERSION, KP_CUPTI_PATH, CUDA_VERSION), true)
+                     .problem()
+                     .empty()),
       cupti_{VendorLibrary(names_)},
       launches_(run),
       queue_(run),
@@ -153,7 +155,7 @@ bool CuptiSession::has_context() const {
 }
 
 bool CuptiSession::is_capturing() const {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  int status = 0;
   // For the legacy stream, this fails while any stream that waits for it is being captured.
   return open_captures_ > 0 ||
          (has_context() && driver_.is_capturing(nullptr, &status) != CUDA_SUCCESS);

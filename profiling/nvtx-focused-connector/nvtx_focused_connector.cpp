@@ -1,6 +1,6 @@
-#include "runtime/base/vendor_library.hpp"
 #include "support/connector/connector.hpp"
 #include "support/connector/nvtx.hpp"
+#include "support/cuda/driver.hpp"
 
 namespace kp {
 namespace {
@@ -33,13 +33,11 @@ class NvtxFocusedConnector final : public DomainConnector<nvtxDomainHandle_t> {
     nvtxDomainRangePop(domain);
   }
   void collect(bool on) override {
-    if (cuda_.problem().empty()) (on ? start_profiler_ : stop_profiler_)();
+    if (const auto turn = on ? cuda_.start_profiler : cuda_.stop_profiler) turn();
   }
 
   std::map<std::string, nvtxDomainHandle_t> by_name_;
-  VendorLibrary cuda_{{"libcuda.so.1"}, true};
-  int (*start_profiler_)() = cuda_.find<int()>("cuProfilerStart");
-  int (*stop_profiler_)() = cuda_.find<int()>("cuProfilerStop");
+  const CudaDriver cuda_;
 };
 
 }  // namespace

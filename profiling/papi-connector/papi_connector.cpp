@@ -100,9 +100,9 @@ class PapiConnector final : public Connector {
 
   PerThread<Stack> stacks_;
   VendorLibrary papi_ = open_papi();
-  decltype(PAPI_hl_region_begin)* begin_ = KP_FIND_IN(papi_, PAPI_hl_region_begin);
-  decltype(PAPI_hl_region_end)* end_ = KP_FIND_IN(papi_, PAPI_hl_region_end);
-  decltype(PAPI_hl_read)* read_ = KP_FIND_IN(papi_, PAPI_hl_read);
+  KP_BIND(papi_, begin_, PAPI_hl_region_begin);
+  KP_BIND(papi_, end_, PAPI_hl_region_end);
+  KP_BIND(papi_, read_, PAPI_hl_read);
 };
 
 }  // namespace

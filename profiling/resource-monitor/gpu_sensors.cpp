@@ -1,9 +1,9 @@
-// The few CUDA and NVML functions used here are declared here, so that the monitor builds anywhere.
+// The few NVML functions used here are declared here, so that the monitor builds anywhere.
 #include <array>
 #include <utility>
 
-#include "runtime/base/vendor_library.hpp"
 #include "sensors.hpp"
+#include "support/cuda/driver.hpp"
 
 namespace kp {
 namespace {
@@ -30,13 +30,11 @@ struct FieldValue {
 
 // CUDA and NVML number devices differently, more so under CUDA_VISIBLE_DEVICES; the bus is common.
 std::string bus_of_current_device() {
-  VendorLibrary cuda({"libcuda.so.1"}, true);
-  const auto current_device = cuda.find<int(int*)>("cuCtxGetDevice");
-  const auto bus_of = cuda.find<int(char*, int, int)>("cuDeviceGetPCIBusId");
+  const CudaDriver cuda;
   std::array<char, 32> bus{};
   int device = 0;
-  if (cuda.problem().empty() && current_device(&device) == 0)
-    bus_of(bus.data(), bus.size() - 1, device);
+  if (are_all_found(cuda.device, cuda.bus_of_device) && cuda.device(&device) == 0)
+    cuda.bus_of_device(bus.data(), bus.size() - 1, device);
   return bus.data();
 }
 

@@ -46,12 +46,11 @@ class RoctxConnector final : public RangeConnector {
   void mark(const char* name) override { mark_(name); }
 
   VendorLibrary roctx_{library_names(settings().text(kRocmPath), settings().text(kRoctxLibrary))};
-  int (*push_)(const char*) = roctx_.find<int(const char*)>("roctxRangePushA");
-  int (*pop_)() = roctx_.find<int()>("roctxRangePop");
-  std::uint64_t (*start_)(const char*) =
-      roctx_.find<std::uint64_t(const char*)>("roctxRangeStartA");
-  void (*stop_)(std::uint64_t) = roctx_.find<void(std::uint64_t)>("roctxRangeStop");
-  void (*mark_)(const char*) = roctx_.find<void(const char*)>("roctxMarkA");
+  int (*push_)(const char*) = roctx_["roctxRangePushA"];
+  int (*pop_)() = roctx_["roctxRangePop"];
+  std::uint64_t (*start_)(const char*) = roctx_["roctxRangeStartA"];
+  void (*stop_)(std::uint64_t) = roctx_["roctxRangeStop"];
+  void (*mark_)(const char*) = roctx_["roctxMarkA"];
 };
 
 }  // namespace

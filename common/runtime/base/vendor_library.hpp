@@ -7,6 +7,27 @@
 
 namespace kp {
 
+/// What `dlsym` found, or null. It takes the type of the pointer that it is given to.
+struct FoundSymbol {
+  template <class Type>
+  operator Type*() const {
+    return reinterpret_cast<Type*>(address);
+  }
+
+  void* address;
+};
+
+inline FoundSymbol find_symbol(void* scope, const char* symbol) {
+  void* address = dlsym(scope, symbol);
+  if (address == nullptr) dlerror();  // The program must not find our failure there.
+  return {address};
+}
+
+template <class... Functions>
+bool are_all_found(Functions*... functions) {
+  return (... && (functions != nullptr));
+}
+
 /// A vendor's library, opened at run time so that its absence cannot take a chain down.
 class VendorLibrary {
  public:
@@ -23,11 +44,15 @@ class VendorLibrary {
   }
 
   /// Null if it is missing, which `problem` then says.
+  FoundSymbol operator[](const char* symbol) {
+    const FoundSymbol found = handle_ != nullptr ? find_symbol(handle_, symbol) : FoundSymbol{};
+    if (found.address == nullptr && problem_.empty())
+      problem_ = std::string(symbol) + " is missing";
+    return found;
+  }
   template <class Function>
   Function* find(const char* symbol) {
-    void* address = handle_ != nullptr ? dlsym(handle_, symbol) : nullptr;
-    if (address == nullptr && problem_.empty()) problem_ = std::string(symbol) + " is missing";
-    return reinterpret_cast<Function*>(address);
+    return (*this)[symbol];
   }
 
   /// Empty if the library and all that was looked for are there.
@@ -42,3 +67,6 @@ class VendorLibrary {
 
 /// Finds a function with the type that the vendor's header gives it.
 #define KP_FIND_IN(library, function) (library).find<decltype(function)>(#function)
+/// Declares `pointer` as such a function.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declarator.
+#define KP_BIND(library, pointer, function) decltype(::function)* pointer = (library)[#function]

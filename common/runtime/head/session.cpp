@@ -2,8 +2,7 @@
 
 #include <unistd.h>
 
-#include <cfenv>
-
+#include "runtime/base/scope.hpp"
 #include "runtime/head/checkpoints.hpp"
 #include "runtime/head/last_thread.hpp"
 #include "runtime/head/table_watch.hpp"
@@ -33,18 +32,6 @@ bool shows_asynchronous_back_end(const std::string& key, const std::string& valu
   }
   return false;
 }
-
-/// Keeps our arithmetic from raising the floating-point traps or flags of the program.
-class FloatingPointHeld {
- public:
-  FloatingPointHeld() { std::feholdexcept(&before_); }
-  ~FloatingPointHeld() { std::fesetenv(&before_); }
-  FloatingPointHeld(const FloatingPointHeld&) = delete;
-  FloatingPointHeld& operator=(const FloatingPointHeld&) = delete;
-
- private:
-  std::fenv_t before_{};
-};
 
 }  // namespace
 

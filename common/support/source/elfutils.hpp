@@ -10,36 +10,6 @@
 
 namespace kp {
 
-#define KP_ELFUTILS_FUNCTIONS(X)   \
-  X(dwarf_attr)                    \
-  X(dwarf_child)                   \
-  X(dwarf_diename)                 \
-  X(dwarf_filesrc)                 \
-  X(dwarf_formstring)              \
-  X(dwarf_formudata)               \
-  X(dwarf_getsrc_die)              \
-  X(dwarf_getsrcfiles)             \
-  X(dwarf_haspc)                   \
-  X(dwarf_lineno)                  \
-  X(dwarf_linesrc)                 \
-  X(dwarf_ranges)                  \
-  X(dwarf_siblingof)               \
-  X(dwarf_tag)                     \
-  X(dwfl_attach_state)             \
-  X(dwfl_begin)                    \
-  X(dwfl_build_id_find_debuginfo)  \
-  X(dwfl_end)                      \
-  X(dwfl_frame_pc)                 \
-  X(dwfl_getthread_frames)         \
-  X(dwfl_module_getsym_info)       \
-  X(dwfl_module_getsymtab)         \
-  X(dwfl_module_nextcu)            \
-  X(dwfl_report_begin_add)         \
-  X(dwfl_report_elf)               \
-  X(dwfl_report_end)               \
-  X(dwfl_thread_state_register_pc) \
-  X(dwfl_thread_state_registers)
-
 class Elfutils {
   VendorLibrary library_{{KP_LIBDW_PATH, "libdw.so.1"}};
 
@@ -54,10 +24,34 @@ class Elfutils {
   /// Null unless that very build is at hand.
   Dwfl_Module* add(const Session& session, const Binary& binary, std::uintptr_t bias) const;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define KP_MEMBER(name) decltype(&::name) name = library_.find<decltype(::name)>(#name);
-  KP_ELFUTILS_FUNCTIONS(KP_MEMBER)
-#undef KP_MEMBER
+  KP_BIND(library_, dwarf_attr, dwarf_attr);
+  KP_BIND(library_, dwarf_child, dwarf_child);
+  KP_BIND(library_, dwarf_diename, dwarf_diename);
+  KP_BIND(library_, dwarf_filesrc, dwarf_filesrc);
+  KP_BIND(library_, dwarf_formstring, dwarf_formstring);
+  KP_BIND(library_, dwarf_formudata, dwarf_formudata);
+  KP_BIND(library_, dwarf_getsrc_die, dwarf_getsrc_die);
+  KP_BIND(library_, dwarf_getsrcfiles, dwarf_getsrcfiles);
+  KP_BIND(library_, dwarf_haspc, dwarf_haspc);
+  KP_BIND(library_, dwarf_lineno, dwarf_lineno);
+  KP_BIND(library_, dwarf_linesrc, dwarf_linesrc);
+  KP_BIND(library_, dwarf_ranges, dwarf_ranges);
+  KP_BIND(library_, dwarf_siblingof, dwarf_siblingof);
+  KP_BIND(library_, dwarf_tag, dwarf_tag);
+  KP_BIND(library_, dwfl_attach_state, dwfl_attach_state);
+  KP_BIND(library_, dwfl_begin, dwfl_begin);
+  KP_BIND(library_, dwfl_build_id_find_debuginfo, dwfl_build_id_find_debuginfo);
+  KP_BIND(library_, dwfl_end, dwfl_end);
+  KP_BIND(library_, dwfl_frame_pc, dwfl_frame_pc);
+  KP_BIND(library_, dwfl_getthread_frames, dwfl_getthread_frames);
+  KP_BIND(library_, dwfl_module_getsym_info, dwfl_module_getsym_info);
+  KP_BIND(library_, dwfl_module_getsymtab, dwfl_module_getsymtab);
+  KP_BIND(library_, dwfl_module_nextcu, dwfl_module_nextcu);
+  KP_BIND(library_, dwfl_report_begin_add, dwfl_report_begin_add);
+  KP_BIND(library_, dwfl_report_elf, dwfl_report_elf);
+  KP_BIND(library_, dwfl_report_end, dwfl_report_end);
+  KP_BIND(library_, dwfl_thread_state_register_pc, dwfl_thread_state_register_pc);
+  KP_BIND(library_, dwfl_thread_state_registers, dwfl_thread_state_registers);
 
  private:
   static int find_nothing(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*,

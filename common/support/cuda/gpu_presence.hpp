@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "runtime/base/vendor_library.hpp"
+#include "support/cuda/driver.hpp"
 
 namespace kp {
 
@@ -11,8 +11,7 @@ namespace kp {
 inline bool node_has_cuda_gpu() {
   if (access("/dev/nvidiactl", F_OK) == 0) return true;
   // Not every system has that file. The call fails unless the program has started the driver.
-  auto* const count_devices =
-      VendorLibrary({"libcuda.so.1"}, true).find<int(int*)>("cuDeviceGetCount");
+  const auto count_devices = CudaDriver().device_count;
   int count = 0;
   return count_devices != nullptr && count_devices(&count) == 0 && count > 0;
 }

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cfenv>
+#include <utility>
+
+namespace kp {
+
+/// A base for classes that can be neither copied nor moved.
+struct NotCopyable {
+  NotCopyable() = default;
+  NotCopyable(const NotCopyable&) = delete;
+  NotCopyable& operator=(const NotCopyable&) = delete;
+};
+
+/// Runs an action however its scope is left.
+template <class Action>
+class AtScopeEnd : NotCopyable {
+ public:
+  explicit AtScopeEnd(Action action) : action_(std::move(action)) {}
+  [[gnu::always_inline]] ~AtScopeEnd() { action_(); }
+
+ private:
+  Action action_;
+};
+
+/// Keeps our arithmetic from raising the floating-point traps or flags of the program.
+class FloatingPointHeld : NotCopyable {
+ public:
+  FloatingPointHeld() { std::feholdexcept(&before_); }
+  ~FloatingPointHeld() { std::fesetenv(&before_); }
+
+ private:
+  std::fenv_t before_{};
+};
+
+}  // namespace kp
