@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "helpers.hpp"
+#include "runtime/base/openmp.hpp"
 
 namespace kp::check {
 
@@ -16,21 +18,20 @@ class Team {
 
   /// From now on the work goes to the program's own OpenMP threads, if it has several. They spin on
   /// the cores that ours would need, and each has its part of a View in its own cache and memory.
-  void use_openmp();
+  void use_openmp() {
+    if (!openmp_) openmp_.emplace();
+  }
   /// Runs `work`, which must not throw, on as many threads as `bytes` are worth.
   void share(std::uint64_t bytes, const Work& work) const;
   /// Whether the calling thread works in one of OpenMP's parallel regions.
-  bool is_openmp_worker() const { return in_parallel_ != nullptr && in_parallel_() != 0; }
+  bool is_openmp_worker() const {
+    return openmp_ && openmp_->in_parallel != nullptr && openmp_->in_parallel() != 0;
+  }
 
  private:
   unsigned cores_ = 1;
   Helpers helpers_;
-  bool has_looked_for_openmp_ = false;
-  void (*parallel_)(void (*)(void*), void*, unsigned, unsigned) = nullptr;
-  int (*member_)() = nullptr;
-  int (*size_)() = nullptr;
-  int (*most_threads_)() = nullptr;
-  int (*in_parallel_)() = nullptr;
+  std::optional<OpenMp> openmp_;
 };
 
 }  // namespace kp::check

@@ -13,12 +13,6 @@ namespace kp {
 BlockedProbe::BlockedProbe(pid_t thread)
     : thread_(thread), file_(formatted("/proc/self/task/{}/syscall", thread)) {}
 
-Nanoseconds BlockedProbe::cpu_time() const {
-  timespec time{};
-  clock_gettime(cpu_clock_of(thread_), &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
 std::optional<Sample> BlockedProbe::look() {
   constexpr Nanoseconds kNegligible = 20'000;
   constexpr Nanoseconds kLeeway = 30'000'000;

@@ -16,7 +16,7 @@ class BlockedProbe {
   std::optional<Sample> look();
 
  private:
-  Nanoseconds cpu_time() const;
+  Nanoseconds cpu_time() const { return time_on(cpu_clock_of(thread_)); }
 
   pid_t thread_;
   std::string file_;

@@ -18,7 +18,7 @@ std::set<pid_t> other_threads() {
   for (std::filesystem::directory_iterator entry("/proc/self/task", error), end; entry != end;
        entry.increment(error))
     ids.insert(static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10)));
-  ids.erase(id_of_this_thread());
+  ids.erase(this_thread());
   return ids;
 }
 
@@ -115,7 +115,7 @@ void Collector::drain(pid_t id, Watched& thread) {
     if (!path) return static_cast<void>(lost_ += sample.weight);
     tally_.add(sample, {*path != nullptr ? &launcher->state : nullptr, *path}, thread.subject);
   };
-  if (thread.probe && id != id_of_this_thread()) {
+  if (thread.probe && id != this_thread()) {
     if (const std::optional<Sample> blocked = thread.probe->look()) charge(*blocked);
   }
   if (thread.sampler == nullptr) return;

@@ -43,7 +43,7 @@ class Collector {
   const Run& run_;
   const PerThread<Launcher>& launchers_;
   const Nanoseconds period_;
-  const pid_t first_thread_ = id_of_this_thread();
+  const pid_t first_thread_ = this_thread();
   std::thread starter_;
   Repeater repeater_;
 

@@ -32,8 +32,7 @@ class Hotspots final : public Tool, CodeSource {
 
   void begin(const Frame& frame) override {
     Launcher& launcher = launchers_.of(*frame.thread);
-    if (KP_RARELY(launcher.id.load(std::memory_order_relaxed) == 0))
-      launcher.id = id_of_this_thread();
+    if (KP_RARELY(launcher.id.load(std::memory_order_relaxed) == 0)) launcher.id = this_thread();
     if (frame.path->host_kernel == HostKernel::threaded &&
         launcher.id.load(std::memory_order_relaxed) == collector_.first_thread() &&
         KP_RARELY(!knows_team_))

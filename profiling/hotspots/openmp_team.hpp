@@ -1,9 +1,9 @@
 // The threads that run OpenMP kernels, and the processors that they have.
 #pragma once
 
-#include <sys/types.h>
-
 #include <vector>
+
+#include "runtime/base/system.hpp"
 
 namespace kp {
 
@@ -15,7 +15,5 @@ struct OpenMpTeam {
   /// Runs an empty parallel region, so it is for a thread that is about to run one anyway.
   static OpenMpTeam of_caller();
 };
-
-pid_t id_of_this_thread();
 
 }  // namespace kp

@@ -47,7 +47,7 @@ void keep_loaded(const void* definition, LocalScope& scope) {
   const LoadedObject owner = LoadedObject::at(definition);
   std::size_t index = 0;
   bool was_opened = false;
-  LoadedObject::for_each([&](const dl_phdr_info& info) {
+  for_each_loaded_object([&](const dl_phdr_info& info) {
     if (index++ >= g_objects_at_start && info.dlpi_name == owner.path()) was_opened = true;
   });
   if (was_opened && !scope.holds(definition)) dlopen(owner.path(), RTLD_LAZY | RTLD_NOLOAD);
@@ -106,7 +106,7 @@ class Binder {
 
   static bool has_opened_any() {
     std::size_t count = 0;
-    LoadedObject::for_each([&](const dl_phdr_info& /*info*/) { ++count; });
+    for_each_loaded_object([&](const dl_phdr_info& /*info*/) { ++count; });
     return count > g_objects_at_start;
   }
 
@@ -126,7 +126,7 @@ void bind_slots(const LoadedObject& object) {
 void bind_silent_objects() {
   std::size_t count = 0;
   std::uint64_t loads = 0;
-  LoadedObject::for_each([&](const dl_phdr_info& info) {
+  for_each_loaded_object([&](const dl_phdr_info& info) {
     ++count;
     loads = info.dlpi_adds;
   });
@@ -136,7 +136,7 @@ void bind_silent_objects() {
   for (std::size_t wanted = news < count ? count - news : 0; wanted < count; ++wanted) {
     LoadedObject object;
     std::size_t index = 0;
-    LoadedObject::for_each([&](const dl_phdr_info& info) {
+    for_each_loaded_object([&](const dl_phdr_info& info) {
       if (index++ == wanted) object = LoadedObject(info);
     });
     if (!object.has_start_up_code()) bind_slots(object);
@@ -158,7 +158,7 @@ void* bind_late(Name name, const char* symbol, const void* caller) {
   }
   void* found = scope.find(symbol);
   // A tail call hides its caller.
-  LoadedObject::for_each([&](const dl_phdr_info& info) {
+  for_each_loaded_object([&](const dl_phdr_info& info) {
     if (found != nullptr) return;
     if (const LoadedObject other(info); !other.holds(&g_loads_seen))
       found = other.definition(symbol);

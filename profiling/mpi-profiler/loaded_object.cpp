@@ -23,7 +23,7 @@ LoadedObject::LoadedObject(const dl_phdr_info& info)
 
 LoadedObject LoadedObject::at(const void* address) {
   LoadedObject found;
-  for_each([&](const dl_phdr_info& info) {
+  for_each_loaded_object([&](const dl_phdr_info& info) {
     LoadedObject bare;
     bare.base_ = info.dlpi_addr;
     bare.segments_ = info.dlpi_phdr;

@@ -2,10 +2,10 @@
 // unlike `dlopen` it runs no constructor.
 #pragma once
 
-#include <link.h>
-
 #include <cstddef>
 #include <cstdint>
+
+#include "runtime/base/system.hpp"
 
 namespace kp::mpi {
 
@@ -24,17 +24,6 @@ class LoadedObject {
 
   /// One that holds nothing if no object has the address.
   static LoadedObject at(const void* address);
-
-  /// In the order of their loading, and under the loader's lock.
-  template <class Visit>
-  static void for_each(Visit visit) {
-    dl_iterate_phdr(
-        [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
-          (*static_cast<Visit*>(data))(*info);
-          return 0;
-        },
-        &visit);
-  }
 
   const char* path() const { return path_; }
   const char* file_name() const;

@@ -23,13 +23,13 @@ void LocalScope::clear_queue() {
 
 void LocalScope::prepare() {
   if (capacity_ > 0) return;
-  LoadedObject::for_each([&](const dl_phdr_info& /*info*/) { ++capacity_; });
+  for_each_loaded_object([&](const dl_phdr_info& /*info*/) { ++capacity_; });
   // Not `malloc`, which may be that of a library whose constructors have not run.
   void* memory = mmap(nullptr, capacity_ * sizeof(Entry), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return;  // NOLINT(performance-no-int-to-ptr)
   entries_ = static_cast<Entry*>(memory);
-  LoadedObject::for_each([&](const dl_phdr_info& info) {
+  for_each_loaded_object([&](const dl_phdr_info& info) {
     if (count_ == capacity_) return;
     entries_[count_].object = LoadedObject(info);
     if (info.dlpi_name == member_.path()) enqueue(count_);

@@ -1,7 +1,5 @@
 #include "runtime/head/callback_table.hpp"
 
-#include <link.h>
-
 #include <algorithm>
 #include <cstring>
 #include <tuple>
@@ -9,6 +7,7 @@
 #include <vector>
 
 #include "runtime/base/own_memory.hpp"
+#include "runtime/base/system.hpp"
 
 namespace kp {
 namespace {
@@ -18,24 +17,17 @@ constexpr std::ptrdiff_t kWordBytes = sizeof(std::uintptr_t);
 constexpr std::ptrdiff_t kTableBytes = 275 * kWordBytes;
 
 using Segments = std::vector<std::pair<std::uintptr_t, std::uintptr_t>>;
-using BinaryVisit = std::function<void(const dl_phdr_info&)>;
 
-void with_binary_at(std::uintptr_t address, const BinaryVisit& visit) {
-  struct Search {
-    std::uintptr_t address;
-    const BinaryVisit& visit;
-  } search{address, visit};
-  const auto try_binary = [](dl_phdr_info* binary, std::size_t /*size*/, void* data) {
-    const Search& it = *static_cast<Search*>(data);
-    const bool holds_it = std::any_of(
-        binary->dlpi_phdr, binary->dlpi_phdr + binary->dlpi_phnum, [&](const auto& segment) {
-          return segment.p_type == PT_LOAD &&
-                 it.address - (binary->dlpi_addr + segment.p_vaddr) < segment.p_memsz;
-        });
-    if (holds_it) it.visit(*binary);
-    return holds_it ? 1 : 0;
-  };
-  dl_iterate_phdr(try_binary, &search);
+template <class Visit>
+void with_binary_at(std::uintptr_t address, Visit visit) {
+  for_each_loaded_object([&](const dl_phdr_info& binary) {
+    const auto holds_it = [&](const auto& segment) {
+      return segment.p_type == PT_LOAD &&
+             address - (binary.dlpi_addr + segment.p_vaddr) < segment.p_memsz;
+    };
+    if (std::any_of(binary.dlpi_phdr, binary.dlpi_phdr + binary.dlpi_phnum, holds_it))
+      visit(binary);
+  });
 }
 
 /// The variables that start as zeros, as the table does. No constant is among them.

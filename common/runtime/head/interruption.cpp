@@ -64,14 +64,6 @@ std::uintptr_t Interruption::step_back_from_wild_call() const {
 #endif
 }
 
-Nanoseconds real_time() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * kSecond + time.tv_nsec;
-}
-
-pid_t this_thread() { return static_cast<pid_t>(syscall(SYS_gettid)); }
-
 // By the system's own calls, since older C libraries allocate in theirs.
 bool remind(pid_t thread, int signal, Nanoseconds delay) {
   sigevent event{};

@@ -1,12 +1,11 @@
 // What a signal found its thread doing, and how to have it come again. Async-signal-safe.
 #pragma once
 
-#include <sys/types.h>
-
 #include <csignal>
 #include <cstdint>
 
 #include "runtime/base/clock.hpp"
+#include "runtime/base/system.hpp"
 
 namespace kp {
 
@@ -32,9 +31,8 @@ struct Interruption {
 };
 
 /// A clock for deadlines, which no program's own stands in for.
-Nanoseconds real_time();
+inline Nanoseconds real_time() { return time_on(CLOCK_MONOTONIC); }
 
-pid_t this_thread();
 inline constexpr pid_t kAnyThread = 0;
 /// Has `signal` come to `thread` after `delay`. False if the system refuses.
 bool remind(pid_t thread, int signal, Nanoseconds delay);

@@ -1,9 +1,8 @@
 #include "runtime/head/path_finder.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
+#include "runtime/base/openmp.hpp"
 #include "runtime/head/table_watch.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/tool.hpp"
@@ -17,8 +16,8 @@ constexpr std::size_t kDeepestBeyondLimit = 1000;
 int threads_of(DeviceId device) {
   if (device.back_end_name() == "Serial") return 1;
   if (device.back_end_name() != "OpenMP") return 0;
-  static void* const max_threads = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
-  return max_threads != nullptr ? reinterpret_cast<int (*)()>(max_threads)() : 0;
+  static const auto max_threads = OpenMp().max_threads;
+  return max_threads != nullptr ? max_threads() : 0;
 }
 
 void note_own_names(Thread& thread, const Path& folded, std::string_view label) {

@@ -53,9 +53,7 @@ bool Reporter::StallWatch::is_stalled() {
   constexpr Nanoseconds kPatience = 30'000'000;
   if (reporter_.asked_ == 0 || real_time() < next_look_) return false;
   next_look_ = real_time() + kPatience;
-  timespec time{};
-  clock_gettime(reporter_.work_clock_, &time);
-  const Nanoseconds work = time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  const Nanoseconds work = time_on(reporter_.work_clock_);
   // One that waits for a core or a disk is in another state.
   return std::exchange(work_, work) == work && state_of_thread(reporter_.thread_) == 'S';
 }

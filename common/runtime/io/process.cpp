@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <ctime>
 
+#include "runtime/base/clock.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/launcher.hpp"
@@ -42,11 +42,7 @@ std::string Process::program() const {
 
 std::string Process::file_stem() const { return formatted("{}-{}", file_name_part(host), id); }
 
-double process_cpu_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
+double process_cpu_seconds() { return seconds(time_on(CLOCK_PROCESS_CPUTIME_ID)); }
 
 std::optional<double> seconds_without_a_core() {
   const std::vector<std::string> counts = split(read_file("/proc/self/schedstat", 4096).bytes, " ");

@@ -1,15 +1,15 @@
 #include "runtime/io/write_behind.hpp"
 
 #include <poll.h>
-#include <sched.h>
 
+#include "runtime/base/system.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp {
 
 bool WriteBehind::has_another_core() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 && CPU_COUNT(&cores) > 1;
+  const cpu_set_t cores = allowed_cpus();
+  return CPU_COUNT(&cores) > 1;
 }
 
 WriteBehind::WriteBehind(Warnings& warnings, std::size_t block_size, Write write) {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <nvtx3/nvToolsExt.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "runtime/base/system.hpp"
 #include "runtime/kokkos/kind.hpp"
 
 namespace kp {
@@ -19,7 +18,7 @@ inline nvtxEventAttributes_t nvtx_attributes(Kind kind, const char* name) {
 }
 
 inline void name_main_thread_in_nvtx() {
-  nvtxNameOsThreadA(static_cast<std::uint32_t>(syscall(SYS_gettid)), "Application Main Thread");
+  nvtxNameOsThreadA(static_cast<std::uint32_t>(this_thread()), "Application Main Thread");
 }
 
 }  // namespace kp
