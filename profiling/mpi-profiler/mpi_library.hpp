@@ -7,7 +7,7 @@
 
 #include "preload.hpp"
 #include "runtime/base/spin_lock.hpp"
-#include "support/mpi/constants.hpp"
+#include "support/mpi/functions.hpp"
 
 namespace kp::mpi {
 
@@ -30,7 +30,7 @@ class Library {
   bool has_started() { return has_started_.load(std::memory_order_relaxed) || ask_if_started(); }
 
   /// For `dlsym`.
-  void* scope() const { return scope_; }
+  void* scope() const { return mpi_.scope; }
   const Constants& constants() const { return constants_; }
   Word as_handle(Word argument) const { return argument & handle_mask_; }
   Word handle_at(Word array, std::size_t index = 0) const {
@@ -59,9 +59,7 @@ class Library {
   void forget_communicators();
 
  private:
-  bool bind_functions();
   bool ask_if_started();
-  bool has_world() const;
   /// To be freed.
   std::optional<Word> group_of_job() const;
   bool is_between_groups(Word communicator) const;
@@ -69,32 +67,10 @@ class Library {
   int translated(Word communicator, int rank);
 
   const Preload& preload_;
-  void* scope_ = nullptr;
+  const Functions mpi_;
   Constants constants_;
   Word handle_mask_ = ~Word{0};
   std::atomic<bool> has_started_{false};
-
-  int (*initialized_)(int*) = nullptr;
-  int (*finalized_)(int*) = nullptr;
-  int (*type_size_)(Word, std::int64_t*) = nullptr;
-  int (*elements_)(Word, Word, std::int64_t*) = nullptr;
-  int (*was_cancelled_)(Word, int*) = nullptr;
-  int (*test_inter_)(Word, int*) = nullptr;
-  int (*rank_)(Word, int*) = nullptr;
-  int (*size_)(Word, int*) = nullptr;
-  int (*remote_size_)(Word, int*) = nullptr;
-  int (*group_)(Word, Word*) = nullptr;
-  int (*remote_group_)(Word, Word*) = nullptr;
-  int (*group_of_set_)(Word, const char*, Word*) = nullptr;
-  int (*group_rank_)(Word, int*) = nullptr;
-  int (*group_size_)(Word, int*) = nullptr;
-  int (*translate_)(Word, int, const int*, Word, int*) = nullptr;
-  int (*free_group_)(Word*) = nullptr;
-  int (*topology_)(Word, int*) = nullptr;
-  int (*dimensions_)(Word, int*) = nullptr;
-  int (*shift_)(Word, int, int, int*, int*) = nullptr;
-  int (*degree_)(Word, int, int*) = nullptr;
-  int (*degrees_)(Word, int*, int*, int*) = nullptr;
 
   SpinLock ranks_lock_;
   std::map<std::pair<Word, int>, int> ranks_;

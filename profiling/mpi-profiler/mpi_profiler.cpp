@@ -6,6 +6,7 @@
 #include "call_arguments.hpp"
 #include "fatal_errors.hpp"
 #include "open_requests.hpp"
+#include "runtime/base/scope.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -59,27 +60,6 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
   }
 
  private:
-  /// Ends the frame also if the call throws.
-  class CallFrame {
-   public:
-    CallFrame(MpiProfiler& tool, OpenCall& open, const Arguments& arguments)
-        : tool_(tool), open_(open) {
-      // The wrapper has judged that the earlier call is no longer on the stack.
-      if (KP_RARELY(open.frame != 0)) tool.end_failed(open);
-      open.depth = reinterpret_cast<Word>(&arguments);
-    }
-    ~CallFrame() {
-      if (KP_RARELY(open_.frame != 0)) tool_.end_failed(open_);
-      open_.depth = 0;
-    }
-    CallFrame(const CallFrame&) = delete;
-    CallFrame& operator=(const CallFrame&) = delete;
-
-   private:
-    MpiProfiler& tool_;
-    OpenCall& open_;
-  };
-
   /// Nothing that we do may change the call's result.
   template <class Work>
   void guarded(Work work) {
@@ -299,7 +279,13 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
                      OpenCall& open) {
     auto& tool = static_cast<MpiProfiler&>(self);
     const Call& call = mpi::kTable[static_cast<std::size_t>(number)];
-    const CallFrame frame(tool, open, arguments);
+    // The wrapper has judged that the earlier call is no longer on the stack.
+    if (KP_RARELY(open.frame != 0)) tool.end_failed(open);
+    open.depth = reinterpret_cast<Word>(&arguments);
+    const AtScopeEnd also_if_the_call_throws([&] {
+      if (KP_RARELY(open.frame != 0)) tool.end_failed(open);
+      open.depth = 0;
+    });
     Library* library = tool.ready_library_.load(std::memory_order_acquire);
     if (KP_RARELY(library == nullptr)) tool.guarded([&] { library = tool.prepare_for_calls(); });
     if (mpi::Completion::is_one(number) && library != nullptr && tool.requests_.has_receives())

@@ -1,12 +1,12 @@
 #include "support/mpi/constants.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
 #include <string>
 
 #include "runtime/base/text.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 namespace kp::mpi {
 namespace {
@@ -14,15 +14,14 @@ namespace {
 enum class Family : std::uint8_t { unknown, open_mpi, mpich, standard };
 
 Family family_of(void* scope) {
-  const auto get_version =
-      reinterpret_cast<int (*)(char*, int*)>(dlsym(scope, "PMPI_Get_library_version"));
+  int (*get_version)(char*, int*) = find_symbol(scope, "PMPI_Get_library_version");
   if (get_version == nullptr) return Family::unknown;
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(get_version), &library);
 
   // The standard ABI goes by its vendor's name too, and so did its drafts.
   Dl_info other{};
-  if (void* ask = dlsym(scope, "PMPI_Abi_get_version");
+  if (void* ask = find_symbol(scope, "PMPI_Abi_get_version");
       ask != nullptr && dladdr(ask, &other) != 0 && other.dli_fbase == library.dli_fbase) {
     int major = -1;
     int minor = -1;
@@ -45,16 +44,19 @@ Family family_of(void* scope) {
 
 /// A program may have its own copy of a library's variable, which is then the one in use.
 Word address_of(const char* variable, void* scope) {
-  void* global = dlsym(RTLD_DEFAULT, variable);
+  void* global = find_symbol(RTLD_DEFAULT, variable);
   Dl_info ignored{};
   void* owner = nullptr;
   const bool is_a_copy = global != nullptr &&
                          dladdr1(global, &ignored, &owner, RTLD_DL_LINKMAP) != 0 &&
                          static_cast<link_map*>(owner)->l_prev == nullptr;
-  return reinterpret_cast<Word>(is_a_copy ? global : dlsym(scope, variable));
+  return reinterpret_cast<Word>(is_a_copy ? global : find_symbol(scope, variable).address);
 }
 
-Constants constants_of(Family family, void* scope) {
+}  // namespace
+
+Constants constants_of(void* scope) {
+  const Family family = family_of(scope);
   if (family == Family::standard)
     return {0x101, 0x102, 0x247, 1, 0, sizeof(Word), 32, -3, 211, 212};
   if (family == Family::mpich)
@@ -65,14 +67,6 @@ Constants constants_of(Family family, void* scope) {
   const Word byte = address_of("ompi_mpi_byte", scope);
   if (world == 0 || self == 0 || byte == 0) return {};
   return {world, self, byte, 1, 0, sizeof(Word), 24, -2, 1, 2};
-}
-
-}  // namespace
-
-Constants constants_of(void* scope) {
-  const Constants constants = constants_of(family_of(scope), scope);
-  dlerror();  // The program must not find our failures there.
-  return constants;
 }
 
 }  // namespace kp::mpi

@@ -1,14 +1,11 @@
 #include "support/mpi/world.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <vector>
 
-#include "support/mpi/constants.hpp"
+#include "runtime/base/system.hpp"
+#include "support/mpi/functions.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::weak]] int PMPI_Comm_rank();
@@ -16,49 +13,32 @@ extern "C" [[gnu::weak]] int PMPI_Comm_rank();
 namespace kp {
 namespace {
 
-template <class... Arguments>
-bool ask(void* scope, const char* function, Arguments... arguments) {
-  const auto call = reinterpret_cast<int (*)(Arguments...)>(dlsym(scope, function));
-  if (call == nullptr) dlerror();
-  return call != nullptr && call(arguments...) == 0;
-}
-
-bool is_running(void* scope) {
-  int has_begun = 0;
-  int has_ended = 0;
-  return ask(scope, "PMPI_Initialized", &has_begun) && has_begun != 0 &&
-         ask(scope, "PMPI_Finalized", &has_ended) && has_ended == 0;
-}
-
-/// For `dlsym`. We link no MPI, since ours would take the place of one that is loaded later.
-std::optional<void*> scope_of_running_mpi() {
-  if (is_running(RTLD_DEFAULT)) return RTLD_DEFAULT;
+/// We link no MPI, since ours would take the place of one that is loaded later.
+std::optional<mpi::Functions> running_mpi() {
+  if (const mpi::Functions global{RTLD_DEFAULT}; global.has_world()) return global;
   // Python loads its modules, and their MPI, out of the global scope.
   std::vector<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* all) {
-        if (contains(library->dlpi_name, "/libmpi"))
-          static_cast<std::vector<std::string>*>(all)->emplace_back(library->dlpi_name);
-        return 0;
-      },
-      &paths);
+  for_each_loaded_object([&](const dl_phdr_info& library) {
+    if (contains(library.dlpi_name, "/libmpi")) paths.emplace_back(library.dlpi_name);
+  });
   for (const std::string& path : paths) {
     void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library != nullptr && is_running(library)) return library;
-    if (library != nullptr) dlclose(library);
+    if (library == nullptr) continue;
+    if (const mpi::Functions local{library}; local.has_world()) return local;
+    dlclose(library);
   }
   return std::nullopt;
 }
 
 /// Another rank may still need what the program has begun to send. A probe takes no message.
 std::function<void()> way_to_make_progress() {
-  const std::optional<void*> scope = scope_of_running_mpi();
-  const mpi::Constants constants = scope ? mpi::constants_of(*scope) : mpi::Constants();
-  if (!constants.is_known()) return [] {};
-  return [=] {
+  const std::optional<mpi::Functions> calls = running_mpi();
+  const mpi::Constants constants = calls ? mpi::constants_of(calls->scope) : mpi::Constants();
+  if (!calls || !constants.is_known() || calls->probe == nullptr) return [] {};
+  return [constants, probe = calls->probe] {
     constexpr int kUnlikelyTag = 32767;
     int is_there = 0;
-    ask(*scope, "PMPI_Iprobe", 0, kUnlikelyTag, constants.self, &is_there, constants.no_status);
+    probe(0, kUnlikelyTag, constants.self, &is_there, constants.no_status);
   };
 }
 
@@ -82,17 +62,17 @@ std::string meeting_folder(const Run& run) {
 
 std::optional<WorldPlace> place_in_world(const Process& process) {
   if (KP_HAS_MPI == 0) return std::nullopt;
-  const std::optional<void*> scope = scope_of_running_mpi();
-  const mpi::Constants constants = scope ? mpi::constants_of(*scope) : mpi::Constants();
-  if (WorldPlace place{}; constants.is_known() &&
-                          ask(*scope, "PMPI_Comm_rank", constants.world, &place.rank) &&
-                          ask(*scope, "PMPI_Comm_size", constants.world, &place.size))
+  const std::optional<mpi::Functions> calls = running_mpi();
+  const mpi::Constants constants = calls ? mpi::constants_of(calls->scope) : mpi::Constants();
+  if (WorldPlace place{}; calls && constants.is_known() &&
+                          are_all_found(calls->rank, calls->size) &&
+                          calls->rank(constants.world, &place.rank) == 0 &&
+                          calls->size(constants.world, &place.size) == 0)
     return place;
   // The launcher speaks for an MPI whose handles we do not know, or that was linked in with us.
   const bool is_linked_in =
-      PMPI_Comm_rank != nullptr && dlsym(RTLD_DEFAULT, "PMPI_Finalized") == nullptr;
-  dlerror();
-  if (!(scope || is_linked_in) || !process.rank || !process.rank_count) return std::nullopt;
+      PMPI_Comm_rank != nullptr && mpi::Functions{RTLD_DEFAULT}.finalized == nullptr;
+  if (!(calls || is_linked_in) || !process.rank || !process.rank_count) return std::nullopt;
   return WorldPlace{*process.rank, *process.rank_count};
 }
 
