@@ -101,134 +101,50 @@ using Begin = Event<bit(K), begin_by_id<K>>;
 template <Kind K>
 using End = Event<bit(K), end_by_id<K>>;
 
+/// The way of each callback, by its name.
+namespace way {
+using init_library = Step<init>;
+using finalize_library = Step<finalize>;
+using parse_args = Step<take_arguments>;
+using print_help = Step<help>;
+using request_tool_settings = Step<decline_fences>;
+using provide_tool_programming_interface = Step<keep_fence>;
+using declare_metadata = Event<kWhileRunning, metadata>;
+using begin_parallel_for = Begin<Kind::parallel_for>;
+using end_parallel_for = End<Kind::parallel_for>;
+using begin_parallel_reduce = Begin<Kind::parallel_reduce>;
+using end_parallel_reduce = End<Kind::parallel_reduce>;
+using begin_parallel_scan = Begin<Kind::parallel_scan>;
+using end_parallel_scan = End<Kind::parallel_scan>;
+using begin_single = Begin<Kind::single>;
+using end_single = End<Kind::single>;
+using begin_fence = Begin<Kind::fence>;
+using end_fence = End<Kind::fence>;
+using push_profile_region = Event<kRegions, push>;
+using pop_profile_region = Event<kRegions, end_innermost<Kind::region>>;
+using allocate_data = Event<kMemory, allocate>;
+using deallocate_data = Event<kMemory, deallocate>;
+using begin_deep_copy = Event<kCopies, copy>;
+using end_deep_copy = Event<kCopies, end_innermost<Kind::copy>>;
+using create_profile_section = Event<kSections, create_section>;
+using start_profile_section = Event<kSections, step_section<SectionStep::start>>;
+using stop_profile_section = Event<kSections, step_section<SectionStep::stop>>;
+using destroy_profile_section = Event<kSections, step_section<SectionStep::destroy>>;
+using profile_event = Event<kMarks, mark>;
+using dual_view_sync = Event<kDualViews, dual_view<Kind::dual_view_sync>>;
+using dual_view_modify = Event<kDualViews, dual_view<Kind::dual_view_modify>>;
+}  // namespace way
+
 }  // namespace
 
-#pragma GCC visibility push(default)
-extern "C" {
-
-void kokkosp_init_library(int sequence, std::uint64_t version, std::uint32_t count, void* devices) {
-  Step<init>::call<&Callbacks::init_library>(sequence, version, count, devices);
-}
-
-void kokkosp_finalize_library() { Step<finalize>::call<&Callbacks::finalize_library>(); }
-
-void kokkosp_parse_args(int argc, char** argv) {
-  Step<take_arguments>::call<&Callbacks::parse_args>(argc, argv);
-}
-
-void kokkosp_print_help(char* program) { Step<help>::call<&Callbacks::print_help>(program); }
-
-void kokkosp_request_tool_settings(std::uint32_t count, ToolSettings* settings) {
-  Step<decline_fences>::call<&Callbacks::request_tool_settings>(count, settings);
-}
-
-void kokkosp_provide_tool_programming_interface(std::uint32_t count,
-                                                ToolProgrammingInterface actions) {
-  Step<keep_fence>::call<&Callbacks::provide_tool_programming_interface>(count, actions);
-}
-
-void kokkosp_declare_metadata(const char* key, const char* value) {
-  Event<kWhileRunning, metadata>::call<&Callbacks::declare_metadata>(key, value);
-}
-
-void kokkosp_begin_parallel_for(const char* label, std::uint32_t device, std::uint64_t* id) {
-  Begin<Kind::parallel_for>::call<&Callbacks::begin_parallel_for>(label, device, id);
-}
-
-void kokkosp_end_parallel_for(std::uint64_t id) {
-  End<Kind::parallel_for>::call<&Callbacks::end_parallel_for>(id);
-}
-
-void kokkosp_begin_parallel_reduce(const char* label, std::uint32_t device, std::uint64_t* id) {
-  Begin<Kind::parallel_reduce>::call<&Callbacks::begin_parallel_reduce>(label, device, id);
-}
-
-void kokkosp_end_parallel_reduce(std::uint64_t id) {
-  End<Kind::parallel_reduce>::call<&Callbacks::end_parallel_reduce>(id);
-}
-
-void kokkosp_begin_parallel_scan(const char* label, std::uint32_t device, std::uint64_t* id) {
-  Begin<Kind::parallel_scan>::call<&Callbacks::begin_parallel_scan>(label, device, id);
-}
-
-void kokkosp_end_parallel_scan(std::uint64_t id) {
-  End<Kind::parallel_scan>::call<&Callbacks::end_parallel_scan>(id);
-}
-
-void kokkosp_begin_single(const char* label, std::uint32_t device, std::uint64_t* id) {
-  Begin<Kind::single>::call<&Callbacks::begin_single>(label, device, id);
-}
-
-void kokkosp_end_single(std::uint64_t id) { End<Kind::single>::call<&Callbacks::end_single>(id); }
-
-void kokkosp_begin_fence(const char* label, std::uint32_t device, std::uint64_t* id) {
-  Begin<Kind::fence>::call<&Callbacks::begin_fence>(label, device, id);
-}
-
-void kokkosp_end_fence(std::uint64_t id) { End<Kind::fence>::call<&Callbacks::end_fence>(id); }
-
-void kokkosp_push_profile_region(const char* label) {
-  Event<kRegions, push>::call<&Callbacks::push_profile_region>(label);
-}
-
-void kokkosp_pop_profile_region() {
-  Event<kRegions, end_innermost<Kind::region>>::call<&Callbacks::pop_profile_region>();
-}
-
-void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* pointer,
-                           std::uint64_t bytes) {
-  Event<kMemory, allocate>::call<&Callbacks::allocate_data>(space, label, pointer, bytes);
-}
-
-void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* pointer,
-                             std::uint64_t bytes) {
-  Event<kMemory, deallocate>::call<&Callbacks::deallocate_data>(space, label, pointer, bytes);
-}
-
-void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to_label, const void* to,
-                             SpaceHandle from_space, const char* from_label, const void* from,
-                             std::uint64_t bytes) {
-  Event<kCopies, copy>::call<&Callbacks::begin_deep_copy>(to_space, to_label, to, from_space,
-                                                          from_label, from, bytes);
-}
-
-void kokkosp_end_deep_copy() {
-  Event<kCopies, end_innermost<Kind::copy>>::call<&Callbacks::end_deep_copy>();
-}
-
-void kokkosp_create_profile_section(const char* label, std::uint32_t* id) {
-  Event<kSections, create_section>::call<&Callbacks::create_profile_section>(label, id);
-}
-
-void kokkosp_start_profile_section(std::uint32_t id) {
-  Event<kSections, step_section<SectionStep::start>>::call<&Callbacks::start_profile_section>(id);
-}
-
-void kokkosp_stop_profile_section(std::uint32_t id) {
-  Event<kSections, step_section<SectionStep::stop>>::call<&Callbacks::stop_profile_section>(id);
-}
-
-void kokkosp_destroy_profile_section(std::uint32_t id) {
-  Event<kSections, step_section<SectionStep::destroy>>::call<&Callbacks::destroy_profile_section>(
-      id);
-}
-
-void kokkosp_profile_event(const char* label) {
-  Event<kMarks, mark>::call<&Callbacks::profile_event>(label);
-}
-
-void kokkosp_dual_view_sync(const char* label, const void* pointer, bool device) {
-  Event<kDualViews, dual_view<Kind::dual_view_sync>>::call<&Callbacks::dual_view_sync>(
-      label, pointer, device);
-}
-
-void kokkosp_dual_view_modify(const char* label, const void* pointer, bool device) {
-  Event<kDualViews, dual_view<Kind::dual_view_modify>>::call<&Callbacks::dual_view_modify>(
-      label, pointer, device);
-}
-
-}  // extern "C"
-#pragma GCC visibility pop
+// NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters and arguments.
+#define KP_EXPORT(name, field, parameters, arguments)                        \
+  extern "C" [[gnu::visibility("default")]] void kokkosp_##name parameters { \
+    way::name::call<&Callbacks::name> arguments;                             \
+  }
+KP_CALLBACKS(KP_EXPORT)
+#undef KP_EXPORT
+// NOLINTEND(bugprone-macro-parentheses)
 
 Callbacks own_callbacks() {
   Callbacks callbacks;

@@ -151,10 +151,15 @@ struct RelaysOf<S, Member, void (*)(Args...)> {
     relay(Index, args...);
   }
 
+  /// Null for a callback that only starts the run.
   template <std::size_t... Indices>
-  static std::uintptr_t address(std::size_t index, std::index_sequence<Indices...> /*all*/) {
-    static constexpr std::array<void (*)(Args...), kRelayCount> kEntries{entry<Indices>...};
-    return reinterpret_cast<std::uintptr_t>(kEntries[index]);
+  static constexpr std::array<void (*)(Args...), kRelayCount> entries(
+      std::index_sequence<Indices...> /*all*/) {
+    if constexpr (kinds_of(S) != 0) return {entry<Indices>...};
+    return {};
+  }
+  static constexpr auto at(std::size_t index) {
+    return entries(std::make_index_sequence<kRelayCount>())[index];
   }
 
  private:
@@ -247,34 +252,17 @@ struct RelaysOf<S, Member, void (*)(Args...)> {
 
 #define KP_RELAYS(name) RelaysOf<Slot::name, &Callbacks::name, decltype(Callbacks::name)>
 
-template <Slot S, class Relays>
-std::uintptr_t address_if_relayed([[maybe_unused]] std::size_t index) {
-  if constexpr (kinds_of(S) == 0)
-    return 0;
-  else
-    return Relays::address(index, std::make_index_sequence<kRelayCount>());
-}
-
 std::uintptr_t address_of_relay(Slot slot, std::size_t index) {
 #define KP_ADDRESS(name, field, parameters, arguments) \
-  address_if_relayed<Slot::name, KP_RELAYS(name)>,
-  static constexpr std::array kBySlot{KP_CALLBACKS(KP_ADDRESS)};
+  if (slot == Slot::name) return reinterpret_cast<std::uintptr_t>(KP_RELAYS(name)::at(index));
+  KP_CALLBACKS(KP_ADDRESS)
 #undef KP_ADDRESS
-  return kBySlot[index_of(slot)](index);
-}
-
-template <Slot S, class Relays, class Function>
-constexpr Function bare_relay() {
-  if constexpr (kinds_of(S) == 0)
-    return nullptr;
-  else
-    return Relays::template entry<0>;
+  return 0;
 }
 
 }  // namespace
 
-#define KP_BARE(name, field, parameters, arguments) \
-  bare_relay<Slot::name, KP_RELAYS(name), decltype(Callbacks::name)>(),
+#define KP_BARE(name, field, parameters, arguments) KP_RELAYS(name)::at(0),
 const Callbacks kBareRelays{KP_CALLBACKS(KP_BARE)};
 #undef KP_BARE
 #undef KP_RELAYS
