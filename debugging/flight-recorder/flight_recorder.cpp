@@ -200,17 +200,14 @@ class FlightRecorder final : public Tool {
   // The blocks are reserved first: writing to a mapping that the disk cannot back raises SIGBUS.
   int map_file() {
     const WriteSignalsHeld held;
-    const int descriptor = open_own_file(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC);
+    const OwnFile descriptor(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC);
     if (descriptor < 0) return errno;
-    int error = posix_fallocate(descriptor, 0, sizeof(flight::WholeFile));
-    if (error == 0) {
-      void* memory = mmap(nullptr, sizeof(flight::WholeFile), PROT_READ | PROT_WRITE, MAP_SHARED,
-                          descriptor, 0);
-      if (memory == MAP_FAILED) error = errno;
-      if (memory != MAP_FAILED) file_ = static_cast<flight::WholeFile*>(memory);
-    }
-    close(descriptor);
-    return error;
+    constexpr std::size_t kBytes = sizeof(flight::WholeFile);
+    if (const int error = posix_fallocate(descriptor, 0, kBytes); error != 0) return error;
+    void* memory = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (memory == MAP_FAILED) return errno;
+    file_ = static_cast<flight::WholeFile*>(memory);
+    return 0;
   }
 
   flight::ThreadArea* area_of(const Thread& thread) const {

@@ -16,8 +16,6 @@ class RangeProfiler {
   RangeProfiler(const std::vector<std::string>& names, const Cupti& cupti,
                 const CudaDriver& driver);
   ~RangeProfiler();
-  RangeProfiler(const RangeProfiler&) = delete;
-  RangeProfiler& operator=(const RangeProfiler&) = delete;
 
   std::size_t group_count() const;
   bool serves_caller() const;

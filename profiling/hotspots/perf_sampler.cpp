@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/base/scope.hpp"
 #include "sample.hpp"
 
 namespace kp {
@@ -70,7 +71,7 @@ class RecordReader {
   std::string_view rest_;
 };
 
-class PerfSampler final : public ThreadSampler {
+class PerfSampler final : public ThreadSampler, NotCopyable {
  public:
   explicit PerfSampler(const SamplingRequest& request)
       : period_(request.period),
@@ -88,8 +89,6 @@ class PerfSampler final : public ThreadSampler {
     control_ = static_cast<perf_event_mmap_page*>(mapped);
   }
   ~PerfSampler() override { munmap(control_, page_bytes_ + ring_bytes_); }
-  PerfSampler(const PerfSampler&) = delete;
-  PerfSampler& operator=(const PerfSampler&) = delete;
 
   Nanoseconds drain(const Take& take) override {
     Nanoseconds lost = 0;

@@ -141,8 +141,6 @@ class TimerSampler final : public ThreadSampler {
     TickRing* ring = ring_.release();
     ring->kept_before = std::exchange(latest_kept, ring);
   }
-  TimerSampler(const TimerSampler&) = delete;
-  TimerSampler& operator=(const TimerSampler&) = delete;
 
   Nanoseconds drain(const Take& take) override {
     for (const std::size_t head = ring_->head; ring_->tail < head; ++ring_->tail) {

@@ -10,7 +10,6 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp::check {
@@ -20,6 +19,7 @@ constexpr std::string_view kRecordMagic = "KPRECORD";
 constexpr std::string_view kEndMagic = "KPRECEND";
 constexpr std::uint32_t kRecordVersion = 1;
 constexpr std::size_t kBufferBytes = 1U << 16U;
+constexpr int kMightBeAPipe = O_NONBLOCK;
 
 // The tags of the entries.
 constexpr char kView = 'V';
@@ -49,12 +49,6 @@ std::string_view bytes_of(const Part& part) {
 
 [[noreturn]] void refuse(const std::string& cause) { throw std::runtime_error(cause); }
 
-int open_or_refuse(const std::string& path, int flags) {
-  const int descriptor = open_own_file(path.c_str(), flags | O_NONBLOCK);  // It might be a pipe.
-  if (descriptor < 0) refuse(error_text(errno));
-  return descriptor;
-}
-
 std::size_t read_at(int descriptor, void* to, std::size_t bytes, std::uint64_t offset) {
   const ssize_t got = pread(descriptor, to, bytes, static_cast<off_t>(offset));
   if (got < 0) refuse(error_text(errno));
@@ -69,27 +63,19 @@ std::string record_path(const std::string& folder, int rank) {
 
 std::optional<RecordHeader> header_of_record(const std::string& path) {
   RecordHeader header{};
-  const int descriptor = open_own_file(path.c_str(), O_RDONLY | O_NONBLOCK);
-  if (descriptor < 0) return std::nullopt;
+  const OwnFile descriptor(path.c_str(), O_RDONLY | kMightBeAPipe);
   const bool is_whole = pread(descriptor, &header, sizeof(header), 0) == sizeof(header);
-  close(descriptor);
   return is_whole && text_in(header.magic) == kRecordMagic ? std::optional(header) : std::nullopt;
 }
 
 RecordWriter::RecordWriter(const std::string& path, RecordHeader header)
-    : descriptor_(open_or_refuse(path, O_WRONLY | O_CREAT | O_TRUNC)) {
+    : descriptor_(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | kMightBeAPipe) {
+  if (descriptor_ < 0) refuse(error_text(errno));
   kRecordMagic.copy(header.magic.data(), header.magic.size());
   header.version = kRecordVersion;
   pending_ = bytes_of(header);
-  try {
-    flush();
-  } catch (...) {
-    close(descriptor_);
-    throw;
-  }
+  flush();
 }
-
-RecordWriter::~RecordWriter() { close(descriptor_); }
 
 void RecordWriter::flush() {
   const WriteSignalsHeld held;
@@ -128,18 +114,9 @@ void RecordWriter::finish(std::uint64_t launches) {
   flush();
 }
 
-RecordReader::RecordReader(const std::string& path) : descriptor_(open_or_refuse(path, O_RDONLY)) {
-  try {
-    check_whole();
-  } catch (...) {
-    close(descriptor_);
-    throw;
-  }
-}
-
-RecordReader::~RecordReader() { close(descriptor_); }
-
-void RecordReader::check_whole() {
+RecordReader::RecordReader(const std::string& path)
+    : descriptor_(path.c_str(), O_RDONLY | kMightBeAPipe) {
+  if (descriptor_ < 0) refuse(error_text(errno));
   struct stat status {};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) refuse("it is not a file");
   const auto size = static_cast<std::uint64_t>(status.st_size);

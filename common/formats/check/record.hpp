@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "formats/check/sums.hpp"
+#include "runtime/base/file.hpp"
 
 namespace kp::check {
 
@@ -58,9 +59,6 @@ inline std::string_view as_recorded(std::string_view name) { return name.substr(
 class RecordWriter {
  public:
   RecordWriter(const std::string& path, RecordHeader header);
-  ~RecordWriter();
-  RecordWriter(const RecordWriter&) = delete;
-  RecordWriter& operator=(const RecordWriter&) = delete;
 
   // A moment follows what has changed up to it.
   void add_view(std::uint64_t key, const Digest& digest);
@@ -73,7 +71,7 @@ class RecordWriter {
   void add(char tag, const Parts&... parts);
   void flush();
 
-  int descriptor_;
+  OwnFile descriptor_;
   std::string pending_;
   std::uint64_t size_ = 0;
   std::uint64_t checksum_ = 0;
@@ -86,9 +84,6 @@ class RecordReader {
  public:
   /// Refuses a file that is not a whole record.
   explicit RecordReader(const std::string& path);
-  ~RecordReader();
-  RecordReader(const RecordReader&) = delete;
-  RecordReader& operator=(const RecordReader&) = delete;
 
   const RecordHeader& header() const { return header_; }
   /// Of the whole recorded run.
@@ -101,12 +96,11 @@ class RecordReader {
   const Digest* find(std::uint64_t key) const;
 
  private:
-  void check_whole();
   void take(void* to, std::size_t bytes);
   template <class Part>
   Part take();
 
-  int descriptor_;
+  OwnFile descriptor_;
   RecordHeader header_{};
   std::uint64_t launches_ = 0;
   std::uint64_t offset_ = 0;  // Of the end of the buffer.

@@ -3,7 +3,6 @@
 // A row measured a twelfth of {fmt}'s time (own_parts).
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -23,11 +22,6 @@ class Cursor {
   Cursor& put(std::string_view text) {
     std::memcpy(at_, text.data(), text.size());
     at_ += text.size();
-    return *this;
-  }
-
-  Cursor& blanks(std::size_t count) {
-    at_ = std::fill_n(at_, count, ' ');
     return *this;
   }
 

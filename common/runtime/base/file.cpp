@@ -50,6 +50,10 @@ int open_own_file(const char* path, int flags) {
   return moved;
 }
 
+OwnFile::~OwnFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
 void count_traffic_in(OwnTraffic& traffic) { g_traffic = &traffic; }
 
 void count_as_written(std::size_t bytes) {
@@ -108,7 +112,7 @@ int replace_file(const std::string& path, std::string_view content) {
 }
 
 FileContent read_file(const std::string& path, std::size_t limit) {
-  const int descriptor = open_own_file(path.c_str(), O_RDONLY);
+  const OwnFile descriptor(path.c_str(), O_RDONLY);
   if (descriptor < 0) return {{}, error_text(errno)};
   FileContent content;
   struct stat status {};
@@ -124,7 +128,6 @@ FileContent read_file(const std::string& path, std::size_t limit) {
     if (count > 0) content.bytes.append(block.data(), static_cast<std::size_t>(count));
     if (count < 0 && errno != EINTR) content.error = error_text(errno);
   }
-  ::close(descriptor);
   if (OwnTraffic* traffic = g_traffic) traffic->read += content.bytes.size();
   return content;
 }

@@ -5,20 +5,19 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
-#include <optional>
 #include <string>
 #include <string_view>
+
+#include "runtime/base/scope.hpp"
 
 namespace kp {
 
 /// While it lives, a closed pipe or the file size limit makes this thread's writes fail instead of
 /// killing the process.
-class WriteSignalsHeld {
+class WriteSignalsHeld : NotCopyable {
  public:
   WriteSignalsHeld();
   ~WriteSignalsHeld();
-  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
-  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
 
  private:
   sigset_t held_{};
@@ -32,6 +31,18 @@ bool was_inherited(int descriptor);
 /// As `open`, with O_CLOEXEC, but never in the place of a closed standard stream, where the
 /// program's output would land in our file. Async-signal-safe.
 int open_own_file(const char* path, int flags);
+
+/// A file that is opened in that way, and closed with its scope. Async-signal-safe.
+class OwnFile : NotCopyable {
+ public:
+  OwnFile(const char* path, int flags) : descriptor_(open_own_file(path, flags)) {}
+  ~OwnFile();
+  /// Negative if it could not be opened, which `errno` then explains.
+  operator int() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
 
 /// Writes all of `bytes`; returns 0 or the `errno` value. Async-signal-safe.
 int write_fully(int descriptor, std::string_view bytes);

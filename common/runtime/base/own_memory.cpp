@@ -1,6 +1,5 @@
 #include "runtime/base/own_memory.hpp"
 
-#include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -9,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {
@@ -22,12 +21,6 @@ std::uintptr_t start_of_heap() {
 }
 
 }  // namespace
-
-OwnMemory::OwnMemory() : file_(open_own_file("/proc/self/mem", O_RDONLY)) {}
-
-OwnMemory::~OwnMemory() {
-  if (file_ >= 0) close(file_);
-}
 
 std::size_t OwnMemory::read_some(std::uintptr_t from, void* to, std::size_t bytes) const {
   return std::max<ssize_t>(pread(file_, to, bytes, static_cast<off_t>(from)), 0);

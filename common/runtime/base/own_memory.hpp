@@ -1,21 +1,20 @@
 // Reads of the process's own memory, in which a wrong address gives an error and no signal.
 #pragma once
 
+#include <fcntl.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "runtime/base/file.hpp"
+
 namespace kp {
 
 class OwnMemory {
  public:
-  OwnMemory();
-  ~OwnMemory();
-  OwnMemory(const OwnMemory&) = delete;
-  OwnMemory& operator=(const OwnMemory&) = delete;
-
   bool is_usable() const { return file_ >= 0; }
   /// Stops where the mapping does, and returns how many bytes it got.
   std::size_t read_some(std::uintptr_t from, void* to, std::size_t bytes) const;
@@ -29,7 +28,7 @@ class OwnMemory {
   std::string class_with(std::uintptr_t virtual_functions) const;
 
  private:
-  int file_;
+  OwnFile file_{"/proc/self/mem", O_RDONLY};
 };
 
 /// Calls `visit(start, end)` for each run of pages in the range that has been used and is in

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kLongestLabel = 900;
 constexpr int kMostFrames = 64;
 
-class Line {
+class Line : NotCopyable {
  public:
   Line() { out.put("KokkosP: "); }
   ~Line() {
@@ -23,8 +23,6 @@ class Line {
     write_fully(STDERR_FILENO,
                 {bytes_.data(), static_cast<std::size_t>(out.put("\n").at() - bytes_.data())});
   }
-  Line(const Line&) = delete;
-  Line& operator=(const Line&) = delete;
 
   void label(std::string_view text) {
     for (const char& letter : text.substr(0, kLongestLabel)) {

@@ -78,7 +78,7 @@ bool remind(pid_t thread, int signal, Nanoseconds delay) {
 }
 
 void remind_other_threads(int signal, pid_t spared) {
-  const int folder = open_own_file("/proc/self/task", O_RDONLY | O_DIRECTORY);
+  const OwnFile folder("/proc/self/task", O_RDONLY | O_DIRECTORY);
   alignas(dirent64) std::array<char, 2048> entries{};
   for (long size = 0;
        (size = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
@@ -91,15 +91,12 @@ void remind_other_threads(int signal, pid_t spared) {
       at += entry->d_reclen;
     }
   }
-  close(folder);
 }
 
 char state_of_thread(pid_t thread) {
   std::array<char, 128> text{};
   Cursor(text.data()).put("/proc/self/task/").number(thread).put("/stat");
-  const int file = open_own_file(text.data(), O_RDONLY);
-  const ssize_t size = read(file, text.data(), text.size());
-  close(file);
+  const ssize_t size = read(OwnFile(text.data(), O_RDONLY), text.data(), text.size());
   const std::string_view line(text.data(), std::max<ssize_t>(size, 0));
   const std::size_t name_end = line.rfind(')');
   return name_end != std::string_view::npos && name_end + 2 < line.size() ? line[name_end + 2]

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "runtime/base/scope.hpp"
 #include "runtime/head/entry.hpp"
 #include "runtime/head/head.hpp"
 #include "runtime/head/table_watch.hpp"
@@ -64,12 +65,10 @@ thread_local KindSet t_calling = 0;  // The kind whose export a relay is calling
 thread_local bool t_is_fencing = false;
 
 template <class T>
-class ValueFor {
+class ValueFor : NotCopyable {
  public:
   ValueFor(T& variable, T value) : variable_(variable), before_(std::exchange(variable, value)) {}
   ~ValueFor() { variable_ = before_; }
-  ValueFor(const ValueFor&) = delete;
-  ValueFor& operator=(const ValueFor&) = delete;
 
  private:
   T& variable_;

@@ -80,8 +80,6 @@ class Turn {
   ~Turn() {
     if (is_taken_) g_turn = 0;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
 
   explicit operator bool() const { return is_taken_; }
 

@@ -5,12 +5,13 @@
 #include <csignal>
 #include <thread>
 
+#include "runtime/base/scope.hpp"
 #include "runtime/io/warnings.hpp"
 
 namespace kp {
 
 /// Threads that start in its scope block all signals, so none meant for the program lands on them.
-class SignalsBlocked {
+class SignalsBlocked : NotCopyable {
  public:
   SignalsBlocked() {
     sigset_t all;
@@ -18,8 +19,6 @@ class SignalsBlocked {
     pthread_sigmask(SIG_SETMASK, &all, &before_);
   }
   ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
 
  private:
   sigset_t before_{};

@@ -26,14 +26,14 @@ void Journal::open(const Process& process) {
 }
 
 void Journal::note(JournalEntry::Event event, int value) const {
-  const int descriptor = path_.empty() ? -1 : open_own_file(path_.c_str(), O_WRONLY | O_APPEND);
+  if (path_.empty()) return;
+  const OwnFile descriptor(path_.c_str(), O_WRONLY | O_APPEND);
   if (descriptor < 0) return;
   JournalEntry entry = blank_;
   entry.event = event;
   entry.value = value;
   const WriteSignalsHeld held;
   write_fully(descriptor, {reinterpret_cast<const char*>(&entry), sizeof(entry)});
-  close(descriptor);
 }
 
 }  // namespace kp

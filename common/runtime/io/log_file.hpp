@@ -29,8 +29,6 @@ class LogFile {
 
   LogFile(const Output& output, std::string name, Framing framing = {});
   ~LogFile();
-  LogFile(const LogFile&) = delete;
-  LogFile& operator=(const LogFile&) = delete;
 
   /// Thread-safe.
   void write(std::string_view records);

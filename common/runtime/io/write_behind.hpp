@@ -23,8 +23,6 @@ class WriteBehind {
 
   WriteBehind(Warnings& warnings, std::size_t block_size, Write write);
   ~WriteBehind();
-  WriteBehind(const WriteBehind&) = delete;
-  WriteBehind& operator=(const WriteBehind&) = delete;
 
   /// Takes `block`, and leaves a spent one in its place. Waits if too many are in line.
   void add(std::string& block);

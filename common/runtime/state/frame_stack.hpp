@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "runtime/base/scope.hpp"
 #include "runtime/base/shelter.hpp"
 #include "runtime/state/events.hpp"
 
@@ -9,12 +10,8 @@ namespace kp {
 
 /// A thread's open frames, outermost first. std::vector clears each new one, which made a launch
 /// measure a seventh more in tool_costs.
-class FrameStack {
+class FrameStack : NotCopyable {
  public:
-  FrameStack() = default;
-  FrameStack(const FrameStack&) = delete;
-  FrameStack& operator=(const FrameStack&) = delete;
-
   /// The caller sets every member.
   [[gnu::always_inline]] Frame& push() {
     if (KP_RARELY(end_ == slots_.data() + slots_.size())) grow();

@@ -10,6 +10,7 @@
 
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/rarely.hpp"
+#include "runtime/base/scope.hpp"
 #include "runtime/base/shelter.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
@@ -78,13 +79,11 @@ struct PathKey {
 };
 
 /// One thread's paths. Labels are matched by content: their addresses mean nothing.
-class PathTable {
+class PathTable : NotCopyable {
  public:
   using Paths = std::deque<Path, ShelterAllocator<Path>>;
 
   PathTable();
-  PathTable(const PathTable&) = delete;
-  PathTable& operator=(const PathTable&) = delete;
 
   /// The path that followed the latest one last time, if it is the one asked for.
   Path* guess(const Path* parent, Kind kind, std::uint32_t detail, const char* label) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/base/growing_list.hpp"
+#include "runtime/base/scope.hpp"
 #include "runtime/base/thread_clock.hpp"
 #include "runtime/state/cost_meter.hpp"
 #include "runtime/state/frame_stack.hpp"
@@ -93,8 +94,6 @@ class Threads {
 
   /// `on_exit` runs on a thread as it ends, before its state passes on.
   explicit Threads(Hook on_exit);
-  Threads(const Threads&) = delete;
-  Threads& operator=(const Threads&) = delete;
 
   // Set these before any thread enters.
   bool use_cycle_counter = false;
@@ -132,8 +131,6 @@ class Threads {
    public:
     explicit Pause(Threads& threads);
     ~Pause();
-    Pause(const Pause&) = delete;
-    Pause& operator=(const Pause&) = delete;
 
     /// False if a thread is stuck inside a tool, such as on a blocked pipe.
     explicit operator bool() const { return complete_; }
@@ -180,14 +177,12 @@ class Threads {
 };
 
 /// Enters the tools' code for a scope, from a thread that is not in a Kokkos callback.
-class Visit {
+class Visit : NotCopyable {
  public:
   explicit Visit(Threads& threads) : thread_(threads.enter()) {}
   ~Visit() {
     if (thread_ != nullptr) thread_->leave();
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
 
   /// Null if the run is over.
   Thread* thread() const { return thread_; }

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "runtime/base/scope.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
@@ -14,12 +15,10 @@ namespace kp {
 const Callbacks* running_foreign_tool();
 
 /// Sets what `running_foreign_tool` gives.
-class CallerIsIn {
+class CallerIsIn : NotCopyable {
  public:
   explicit CallerIsIn(const Callbacks* tool);
   ~CallerIsIn();
-  CallerIsIn(const CallerIsIn&) = delete;
-  CallerIsIn& operator=(const CallerIsIn&) = delete;
 
  private:
   const Callbacks* before_;

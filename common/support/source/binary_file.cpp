@@ -48,11 +48,7 @@ std::string build_id_in(std::string_view head) {
 }
 
 std::string head_of_file(const char* path) {
-  const int descriptor = open_own_file(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0) return {};
-  std::string head = head_in(descriptor);
-  close(descriptor);
-  return head;
+  return head_in(OwnFile(path, O_RDONLY | O_NONBLOCK | O_NOCTTY));
 }
 
 std::string stamp_of(const char* path) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "runtime/base/scope.hpp"
 #include "runtime/io/log_file.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
@@ -38,12 +39,10 @@ struct Slice {
 };
 
 /// Encodes one thread's events into its own buffer. Times are those of the steady clock.
-class TraceWriter {
+class TraceWriter : NotCopyable {
  public:
   explicit TraceWriter(LogFile& file) : buffer(file) {}
   virtual ~TraceWriter() = default;
-  TraceWriter(const TraceWriter&) = delete;
-  TraceWriter& operator=(const TraceWriter&) = delete;
 
   virtual void declare(const Track& track) = 0;
   virtual void begin(const Frame& /*frame*/) {}
