@@ -9,21 +9,15 @@ namespace {
 
 constexpr std::string_view kDestruction = "Kokkos::View::destruction [";
 
-const Path* outermost_host_kernel(const Path* path) {
-  if (path->host_kernel == HostKernel::none) return nullptr;
-  while (path->parent->host_kernel != HostKernel::none) path = path->parent;
-  return path;
-}
-
 }  // namespace
 
 const Path* NestingCheck::kernel_round(const Thread& thread, const Path& place) const {
-  const Path* kernel = outermost_host_kernel(&place);
+  const Path* kernel = place.outermost_host_kernel();
   if (kernel != nullptr || !views_.team.is_openmp_worker()) return kernel;
   run_.threads.for_each([&](const Thread& other) {
     const Path* position = other.position();
     if (&other != &thread && position->host_kernel == HostKernel::threaded && kernel == nullptr)
-      kernel = outermost_host_kernel(position);
+      kernel = position->outermost_host_kernel();
   });
   return kernel;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/text.hpp"
+#include "runtime/kokkos/functor_name.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp::check {
@@ -35,18 +36,13 @@ ElementType type_named(std::string_view name) {
 
 // It is the second argument of ViewValueFunctor, or of a class whose name starts so.
 std::string_view element_name_in(std::string_view record_class) {
-  std::size_t at = record_class.find('<', record_class.find("ViewValueFunctor"));
-  std::size_t start = 0;
-  for (int depth = 0; at < record_class.size(); ++at) {
-    const char letter = record_class[at];
-    if (letter == '<' || letter == '(') ++depth;
-    if (letter == '>' || letter == ')') --depth;
-    if (depth > 1 || (depth == 1 && letter != ',')) continue;
-    if (start != 0) return trimmed(record_class.substr(start, at - start));
-    if (depth == 0) break;
-    start = at + 1;
-  }
-  return {};
+  constexpr std::size_t kNone = std::string_view::npos;
+  const std::size_t open = record_class.find('<', record_class.find("ViewValueFunctor"));
+  const std::size_t comma =
+      open != kNone ? find_outside_brackets(record_class, ",>", open + 1) : kNone;
+  if (comma == kNone || record_class[comma] != ',') return {};
+  const std::size_t end = find_outside_brackets(record_class, ",>", comma + 1);
+  return end != kNone ? trimmed(record_class.substr(comma + 1, end - comma - 1)) : "";
 }
 
 ElementType Headers::type_of(std::uintptr_t record_class) {

@@ -34,7 +34,8 @@ bool CounterPlan::begin(const Frame& kernel) {
 
 bool CounterPlan::start(const Frame& kernel, const Progress& progress) {
   if (!session_.has_context() || session_.is_capturing()) return false;
-  if (!profiler_) profiler_.emplace(session_.library_names(), session_.cupti(), session_.driver());
+  if (!profiler_)
+    profiler_ = make_range_profiler(session_.library_names(), session_.cupti(), session_.driver());
   if (!profiler_->serves_caller()) return false;
   if (measured_++ == kMostLaunches) {
     is_over_ = true;

@@ -40,7 +40,7 @@ class CounterPlan {
   std::atomic<bool> is_over_{false};
   /// The id of the frame that has the profiler, and with it the members below; 0 for none.
   std::atomic<std::uint64_t> owner_{0};
-  std::optional<RangeProfiler> profiler_;
+  std::unique_ptr<RangeProfiler> profiler_;
   std::uint64_t measured_ = 0;
   std::size_t group_ = 0;  // Changing it is slow, so it changes only for a kernel that has had it.
 };

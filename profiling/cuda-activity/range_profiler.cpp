@@ -18,13 +18,12 @@
 #define KP_CALL(function, parameters) call(KP_FIND_IN(library_, function), #function, parameters)
 
 namespace kp {
+namespace {
 
 struct GpuMetric {
   Gauge gauge;
   const char* name;
 };
-
-namespace {
 
 constexpr std::array<GpuMetric, 7> kGpuMetrics{
     {{Gauge::dram_bytes, "dram__bytes.sum"},
@@ -35,11 +34,10 @@ constexpr std::array<GpuMetric, 7> kGpuMetrics{
      {Gauge::occupancy, "sm__warps_active.avg.pct_of_peak_sustained_active"},
      {Gauge::fp32, "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed"}}};
 
-}  // namespace
-
-class RangeProfiler::Session {
+class CuptiRangeProfiler final : public RangeProfiler {
  public:
-  Session(const std::vector<std::string>& names, const Cupti& cupti, const CudaDriver& driver)
+  CuptiRangeProfiler(const std::vector<std::string>& names, const Cupti& cupti,
+                     const CudaDriver& driver)
       : library_(names), cupti_(cupti), driver_(driver) {
     CUdevice device = 0;
     driver.context(&context_);
@@ -52,13 +50,13 @@ class RangeProfiler::Session {
     if (groups_.empty()) throw std::runtime_error("this GPU has none of the counters");
   }
 
-  std::size_t group_count() const { return groups_.size(); }
-  bool serves_caller() const {
+  std::size_t group_count() const override { return groups_.size(); }
+  bool serves_caller() const override {
     CUcontext current = nullptr;
     return driver_.context(&current) == CUDA_SUCCESS && current == context_;
   }
 
-  void start(std::size_t group) {
+  void start(std::size_t group) override {
     driver_.synchronize();
     // Starting takes eight times as long after enabling, but another group's counters stay empty
     // without it.
@@ -88,7 +86,7 @@ class RangeProfiler::Session {
     KP_CALL(cuptiRangeProfilerStart, begin);
   }
 
-  KernelCounters stop(std::uint64_t kernels) {
+  KernelCounters stop(std::uint64_t kernels) override {
     KP_PARAMETERS(CUpti_RangeProfiler_Stop_Params, end);
     end.pRangeProfilerObject = profiler_;
     KP_CALL(cuptiRangeProfilerStop, end);
@@ -277,31 +275,18 @@ class RangeProfiler::Session {
   std::vector<std::uint8_t> data_;
 };
 
-#else
+}  // namespace
 
-namespace kp {
-
-class RangeProfiler::Session {
- public:
-  Session(const std::vector<std::string>&, const Cupti&, const CudaDriver&) {
-    throw std::runtime_error("the tools were built with a CUDA before 12.6 Update 2");
-  }
-  std::size_t group_count() const { return 0; }
-  bool serves_caller() const { return false; }
-  void start(std::size_t) {}
-  KernelCounters stop(std::uint64_t) { return {}; }
-};
-
-#endif
-
-RangeProfiler::RangeProfiler(const std::vector<std::string>& names, const Cupti& cupti,
-                             const CudaDriver& driver)
-    : session_(std::make_unique<Session>(names, cupti, driver)) {}
-RangeProfiler::~RangeProfiler() = default;
-
-std::size_t RangeProfiler::group_count() const { return session_->group_count(); }
-bool RangeProfiler::serves_caller() const { return session_->serves_caller(); }
-void RangeProfiler::start(std::size_t group) { session_->start(group); }
-KernelCounters RangeProfiler::stop(std::uint64_t kernels) { return session_->stop(kernels); }
+std::unique_ptr<RangeProfiler> make_range_profiler(const std::vector<std::string>& names,
+                                                   const Cupti& cupti, const CudaDriver& driver) {
+  return std::make_unique<CuptiRangeProfiler>(names, cupti, driver);
+}
 
 }  // namespace kp
+
+#else
+std::unique_ptr<kp::RangeProfiler> kp::make_range_profiler(const std::vector<std::string>&,
+                                                           const Cupti&, const CudaDriver&) {
+  throw std::runtime_error("the tools were built with a CUDA before 12.6 Update 2");
+}
+#endif

@@ -12,21 +12,17 @@ namespace kp {
 /// Every call throws std::runtime_error, with the cause, if CUPTI refuses.
 class RangeProfiler {
  public:
-  /// `names` are those of CUPTI's library. It serves the calling thread's context.
-  RangeProfiler(const std::vector<std::string>& names, const Cupti& cupti,
-                const CudaDriver& driver);
-  ~RangeProfiler();
-
-  std::size_t group_count() const;
-  bool serves_caller() const;
-  void start(std::size_t group);
+  virtual ~RangeProfiler() = default;
+  virtual std::size_t group_count() const = 0;
+  virtual bool serves_caller() const = 0;
+  virtual void start(std::size_t group) = 0;
   /// Waits for the kernels since `start`. Empty unless they were `kernels` in number: others would
   /// be another thread's.
-  KernelCounters stop(std::uint64_t kernels);
-
- private:
-  class Session;
-  std::unique_ptr<Session> session_;
+  virtual KernelCounters stop(std::uint64_t kernels) = 0;
 };
+
+/// `names` are those of CUPTI's library. It serves the calling thread's context.
+std::unique_ptr<RangeProfiler> make_range_profiler(const std::vector<std::string>& names,
+                                                   const Cupti& cupti, const CudaDriver& driver);
 
 }  // namespace kp

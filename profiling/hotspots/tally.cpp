@@ -9,13 +9,6 @@
 namespace kp {
 namespace {
 
-/// Null outside host kernels.
-const Path* host_kernel_round(const Path* path) {
-  if (path == nullptr || path->host_kernel == HostKernel::none) return nullptr;
-  while (path->parent->host_kernel != HostKernel::none) path = path->parent;
-  return path;
-}
-
 /// Through these an OpenMP runtime yields, sleeps and reads the clock.
 bool serves_openmp(std::string_view path) {
   const std::string_view name = file_name_of(path);
@@ -61,7 +54,7 @@ void Tally::add(const Sample& sample, Open open, Subject& subject) {
       sample.weight;
   total_ += sample.weight;
 
-  const Path* kernel = host_kernel_round(open.path);
+  const Path* kernel = open.path != nullptr ? open.path->outermost_host_kernel() : nullptr;
   if (kernel != nullptr && kernel->host_kernel == HostKernel::threaded && subject.number_in_team &&
       activity != Activity::spinning)
     work_[{open.thread, kernel}][*subject.number_in_team] += sample.weight;

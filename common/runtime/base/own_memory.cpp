@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <cinttypes>
 #include <cstring>
 
 #include "runtime/base/text.hpp"
@@ -14,13 +14,28 @@ namespace kp {
 namespace {
 
 std::uintptr_t start_of_heap() {
-  const std::string maps = read_file("/proc/self/maps", 1U << 28U).bytes;
-  const std::size_t name = maps.find(" [heap]\n");
-  if (name == std::string::npos) return UINTPTR_MAX;
-  return std::strtoull(&maps[maps.rfind('\n', name) + 1], nullptr, 16);
+  for (const MapsLine& line : parse_maps(own_maps())) {
+    if (line.path == "[heap]") return line.start;
+  }
+  return UINTPTR_MAX;
 }
 
 }  // namespace
+
+std::vector<MapsLine> parse_maps(std::string_view maps) {
+  std::vector<MapsLine> lines;
+  for (const std::string& text : split(maps, "\n")) {
+    MapsLine line{0, 0, 0, "----", {}};
+    int path_at = 0;
+    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
+    if (std::sscanf(text.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4c %" SCNxPTR " %*s %*s %n",
+                    &line.start, &line.end, line.rights.data(), &line.offset, &path_at) != 4)
+      continue;
+    line.path = text.substr(static_cast<std::size_t>(path_at));
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
 
 std::size_t OwnMemory::read_some(std::uintptr_t from, void* to, std::size_t bytes) const {
   return std::max<ssize_t>(pread(file_, to, bytes, static_cast<off_t>(from)), 0);

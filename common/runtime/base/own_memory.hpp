@@ -31,6 +31,17 @@ class OwnMemory {
   OwnFile file_{"/proc/self/mem", O_RDONLY};
 };
 
+struct MapsLine {
+  std::uintptr_t start = 0;
+  std::uintptr_t end = 0;
+  std::uintptr_t offset = 0;
+  std::string rights;  ///< Such as `rw-p`.
+  std::string path;
+};
+
+inline std::string own_maps() { return read_file("/proc/self/maps", 1U << 28U).bytes; }
+std::vector<MapsLine> parse_maps(std::string_view maps);
+
 /// Calls `visit(start, end)` for each run of pages in the range that has been used and is in
 /// memory, until it returns false. Reading the others would only make the system map them.
 bool for_each_resident_part(std::uintptr_t start, std::uintptr_t end,

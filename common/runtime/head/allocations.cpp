@@ -77,16 +77,10 @@ void Allocations::deallocate(Thread& thread, const SpaceHandle& handle, const ch
                      in_quotes(label), printable(space.name));
 }
 
-MemorySpace& Allocations::space_named(std::string_view name) {
-  SpaceHandle handle{};
-  name.copy(handle.name.data(), MemorySpace::kLongestName);
-  return run_.memory.space(handle);
-}
-
 void Allocations::adopt(Thread& thread, std::string_view space_name, const char* label,
                         const void* pointer, std::uint64_t bytes, bool is_new,
                         const std::function<bool()>& is_live) {
-  MemorySpace& space = space_named(space_name);
+  MemorySpace& space = run_.memory.space(handle_for(space_name));
   const std::lock_guard lock(space.family.lock);
   if (space.blocks.find(pointer) != nullptr || !is_live()) return;
   Site site;
@@ -107,7 +101,7 @@ void Allocations::adopt(Thread& thread, std::string_view space_name, const char*
 
 void Allocations::drop(Thread& thread, std::string_view space_name, const char* label,
                        const Block& block) {
-  MemorySpace& space = space_named(space_name);
+  MemorySpace& space = run_.memory.space(handle_for(space_name));
   const std::lock_guard lock(space.family.lock);
   const Block* present = space.blocks.find(block.pointer);
   if (present != nullptr && present->serial == block.serial)

@@ -25,7 +25,6 @@ class Allocations {
   void drop(Thread& thread, std::string_view space_name, const char* label, const Block& block);
 
  private:
-  MemorySpace& space_named(std::string_view name);
   [[gnu::cold]] void release_older(Thread& thread, MemorySpace& space, const char* label,
                                    const void* pointer);
   Nanoseconds time_if_wanted(Thread& thread, MemorySpace& space) const;

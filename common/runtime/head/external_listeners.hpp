@@ -21,15 +21,23 @@ class ExternalListeners {
   void dismiss();
 
  private:
-  class Counters;
-  class Devices;
+  /// Is offered as the one service that it has a function for.
+  struct Listener final : CounterListener, DeviceListener {
+    Listener(ExternalListeners& owner, void* its_context) : all(owner), context(its_context) {}
+    void counter(const Counter& counter) override;
+    void device_activity(const DeviceActivity& it) override;
+    template <class Plain>
+    void call_alone(void (*listener)(void*, const Plain*), const Plain& plain);
 
-  template <class Call>
-  void call_alone(bool& is_running, Call call);
+    ExternalListeners& all;
+    void* context;
+    kp_counter_listener_v1 of_counters = nullptr;
+    kp_device_listener_v1 of_devices = nullptr;
+    bool is_running = false;
+  };
 
   const Run& run_;
-  GrowingList<CounterListener> counters_;
-  GrowingList<DeviceListener> devices_;
+  GrowingList<Listener> listeners_;
   std::recursive_mutex mutex_;
   bool is_dismissed_ = false;
 };

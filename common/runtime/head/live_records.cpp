@@ -1,12 +1,9 @@
 #include "runtime/head/live_records.hpp"
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/allocation_record.hpp"
 #include "runtime/kokkos/names.hpp"
@@ -40,21 +37,14 @@ std::string take_space_name(std::string_view& mangled) {
 
 LiveRecords::LiveRecords() {
   std::size_t first_other = 0;
-  for (const std::string& line : split(read_file("/proc/self/maps", 1U << 28U).bytes, "\n")) {
-    AddressRange range{};
-    std::array<char, 5> rights{};
-    int path_at = 0;
-    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
-    if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %*s %*s %*s %n", &range.start,
-                    &range.end, rights.data(), &path_at) != 3)
-      continue;
-    const std::string_view path = std::string_view(line).substr(static_cast<std::size_t>(path_at));
+  for (const auto& [start, end, offset, rights, path] : parse_maps(own_maps())) {
+    const AddressRange range{start, end};
     const bool is_heap =
         path.empty() || starts_with(path, "[anon") || starts_with(path, "/anon_hugepage");
     if (path == "[heap]") {
       heaps_.insert(heaps_.begin(), range);
       ++first_other;
-    } else if (is_heap && starts_with(rights.data(), "rw") && rights[3] == 'p') {
+    } else if (is_heap && starts_with(rights, "rw") && rights[3] == 'p') {
       if (range.end - range.start <= kLargestHeap) heaps_.push_back(range);
     } else if (starts_with(path, "/") && !starts_with(path, "/dev/nvidia") && rights[3] == 'p') {
       binaries_.push_back(range);

@@ -81,31 +81,12 @@ bool is_first_to_see_actions(const ProcessHooks& hooks) {
 }  // namespace
 
 SignalKind kind_of_signal(int signal) {
-  switch (signal) {
-    case SIGTERM:
-    case SIGINT:
-    case SIGHUP:
-    case SIGXCPU:
-      return SignalKind::stop;
-    case SIGSEGV:
-    case SIGBUS:
-    case SIGFPE:
-    case SIGILL:
-    case SIGABRT:
-      return SignalKind::fault;
-    case SIGQUIT:
-    case SIGTRAP:
-    case SIGSYS:
-    case SIGPIPE:
-    case SIGXFSZ:
-    case SIGALRM:
-    case SIGVTALRM:
-    case SIGUSR1:
-    case SIGUSR2:
-      return SignalKind::other;
-    default:
-      return SignalKind::unwatched;
-  }
+  const auto is_among = [&](auto... signals) { return (... || (signal == signals)); };
+  if (is_among(SIGTERM, SIGINT, SIGHUP, SIGXCPU)) return SignalKind::stop;
+  if (is_among(SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT)) return SignalKind::fault;
+  if (is_among(SIGQUIT, SIGTRAP, SIGSYS, SIGPIPE, SIGXFSZ, SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2))
+    return SignalKind::other;
+  return SignalKind::unwatched;
 }
 
 void mask_faults(int how) {

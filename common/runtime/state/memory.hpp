@@ -76,6 +76,12 @@ struct MemoryFamily {
   Usage usage;
 };
 
+inline SpaceHandle handle_for(std::string_view space) {
+  SpaceHandle handle{};
+  space.copy(handle.name.data(), handle.name.size() - 1);
+  return handle;
+}
+
 class MemorySpace : public Sheltered {
  public:
   static constexpr std::size_t kLongestName = sizeof(SpaceHandle) - 1;

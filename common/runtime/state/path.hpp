@@ -56,6 +56,13 @@ struct Path {
   std::string_view short_name() const { return copy != nullptr ? copy->to_label : label(); }
   bool is_folded() const { return folding != Folding::none; }
   DeviceId device() const { return {detail}; }
+  /// Null outside host kernels.
+  const Path* outermost_host_kernel() const {
+    if (host_kernel == HostKernel::none) return nullptr;
+    const Path* path = this;
+    while (path->parent->host_kernel != HostKernel::none) path = path->parent;
+    return path;
+  }
 };
 
 /// A path's name as people read it: a kernel's is demangled, and a copy's is made as `naming` says.

@@ -18,12 +18,6 @@ void fence_for_foreign_tool(std::uint32_t device) {
   g_fencing_run.load()->head.fence({device});
 }
 
-SpaceHandle handle_for(const std::string& name) {
-  SpaceHandle handle{};
-  name.copy(handle.name.data(), handle.name.size() - 1);
-  return handle;
-}
-
 }  // namespace
 
 const Callbacks* running_foreign_tool() {

@@ -7,13 +7,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 
-#include "runtime/base/file.hpp"
 #include "runtime/base/hash_index.hpp"
+#include "runtime/base/own_memory.hpp"
 #include "runtime/base/text.hpp"
 #include "support/source/binary_file.hpp"
 
@@ -100,17 +98,7 @@ void LoadedCode::read(std::string_view maps, bool is_own) {
   latest_read_ = epoch_;
   mappings_.clear();
   std::map<std::string, std::uintptr_t> headers;
-  for (const std::string& line : split(maps, "\n")) {
-    std::uintptr_t start = 0;
-    std::uintptr_t end = 0;
-    std::uintptr_t offset = 0;
-    std::array<char, 5> rights{};
-    int path_at = 0;
-    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
-    if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %" SCNxPTR " %*s %*s %n", &start,
-                    &end, rights.data(), &offset, &path_at) != 4)
-      continue;
-    const std::string path = line.substr(static_cast<std::size_t>(path_at));
+  for (const auto& [start, end, offset, rights, path] : parse_maps(maps)) {
     if (offset == 0 && !path.empty()) headers[path] = start;
     if (rights[2] != 'x') continue;
     std::string head = is_own && headers.count(path) != 0 ? head_at(headers[path]) : "";
@@ -139,7 +127,7 @@ const LoadedCode::Mapping* LoadedCode::find_known(std::uintptr_t address) {
 const LoadedCode::Mapping* LoadedCode::find(std::uintptr_t address) {
   if (const Mapping* known = find_known(address); known != nullptr || latest_read_ == epoch_)
     return known;
-  read(read_file("/proc/self/maps", 1U << 28U).bytes, true);
+  read(own_maps(), true);
   return find_known(address);
 }
 
