@@ -4,5 +4,5 @@ if(NOT protozero_headers)
   kp_note_tool(kp_perfetto_connector "skipped: no protozero headers (Debian: libprotozero-dev)")
   return()
 endif()
-kp_add_tool(kp_perfetto_connector SOURCES perfetto_connector.cpp perfetto_writer.cpp
+kp_add_tool(kp_perfetto_connector SOURCES perfetto_connector.cpp
   LINK kp_timeline ALIASES libperfetto-connector.so VENDOR_INCLUDE "${KP_PROTOZERO_INCLUDE_DIR}")
