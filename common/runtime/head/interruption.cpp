@@ -81,7 +81,7 @@ void remind_other_threads(int signal, pid_t spared) {
   const OwnFile folder("/proc/self/task", O_RDONLY | O_DIRECTORY);
   alignas(dirent64) std::array<char, 2048> entries{};
   for (long size = 0;
-       (size = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
+       (size = syscall(SYS_getdents64, int{folder}, entries.data(), entries.size())) > 0;) {
     for (const char* at = entries.data(); at < entries.data() + size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(at);
       const char* name = at + offsetof(dirent64, d_name);
