@@ -1,11 +1,10 @@
 #include "binding.hpp"
 
-#include <dlfcn.h>
-
 #include <cerrno>
 #include <cstring>
 
 #include "local_scope.hpp"
+#include "runtime/base/vendor_library.hpp"
 
 namespace kp::mpi {
 namespace {
@@ -16,12 +15,6 @@ constexpr const char* kMarkOfMpi = "PMPI_Initialized";
 // These two change only in a library's start-up code, and so under the loader's lock.
 std::size_t g_objects_at_start = 0;
 std::uint64_t g_loads_seen = 0;
-
-void* look_up(void* scope, const char* symbol) {
-  void* address = dlsym(scope, symbol);
-  if (address == nullptr) dlerror();  // The program must not find our failure there.
-  return address;
-}
 
 bool is_still_loaded(const void* address, const char* symbol) {
   return address != nullptr && LoadedObject::at(address).definition(symbol) == address;
@@ -63,7 +56,7 @@ class Binder {
     const Call* call = std::strncmp(unshifted, "MPI_", 4) == 0 ? call_named(unshifted) : nullptr;
     if (call == nullptr || !leads_to_us(slot)) return;
 
-    void* global = look_up(RTLD_NEXT, slot.symbol);
+    void* global = find_symbol(RTLD_NEXT, slot.symbol);
     void* definition = global != nullptr ? global : scope_.find(slot.symbol);
     if (definition == nullptr) {
       if (slot.is_weak && !slot.is_for_calls) object_.fill(slot, nullptr);
@@ -82,12 +75,12 @@ class Binder {
     if (own_.holds(bound)) return true;
     const bool is_unbound =
         slot.is_for_calls && object_.holds(bound) && bound != object_.definition(slot.symbol);
-    return is_unbound && own_.holds(look_up(RTLD_DEFAULT, slot.symbol));
+    return is_unbound && own_.holds(find_symbol(RTLD_DEFAULT, slot.symbol));
   }
 
   /// Whether the wrapper has that destination, or can be given it.
   bool passes_through(Name name, const char* symbol, void* definition, bool is_global) {
-    void* library = look_up(RTLD_NEXT, kMarkOfMpi);
+    void* library = find_symbol(RTLD_NEXT, kMarkOfMpi);
     if (library == nullptr && !is_global) library = scope_.find(kMarkOfMpi);
     if (library == nullptr || !(is_global || LoadedObject::at(library).holds(definition)))
       return false;
@@ -104,15 +97,9 @@ class Binder {
     return is_opened_ && object_.definition("kokkosp_init_library") != nullptr;
   }
 
-  static bool has_opened_any() {
-    std::size_t count = 0;
-    for_each_loaded_object([&](const dl_phdr_info& /*info*/) { ++count; });
-    return count > g_objects_at_start;
-  }
-
   const LoadedObject& object_;
   const LoadedObject own_ = LoadedObject::at(&g_loads_seen);
-  const bool is_opened_ = has_opened_any();
+  const bool is_opened_ = LoadedObject::count() > g_objects_at_start;
   LocalScope scope_;
 };
 
@@ -148,8 +135,8 @@ void bind_silent_objects() {
 void* bind_late(Name name, const char* symbol, const void* caller) {
   const LoadedObject object = LoadedObject::at(caller);
   LocalScope scope(object);
-  if (void* global = look_up(RTLD_NEXT, symbol)) {
-    void* library = look_up(RTLD_NEXT, kMarkOfMpi);
+  if (void* global = find_symbol(RTLD_NEXT, symbol)) {
+    void* library = find_symbol(RTLD_NEXT, kMarkOfMpi);
     if (library != nullptr && adopt(library)) {
       keep_loaded(global, scope);
       g_destinations[name.index()] = global;

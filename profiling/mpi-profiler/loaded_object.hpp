@@ -24,6 +24,11 @@ class LoadedObject {
 
   /// One that holds nothing if no object has the address.
   static LoadedObject at(const void* address);
+  static std::size_t count() {
+    std::size_t all = 0;
+    for_each_loaded_object([&](const dl_phdr_info& /*info*/) { ++all; });
+    return all;
+  }
 
   const char* path() const { return path_; }
   const char* file_name() const;

@@ -23,7 +23,7 @@ void LocalScope::clear_queue() {
 
 void LocalScope::prepare() {
   if (capacity_ > 0) return;
-  for_each_loaded_object([&](const dl_phdr_info& /*info*/) { ++capacity_; });
+  capacity_ = LoadedObject::count();
   // Not `malloc`, which may be that of a library whose constructors have not run.
   void* memory = mmap(nullptr, capacity_ * sizeof(Entry), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

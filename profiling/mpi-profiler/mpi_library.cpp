@@ -15,6 +15,14 @@ void* scope_of(const void* function) {
   return dlopen(*path != '\0' ? path : nullptr, RTLD_LAZY | RTLD_NOLOAD);
 }
 
+/// What a function puts into its last argument.
+template <class Function>
+int answer(Function ask, Word handle) {
+  int value = 0;
+  ask(handle, &value);
+  return value;
+}
+
 }  // namespace
 
 Library::Library(const Preload& preload) : preload_(preload), mpi_{scope_of(preload.library)} {
@@ -41,9 +49,7 @@ std::optional<Word> Library::group_of_job() const {
 std::optional<std::pair<int, int>> Library::place_in_job() const {
   std::optional<Word> group = group_of_job();
   if (!group) return std::nullopt;
-  std::pair<int, int> place{};
-  mpi_.group_rank(*group, &place.first);
-  mpi_.group_size(*group, &place.second);
+  const std::pair place(answer(mpi_.group_rank, *group), answer(mpi_.group_size, *group));
   mpi_.free_group(&*group);
   return place;
 }
@@ -63,32 +69,14 @@ Bytes Library::bytes_that_arrived(Word status) const {
   return static_cast<std::uint64_t>(count);
 }
 
-bool Library::was_cancelled(Word status) const {
-  int flag = 0;
-  mpi_.was_cancelled(status, &flag);
-  return flag != 0;
-}
+bool Library::was_cancelled(Word status) const { return answer(mpi_.was_cancelled, status) != 0; }
 
-bool Library::is_between_groups(Word communicator) const {
-  int flag = 0;
-  mpi_.test_inter(communicator, &flag);
-  return flag != 0;
-}
-
-int Library::rank_in(Word communicator) const {
-  int rank = 0;
-  mpi_.rank(communicator, &rank);
-  return rank;
-}
+int Library::rank_in(Word communicator) const { return answer(mpi_.rank, communicator); }
 
 int Library::neighbours_in(Word communicator) const {
-  int topology = 0;
+  const int topology = answer(mpi_.topology, communicator);
+  if (topology == constants_.cartesian) return 2 * answer(mpi_.dimensions, communicator);
   int count = 0;
-  mpi_.topology(communicator, &topology);
-  if (topology == constants_.cartesian) {
-    mpi_.dimensions(communicator, &count);
-    return 2 * count;
-  }
   int sources = 0;
   int is_weighted = 0;
   topology == constants_.graph ? mpi_.degree(communicator, rank_in(communicator), &count)
@@ -98,16 +86,12 @@ int Library::neighbours_in(Word communicator) const {
 
 int Library::size_of(Word communicator, Partners partners) const {
   if (partners == Partners::neighbours) return neighbours_in(communicator);
-  int size = 0;
-  const bool is_remote = partners == Partners::others && is_between_groups(communicator);
-  (is_remote ? mpi_.remote_size : mpi_.size)(communicator, &size);
-  return size;
+  const bool is_remote = partners == Partners::others && answer(mpi_.test_inter, communicator) != 0;
+  return answer(is_remote ? mpi_.remote_size : mpi_.size, communicator);
 }
 
 bool Library::is_missing_neighbour(Word communicator, int index) const {
-  int topology = 0;
-  mpi_.topology(communicator, &topology);
-  if (topology != constants_.cartesian) return false;
+  if (answer(mpi_.topology, communicator) != constants_.cartesian) return false;
   int below = 0;
   int above = 0;
   mpi_.shift(communicator, index / 2, 1, &below, &above);
@@ -124,7 +108,8 @@ int Library::translated(Word communicator, int rank) {
   int found = -1;
   if (std::optional<Word> job = group_of_job()) {
     Word own = 0;
-    (is_between_groups(communicator) ? mpi_.remote_group : mpi_.group)(communicator, &own);
+    (answer(mpi_.test_inter, communicator) != 0 ? mpi_.remote_group : mpi_.group)(communicator,
+                                                                                  &own);
     mpi_.translate(own, 1, &rank, *job, &found);
     mpi_.free_group(&own);
     mpi_.free_group(&*job);

@@ -62,7 +62,6 @@ class Library {
   bool ask_if_started();
   /// To be freed.
   std::optional<Word> group_of_job() const;
-  bool is_between_groups(Word communicator) const;
   int neighbours_in(Word communicator) const;
   int translated(Word communicator, int rank);
 

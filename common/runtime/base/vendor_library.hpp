@@ -23,6 +23,13 @@ inline FoundSymbol find_symbol(void* scope, const char* symbol) {
   return {address};
 }
 
+inline bool are_in_one_object(const void* address, const void* other) {
+  Dl_info first{};
+  Dl_info second{};
+  return dladdr(address, &first) != 0 && dladdr(other, &second) != 0 &&
+         first.dli_fbase == second.dli_fbase;
+}
+
 template <class... Functions>
 bool are_all_found(Functions*... functions) {
   return (... && (functions != nullptr));

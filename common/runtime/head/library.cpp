@@ -1,9 +1,8 @@
 #include "runtime/head/library.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
+#include "runtime/base/vendor_library.hpp"
 #include "runtime/tool/tool.hpp"
 
 namespace kp {
@@ -52,12 +51,7 @@ bool answers_to(const ToolDefinition& tool, std::string_view name) {
 const Library* library_in(void* handle) {
   // dlsym also searches a library's dependencies, so a tool linked against ours has our symbols.
   void* entry = dlsym(handle, "kp_library_v1");
-  Dl_info ours{};
-  Dl_info theirs{};
-  if (dladdr(entry, &ours) == 0 || dladdr(dlsym(handle, "kokkosp_init_library"), &theirs) == 0 ||
-      ours.dli_fbase != theirs.dli_fbase) {
-    return nullptr;
-  }
+  if (!are_in_one_object(entry, dlsym(handle, "kokkosp_init_library"))) return nullptr;
   return reinterpret_cast<decltype(&kp_library_v1)>(entry)();
 }
 

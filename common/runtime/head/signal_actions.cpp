@@ -1,12 +1,12 @@
 #include "runtime/head/signal_actions.hpp"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <mutex>
 
 #include "runtime/base/process_hooks.hpp"
 #include "runtime/base/spin_lock.hpp"
+#include "runtime/base/vendor_library.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp {
@@ -69,15 +69,6 @@ bool take_action(int signal, const Action* action, Action* earlier) {
   return true;
 }
 
-/// A sanitizer that is linked into the program comes before the preloaded library, and keeps a
-/// table of handlers of its own.
-bool is_first_to_see_actions(const ProcessHooks& hooks) {
-  Dl_info first{};
-  Dl_info preloaded{};
-  return dladdr(dlsym(RTLD_DEFAULT, "sigaction"), &first) != 0 && dladdr(&hooks, &preloaded) != 0 &&
-         first.dli_fbase == preloaded.dli_fbase;
-}
-
 }  // namespace
 
 SignalKind kind_of_signal(int signal) {
@@ -101,7 +92,10 @@ void mask_faults(int how) {
 void stand_in_front(SignalHandler handler) {
   g_own_handler = handler;
   g_watched_process = getpid();
-  if (ProcessHooks* hooks = process_hooks(); hooks != nullptr && is_first_to_see_actions(*hooks)) {
+  // A sanitizer that is linked into the program comes before the preloaded library, and keeps a
+  // table of handlers of its own.
+  if (ProcessHooks* hooks = process_hooks();
+      hooks != nullptr && are_in_one_object(hooks, dlsym(RTLD_DEFAULT, "sigaction"))) {
     g_action_hooks = hooks;
     g_set_action = hooks->next_sigaction;
   }

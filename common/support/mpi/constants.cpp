@@ -20,9 +20,8 @@ Family family_of(void* scope) {
   dladdr(reinterpret_cast<void*>(get_version), &library);
 
   // The standard ABI goes by its vendor's name too, and so did its drafts.
-  Dl_info other{};
   if (void* ask = find_symbol(scope, "PMPI_Abi_get_version");
-      ask != nullptr && dladdr(ask, &other) != 0 && other.dli_fbase == library.dli_fbase) {
+      are_in_one_object(ask, reinterpret_cast<void*>(get_version))) {
     int major = -1;
     int minor = -1;
     reinterpret_cast<int (*)(int*, int*)>(ask)(&major, &minor);
