@@ -4,14 +4,14 @@
 namespace kp {
 namespace {
 
-class MemoryEvents final : public Tool {
+class MemoryEvents final : public UsageLog {
  public:
   static ToolSpec spec() {
     return {"memory-events", "Each allocation and free, among the regions"};
   }
 
   explicit MemoryEvents(const Context& context)
-      : Tool(context), usage_(run()), file_(output(), output().file_name(".mem_events")) {
+      : UsageLog(context), file_(output(), output().file_name(".mem_events")) {
     wants.events = wants.timed = kMemory | kRegions;
     wants.start_time_in_begin = true;
     file_.write(
@@ -23,7 +23,7 @@ class MemoryEvents final : public Tool {
 
   void memory(const MemoryEvent& event) override {
     constexpr std::size_t kRoomBesideNames = 128;
-    usage_.add(event);
+    UsageLog::memory(event);
     const std::lock_guard lock(lock_);
     text_.clear();
     append_printable(text_, event.space->name);
@@ -48,24 +48,24 @@ class MemoryEvents final : public Tool {
   }
   void end(const Frame& frame) override { add_row(frame.stop, " } PopRegion \n"); }
 
-  void checkpoint(const Report& /*report*/) override {
-    usage_.checkpoint();
+  void checkpoint(const Report& report) override {
+    UsageLog::checkpoint(report);
     buffer_.set_aside();
   }
 
   void finish_checkpoint() override {
-    usage_.finish_checkpoint();
+    UsageLog::finish_checkpoint();
     file_.write_what_is_set_aside();
   }
 
   void report(const Report& report) override {
-    usage_.report(report);
+    UsageLog::report(report);
     if (report.is_partial()) buffer_.add(formatted("# {}\n", kPartialNotice));
     buffer_.flush();
   }
 
   void salvage() const override {
-    usage_.salvage();
+    UsageLog::salvage();
     buffer_.salvage();
   }
 
@@ -76,7 +76,6 @@ class MemoryEvents final : public Tool {
         buffer_.reserve(Cursor::kNumberRoom + rest.size()).seconds(time - run().start).put(rest));
   }
 
-  UsageLog usage_;
   LogFile file_;
   LogBuffer buffer_{file_};
   SpinLock lock_;

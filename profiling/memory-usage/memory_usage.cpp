@@ -6,30 +6,24 @@
 namespace kp {
 namespace {
 
-class MemoryUsage final : public Tool {
+class MemoryUsage final : public UsageLog {
  public:
   static ToolSpec spec() {
     return {"memory-usage", "Live memory over time, and bytes copied, for each memory space"};
   }
 
-  explicit MemoryUsage(const Context& context) : Tool(context), usage_(run()), copied_(run()) {
+  explicit MemoryUsage(const Context& context) : UsageLog(context), copied_(run()) {
     wants.events = kMemory | kCopies;
     wants.timed = kMemory;
   }
-
-  void memory(const MemoryEvent& event) override { usage_.add(event); }
 
   void end(const Frame& frame) override {
     if (!frame.unfinished && frame.path->copy->type != CopyType::fill)
       copied_.of(frame) += frame.bytes;
   }
 
-  void checkpoint(const Report& /*report*/) override { usage_.checkpoint(); }
-  void finish_checkpoint() override { usage_.finish_checkpoint(); }
-  void salvage() const override { usage_.salvage(); }
-
   void report(const Report& report) override {
-    usage_.report(report);
+    UsageLog::report(report);
     std::map<std::pair<std::string, std::string>, std::uint64_t> totals;
     run().threads.for_each([&](const Thread& thread) {
       for (const Path& path : thread.paths.all()) {
@@ -49,7 +43,6 @@ class MemoryUsage final : public Tool {
   }
 
  private:
-  UsageLog usage_;
   PerPath<std::uint64_t> copied_;
 };
 

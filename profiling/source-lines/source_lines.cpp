@@ -1,9 +1,11 @@
+#include <unistd.h>
+
 #include <mutex>
 
 #include "call_sites.hpp"
-#include "crash_lines.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 namespace {
@@ -15,6 +17,33 @@ constexpr std::size_t kMostStacks = 48;
 bool may_be_several_lambdas(const Path& path) {
   return is_kernel(path.kind) && !path.is_folded() && contains(path.label(), "<lambda(") &&
          !contains(path.label(), " #");
+}
+
+std::string line_of(const Fate& fate) {
+  Code code;
+  const StackId stack =
+      LoadedCode().add_stack(code, {fate.stack.begin(), fate.stack.begin() + fate.depth});
+  resolve(code);
+  const std::optional<SourcePlace> place = innermost_place(code, stack);
+  return place ? formatted("KokkosP: it {} at {}\n",
+                           fate.cause == Cause::exception ? "threw" : "happened",
+                           printable(place->text()))
+               : "";
+}
+
+std::string lines_of(const Thread& thread, CallSites& call_sites, bool mangled) {
+  constexpr int kMostFrames = 64;
+  std::string lines;
+  const Path* path = thread.position();
+  for (int depth = 0; path->parent != nullptr && depth < kMostFrames;
+       ++depth, path = path->parent) {
+    if (const std::string places = call_sites.text_for(*path, mangled); !places.empty())
+      append(lines, "KokkosP:   [{}] {} at {}\n", name_of(path->kind),
+             in_quotes(path->short_name()), printable(places));
+  }
+  return lines.empty()
+             ? lines
+             : formatted("KokkosP: in the source, for thread {}:\n", thread.index) + lines;
 }
 
 /// Learns the stacks from which each path's events come.
@@ -32,7 +61,13 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
 
   void explain_crash() override {
     const std::lock_guard lock(mutex_);
-    print_lines_of_crash(run(), call_sites_);
+    if (!was_inherited(STDERR_FILENO)) return;
+    // Not through `stderr`, whose lock the crashed thread may hold.
+    const WriteSignalsHeld held;
+    write_fully(STDERR_FILENO, line_of(run().facts.fate));
+    run().threads.for_each([&](const Thread& thread) {
+      write_fully(STDERR_FILENO, lines_of(thread, call_sites_, run().facts.has_mangled_names));
+    });
   }
 
  private:

@@ -23,6 +23,18 @@ class AtScopeEnd : NotCopyable {
   Action action_;
 };
 
+/// Gives a variable another value for a scope.
+template <class T>
+class ValueFor : NotCopyable {
+ public:
+  ValueFor(T& variable, T value) : variable_(variable), before_(std::exchange(variable, value)) {}
+  ~ValueFor() { variable_ = before_; }
+
+ private:
+  T& variable_;
+  T before_;
+};
+
 /// Keeps our arithmetic from raising the floating-point traps or flags of the program.
 class FloatingPointHeld : NotCopyable {
  public:

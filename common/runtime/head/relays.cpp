@@ -64,17 +64,6 @@ RelayThread& relay_thread() {
 thread_local KindSet t_calling = 0;  // The kind whose export a relay is calling.
 thread_local bool t_is_fencing = false;
 
-template <class T>
-class ValueFor : NotCopyable {
- public:
-  ValueFor(T& variable, T value) : variable_(variable), before_(std::exchange(variable, value)) {}
-  ~ValueFor() { variable_ = before_; }
-
- private:
-  T& variable_;
-  T before_;
-};
-
 constexpr bool has_id(Slot slot) {
   return slot >= Slot::begin_parallel_for && slot <= Slot::end_fence;
 }

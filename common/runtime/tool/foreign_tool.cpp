@@ -5,16 +5,13 @@
 #include "runtime/kokkos/callback_pairs.hpp"
 
 namespace kp {
-
 namespace {
-
-thread_local const Callbacks* t_running_tool = nullptr;
 
 // A plain function pointer carries no state.
 std::atomic<const Run*> g_fencing_run{nullptr};
 
 void fence_for_foreign_tool(std::uint32_t device) {
-  const CallerIsIn no_tool(nullptr);
+  const ValueFor<const Callbacks*> no_tool(t_running_tool, nullptr);
   g_fencing_run.load()->head.fence({device});
 }
 
@@ -24,9 +21,6 @@ const Callbacks* running_foreign_tool() {
   // In a statically linked program, even a look at thread-local storage can crash.
   return g_fencing_run != nullptr ? t_running_tool : nullptr;
 }
-
-CallerIsIn::CallerIsIn(const Callbacks* tool) : before_(std::exchange(t_running_tool, tool)) {}
-CallerIsIn::~CallerIsIn() { t_running_tool = before_; }
 
 ForeignTool::ForeignTool(const Context& context, const Callbacks& callbacks,
                          const TuningCallbacks& tuning)

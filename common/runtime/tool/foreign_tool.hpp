@@ -13,16 +13,7 @@ namespace kp {
 /// The foreign tool that the calling thread is in, or null. The head is in the global scope, so
 /// such a tool's calls to its own `kokkosp_*` functions land in ours, which hand them back.
 const Callbacks* running_foreign_tool();
-
-/// Sets what `running_foreign_tool` gives.
-class CallerIsIn : NotCopyable {
- public:
-  explicit CallerIsIn(const Callbacks* tool);
-  ~CallerIsIn();
-
- private:
-  const Callbacks* before_;
-};
+inline thread_local const Callbacks* t_running_tool = nullptr;
 
 /// Drives a library that is not from this build through its `kokkosp_*` symbols, as Kokkos would.
 class ForeignTool : public Tool {
@@ -35,7 +26,7 @@ class ForeignTool : public Tool {
   template <class Function, class... Args>
   void call(Function function, Args... args) {
     if (function == nullptr || dismissed_.load(std::memory_order_relaxed)) return;
-    const CallerIsIn tool(&callbacks_);
+    const ValueFor<const Callbacks*> tool(t_running_tool, &callbacks_);
     function(args...);
   }
   const TuningCallbacks& tuning() const { return tuning_; }

@@ -22,17 +22,17 @@ UsageLog::SpaceLog::SpaceLog(const Output& output, const MemorySpace& of_space)
                        printable(space.name)));
 }
 
-UsageLog::UsageLog(const Run& run)
-    : run_(run), is_writer_(run.services.find<UsageLog>() == nullptr) {
-  run.services.offer(*this);
+UsageLog::UsageLog(const Context& context)
+    : Tool(context), is_writer_(run().services.find<UsageLog>() == nullptr) {
+  run().services.offer(*this);
 }
 
 UsageLog::SpaceLog& UsageLog::log_of(const MemorySpace& space) {
   SpaceLog* found = logs_.find([&](const SpaceLog& log) { return &log.space == &space; });
-  return found != nullptr ? *found : logs_.add(std::make_unique<SpaceLog>(run_.output, space));
+  return found != nullptr ? *found : logs_.add(std::make_unique<SpaceLog>(output(), space));
 }
 
-void UsageLog::add(const MemoryEvent& event) {
+void UsageLog::memory(const MemoryEvent& event) {
   if (!is_writer_) return;
   SpaceLog& log = log_of(*event.space);
   if (event.time - log.process_peak_time >= kProcessPeakInterval) {
@@ -41,12 +41,12 @@ void UsageLog::add(const MemoryEvent& event) {
   }
   const Usage& usage = event.space->usage;
   Cursor row = log.buffer.reserve(5 * Cursor::kNumberRoom);
-  row.seconds(event.time - run_.start).put(" ").megabytes(usage.live).put(" ");
+  row.seconds(event.time - run().start).put(" ").megabytes(usage.live).put(" ");
   row.megabytes(usage.peak).put(" ").megabytes(log.process_peak).put("\n");
   log.buffer.commit(row);
 }
 
-void UsageLog::checkpoint() {
+void UsageLog::checkpoint(const Report& /*report*/) {
   logs_.for_each([](SpaceLog& log) { log.buffer.set_aside(); });
 }
 
@@ -55,8 +55,8 @@ void UsageLog::finish_checkpoint() {
 }
 
 void UsageLog::report(const Report& report) {
-  if (!is_writer_ || run_.output.is_muted()) return;
-  run_.memory.for_each([&](const MemorySpace& space) {
+  if (!is_writer_ || output().is_muted()) return;
+  run().memory.for_each([&](const MemorySpace& space) {
     SpaceLog& log = log_of(space);
     if (report.is_partial()) log.buffer.add(formatted("# {}\n", kPartialNotice));
     log.buffer.flush();

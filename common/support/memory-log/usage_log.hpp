@@ -8,21 +8,21 @@
 
 namespace kp {
 
-/// The `<host>-<pid>-<space>.memspace_usage` files: a row for each allocation and free.
-class UsageLog {
+/// A tool that writes the `<host>-<pid>-<space>.memspace_usage` files: a row for each allocation
+/// and free. Of two in a chain, the first does it for both.
+class UsageLog : public Tool {
  public:
   static constexpr std::string_view kName = "memspace-usage-writer/1";
 
-  /// Two tools write these files. The first of a chain to make a UsageLog does it for both.
-  explicit UsageLog(const Run& run);
+  explicit UsageLog(const Context& context);
 
   /// Needs the event's time.
-  void add(const MemoryEvent& event);
-  void checkpoint();
-  void finish_checkpoint();
+  void memory(const MemoryEvent& event) override;
+  void checkpoint(const Report& report) override;
+  void finish_checkpoint() override;
   /// Also makes the files of spaces that had copies but no allocation.
-  void report(const Report& report);
-  void salvage() const;
+  void report(const Report& report) override;
+  void salvage() const override;
 
  private:
   struct SpaceLog {
@@ -36,7 +36,6 @@ class UsageLog {
   };
   SpaceLog& log_of(const MemorySpace& space);
 
-  const Run& run_;
   bool is_writer_;
   GrowingList<SpaceLog> logs_;
 };
