@@ -1,9 +1,7 @@
 // Counts the program's launches, and says in words what ran between two looks at the Views.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "formats/check/result.hpp"
 #include "runtime/tool/tool.hpp"

@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "collector.hpp"
 #include "runtime/tool/tool.hpp"

@@ -1,7 +1,6 @@
 // What one of our libraries holds, and how another finds out.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 

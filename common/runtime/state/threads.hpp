@@ -5,11 +5,8 @@
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <functional>
-#include <memory>
 #include <mutex>
-#include <vector>
 
 #include "runtime/base/growing_list.hpp"
 #include "runtime/base/scope.hpp"

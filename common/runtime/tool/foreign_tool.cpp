@@ -1,7 +1,5 @@
 #include "runtime/tool/foreign_tool.hpp"
 
-#include <utility>
-
 #include "runtime/kokkos/callback_pairs.hpp"
 
 namespace kp {

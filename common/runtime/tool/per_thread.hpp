@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "runtime/base/growing_list.hpp"
 #include "runtime/tool/run.hpp"

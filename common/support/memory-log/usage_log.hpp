@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "runtime/base/growing_list.hpp"
 #include "runtime/io/log_file.hpp"
 #include "runtime/tool/tool.hpp"
