@@ -105,7 +105,7 @@ Findings findings_in(const ProgramReport& report) {
     for (Place& place : finding.places) place.seconds = 0;
     if (!finding.places.empty()) all.remarks.push_back(summed(std::move(finding), report, 0));
   };
-  Savings claims(report);
+  Savings savings(report);
   Savings after_waits = savings;
   if (Finding found =
           summed(imbalance(report, after_waits), report, report.tree[kRoot].rank_time.max);
