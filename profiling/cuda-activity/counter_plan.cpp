@@ -1,7 +1,6 @@
 #include "counter_plan.hpp"
 
-#include <cfenv>
-
+#include "runtime/base/scope.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp {
@@ -9,8 +8,7 @@ namespace kp {
 template <class Work>
 void CounterPlan::attempt(const Frame& kernel, Work work) {
   const Nanoseconds began = now();
-  std::fenv_t programs{};
-  std::feholdexcept(&programs);  // Evaluating a counter may divide by zero.
+  const FloatingPointHeld held;  // Evaluating a counter may divide by zero.
   try {
     const SignalsBlocked blocked;
     work();
@@ -18,7 +16,6 @@ void CounterPlan::attempt(const Frame& kernel, Work work) {
     is_over_ = true;
     run_.warnings.warn("gpu counters", "the GPU's counters cannot be read: {}.", error.what());
   }
-  std::fesetenv(&programs);
   charge_to_tools(run_, kernel, now() - began);
 }
 
@@ -37,7 +34,8 @@ bool CounterPlan::begin(const Frame& kernel) {
 
 bool CounterPlan::start(const Frame& kernel, const Progress& progress) {
   if (!session_.has_context() || session_.is_capturing()) return false;
-  if (!profiler_) profiler_.emplace(session_.library_names(), session_.cupti(), session_.driver());
+  if (!profiler_)
+    profiler_ = make_range_profiler(session_.library_names(), session_.cupti(), session_.driver());
   if (!profiler_->serves_caller()) return false;
   if (measured_++ == kMostLaunches) {
     is_over_ = true;

@@ -10,7 +10,7 @@
 #include "metrics.hpp"
 #include "runtime/base/spin_lock.hpp"
 #include "series_recorder.hpp"
-#include "support/device/gpu_presence.hpp"
+#include "support/cuda/gpu_presence.hpp"
 #include "support/recording/coverage.hpp"
 #include "support/recording/recorded_times.hpp"
 

@@ -5,7 +5,7 @@ endif()
 # The readers' coverage guides the fuzzer. The libraries that hold them also go into programs that
 # have no fuzzer, and only a sanitizer's runtime then takes those calls.
 if(KP_SANITIZER)
-  foreach(library kp_analysis kp_check kp_kernel_shared kp_profile kp_runtime)
+  foreach(library kp_analysis kp_check kp_json kp_kernel_shared kp_profile kp_runtime)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
     set_target_properties(${library} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # It lacks that flag.
   endforeach()

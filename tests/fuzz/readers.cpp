@@ -7,10 +7,12 @@
 #include "formats/profile/profile_json.hpp"
 #include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
+#include "inputs/upgrade.hpp"
 #include "runtime/io/settings.hpp"
 #include "sections/check.hpp"
 #include "sections/data_frames.hpp"
-#include "sections/views.hpp"
+#include "sections/report.hpp"
+#include "sections/studies.hpp"
 #include "timer_data.hpp"
 
 namespace kp {
@@ -18,9 +20,10 @@ namespace kp {
 void fuzz_check(std::string_view bytes) {
   const check::Result result = check::result_from_json(bytes);
   const CheckSummary summary = summarise_checks({result, result});
-  Terminal terminal(-1);
-  show_faults(terminal, summary);
-  show_coverage(terminal, summary);
+  Document out;
+  show_faults(out, summary);
+  show_coverage(out, summary);
+  terminal_text(out, -1);
 }
 
 void fuzz_dat(std::string_view bytes) {
@@ -35,22 +38,27 @@ static void show_in_every_way(Profile profile) {
   std::vector<Program> runs(1);
   runs[0].profile = std::move(profile);
   runs.emplace_back(runs[0]).profile->merge(*runs[0].profile);
-  const ProgramReport report(runs[1]);
-  Terminal terminal(-1);
-  show_report(terminal, runs[1], {}, 5);
   const Diff diff({{runs[0]}}, {runs}, {0.1, true, {Counted::allocations, Counted::messages}});
-  show_document(terminal, document_of(diff, 5));
-  page_data_of(diff);
-  for (const std::string& table : tidy_table_names()) tidy_rows(table, report);
-  csv_rows_of(report);
+  for (const Document::Medium medium : {Document::Medium::text, Document::Medium::page}) {
+    std::vector<Document> documents = documents_of(diff, Document(medium, 5));
+    show_report(documents.emplace_back(medium, 5), runs[1], {});
+    for (const Document& it : documents) it.is_page() ? page_data_of(it) : terminal_text(it, -1);
+  }
+  const Analysis report(runs[1], {});
   json_of(report);
-  page_data_of(report);
+  std::vector<std::string> tables = tidy_table_names();
+  tables.emplace_back();
+  for (const std::string& table : tables) {
+    Csv csv = blank_csv(table);
+    add_rows(csv, table, report);
+    csv.text();
+  }
 }
 
 void fuzz_profile(std::string_view bytes) {
   std::istringstream in{std::string(bytes)};
   profile_heading_from_json(in);
-  show_in_every_way(profile_from_json(bytes));
+  show_in_every_way(upgraded_profile(bytes));
 }
 
 void fuzz_end(std::string_view bytes) { show_in_every_way(read_end_record(bytes).profile); }
@@ -64,8 +72,9 @@ void fuzz_flight(std::string_view bytes) {
     bytes.copy(&file[at], std::min(bytes.size(), file.size() - at));
   }
   flight::kMagic.copy(file.data(), flight::kMagic.size());
-  Terminal terminal(-1);
-  show_flight_records(terminal, {read_flight_record(file)}, 1, 5);
+  Document out(Document::Medium::text, 5);
+  show_flight_records(out, {read_flight_record(file)});
+  terminal_text(out, -1);
   read_flight_record(bytes);
 }
 
@@ -73,8 +82,9 @@ void fuzz_position(std::string_view bytes) {
   Program program;
   program.positions.push_back(position_from_json(bytes));
   program.rank_count = program.positions[0].rank_count;
-  Terminal terminal(-1);
-  show_positions(terminal, program, 5);
+  Document out;
+  show_positions(out, program);
+  terminal_text(out, -1);
 }
 
 void fuzz_settings(std::string_view bytes) {

@@ -156,7 +156,7 @@ TEST(Runs, RanksThatLeftOnlyFlightRecordsAreShownBesideTheFinishedOne) {
                     ContainsRegex("Rank 2: [^\n]*in output[^\n]*\n  Ranks 1, 3: [^\n]*in barrier"),
                     HasSubstr("Flight record of rank 3")));
   const FlightRecord record = read_flight_record(read(folder.files(".kp_flight")[0]));
-  EXPECT_EQ(record.identity->run, json_report(folder)["run"]);
+  EXPECT_EQ(record.identity.run, json_report(folder)["run"]);
   EXPECT_EQ(std::tuple(record.rank_count, record.host_threads, record.devices),
             std::tuple(4, 1, "Serial:0"));
 }

@@ -10,6 +10,7 @@
 
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/rarely.hpp"
+#include "runtime/base/scope.hpp"
 #include "runtime/base/shelter.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
@@ -55,6 +56,13 @@ struct Path {
   std::string_view short_name() const { return copy != nullptr ? copy->to_label : label(); }
   bool is_folded() const { return folding != Folding::none; }
   DeviceId device() const { return {detail}; }
+  /// Null outside host kernels.
+  const Path* outermost_host_kernel() const {
+    if (host_kernel == HostKernel::none) return nullptr;
+    const Path* path = this;
+    while (path->parent->host_kernel != HostKernel::none) path = path->parent;
+    return path;
+  }
 };
 
 /// A path's name as people read it: a kernel's is demangled, and a copy's is made as `naming` says.
@@ -78,13 +86,11 @@ struct PathKey {
 };
 
 /// One thread's paths. Labels are matched by content: their addresses mean nothing.
-class PathTable {
+class PathTable : NotCopyable {
  public:
   using Paths = std::deque<Path, ShelterAllocator<Path>>;
 
   PathTable();
-  PathTable(const PathTable&) = delete;
-  PathTable& operator=(const PathTable&) = delete;
 
   /// The path that followed the latest one last time, if it is the one asked for.
   Path* guess(const Path* parent, Kind kind, std::uint32_t detail, const char* label) {

@@ -3,9 +3,8 @@
 
 #include <unistd.h>
 
-#include <array>
 #include "runtime/base/text.hpp"
-#include "runtime/base/vendor_library.hpp"
+#include "support/cuda/driver.hpp"
 
 namespace kp {
 
@@ -13,19 +12,16 @@ namespace kp {
 inline bool node_has_cuda_gpu() {
   if (access("/dev/nvidiactl", F_OK) == 0) return true;
   // Not every system has that file. The call fails unless the program has started the driver.
-  auto* const count_devices =
-      VendorLibrary({"libcuda.so.1"}, true).find<int(int*)>("cuDeviceGetCount");
+  const auto count_devices = CudaDriver().device_count;
   int count = 0;
   return count_devices != nullptr && count_devices(&count) == 0 && count > 0;
 }
 
 /// The UUID of each device, by the program's numbers for them. None unless it has started CUDA.
 inline std::vector<std::string> cuda_card_ids() {
-  using Uuid = std::array<unsigned char, 16>;
-  auto* const ask =
-      VendorLibrary({"libcuda.so.1"}, true).find<int(Uuid*, int)>("cuDeviceGetUuid_v2");
+  const auto ask = CudaDriver().uuid_of_device;
   std::vector<std::string> ids;
-  for (Uuid uuid{}; ask != nullptr && ask(&uuid, static_cast<int>(ids.size())) == 0;) {
+  for (CudaDriver::Uuid uuid{}; ask != nullptr && ask(&uuid, static_cast<int>(ids.size())) == 0;) {
     std::string& id = ids.emplace_back();
     for (const unsigned char byte : uuid) append(id, "{:02x}", byte);
   }
