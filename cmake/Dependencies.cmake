@@ -34,7 +34,7 @@ target_compile_options(kp::fmt INTERFACE "-DFMT_ASSERT(condition,message)=((void
 kp_header_library(json nlohmann_json 3.10 nlohmann_json::nlohmann_json
   https://github.com/nlohmann/json.git 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
 kp_header_library(rapidjson RapidJSON 1.1 RapidJSON
-  https://github.com/Tencent/rapidjson.git 24b5e7a8b27f42fa16b96fc70aade9106cf7102f) # 2025-02-05
+  https://github.com/Tencent/rapidjson.git 24b5e7a8b27f42fa16b96fc70aade9106cf7102f) # After 1.1.0, which GCC 14 rejects.
 kp_header_library(cli CLI11 2.1 CLI11::CLI11
   https://github.com/CLIUtils/CLI11.git 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
 kp_header_library(regex Boost 1.76 Boost::headers
