@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "policies.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
-#include "sampler/policies.hpp"
 #include "support/cuda/gpu_presence.hpp"
 
 namespace kp {

@@ -46,6 +46,26 @@ TEST_F(OnAnotherNode, WithoutCuptiTheSamplerKeepsTheBudget) {
   EXPECT_LT(node_at(profile_of(run), {"k"})["timed_calls"], 5000);
 }
 
+TEST_F(OnAnotherNode, TheBudgetsSamplerLetsEveryFenceBeCounted) {
+  for (const std::uint32_t device : {kSerial, kCuda}) {
+    const auto run = [&](int fences) {
+      return from_kp_run()
+          .set("KOKKOS_TOOLS_CUPTI_LIBRARY", "/no/such.so")
+          .play([&](StandIn& kokkos) {
+            for (int i = 0; i < 5000; ++i) {
+              const std::uint64_t id = kokkos.begin("k", Kind::parallel_reduce, device);
+              kokkos.kernel("inside", 0.01, Kind::fence, device);
+              kokkos.end(id, Kind::parallel_reduce);
+            }
+            for (int i = 0; i < fences; ++i) kokkos.kernel("mine", 0.01, Kind::fence, device);
+          });
+    };
+    const Outcome gate = kp(run(0), {"diff", ".", run(150).path(), "--fail-on", "fences"});
+    EXPECT_EQ(gate.status, 1);
+    EXPECT_THAT(gate.out, ContainsRegex("5,000 +5,150 +\\+150 +fences"));
+  }
+}
+
 TEST_F(OnAnotherNode, ADriverWithoutAGpuChangesNothing) {
   if (exists("/dev/nvidiactl") || exists("/dev/kfd") || exists("/dev/dri"))
     GTEST_SKIP() << "this node may have a GPU";

@@ -51,9 +51,21 @@ inline Folder on_ranks(int size, const std::function<void(StandIn&, int)>& scena
   return folder;
 }
 
+/// The same run, without what profile version 2 added.
+inline std::string as_version_1(const std::string& text) {
+  Json profile = Json::parse(text);
+  profile["version"] = 1;
+  profile.erase("coverage");
+  profile.erase("measures");
+  for (Json& node : profile["nodes"]) {
+    if (node.contains("metrics")) node["metrics"].erase("device_idle");
+  }
+  return profile.dump();
+}
+
 /// What release 5.3.0 would have written for the same run.
 inline std::string as_first_release(const std::string& text) {
-  Json profile = Json::parse(text);
+  Json profile = Json::parse(as_version_1(text));
   for (const char* key : {"id", "launch", "program", "tool_time", "device_idle"})
     profile["run"].erase(key);
   for (Json& rank : profile["ranks"]) {

@@ -13,13 +13,14 @@ class PretendSource final : public kp::Tool, private kp::FactSource {
     if (std::getenv("PRETEND_SOURCE_FAILS") != nullptr) throw std::runtime_error("on purpose");
   }
 
+  void end(const kp::Frame& frame) override { samples_.add(frame, 10); }
+
  private:
   std::map<std::string, std::string> facts_at(const kp::Thread& /*thread*/,
                                               const kp::Path& path) const override {
     if (!kp::is_kernel(path.kind)) return {};
     return {{"source", kp::formatted("{}.cpp:12", path.label())}};
   }
-  void end(const kp::Frame& frame) override { samples_.add(frame, 10); }
 
   kp::PathMeasure samples_{context(), {"samples", "samples"}};
 };

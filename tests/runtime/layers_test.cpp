@@ -15,6 +15,16 @@ TEST(Layers, TheCheckFindsEachWrongInclude) {
            {"common/runtime/tool/a.hpp", "runtime/head/chain.hpp"},
            {"common/runtime/head/a.cpp", "profile/profile.hpp"},
            {"common/formats/profile/a.cpp", "runtime/state/events.hpp"},
+           {"common/formats/position/a.cpp", "support/mpi/calls.hpp"},
+           {"common/support/mpi/a.cpp", "figures/report.hpp"},
+           {"profiling/kp/inputs/a.cpp", "figures/report.hpp"},
+           {"profiling/kp/figures/a.cpp", "render/units.hpp"},
+           {"profiling/kp/findings/a.cpp", "studies/diff.hpp"},
+           {"profiling/kp/studies/a.cpp", "sections/report.hpp"},
+           {"profiling/kp/sections/a.cpp", "launch/catalogue.hpp"},
+           {"profiling/kp/render/a.cpp", "formats/profile/profile.hpp"},
+           {"profiling/kp/launch/a.cpp", "commands/commands.hpp"},
+           {"profiling/kp/commands/a.cpp", "../../recorder/metrics.hpp"},
            {"profiling/one/a.cpp", "runtime/head/session.hpp"},
            {"profiling/one/b.cpp", "../other/b.hpp"}}) {
     const Folder root;

@@ -1,6 +1,7 @@
 #include <fstream>
 
 #include "formats/profile/profile_json.hpp"
+#include "inputs/upgrade.hpp"
 #include "support/testing.hpp"
 
 namespace kp::test {
@@ -161,7 +162,7 @@ TEST(Profile, ReadsBackWhole) {
 
 TEST(Profile, Version1StillOpens) {
   const Profile profile =
-      profile_from_json(read(source_file("tests/space-time-stack/version-1.kp.json")));
+      upgraded_profile(read(source_file("tests/space-time-stack/version-1.kp.json")));
   EXPECT_THAT(profile.ranks, SizeIs(4));
   const Json json = Json::parse(to_json(profile));
   EXPECT_EQ(node_at(json, {"work", "uneven"})["ranks"]["slowest"], 2);

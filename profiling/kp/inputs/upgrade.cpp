@@ -10,14 +10,21 @@ namespace {
 
 constexpr const char* kNotInTheFile = "the profile does not record it";
 
+bool has_a_fence_between_kernels(const CallTree& tree) {
+  return std::any_of(tree.nodes().begin(), tree.nodes().end(), [&](const Node& it) {
+    return it.kind == Kind::fence && !is_kernel(tree[it.parent].kind);
+  });
+}
+
 Circumstances circumstances_in(const json::Field& run, const Profile& profile) {
   const auto is_set = [&](const char* key) { return run.find(key) && run[key].flag(); };
   const auto has_warning = [&](const char* words) {
     return std::any_of(profile.warnings.begin(), profile.warnings.end(),
                        [&](const auto& it) { return contains(it.first, words); });
   };
-  const auto has_tool = [&](const char* name) {
-    return std::count(profile.chain.begin(), profile.chain.end(), name) != 0;
+  const auto has_tool = [&](const char* name, const char* before = "") {
+    const auto end = std::find(profile.chain.begin(), profile.chain.end(), before);
+    return std::count(profile.chain.begin(), end, name) != 0;
   };
   Circumstances it;
   if (is_set("mpi")) {
@@ -31,9 +38,9 @@ Circumstances circumstances_in(const json::Field& run, const Profile& profile) {
   if (has_warning("only its raw totals")) it.details = {Basis::unknown, kNotInTheFile};
   it.has_device_source = is_set("device_idle");
   // A sampler with a budget held back all fences, even where it passed every kernel.
-  const bool had_a_budget =
-      has_tool("sampler") && uses_a_device(profile) && profile.devices.empty();
-  it.is_behind_a_gate = profile.sampled || had_a_budget || has_tool("kernel-filter");
+  it.is_behind_a_gate =
+      profile.sampled || has_tool("kernel-filter", "space-time-stack") ||
+      (has_tool("sampler", "space-time-stack") && !has_a_fence_between_kernels(profile.tree));
   it.has_reused_an_address = has_warning("at an address still in use");
   return it;
 }

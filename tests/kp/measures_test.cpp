@@ -1,0 +1,361 @@
+// A measurement that is declared once reaches every output, and what was not seen is never a zero.
+#include <filesystem>
+
+#include "kp/support.hpp"
+#include "runtime/tool/kp_tools.h"
+
+namespace kp::test {
+namespace {
+
+std::string template_tool() {
+  return test_file("../examples/template-tool/libkp_launch_counter.so");
+}
+
+/// Rank R launches `sweep` (R + 1) times `sweeps`, and `dot` twice.
+Folder counted_run(int ranks, int sweeps, const std::string& tools = "") {
+  Folder folder;
+  for (int rank = 0; rank < ranks; ++rank) {
+    as_rank(profiler(folder, tools + template_tool() + ";" + library("kp_space_time_stack.so")),
+            rank, ranks)
+        .set("KOKKOS_TOOLS_SAMPLER_EVERY", "10")
+        .play([&](StandIn& kokkos) {
+          kokkos.push("solve");
+          for (int i = 0; i < sweeps * (rank + 1); ++i) kokkos.kernel("sweep", 0.001);
+          kokkos.pop();
+          kokkos.kernel("dot", 50);
+          kokkos.kernel("dot", 50);
+        });
+  }
+  return folder;
+}
+
+Json csv_of(const Folder& folder, std::vector<std::string> more = {}) {
+  more.insert(more.begin(), {"report", ".", "--format", "csv"});
+  return csv_rows(kp(folder, more).out);
+}
+
+std::string page_of(const Folder& folder) {
+  kp(folder, {"report", ".", "--html", "page.html"});
+  return folder.file("page.html");
+}
+
+Json diff_of(const Folder& before, const Folder& after) {
+  return Json::parse(
+      kp(before, {"diff", ".", after.path(), "--format", "json"}).out)["programs"][0];
+}
+
+Json measurement(const Folder& folder, const std::string& key) {
+  return item_with(json_report(folder)["measurements"], "key", key);
+}
+
+/// A copy of a folder's only profile, with `change` made to it.
+Folder edited(const Folder& folder, const std::function<void(Json&)>& change) {
+  Json profile = Json::parse(folder.file(".kp.json"));
+  change(profile);
+  Folder copy;
+  copy.write("edited.kp.json", profile.dump());
+  return copy;
+}
+
+TEST(Measures, TheTemplateToolsReachesEveryOutputMergedOverTwoRanks) {
+  const Folder folder = counted_run(2, 100);
+  EXPECT_THAT(
+      text_report(folder),
+      ContainsRegex("Metric launches: kernel launches\n +total +name\n +152 +\\(whole run\\)\n"
+                    " +150 +solve\n +150 +sweep\n +2 +dot\n"));
+  EXPECT_THAT(kp(folder, {"report", ".", "--format", "markdown"}).out,
+              HasSubstr("| `sweep` | 150 |"));
+  EXPECT_EQ(item_with(csv_of(folder), "path", "solve")["launches"], 150);
+  EXPECT_EQ(item_with(csv_of(folder), "path", "(top level)")["launches"], 0);
+  EXPECT_EQ(csv_of(folder, {"--table", "nodes"})[0]["launches"], 152);
+  const Json launches = measurement(folder, "launches");
+  EXPECT_EQ(launches["value"], 152);
+  EXPECT_EQ(launches["unit"], "count");
+  EXPECT_EQ(launches["basis"], "measured");
+  EXPECT_EQ(item_with(launches["paths"], "path", "solve / sweep")["value"], 150);
+  EXPECT_EQ(item_with(json_report(folder)["kernels"], "name", "dot")["measurements"]["launches"],
+            2);
+  EXPECT_THAT(page_of(folder), AllOf(HasSubstr(R"(["kernel launches","150"])"),
+                                     HasSubstr("Metric launches: kernel launches")));
+
+  const Folder more = counted_run(2, 200);
+  const Outcome diff = kp(folder, {"diff", ".", more.path()});
+  EXPECT_EQ(diff.status, 1);
+  EXPECT_THAT(diff.out, ContainsRegex("launches +150 +300 +\\+100.0% +solve / sweep"));
+  EXPECT_EQ(kp(more, {"diff", ".", folder.path()}).status, 0);
+}
+
+TEST(Measures, TheyFollowTheSizeOfARun) {
+  const Folder one = counted_run(1, 100);
+  const Folder two = counted_run(2, 100);
+  const auto scale = [&](const char* format) {
+    return kp(one, {"scale", ".", two.path(), "--format", format}).out;
+  };
+  EXPECT_THAT(scale("text"), ContainsRegex("152 +102 +launches\n"));
+  EXPECT_EQ(Json::parse(scale("json"))["sizes"][1]["measurements"]["launches"], 152);
+  EXPECT_EQ(item_with(csv_rows(scale("csv")), "path", "solve")["launches"], 100);
+}
+
+TEST(Measures, BehindTheSamplerTheyAreEstimates) {
+  const Json launches =
+      measurement(counted_run(1, 1000, library("kp_sampler.so") + ";"), "launches");
+  EXPECT_EQ(launches["basis"], "estimated");
+  EXPECT_EQ(launches["value"], 1002);
+}
+
+TEST(Measures, EachCombinesAsItsDeclarationSays) {
+  for (const auto& [combine, merged] :
+       std::map<std::string, double>{{"sum", 15}, {"min", 10}, {"max", 20}, {"mean", 50.0 / 3}}) {
+    const Folder folder = counted_run(2, 10);
+    for (const std::string& file : folder.files(".kp.json")) {
+      Json profile = Json::parse(read(file));
+      profile["measures"][0]["combine"] = combine;
+      folder.write(file.substr(file.rfind('/') + 1), profile.dump());
+    }
+    const Json sweep = item_with(measurement(folder, "launches")["paths"], "path", "solve / sweep");
+    EXPECT_DOUBLE_EQ(sweep["value"], merged) << combine;
+  }
+}
+
+TEST(Measures, OneThatOnlySomeRanksOrOneSideHasSaysSo) {
+  const Folder folder;
+  const auto work = [](StandIn& kokkos) { kokkos.kernel("k", 10); };
+  as_rank(profiler(folder, template_tool() + ";" + library("kp_space_time_stack.so")), 0, 2)
+      .play(work);
+  as_rank(profiler(folder), 1, 2).play(work);
+  EXPECT_EQ(measurement(folder, "launches")["value"], 1);
+  EXPECT_THAT(text_report(folder),
+              HasSubstr("launches is estimated, since only 1 of 2 ranks recorded it"));
+
+  const Folder without = on_ranks(2, [&](StandIn& kokkos, int) { work(kokkos); });
+  const Json diff = diff_of(without, folder);
+  EXPECT_THAT(diff["changes"], IsEmpty());
+  EXPECT_THAT(diff["notes"].dump(), HasSubstr("only one side has them: launches"));
+  // In one table, the run without it has empty cells.
+  const Json rows = csv_of(without, {folder.path()});
+  EXPECT_EQ(rows.front()["launches"].is_string() + rows.back()["launches"].is_string(), 1);
+}
+
+TEST(Measures, TheRecorderAloneWritesAProfileAndReadsMetrics) {
+  const Outcome run =
+      Job("kp_recorder.so").set("KOKKOS_TOOLS_METRICS", "cpu,faults").play([](StandIn& kokkos) {
+        kokkos.kernel("k");
+      });
+  ASSERT_TRUE(is_clean(run));
+  EXPECT_EQ(run.out, "");
+  EXPECT_EQ(measurement(run, "cpu_seconds")["unit"], "seconds");
+  EXPECT_GT(measurement(run, "cpu_seconds")["value"], 0);
+  EXPECT_TRUE(item_with(csv_of(run), "name", "k")["minor_faults"].is_number());
+}
+
+// As release 7e68e68 stored them: by name alone.
+TEST(Measures, JoulesPapiEventsAndCpuTimeThatGrowAreInEveryOutput) {
+  const auto with_metrics = [](double factor) {
+    return edited(profile_named("cpu"), [&](Json& profile) {
+      profile = Json::parse(as_version_1(profile.dump()));
+      profile["nodes"][1]["metrics"] = {{"gpu_joules", 3 * factor},
+                                        {"PAPI_TOT_INS", 1000 * factor},
+                                        {"cpu_seconds", 0.5 * factor}};
+    });
+  };
+  const Folder before = with_metrics(1);
+  const Folder after = with_metrics(100);
+  EXPECT_THAT(text_report(after), AllOf(HasSubstr("300 J  solve"), HasSubstr("50.0 s  solve"),
+                                        HasSubstr("100,000  solve")));
+  for (const auto& [key, value] : std::map<std::string, double>{
+           {"gpu_joules", 300}, {"PAPI_TOT_INS", 1e5}, {"cpu_seconds", 50}}) {
+    const Json change = item_with(diff_of(before, after)["changes"], "what", key);
+    EXPECT_EQ(change["after"], value) << key;
+    EXPECT_EQ(change["verdict"], "regression");
+    EXPECT_EQ(item_with(csv_of(after), "path", "solve")[key], value);
+    EXPECT_EQ(item_with(csv_of(after), "path", "finish")[key], "");
+  }
+}
+
+TEST(Measures, AnOutsideToolsCountersAreInEveryOutput) {
+  const auto run = [](double length) {
+    return profiler(Folder()).play([&](StandIn& kokkos) {
+      for (const double value : {length, 3 * length})
+        kp_tools()->publish_counter("=queue, length", "jobs", value);
+      kp_tools()->publish_counter("time_s", "bytes", 2048);
+      kokkos.kernel("k");
+    });
+  };
+  const Outcome few = run(2);
+  EXPECT_THAT(text_report(few), AllOf(HasSubstr("4.00  =queue, length (jobs), mean"),
+                                      HasSubstr("6.00  =queue, length (jobs), greatest"),
+                                      HasSubstr("2.00 KiB  time_s, mean")));
+  const Json top_level = csv_of(few).back();
+  EXPECT_EQ(top_level["'=queue, length"], 4);
+  EXPECT_EQ(top_level["time_s_"], 2048);
+  EXPECT_EQ(measurement(few, "=queue, length_max")["value"], 6);
+  EXPECT_THAT(page_of(few), HasSubstr("=queue, length (jobs), mean"));
+  const Json change = item_with(diff_of(few, run(200))["changes"], "what", "=queue, length");
+  EXPECT_EQ(change["after"], 400);
+  EXPECT_EQ(change["verdict"], "none");
+}
+
+Folder real_run(const std::string& name) {
+  Folder folder;
+  for (const auto& entry : std::filesystem::directory_iterator(source_file("tests/real/" + name))) {
+    if (ends_with(entry.path().string(), ".kp.json"))
+      folder.write(entry.path().filename(), read(entry.path()));
+  }
+  return folder;
+}
+
+TEST(Measures, RegistersAndTheGpusIdleTimeAreInEveryOutput) {
+  const Folder before = real_run("lulesh-gpu");
+  const Json report = json_report(before);
+  const Json kernel = report["gpu_kernels"][0];
+  EXPECT_EQ(item_with(report["kernels"], "name", kernel["name"])["measurements"]["registers"],
+            kernel["registers"]);
+  const Json row = item_with(csv_of(before), "name", kernel["name"]);
+  EXPECT_EQ(row["registers"], kernel["registers"]);
+  EXPECT_GT(row["device_idle"], 0);
+  EXPECT_THAT(page_of(before),
+              HasSubstr(formatted(R"(["registers","{}"])", kernel["registers"].dump())));
+
+  const Json changes = diff_of(before, edited(before, [](Json& profile) {
+                                 for (Json& it : profile["gpu"]["resources"])
+                                   it["registers"] = it["registers"].get<int>() + 1;
+                                 for (Json& node : profile["nodes"])
+                                   node["device_idle"] = node.value("device_idle", 0.0) / 2;
+                               }))["changes"];
+  EXPECT_FALSE(item_with(changes, "what", "registers").is_null());
+  EXPECT_FALSE(item_with(changes, "what", "device_idle").is_null());
+}
+
+TEST(OneFigure, AGpuHasOneIdleTimeWhichKeepsItsMark) {
+  const Folder folder = real_run("lulesh-gpu");
+  const std::string idle =
+      replaced(lines_with(text_report(folder), "GPU 0: busy").at(0), ".*, idle ", "");
+  EXPECT_THAT(idle, MatchesRegex("~[0-9.]+ m?s"));
+  EXPECT_THAT(page_of(folder),
+              AllOf(HasSubstr(", idle " + idle), HasSubstr(R"(["GPU idle",")" + idle)));
+  EXPECT_EQ(measurement(folder, "device_idle")["value"], json_report(folder)["devices"][0]["idle"]);
+}
+
+TEST(OneFigure, AnUploadHasItsTrueDirectionButInSpaceTimeStacksOwnReport) {
+  const Outcome run = Job("kp_space_time_stack.so").with_profile().play([](StandIn& kokkos) {
+    kokkos.copy("field", "Cuda", "mirror", "Host", kMiB, 10);
+  });
+  EXPECT_THAT(run.out, HasSubstr(R"("field"="mirror" (CUDA->HOST))"));
+  const Folder old = edited(run, [](Json& it) {
+    it = Json::parse(replaced(as_version_1(it.dump()), "HOST->CUDA", "CUDA->HOST"));
+  });
+  for (const Folder& folder : {Folder(run), old}) {
+    for (const std::string& output :
+         {text_report(folder), page_of(folder), json_report(folder).dump(), csv_of(folder).dump()})
+      EXPECT_THAT(output, AllOf(HasSubstr("(HOST->CUDA)"), Not(HasSubstr("CUDA->HOST"))));
+  }
+  EXPECT_THAT(diff_of(old, run)["changes"], IsEmpty());
+}
+
+TEST(OneFigure, AGlobalFenceCountsOnceHoweverManyBackEndsAnnounceIt) {
+  const Outcome run = profiler(Folder()).play([](StandIn& kokkos) {
+    for (int i = 0; i < 2001; ++i) {
+      for (const std::uint32_t device : {kOpenMp, kSerial})
+        kokkos.kernel("mine", 0.1, Kind::fence, device);
+    }
+  });
+  const Folder old = edited(run, [](Json& it) {
+    it = Json::parse(as_version_1(it.dump()));
+    it["nodes"][1]["calls"] = 4002;
+  });
+  for (const Folder& folder : {Folder(run), old}) {
+    EXPECT_THAT(finding(json_report(folder), "fences")["evidence"].dump(),
+                HasSubstr("comes 2,001 times"));
+    EXPECT_EQ(item_with(csv_of(folder), "name", "mine")["calls"], 2001);
+    EXPECT_THAT(page_of(folder), AllOf(HasSubstr(R"(["calls","2,001"])"), Not(HasSubstr("4,002"))));
+  }
+}
+
+TEST(OneFigure, TheTopRowsAreThoseWithTheLargestFigureShown) {
+  const Folder folder = on_ranks(2, [](StandIn& kokkos, int rank) {
+    kokkos.kernel("even", 241);
+    kokkos.kernel("also even", 217);
+    if (rank == 0) kokkos.kernel("lopsided", 416);
+  });
+  EXPECT_THAT(
+      kp(folder, {"report", ".", "--top", "2"}).out,
+      ContainsRegex("241 ms[^\n]* even\n +217 ms[^\n]* also even\n +208 ms[^\n]*\\(1 more\\)"));
+}
+
+TEST(Unknowns, ACpusDeviceTimeAndAKernelThatWasNeverSampledAreNoZeros) {
+  const Outcome run = profiler(Folder(), "kp_sampler.so;kp_space_time_stack.so")
+                          .set("KOKKOS_TOOLS_SAMPLER_SKIP", "9")
+                          .play([](StandIn& kokkos) {
+                            for (int i = 0; i < 100; ++i) kokkos.kernel("often");
+                            kokkos.kernel("once", 1, Kind::parallel_scan);
+                          });
+  const Json kernels = json_report(run)["kernels"];
+  for (const char* key : {"time", "share", "device_time", "device_margin"})
+    EXPECT_TRUE(item_with(kernels, "name", "once").at(key).is_null()) << key;
+  for (const char* column : {"time_s", "self_s", "device_s", "min_rank_s", "max_rank_s"})
+    EXPECT_EQ(item_with(csv_of(run), "name", "once").at(column), "") << column;
+  EXPECT_TRUE(item_with(kernels, "name", "often").at("device_time").is_null());
+  EXPECT_EQ(item_with(csv_of(run), "name", "often")["device_s"], "");
+  EXPECT_NEAR(item_with(csv_of(run), "name", "often")["time_s"], 0.1, 1e-6);
+}
+
+TEST(Unknowns, FencesThatAGateHeldBackPassNoGateAndClearNoFinding) {
+  const auto run = [](int fences) {
+    const Folder folder;
+    return profiler(folder, "kp_kernel_filter.so;kp_space_time_stack.so")
+        .set("KOKKOSP_KERNEL_FILTER", folder.write("filter.txt", "k\n"))
+        .play([&](StandIn& kokkos) {
+          kokkos.kernel("k");
+          for (int i = 0; i < fences; ++i) kokkos.kernel("mine", 1, Kind::fence);
+        });
+  };
+  const Outcome before = run(0);
+  const Outcome gate = kp(before, {"diff", ".", run(150).path(), "--fail-on", "fences"});
+  EXPECT_EQ(gate.status, 2);
+  EXPECT_THAT(gate.out, HasSubstr("The fences were not checked: the filter holds back"));
+  EXPECT_THAT(item_with(json_report(before)["unjudged"], "id", "fences")["why"].dump(),
+              HasSubstr("filter"));
+  EXPECT_THAT(text_report(before),
+              ContainsRegex("Findings: none\n +Could not judge: [^\n]*fences \\(the filter"));
+}
+
+TEST(Unknowns, AScalingStudyCountsNoGpuThatItCannotKnow) {
+  const auto verdict = [](std::uint32_t device, const std::function<Json(int)>& card_of_rank) {
+    const Folder folder;
+    for (const int size : {1, 4}) {
+      on_ranks(
+          size, [&](StandIn& kokkos, int) { kokkos.kernel("k", 100, Kind::parallel_for, device); },
+          folder, std::to_string(size));
+    }
+    for (const std::string& file : folder.files(".kp.json")) {
+      Json profile = Json::parse(read(file));
+      profile["ranks"][0]["gpus"] = card_of_rank(profile["ranks"][0]["rank"]);
+      folder.write(file.substr(file.rfind('/') + 1), profile.dump());
+    }
+    return Json::parse(kp(folder, {"scale", ".", "--format", "json"}).out)["verdict"].dump();
+  };
+  const auto none = [](int) { return Json::array(); };
+  constexpr std::uint32_t kHpx = 0x05000001;
+  EXPECT_THAT(verdict(kHpx, none), HasSubstr("From 1 rank to 4 ranks,"));
+  EXPECT_THAT(verdict(kCuda, none), HasSubstr(" to 4 ranks,"));
+  EXPECT_THAT(verdict(kCuda, [](int) { return Json{"a"}; }),
+              HasSubstr(" to 4 ranks sharing 1 card,"));
+  EXPECT_THAT(verdict(kCuda, [](int rank) { return Json{std::to_string(rank)}; }),
+              HasSubstr(" to 4 GPUs,"));
+}
+
+TEST(AnyOrder, AProfileIsReadHoweverItsKeysAreSortedOrItWasSaved) {
+  const Folder original = real_run("lulesh-gpu");
+  const Json profile = Json::parse(original.file(".kp.json"));
+  nlohmann::ordered_json reversed;
+  for (auto it = profile.rbegin(); it != profile.rend(); ++it) reversed[it.key()] = it.value();
+  for (const std::string& text : {profile.dump(), reversed.dump(),
+                                  "\xef\xbb\xbf" + replaced(profile.dump(1), "\n", "\r\n")}) {
+    const Folder folder;
+    folder.write("saved.kp.json", text);
+    EXPECT_EQ(text_report(folder), text_report(original));
+  }
+}
+
+}  // namespace
+}  // namespace kp::test
