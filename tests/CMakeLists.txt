@@ -59,7 +59,7 @@ add_executable(tool_tests
   timelines/trace_processor_test.cpp
   tuning/tuning_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_analysis kp_recording kp_kernel_shared kp_pattern space_time_stack_query
+  test_support test_clock kp_analysis kp_device kp_recording kp_kernel_shared kp_pattern space_time_stack_query
   tools_api rapidcheck GTest::gmock_main)
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")

@@ -1,4 +1,4 @@
-kp_add_tool(kp_pretend_device SOURCES pretend_device.cpp UNLISTED)
+kp_add_tool(kp_pretend_device SOURCES pretend_device.cpp LINK kp_device UNLISTED)
 
 if(TARGET kp_cuda_activity)
   add_library(mock_cuda MODULE mock_cuda.cpp)
