@@ -68,14 +68,15 @@ TEST(Pattern, RandomOnesMatchAsTheyDoInTheStandardLibrary) {
   const std::vector<std::string> pieces = split(
       R"(a b a b . [ab] [^a] \w - * + ? *? {2} {1,2} ( (?: ) ) | $ (?!b) (?=a*b) (a|ab) (b*))",
       " ");
-  const std::regex repeats_twice(R"([*+?}]([*+{]|\?\?))");
+  // Boost takes a repeated look-ahead, and has its own meanings for a repeated repeat.
+  const std::regex differs(R"([*+?}]([*+{]|\?\?)|\(\?[=!][^)]*\)[*+?{])");
   constexpr int kRounds = KP_IS_SANITIZED ? 300 : 3000;
   int matched = 0;
   for (int round = 0; round < kRounds && !HasFailure(); ++round) {
     std::vector<std::string> labels(8);
     for (std::string& label : labels) label = draw({"a", "b", "a", "-"}, 4);
     const std::string text = draw(pieces, 6);
-    if (!std::regex_search(text, repeats_twice)) matched += expect_as_standard(text, labels);
+    if (!std::regex_search(text, differs)) matched += expect_as_standard(text, labels);
   }
   EXPECT_GT(matched, kRounds / 3);
 }
