@@ -33,9 +33,9 @@ class SpaceTimeStack final : public Tool {
   }
 
   explicit SpaceTimeStack(const Context& context) : Tool(context) {
+    if (times_ != nullptr) times_->has_text_report = prints_report_;
     if (times_ == nullptr || times_->position + 1 != context.position)
       times_ = &own_times_.emplace(context, wants);
-    times_->has_text_report = prints_report_;
     offer_snapshots(run(), times_->calls);
   }
 

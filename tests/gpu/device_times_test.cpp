@@ -53,7 +53,7 @@ TEST(DeviceTimes, LateRecordsFindTheirCallPathsAndOverlapCountsOnce) {
               AllOf(HasSubstr("HOST TIME"), HasSubstr("|-> 4.90e-02 sec 98.0% 1 solve [region]\n"),
                     HasSubstr("[copy] (4000000 bytes at 1.0 GB/s)")));
   EXPECT_THAT(Job().run({program("kp"), "report", run.path()}).out,
-              AllOf(HasSubstr("GPU 0: busy 39.0 ms, idle 11.0 ms"),
+              AllOf(HasSubstr("GPU 0: busy 39.0 ms (39.0% of the run), idle 61.0 ms"),
                     ContainsRegex("30.0 ms +30.0% +1 +30.0 ms +device +1.00 ms +scan")));
 }
 

@@ -64,7 +64,7 @@ TEST_F(Gpu, TwoStreamsShowAsOverlapping) {
 TEST_F(Gpu, ScansCopiesFillsGraphsAndLibraryKernelsAreAttributed) {
   const Json profile = profile_of(run(unfenced(), {"variety"}));
   EXPECT_GE(node_at(profile, {"scan"})["on_device"]["operations"], 2);
-  EXPECT_EQ(node_at(profile, {R"("values_mirror"="values" (HOST->CUDA))"})["on_device"]["bytes"],
+  EXPECT_EQ(node_at(profile, {R"("values_mirror"="values" (CUDA->HOST))"})["on_device"]["bytes"],
             8 * kMiB);
   EXPECT_EQ(
       node_at(profile, {"Kokkos::View::initialization [values] via memset"})["on_device"]["bytes"],

@@ -35,11 +35,13 @@ TEST(Estimates, MetricsAndInnerFencesAreScaledAndMarked) {
   EXPECT_EQ(fence["calls"], 2000);
   EXPECT_EQ(fence["estimated"], true);
   EXPECT_NEAR(fence["time"], 0.4, 1e-9);
-  EXPECT_THAT(text_report(run), ContainsRegex("~8026 +k\n"));
+  EXPECT_THAT(text_report(run), ContainsRegex("~7.84 KiB +k\n"));
 
   const Folder old;
   old.write("old.kp.json", as_first_release(run.file(".kp.json")));
-  EXPECT_THAT(text_report(old), Not(HasSubstr("written_bytes")));
+  EXPECT_FALSE(item_with(json_report(old)["kernels"], "name", "k")
+                   .at("measurements")
+                   .contains("written_bytes"));
 }
 
 TEST(Estimates, AFixedStrideGivesNoInterval) {

@@ -91,7 +91,7 @@ TEST(Gate, MessagesAreSendsAndCollectivesButNotPolls) {
                                   {"timed_calls", 0}});
     }
     Folder folder;
-    folder.write("a.kp.json", profile.dump());
+    folder.write("a.kp.json", as_version_1(profile.dump()));
     return folder;
   };
   EXPECT_EQ(gate(with_calls(5, 10), with_calls(5, 900), {}, "messages").status, 0);

@@ -93,7 +93,7 @@ TEST(KpReport, FormatsForScriptsKeepLabelsAsText) {
   ASSERT_THAT(csv, SizeIs(6));
   EXPECT_EQ(
       csv[2],
-      R"("solve/sweep","sweep",for,1,0.25,0.25,0,0.1,0.4,3,0,false,host,0.25,0.78125,0,false,"","analysis_tests","")");
+      R"("solve/sweep","sweep",for,1,0.25,0.25,,0.1,0.4,3,0,false,host,0.25,0.78125,0,false,"","analysis_tests","")");
   EXPECT_THAT(csv[0], StartsWith("path,name,kind,calls,time_s,self_s,device_s,min_rank_s,max_rank_"
                                  "s,slowest_rank,bytes,estimated,"));
   EXPECT_THAT(csv[4], StartsWith(R"("'=1+1,""</script>)"));
@@ -124,7 +124,7 @@ TEST(KpReport, BadFilesAreNamedWithTheCauseAndTheGoodOnesReported) {
            {good.substr(0, good.size() / 2), "cut short"},
            {"rank,time\n2,0.5\n", "not JSON"},
            {R"({"traceEvents": []})", "not a Kokkos Tools profile"},
-           {replaced(good, R"("version":1)", R"("version":2)"), "version 2"},
+           {replaced(good, R"("version":2)", R"("version":3)"), "version 3"},
            {replaced(good, R"("parent":0)", R"("parent":9)"), "\"parent\""},
            {replaced(good, R"("calls":1)", R"("calls":-1)"), "\"calls\""},
            {std::string(100000, '['), "limit of 32 levels"}}) {

@@ -64,6 +64,7 @@ TEST(KpScale, NamesTheSerialRegionAndNotWhereTheOthersWait) {
 TEST(KpScale, WaitingInMpiIsAPartOfTheLossAndNoFaultOfItsRegion) {
   const auto with_mpi = [](int ranks) {
     return edited(with_serial_region(ranks), [](Json& profile) {
+      profile = Json::parse(as_version_1(profile.dump()));
       profile["run"]["mpi"] = true;
       Json call = profile["nodes"].back();
       call.update(

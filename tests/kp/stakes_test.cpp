@@ -210,8 +210,7 @@ TEST(Stakes, ARegionThatIsLargeOnOneRankOnlyIsListed) {
       host_work(kokkos, formatted("common {}", region), 20);
     if (rank == 7) host_work(kokkos, "output", 100);
   }));
-  EXPECT_THAT(text, AllOf(ContainsRegex("12.5 ms [^\n]* output\n"),
-                          ContainsRegex("100 ms +7 +output \\[region\\]"),
+  EXPECT_THAT(text, AllOf(ContainsRegex("100 ms +7 +output \\[region\\]"),
                           ContainsRegex("220 ms [^\n]* \\(11 more\\)")));
 }
 

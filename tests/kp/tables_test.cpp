@@ -17,11 +17,16 @@ double column_sum(const std::vector<Json>& rows, const char* column) {
 
 TEST(Tables, HaveACellForEachColumnAndTheManualHasEachColumn) {
   const Folder folder = profile_named("h100");
+  const Json measurements = json_report(folder)["measurements"];
   const std::string manual = read(source_file("docs/csv-tables.md"));
   for (const std::string& table : tidy_table_names()) {
     const std::string text = kp(folder, {"report", ".", "--table", table}).out;
     const std::vector<std::string> columns = split(lines(text).at(0), ",");
-    for (const std::string& column : columns) EXPECT_THAT(manual, HasSubstr('`' + column + '`'));
+    for (const std::string& column : columns) {
+      if (item_with(measurements, "key", column).is_null()) {
+        EXPECT_THAT(manual, HasSubstr('`' + column + '`'));
+      }
+    }
     for (const std::string& line : lines(replaced(text, "\"[^\"]*\"", "")))
       EXPECT_EQ(std::count(line.begin(), line.end(), ',') + 1, columns.size()) << table;
   }

@@ -16,11 +16,24 @@ std::string squeezed(const std::string& text) {
 
 class Views : public ::testing::TestWithParam<std::string> {
  protected:
+  /// By section: its tables, texts and cards; and each other figure by its own key.
   static Json page_data(const Folder& folder) {
     kp(folder, {"report", ".", "--html", "page.html"});
     const std::string page = folder.file("page.html");
     const std::size_t start = page.find('>', page.find("id=\"data\"")) + 1;
-    return Json::parse(page.substr(start, page.find("</script>", start) - start)).at(0);
+    const Json documents = Json::parse(page.substr(start, page.find("</script>", start) - start));
+    Json parts{{"findings", Json::array()}, {"memory", Json::array()}, {"copies", Json::array()}};
+    std::string section;
+    for (const Json& block : documents.at(0)) {
+      section = block.value("id", section);
+      if (block.contains("table")) parts[section].push_back(block["table"]);
+      if (section == "headline" && block["type"] == "paragraph")
+        parts[section].push_back(block["text"]);
+      if (block["type"] != "figure") continue;
+      block["figure"].contains("card") ? parts[section].push_back(block["figure"]["card"])
+                                       : parts.update(block["figure"]);
+    }
+    return parts;
   }
 
   /// `column` of the CSV's rows for one label.
@@ -66,15 +79,18 @@ TEST_P(Views, AgreeFigureByFigure) {
       EXPECT_NEAR(summed(label, "work_s"), label["work_time"], 1e-9);
       EXPECT_NEAR(summed(label, "work_share"), label["work_share"], 1e-9);
       EXPECT_NEAR(summed(label, "time_s"), label["time"], 1e-9);
-      EXPECT_NEAR(summed(label, "device_s"), label["device_time"], 1e-9);
+      if (starts_with(GetParam(), "h100")) {
+        EXPECT_NEAR(summed(label, "device_s"), label["device_time"], 1e-9);
+      } else {
+        EXPECT_EQ(label.at("device_time"), nullptr);
+      }
       EXPECT_NEAR(summed(label, "calls"), label["calls"], 1e-9);
     }
   }
 
   std::vector<Json> tables;
-  for (const char* key : {"kernels", "regions", "leaks", "copies"})
+  for (const char* key : {"kernels", "regions", "memory", "copies"})
     tables.insert(tables.end(), page[key].begin(), page[key].end());
-  for (const Json& space : page["spaces"]) tables.push_back(space["views"]);
   for (const Json& table : tables) {
     for (const Json& row : table["rows"]) {
       const std::string line = squeezed(joined(row["texts"], " ") + ' ' +

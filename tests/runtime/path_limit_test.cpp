@@ -35,7 +35,7 @@ TEST(PathLimit, NumberedLabelsFoldAndTheTotalsStayRight) {
   EXPECT_EQ(node_at(profile, {"step 7", "solve 7"})["calls"], 1);
   EXPECT_EQ(node_at(profile, {"step #", "solve #"})["calls"], 92);
   EXPECT_EQ(node_at(profile, {"step #", "fill 2D"})["calls"], 92);
-  EXPECT_EQ(node_at(profile, {"step #", R"("u#"="h" (CUDA->HOST))"})["copy"]["bytes"], 92 * kMiB);
+  EXPECT_EQ(node_at(profile, {"step #", R"("u#"="h" (HOST->CUDA))"})["copy"]["bytes"], 92 * kMiB);
   EXPECT_EQ(sum_over(profile["nodes"], "for", "calls"), 200);
   EXPECT_NEAR(sum_over(profile["nodes"], "for", "time"), 0.3, 1e-9);
   EXPECT_NEAR(sum_over(profile["nodes"], "region", "time"), 0.4, 1e-9);

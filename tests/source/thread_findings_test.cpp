@@ -30,7 +30,7 @@ std::map<std::string, double> thread_stakes(const std::vector<SampledRank>& rank
             "samples": [{{"node": 1, "stack": 0, "time": {}, "activity": "spinning", "launcher": true}}],
             "threads": [{{"node": 1, "work": {}}}]}})",
         period, rank.idle, Json(rank.work).dump()));
-    folder.write(formatted("node-{}.kp.json", ++number), profile.dump());
+    folder.write(formatted("node-{}.kp.json", ++number), as_version_1(profile.dump()));
   }
   const Json report = json_report(folder);
   std::map<std::string, double> stakes;

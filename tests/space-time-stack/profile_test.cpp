@@ -65,13 +65,13 @@ TEST(Profile, NodesHaveStatisticsAndDevices) {
 
 TEST(Profile, CopiesHaveALinePerRoute) {
   const Json profile = profile_of(profiler().play(everything));
-  const Json up = node_at(profile, {"solve", R"("d"="h" (CUDA->HOST))"});
+  const Json up = node_at(profile, {"solve", R"("d"="h" (HOST->CUDA))"});
   EXPECT_EQ(up["calls"], 3);
   EXPECT_EQ(up["time"], 0.003);
   EXPECT_EQ(up["copy"], Json::parse(R"({"to":"d","to_space":"Cuda","from":"h","from_space":"Host",
                                         "type":"transfer","bytes":3145728})"));
-  EXPECT_EQ(node_at(profile, {"solve", R"("h"="d" (HOST->CUDA))"})["copy"]["bytes"], kMiB);
-  EXPECT_EQ(node_at(profile, {"solve", R"("d"="Scalar" (CUDA->HOST))"})["copy"]["type"], "fill");
+  EXPECT_EQ(node_at(profile, {"solve", R"("h"="d" (CUDA->HOST))"})["copy"]["bytes"], kMiB);
+  EXPECT_EQ(node_at(profile, {"solve", R"("d"="Scalar" (HOST->CUDA))"})["copy"]["type"], "fill");
   EXPECT_EQ(node_at(profile, {"solve", R"("d"="d" (CUDA->CUDA))"})["copy"]["type"], "self");
 }
 

@@ -43,8 +43,8 @@ struct Stream {
 /// Passes values on to a document. If there are `keys`, only theirs.
 class Builder {
  public:
-  Builder(rapidjson::Document& out, std::vector<std::string_view> keys)
-      : out_(out), keys_(std::move(keys)) {}
+  Builder(rapidjson::Document& out, const Keys& keys, const Keys& other_keys)
+      : out_(out), keys_(keys), other_keys_(other_keys) {}
 
   bool is_complete() const { return is_complete_; }
 
@@ -68,47 +68,54 @@ class Builder {
   static bool Uint(unsigned /*value*/) { return false; }
   static bool Uint64(std::uint64_t /*value*/) { return false; }
 
-  bool StartObject() { return descend() && (skips_ || out_.StartObject()); }
+  bool StartObject() { return descend(true) && (skips_ || out_.StartObject()); }
   bool Key(const char* text, Size size, bool copy) {
     if (depth_ == 1 && !keys_.empty()) {
-      if (kept_ == keys_.size()) return finish(!out_.EndObject(kept_));
-      skips_ = std::count(keys_.begin(), keys_.end(), std::string_view(text, size)) == 0;
-      if (!skips_) ++kept_;
+      if (kept_ == keys_.size()) return finish();
+      const std::string_view key(text, size);
+      skips_ = std::count(keys_.begin(), keys_.end(), key) == 0;
+      kept_ += skips_ ? 0 : 1;
+      is_foreign_ = kept_ == 0 && std::count(other_keys_.begin(), other_keys_.end(), key) == 0;
     }
     return String(text, size, copy);
   }
   bool EndObject(Size size) {
-    if (--depth_ == 0 && !keys_.empty()) return out_.EndObject(kept_);
+    if (--depth_ == 0 && !keys_.empty()) return finish();
     return skips_ || out_.EndObject(size);
   }
   bool StartArray() {
-    if (depth_ == 0) return finish(!out_.Null());  // No format of ours is one.
-    return descend() && (skips_ || out_.StartArray());
+    if (depth_ == 0) skips_ = is_list_ = out_.StartObject();  // As good as one with no keys.
+    return descend(false) && (skips_ || out_.StartArray());
   }
-  bool EndArray(Size size) { return --depth_, skips_ || out_.EndArray(size); }
+  bool EndArray(Size size) { return --depth_ == 0 ? finish() : skips_ || out_.EndArray(size); }
 
  private:
-  bool descend() {
+  bool descend(bool is_object) {
+    if (is_foreign_ || (is_list_ && is_object)) return finish();
     if (++depth_ <= kDeepestNesting) return true;
     fail(formatted("it nests deeper than the limit of {} levels", kDeepestNesting));
   }
-  bool finish(bool goes_on) {
-    is_complete_ = true;
-    return goes_on;
+  /// Stops the parser.
+  bool finish() {
+    is_complete_ = out_.EndObject(kept_);
+    return false;
   }
 
   rapidjson::Document& out_;
-  std::vector<std::string_view> keys_;
+  const Keys& keys_;
+  const Keys& other_keys_;
   Size kept_ = 0;
   int depth_ = 0;
   bool skips_ = false;
+  bool is_list_ = false;
+  bool is_foreign_ = false;
   bool is_complete_ = false;
 };
 
 // NOLINTEND(readability-identifier-naming)
 
 template <class Iterator>
-auto parse(Iterator begin, Iterator end, std::vector<std::string_view> keys) {
+auto parse(Iterator begin, Iterator end, const Keys& keys = {}, const Keys& other_keys = {}) {
   Stream<Iterator> in{begin, end};
   for (const char of_byte_order_mark : {'\xef', '\xbb', '\xbf'}) {
     if (in.Peek() == of_byte_order_mark) in.Take();
@@ -116,7 +123,7 @@ auto parse(Iterator begin, Iterator end, std::vector<std::string_view> keys) {
   auto read = [&](rapidjson::Document& out) {
     constexpr unsigned kFlags =
         rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
-    Builder builder(out, std::move(keys));
+    Builder builder(out, keys, other_keys);
     const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(in, builder);
     if (!result.IsError() || builder.is_complete()) return true;
     if (result.Code() == rapidjson::kParseErrorNumberTooBig)
@@ -192,12 +199,12 @@ std::vector<std::pair<std::string_view, Field>> Field::entries() const {
 void Field::refuse(const char* what) const { fail(formatted(R"("{}" is not {})", name_, what)); }
 
 Document::Document(std::string_view text, const Format& format)
-    : values_(parse(text.begin(), text.end(), {})) {
+    : values_(parse(text.begin(), text.end())) {
   check(format);
 }
 
-Document::Document(std::istream& in, const Format& format, std::vector<std::string_view> keys)
-    : values_(parse<std::istreambuf_iterator<char>>(in, {}, std::move(keys))) {
+Document::Document(std::istream& in, const Format& format, const Keys& keys, const Keys& other_keys)
+    : values_(parse<std::istreambuf_iterator<char>>(in, {}, keys, other_keys)) {
   check(format);
 }
 

@@ -59,12 +59,15 @@ struct Format {
   const char* what;  ///< It ends the sentence "it is JSON, but not".
 };
 
+using Keys = std::vector<std::string_view>;
+
 class Document {
  public:
   /// Takes linear time. Refuses other formats, and later versions.
   Document(std::string_view text, const Format& format);
-  /// Keeps only `keys`, wherever they stand, and reads no further than the last of them.
-  Document(std::istream& in, const Format& format, std::vector<std::string_view> keys);
+  /// Keeps only `keys`, wherever they stand, and reads no further than the last of them. A file
+  /// that starts with an object or array under none of these or `other_keys` is refused at once.
+  Document(std::istream& in, const Format& format, const Keys& keys, const Keys& other_keys);
 
   Field root() const;
 

@@ -353,8 +353,8 @@ class ProfileFormat {
       if (index > 0) io_.index("parent", it.parent, nodes_);
       io_.word("kind", it.kind, kKindNames).field("name", it.name);
       io_.expect("kind", (it.kind == Kind::root) == (index == 0), "a kind that fits there");
-      io_.derived("self", kReads ? 0 : self[index]);
       node(it);
+      io_.derived("self", kReads ? 0 : self[index]);
       ++index;
     };
     io_.objects("nodes", tree.nodes(), describe,
@@ -457,7 +457,9 @@ Profile profile_in(const json::Field& file) {
 }
 
 Profile profile_heading_from_json(std::istream& in) {
-  const json::Document document(in, kProfileFormat, {"format", "version", "run", "ranks"});
+  const json::Document document(in, kProfileFormat, {"format", "version", "run", "ranks"},
+                                {"coverage", "measures", "nodes", "sections", "spaces", "devices",
+                                 "counters", "series", "code", "gpu", "ends"});
   json::In archive(document.root());
   Profile profile;
   ProfileFormat<json::In>(archive, profile).heading();

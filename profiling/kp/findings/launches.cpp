@@ -40,6 +40,12 @@ double take_launches_held_up(const ProgramReport& report, Savings& savings, Node
   return taken;
 }
 
+/// Whether the GPU's idle time is known as well as its work is, and not only bounded.
+bool knows_idle_time(const ProgramReport& report) {
+  return report.has_device_times() &&
+         report.profile.coverage_of(key::kDeviceIdle).basis <= report.device_basis;
+}
+
 /// What a launch may cost at most, by back end; a kernel of less than twice that is short.
 double usual_launch_cost(const Node& kernel) {
   if (is_on_device(kernel)) return 5e-6;
@@ -53,6 +59,7 @@ Finding fences(const ProgramReport& report, Savings& savings) {
   Finding finding{
       "Time lost in fences",
       "Kernels on one instance run in order, so drop the fences between them; reduce into a View."};
+  finding.is_upper_bound = report.has_device_times() && !knows_idle_time(report);
   for (NodeId id = 1; id < report.tree.size(); ++id) {
     const Node& node = report.tree[id];
     if (node.kind != Kind::fence || !is_avoidable(report.tree, id) ||
@@ -80,7 +87,7 @@ Finding short_kernels(const ProgramReport& report, Savings& savings) {
                   "Fuse them, or move the loop round them into the kernel."};
   const CallTree& tree = report.tree;
   // Our own fences are then in every time, and may be most of it.
-  finding.is_upper_bound = report.is_on_device && !report.has_device_times();
+  finding.is_upper_bound = report.is_on_device && !knows_idle_time(report);
 
   // No launch costs more than the quickest kernel took; twice that allows for the others' jitter.
   std::map<std::vector<std::string>, double> quickest;

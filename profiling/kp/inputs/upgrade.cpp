@@ -4,6 +4,7 @@
 #include "runtime/base/text.hpp"
 #include "support/mpi/calls.hpp"
 #include "support/recording/coverage.hpp"
+#include "support/recording/measures.hpp"
 
 namespace kp {
 namespace {
@@ -86,10 +87,42 @@ void bound_self_times(Profile& profile) {
   profile.coverage[key::kSelfByRank] = {Basis::unknown, kNotInTheFile};
 }
 
+/// Without a record of when the GPU was idle, a region's host time less its device time bounds
+/// that. The host's own work gets it first, since waiting is what overlaps.
+void bound_idle_times(Profile& profile) {
+  using Pair = std::array<double, 2>;  // Of the regions' own time, and of the rest.
+  CallTree& tree = profile.tree;
+  const std::vector<double> self = tree.self_times();
+  const std::vector<double> on_device = tree.inclusive_device_times();
+  const auto side = [&](NodeId id) { return id == kRoot || tree[id].kind == Kind::region ? 0 : 1; };
+  std::vector<Pair> sums(tree.size());
+  std::vector<Pair> factors(tree.size(), {1, 1});
+  for (NodeId id = tree.size(); id-- > 0;) {
+    Pair& sum = sums[id];
+    sum[side(id)] += self[id];
+    if (side(id) == 0) {
+      const double room = std::max(tree[id].time - on_device[id], 0.0);
+      const Pair kept{std::min(sum[0], room), std::clamp(room - sum[0], 0.0, sum[1])};
+      factors[id] = {ratio(kept[0], sum[0]), ratio(kept[1], sum[1])};
+      sum = kept;
+    }
+    for (std::size_t i = 0; i < 2 && id != kRoot; ++i) sums[tree[id].parent][i] += sum[i];
+  }
+  for (NodeId id = kRoot; id < tree.size(); ++id) {
+    for (std::size_t i = 0; i < 2 && id != kRoot; ++i)
+      factors[id][i] *= factors[tree[id].parent][i];
+    tree[id].metrics[key::kDeviceIdle] = {self[id] * factors[id][side(id)], 1};
+  }
+  profile.coverage.erase(key::kDeviceIdle);
+  declare_device_idle(profile, {Basis::estimated, "the profile gives only a bound for it"});
+}
+
 void upgrade_from_version_1(const json::Field& file, Profile& profile) {
   for (NodeId id = kRoot; id < profile.tree.size(); ++id) upgrade_node(profile, profile.tree[id]);
   profile.count_global_fences_once();
   record_coverage(profile, circumstances_in(file["run"], profile));
+  if (profile.knows(key::kDeviceTime) && !profile.knows(key::kDeviceIdle))
+    bound_idle_times(profile);
   if (profile.tree[kRoot].rank_self.ranks == 0) bound_self_times(profile);
   if (profile.ranks.size() > 1) return;
   for (const auto& [name, device] : profile.devices)

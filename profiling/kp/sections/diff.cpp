@@ -22,7 +22,7 @@ Table::Row row_of(const Change& it) {
            it.what == What::added ? nothing : Cell(it.before, it.unit),
            is_gone ? nothing : Cell(it.after, it.unit),
            is_gone ? nothing : growth_cell(it.before, it.after),
-           has_spread ? Cell({it.judgement.spread}, it.unit) : kNoFigure},
+           has_spread ? Cell({it.judgement.spread}, it.unit) : Cell(kNoFigure)},
           it.place,
           "",
           it.node};
@@ -78,7 +78,7 @@ Table::Row tally_row(const std::string& name, const Tally& before, const Tally& 
   };
   return {{static_cast<double>(before.count), static_cast<double>(after.count),
            change(before.count, after.count),
-           has_bytes ? change(before.bytes, after.bytes) : kNoFigure},
+           has_bytes ? change(before.bytes, after.bytes) : Cell(kNoFigure)},
           name};
 }
 

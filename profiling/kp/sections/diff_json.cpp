@@ -41,7 +41,7 @@ void write_program_diff(JsonWriter& json, const ProgramDiff& diff) {
     json.field("spread_before", it.before_range).field("spread_after", it.after_range);
   });
   json.key("changes").objects(comparison.changes, [&](const Change& it) {
-    json.field("what", it.what == Change::What::measure ? it.name : replace_all(it.name, " ", "_"))
+    json.field("what", it.what == Change::What::measure ? it.key : replace_all(it.name, " ", "_"))
         .field("place", it.place);
     write_amount(json, "before", it.before);
     write_amount(json, "after", it.after);

@@ -338,14 +338,16 @@ class Changes {
     } else if (!differs(old, now, tiny) && !is_a_setting(measure, id)) {
       return;
     }
+    const bool is_spelt_out = replace_all(measure.heading, " ", "_") == measure.key;
     changes_.push_back({What::measure,
-                        measure.key,
+                        is_spelt_out ? measure.heading : measure.key,
                         measure.unit,
                         place_of(id),
                         {old.median(), before.basis},
                         {now.median(), after.basis},
                         judgement,
-                        id});
+                        id,
+                        measure.key});
   }
 
   /// Such as a kernel's registers: the least change is news.

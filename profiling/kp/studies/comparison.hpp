@@ -24,13 +24,14 @@ struct Change {
   };
 
   What what;
-  std::string name;  ///< Such as `device time`; a Measure's key.
+  std::string name;  ///< Such as `device time`.
   Unit unit;
   std::string place;  ///< A call path or a memory space.
   Amount before;      ///< For one rank; seconds for a node that was added or removed.
   Amount after;
   Judgement judgement = {};
   std::optional<NodeId> node = {};  ///< In the comparison's `paths`.
+  std::string key = {};             ///< Of its Measure.
 };
 
 /// By how much of `before` it grew; nothing where that is zero or either is unknown.
