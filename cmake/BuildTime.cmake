@@ -39,9 +39,10 @@ foreach(folder common common/single debugging profiling)
   kp_speed_up_targets_in("${PROJECT_SOURCE_DIR}/${folder}")
 endforeach()
 
-# Sanitized and unoptimised, the thread that collects samples falls behind at the highest rate.
+# Sanitized and unoptimised, the thread that collects samples falls behind at the highest rate, and
+# a costly pattern takes many seconds.
 if(KP_SANITIZER)
-  foreach(target kp_hotspots_objects kp_source kp_profile)
+  foreach(target kp_hotspots_objects kp_source kp_profile kp_pattern)
     target_compile_options(${target} PRIVATE -O1)
     set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   endforeach()

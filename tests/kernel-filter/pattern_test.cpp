@@ -89,8 +89,9 @@ TEST(Pattern, WorkIsBoundedWhateverTheLabel) {
 }
 
 TEST(Pattern, DeepGroupsAndLongPatternsAreRefused) {
-  EXPECT_EQ(verdict_of(Pattern(std::string(90, '(') + 'a' + std::string(90, ')')), "a"), true);
+  EXPECT_EQ(verdict_of(Pattern(std::string(100, '(') + 'a' + std::string(100, ')')), "a"), true);
   EXPECT_THROW(Pattern(std::string(4000, '(') + std::string(4000, ')')), std::runtime_error);
+  EXPECT_THROW(Pattern(std::string(101, '(') + std::string(101, ')')), std::runtime_error);
   EXPECT_THROW(Pattern(std::string(9000, 'a')), std::runtime_error);
 }
 

@@ -39,7 +39,9 @@ struct CountingIterator : std::iterator_traits<const char*> {
 
 /// Boost speaks Perl's dialect, in which `\<` is the start of a word and `[^]` an unclosed set.
 std::string in_perls_dialect(std::string_view rest) {
+  constexpr int kDeepestGroup = 100;  // Boost's parser recurses, and allows four times as many.
   std::string perl;
+  int depth = 0;
   const auto replace = [&](std::string_view start, std::string_view by) {
     if (!starts_with(rest, start)) return false;
     rest.remove_prefix(start.size());
@@ -48,6 +50,9 @@ std::string in_perls_dialect(std::string_view rest) {
   };
   for (bool is_in_set = false; !rest.empty();) {
     if (replace("\\u00", "\\x") || replace("\\v", "\\x0b")) continue;
+    if (!is_in_set) depth += rest[0] == '(' ? 1 : rest[0] == ')' ? -1 : 0;
+    if (depth > kDeepestGroup)
+      throw std::runtime_error(formatted("its groups nest over {} deep", kDeepestGroup));
     if (!is_in_set && (replace("[^]", "[\\s\\S]") || replace("[]", "[^\\s\\S]"))) continue;
     if (!is_in_set && (replace("(?:", "(?:") || replace("(?=", "(?=") || replace("(?!", "(?!")))
       continue;
