@@ -46,4 +46,6 @@ if(KP_SANITIZER)
     target_compile_options(${target} PRIVATE -O1)
     set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   endforeach()
+  # Boost.Regex casts a pointer to the end of a block.
+  target_compile_options(kp_pattern PRIVATE -fno-sanitize=object-size)
 endif()

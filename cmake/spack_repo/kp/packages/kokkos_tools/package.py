@@ -58,7 +58,7 @@ class KokkosTools(CMakePackage):
     depends_on("fmt@8.1:", type="build")
     depends_on("nlohmann-json@3.10:", type="build")
     depends_on("cli11@2.1:", type="build")
-    depends_on("boost@1.76: +regex", type="build")
+    depends_on("boost@1.76:", type="build")
     depends_on("mpi", when="+mpi")
     depends_on("papi", when="+papi")
     depends_on("cuda@11.6:", when="+cuda")
