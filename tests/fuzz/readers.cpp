@@ -58,7 +58,7 @@ static void show_in_every_way(Profile profile) {
 void fuzz_profile(std::string_view bytes) {
   std::istringstream in{std::string(bytes)};
   profile_heading_from_json(in);
-  show_in_every_way(upgraded_profile(bytes));
+  show_in_every_way(upgraded_profile(std::string(bytes)));
 }
 
 void fuzz_end(std::string_view bytes) { show_in_every_way(read_end_record(bytes).profile); }

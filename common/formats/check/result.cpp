@@ -31,7 +31,7 @@ std::string to_json(const Result& result) {
 }
 
 Result result_from_json(std::string_view text) {
-  const json::Document document(text, kResultFormat);
+  const json::Document document(std::string(text), kResultFormat);
   json::In in(document.root());
   Result result;
   describe(in, result);

@@ -13,30 +13,26 @@ namespace kp::json {
 namespace {
 
 using Size = rapidjson::SizeType;
+constexpr std::size_t kSlack = 4;    // A character that is cut short is still read to its end.
 constexpr int kDeepestNesting = 32;  // Our formats need 7.
 
 [[noreturn]] void fail(const std::string& cause) { throw std::runtime_error(cause); }
 
 // NOLINTBEGIN(readability-identifier-naming): these two have the names that RapidJSON calls.
 
-/// The bytes from `at` to `end`.
-template <class Iterator>
-struct Stream {
+/// RapidJSON's own for a std::istream takes several calls for each byte.
+struct FileStream {
   using Ch = char;
 
-  char Peek() const { return at == end ? '\0' : *at; }
-  char Take() {
-    const char byte = Peek();
-    if (at != end) ++at, ++taken;
-    return byte;
-  }
+  char Peek() const { return is_at_end() ? '\0' : static_cast<char>(bytes->sgetc()); }
+  char Take() { return is_at_end() ? '\0' : (++taken, static_cast<char>(bytes->sbumpc())); }
   std::size_t Tell() const { return taken; }
-  char* PutBegin() { return nullptr; }
-  void Put(char /*byte*/) {}
-  std::size_t PutEnd(char* /*begin*/) { return 0; }
+  static char* PutBegin() { return nullptr; }
+  static void Put(char /*byte*/) {}
+  static std::size_t PutEnd(char* /*begin*/) { return 0; }
+  bool is_at_end() const { return bytes->sgetc() == EOF; }
 
-  Iterator at;
-  Iterator end;
+  std::streambuf* bytes;
   std::size_t taken = 0;
 };
 
@@ -114,21 +110,22 @@ class Builder {
 
 // NOLINTEND(readability-identifier-naming)
 
-template <class Iterator>
-auto parse(Iterator begin, Iterator end, const Keys& keys = {}, const Keys& other_keys = {}) {
-  Stream<Iterator> in{begin, end};
+/// `has_run_out` says whether an error at that byte is at the end.
+template <unsigned MoreFlags, class Stream, class HasRunOut>
+auto parse(Stream& in, HasRunOut has_run_out, const Keys& keys = {}, const Keys& other_keys = {}) {
   for (const char of_byte_order_mark : {'\xef', '\xbb', '\xbf'}) {
     if (in.Peek() == of_byte_order_mark) in.Take();
   }
   auto read = [&](rapidjson::Document& out) {
     constexpr unsigned kFlags =
-        rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
+        MoreFlags | rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
     Builder builder(out, keys, other_keys);
     const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(in, builder);
     if (!result.IsError() || builder.is_complete()) return true;
     if (result.Code() == rapidjson::kParseErrorNumberTooBig)
       fail("it holds a number that is too large");
-    if (in.at != in.end) fail(formatted("it is not JSON in UTF-8 (at byte {})", in.taken + 1));
+    if (!has_run_out(in.Tell()))
+      fail(formatted("it is not JSON in UTF-8 (at byte {})", result.Offset() + 1));
     fail(result.Code() == rapidjson::kParseErrorDocumentEmpty
              ? "it is empty"
              : "it is cut short: the JSON ends too early");
@@ -147,7 +144,10 @@ std::string_view text_in(const rapidjson::Value& value) {
 std::optional<Field> Field::find(std::string_view name) const {
   expect(value_->IsObject(), "an object");
   for (const auto& member : value_->GetObject()) {
-    if (text_in(member.name) == name && !member.value.IsNull()) return Field(member.value, name);
+    // Most keys differ in their first letter, which spares a call.
+    const std::string_view key = text_in(member.name);
+    if (member.name.GetString()[0] == name[0] && key == name && !member.value.IsNull())
+      return Field(member.value, name);
   }
   return std::nullopt;
 }
@@ -198,13 +198,20 @@ std::vector<std::pair<std::string_view, Field>> Field::entries() const {
 
 void Field::refuse(const char* what) const { fail(formatted(R"("{}" is not {})", name_, what)); }
 
-Document::Document(std::string_view text, const Format& format)
-    : values_(parse(text.begin(), text.end())) {
+Document::Document(std::string text, const Format& format)
+    : text_(std::make_shared<std::string>(std::move(text))) {
+  text_->append(kSlack, '\0');
+  rapidjson::InsituStringStream in(text_->data());
+  values_ = parse<rapidjson::kParseInsituFlag>(
+      in, [&](std::size_t at) { return at + kSlack >= text_->size(); });
   check(format);
 }
 
-Document::Document(std::istream& in, const Format& format, const Keys& keys, const Keys& other_keys)
-    : values_(parse<std::istreambuf_iterator<char>>(in, {}, keys, other_keys)) {
+Document::Document(std::istream& file, const Format& format, const Keys& keys,
+                   const Keys& other_keys) {
+  FileStream in{file.rdbuf()};
+  values_ = parse<0>(
+      in, [&](std::size_t /*at*/) { return in.is_at_end(); }, keys, other_keys);
   check(format);
 }
 

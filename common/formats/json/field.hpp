@@ -9,6 +9,7 @@
 #include <iosfwd>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -64,16 +65,17 @@ using Keys = std::vector<std::string_view>;
 class Document {
  public:
   /// Takes linear time. Refuses other formats, and later versions.
-  Document(std::string_view text, const Format& format);
+  Document(std::string text, const Format& format);
   /// Keeps only `keys`, wherever they stand, and reads no further than the last of them. A file
   /// that starts with an object or array under none of these or `other_keys` is refused at once.
-  Document(std::istream& in, const Format& format, const Keys& keys, const Keys& other_keys);
+  Document(std::istream& file, const Format& format, const Keys& keys, const Keys& other_keys);
 
   Field root() const;
 
  private:
   void check(const Format& format) const;
 
+  std::shared_ptr<std::string> text_;  // Strings are decoded where they stand.
   std::shared_ptr<rapidjson::Document> values_;
 };
 

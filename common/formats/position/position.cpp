@@ -33,7 +33,7 @@ std::string to_json(const Position& position) {
 }
 
 Position position_from_json(std::string_view text) {
-  const json::Document document(text, kPositionFormat);
+  const json::Document document(std::string(text), kPositionFormat);
   json::In in(document.root());
   Position position;
   describe(in, position);

@@ -5,22 +5,36 @@
 namespace kp {
 namespace {
 
-template <class Key, class Item>
-std::uint32_t number_in(std::map<Key, std::uint32_t>& numbers, const Key& key,
-                        std::vector<Item>& items, const Item& item) {
-  const auto [entry, is_new] = numbers.try_emplace(key, static_cast<std::uint32_t>(items.size()));
-  if (is_new) items.push_back(item);
-  return entry->second;
+/// The place of `item` among `items`, at whose end it is added if none `is_alike`.
+template <class Item, class IsAlike>
+std::uint32_t place_of(const Item& item, std::uint64_t hash, HashIndex<std::uint32_t>& index,
+                       std::vector<Item>& items, IsAlike is_alike) {
+  // The index counts from 1.
+  const auto matches = [&](std::uint32_t number) { return is_alike(items[number - 1]); };
+  const auto add = [&] {
+    items.push_back(item);
+    return static_cast<std::uint32_t>(items.size());
+  };
+  return index.find_or_add(hash, matches, add).first - 1;
+}
+
+template <class Number>
+std::string_view bytes_of(const Number* numbers, std::size_t count) {
+  return {reinterpret_cast<const char*>(numbers), count * sizeof(Number)};
 }
 
 }  // namespace
 
 std::uint32_t Code::add(const Binary& binary) {
-  return number_in(binary_ids_, {binary.path, binary.identity}, binaries_, binary);
+  return place_of(binary, hash_of(binary.path), binary_ids_, binaries_, [&](const Binary& it) {
+    return it.path == binary.path && it.identity == binary.identity;
+  });
 }
 
 AddressId Code::add(std::uint32_t binary, std::uint64_t offset) {
-  return number_in(address_ids_, {binary, offset}, addresses_, {binary, offset});
+  return place_of(Address{binary, offset}, hash_of(bytes_of(&offset, 1), binary), address_ids_,
+                  addresses_,
+                  [&](const Address& it) { return it.binary == binary && it.offset == offset; });
 }
 
 AddressId Code::add(Address address) {
@@ -29,7 +43,10 @@ AddressId Code::add(Address address) {
   return id;
 }
 
-StackId Code::add(const Stack& stack) { return number_in(stack_ids_, stack, stacks_, stack); }
+StackId Code::add(const Stack& stack) {
+  return place_of(stack, hash_of(bytes_of(stack.data(), stack.size())), stack_ids_, stacks_,
+                  [&](const Stack& it) { return it == stack; });
+}
 
 std::vector<AddressId> Code::learn_from(const Code& other) {
   std::vector<std::uint32_t> moved_binaries;
@@ -50,7 +67,9 @@ std::vector<StackId> Code::merge(const Code& other) {
   const std::vector<AddressId> moved_addresses = learn_from(other);
   std::vector<StackId> moved_stacks;
   moved_stacks.reserve(other.stacks_.size());
-  for (Stack stack : other.stacks_) {
+  Stack stack;
+  for (const Stack& theirs : other.stacks_) {
+    stack = theirs;
     for (AddressId& id : stack) id = moved_addresses[id];
     moved_stacks.push_back(add(stack));
   }

@@ -3,11 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/base/hash_index.hpp"
 
 namespace kp {
 
@@ -68,9 +69,9 @@ class Code {
   std::vector<Binary> binaries_;
   std::vector<Address> addresses_;
   std::vector<Stack> stacks_;
-  std::map<std::pair<std::string, std::string>, std::uint32_t> binary_ids_;
-  std::map<std::pair<std::uint32_t, std::uint64_t>, AddressId> address_ids_;
-  std::map<Stack, StackId> stack_ids_;
+  HashIndex<std::uint32_t> binary_ids_;
+  HashIndex<AddressId> address_ids_;
+  HashIndex<StackId> stack_ids_;
 };
 
 }  // namespace kp

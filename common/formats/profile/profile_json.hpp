@@ -22,8 +22,8 @@ std::string to_json(const Profile& profile);
 
 /// Only `kp` upgrades what an earlier release wrote.
 Profile profile_in(const json::Field& file);
-inline Profile profile_from_json(std::string_view text) {
-  return profile_in(json::Document(text, kProfileFormat).root());
+inline Profile profile_from_json(std::string text) {
+  return profile_in(json::Document(std::move(text), kProfileFormat).root());
 }
 /// Reads no more than the description of the run and its ranks.
 Profile profile_heading_from_json(std::istream& in);

@@ -118,6 +118,7 @@ FileContent read_file(const std::string& path, std::size_t limit) {
   struct stat status {};
   ::fstat(descriptor, &status);
   std::vector<char> block(std::min<std::size_t>(limit, 1U << 16U));
+  content.bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), limit) + 16);
   while (content.error.empty()) {
     if (std::max(static_cast<std::size_t>(status.st_size), content.bytes.size()) > limit) {
       content.error = formatted("it is larger than the limit of {} MiB", limit >> 20U);

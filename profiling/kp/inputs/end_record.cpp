@@ -165,7 +165,7 @@ class RecordReader {
 }  // namespace
 
 EndRecordContent read_end_record(std::string_view text) {
-  const json::Document document(text, kEndFormat);
+  const json::Document document(std::string(text), kEndFormat);
   const Field json = document.root();
   EndRecordContent content{profile_in(json["heading"]), json.find("threads").has_value()};
   Profile& profile = content.profile;

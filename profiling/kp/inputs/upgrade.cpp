@@ -131,14 +131,11 @@ void upgrade_from_version_1(const json::Field& file, Profile& profile) {
 
 }  // namespace
 
-Profile upgraded_profile_in(const json::Field& file) {
-  Profile profile = profile_in(file);
-  if (file["version"].count() < 2) upgrade_from_version_1(file, profile);
+Profile upgraded_profile(std::string text) {
+  const json::Document document(std::move(text), kProfileFormat);
+  Profile profile = profile_in(document.root());
+  if (document.root()["version"].count() < 2) upgrade_from_version_1(document.root(), profile);
   return profile;
-}
-
-Profile upgraded_profile(std::string_view text) {
-  return upgraded_profile_in(json::Document(text, kProfileFormat).root());
 }
 
 }  // namespace kp
