@@ -32,13 +32,12 @@ add_library(kp_analysis STATIC
 target_include_directories(kp_analysis PUBLIC .)
 target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_recording kp_source)
 
-# The three that include CLI11 come first, so that a unity build parses it once.
-kp_add_program(kp commands/command_line.cpp commands/main.cpp commands/self_description.cpp
-  commands/check_command.cpp commands/diff_command.cpp commands/list_command.cpp commands/page_file.cpp
+# The two that include CLI11 come first, so that a unity build parses it once.
+kp_add_program(kp commands/main.cpp commands/self_description.cpp
+  commands/check_command.cpp commands/diff_command.cpp commands/page_file.cpp
   commands/report_command.cpp commands/run_command.cpp commands/scale_command.cpp commands/watch_command.cpp
-  launch/catalogue.cpp launch/child_process.cpp launch/final_profiles.cpp launch/kokkos_release.cpp
-  launch/launched_run.cpp launch/other_nodes.cpp launch/run_journal.cpp launch/signal_witness.cpp
-  launch/tool_choice.cpp)
+  launch/catalogue.cpp launch/child_process.cpp launch/kokkos_release.cpp launch/launched_run.cpp
+  launch/other_nodes.cpp launch/run_journal.cpp launch/tool_choice.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp PRIVATE KP_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
 target_compile_definitions(kp PRIVATE KP_VERSION="${PROJECT_VERSION}")

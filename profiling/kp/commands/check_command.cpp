@@ -1,16 +1,15 @@
-#include "commands/check_command.hpp"
-
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <thread>
 
+#include "commands/commands.hpp"
 #include "formats/check/record.hpp"
 #include "formats/check/settings.hpp"
 #include "inputs/check_results.hpp"
+#include "inputs/problems.hpp"
 #include "launch/child_process.hpp"
 #include "launch/launched_run.hpp"
 #include "launch/other_nodes.hpp"
@@ -28,10 +27,7 @@ constexpr int kFaultFound = 1;
 
 void pass_option(const char* flag, const Setting& setting, const std::string& value) {
   if (value.empty()) return;
-  if (!setting.accepts(value)) {
-    throw std::runtime_error(
-        formatted("{} is {}, but it takes {}", flag, in_quotes(value), setting.accepted()));
-  }
+  require_accepted(flag, setting, value);
   setenv(setting.variable, value.c_str(), 1);
 }
 
@@ -63,7 +59,7 @@ void pass_options(const CheckOptions& options) {
   setenv(check::kOwnReport.variable, "off", 1);
   if (!options.to.empty() &&
       parse_number(trimmed(options.to)) < parse_number(trimmed(options.from)))
-    throw std::runtime_error("--to is before --from, so nothing would be checked");
+    fail("--to is before --from, so nothing would be checked");
 }
 
 check::RecordHeader open_record(const std::string& folder, int rank) {
@@ -71,17 +67,15 @@ check::RecordHeader open_record(const std::string& folder, int rank) {
   try {
     return check::RecordReader(path).header();
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        formatted("cannot use the record {}: {}", printable(path), error.what()));
+    fail("cannot use the record {}: {}", printable(path), error.what());
   }
 }
 
 /// Before the run, which may be long. Where each rank has its own `kp`, each tests its own part.
 void test_record(const std::string& folder, const Process& process) {
   if (std::filesystem::is_regular_file(folder)) {
-    throw std::runtime_error(
-        formatted("cannot use the record {}: it is a file; name the folder that --record made",
-                  printable(folder)));
+    fail("cannot use the record {}: it is a file; name the folder that --record made",
+         printable(folder));
   }
   const check::RecordHeader first = open_record(folder, 0);
   const int own = process.rank.value_or(0);
@@ -89,33 +83,9 @@ void test_record(const std::string& folder, const Process& process) {
   for (int rank = std::max(own, 1); rank < end; ++rank) {
     const check::RecordHeader header = open_record(folder, rank);
     if (header.launch == first.launch && header.rank == rank) continue;
-    throw std::runtime_error(
-        formatted("cannot use the record {}: it is of another run or rank than its name says",
-                  printable(check::record_path(folder, rank))));
+    fail("cannot use the record {}: it is of another run or rank than its name says",
+         printable(check::record_path(folder, rank)));
   }
-}
-
-bool is_whole(const std::vector<check::Result>& results) {
-  const auto ended = std::count_if(results.begin(), results.end(),
-                                   [](const check::Result& it) { return it.has_ended; });
-  return results.empty() || ended >= results[0].rank_count;
-}
-
-/// Waits for the other ranks while their results keep coming. Once a rank has failed, a launcher
-/// leaves the others about a second.
-std::vector<check::Result> await_results(CheckResults& files, bool has_failed) {
-  const std::chrono::milliseconds patience(has_failed ? 300 : 5000);
-  std::vector<check::Result> results = files.read();
-  std::ptrdiff_t ended = 0;
-  for (auto deadline = std::chrono::steady_clock::now() + patience;
-       !is_whole(results) && std::chrono::steady_clock::now() < deadline;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    results = files.read();
-    const auto count = std::count_if(results.begin(), results.end(),
-                                     [](const check::Result& it) { return it.has_ended; });
-    if (std::exchange(ended, count) < count) deadline = std::chrono::steady_clock::now() + patience;
-  }
-  return results;
 }
 
 /// This command without what made it coarse, for the given launches.
@@ -178,7 +148,7 @@ std::string failure_of(int status, const CheckOptions& options, bool has_faults)
 void show_check(const CheckSummary& summary, const CheckOptions& options, int status) {
   Document out;
   const bool has_faults = !summary.faults.empty();
-  if (has_faults || (status == 0 && summary.problems.empty() && summary.gaps.empty())) {
+  if (has_faults || (status == 0 && summary.is_complete())) {
     show_faults(out, summary);
   } else {
     out.add(Text::heading, "kp check could not finish, and found no fault as far as it came.");
@@ -186,7 +156,7 @@ void show_check(const CheckSummary& summary, const CheckOptions& options, int st
   if (status != 0) out.add(Text::paragraph, failure_of(status, options, has_faults));
   for (const std::string& gap : summary.gaps) out.add(Text::paragraph, gap);
   show_coverage(out, summary);
-  if (!options.record.empty() && summary.problems.empty() && summary.gaps.empty())
+  if (!options.record.empty() && summary.is_complete())
     out.add(Text::paragraph, formatted("The record is in {}.", in_quotes(options.record)));
   show_narrowing(out, summary, options);
   write_to(stderr, '\n' + terminal_text(out, STDERR_FILENO));
@@ -198,22 +168,19 @@ void show_check(const CheckSummary& summary, const CheckOptions& options, int st
 int check_command(const CheckOptions& options) {
   const Process process = Process::current();
   const bool summarises = process.rank.value_or(0) == 0;
-  const Catalogue catalogue;
-  if (summarises) warn_of_variables(catalogue);
+  if (summarises) warn_of_variables();
   pass_options(options);
   if (!options.against.empty()) test_record(options.against, process);
   if (!options.record.empty()) make_writable_folder(options.record);
-  choose_checks(options.launch, catalogue, release_for(options.launch));
-  const std::string folder = prepare_folder(options.launch);
+  choose_checks(options.launch, release_for(options.launch));
 
-  const LaunchedRun own(folder, process);
+  const LaunchedRun own(options.launch, process);
   const int status = run_child(reaching_every_node(options.launch.command));
   leave_time_for_rank_zero(status);
-  CheckResults files(folder, own.name(), summarises && process.is_one_of_many());
   // A launcher ends all ranks when one fails, so a fault alone is for rank 0 to tell.
   if (!summarises && status == 0) return 0;
-  const std::vector<check::Result> results =
-      summarises && process.is_one_of_many() ? await_results(files, status != 0) : files.read();
+  const std::vector<check::Result> results = await_check_results(
+      own.folder(), own.name(), summarises && process.is_one_of_many(), status != 0);
   const CheckSummary summary = summarise_checks(results);
   if (summarises && results.empty()) {
     complain(formatted(
@@ -224,9 +191,7 @@ int check_command(const CheckOptions& options) {
     show_check(summary, options, status);
   }
   if (!summary.faults.empty()) return kFaultFound;
-  return status == 0 && !results.empty() && summary.problems.empty() && summary.gaps.empty()
-             ? 0
-             : kBadUse;
+  return status == 0 && !results.empty() && summary.is_complete() ? 0 : kBadUse;
 }
 
 }  // namespace kp

@@ -4,6 +4,7 @@
 #include "commands/commands.hpp"
 #include "commands/page_file.hpp"
 #include "inputs/all_runs.hpp"
+#include "inputs/problems.hpp"
 #include "launch/percentage.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
@@ -19,9 +20,8 @@ std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
        words.empty() && !lists.empty() ? std::vector{std::string()} : words) {
     const auto* known = std::find(kCountedNames.begin(), kCountedNames.end(), word);
     if (known == kCountedNames.end()) {
-      throw std::runtime_error(
-          formatted("--fail-on has {}, but it takes any of {}", in_quotes(word),
-                    joined({kCountedNames.begin(), kCountedNames.end()}, ",")));
+      fail("--fail-on has {}, but it takes any of {}", in_quotes(word),
+           joined({kCountedNames.begin(), kCountedNames.end()}, ","));
     }
     chosen.insert(static_cast<Counted>(known - kCountedNames.begin()));
   }
@@ -77,7 +77,7 @@ int diff_command(const DiffOptions& options) {
     print_document(documents_of(diff, Document(Document::Medium::text, options.rows))[0],
                    options.format);
   }
-  if (diff.programs.empty()) throw std::runtime_error("the sides have no program in common");
+  if (diff.programs.empty()) fail("the sides have no program in common");
   if (!options.html.empty()) {
     std::vector<std::string> pages;
     for (const Document& it : documents_of(diff, Document(Document::Medium::page)))
@@ -86,8 +86,7 @@ int diff_command(const DiffOptions& options) {
   }
   if (!all_read) return kBadUse;
   if (diff.count(Ruling::regression) > 0) return kRegression;
-  if (diff.is_unchecked())
-    throw std::runtime_error("--fail-on asks for counts that cannot be checked");
+  if (diff.is_unchecked()) fail("--fail-on asks for counts that cannot be checked");
   return 0;
 }
 

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <fstream>
 
+#include "inputs/problems.hpp"
 #include "render/console.hpp"
 #include "render/page.hpp"
 #include "runtime/base/file.hpp"
-#include "runtime/base/text.hpp"
 
 namespace kp {
 
@@ -19,14 +19,13 @@ void refuse_to_overwrite(const std::string& page) {
         .read(start.data(), static_cast<std::streamsize>(start.size()));
     if (std::filesystem::is_empty(page, counts_as_absent) || is_a_page(start)) return;
   }
-  throw std::runtime_error(formatted(
-      "--html would write over {}, which is not a page of kp's; give the page a name of its own",
-      in_quotes(page)));
+  fail("--html would write over {}, which is not a page of kp's; give the page a name of its own",
+       in_quotes(page));
 }
 
 void write_page(const std::string& page, const std::vector<std::string>& contents) {
   if (const int error = replace_file(page, page_of(contents)); error != 0)
-    throw std::runtime_error(formatted("cannot write {}: {}", printable(page), error_text(error)));
+    fail("cannot write {}: {}", printable(page), error_text(error));
   complain("wrote " + printable(page));
 }
 

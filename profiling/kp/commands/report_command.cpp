@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include <map>
-#include <stdexcept>
 
 #include "commands/commands.hpp"
 #include "commands/page_file.hpp"
+#include "inputs/problems.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
 #include "sections/data_frames.hpp"
@@ -21,8 +21,7 @@ struct Choice {
 /// Each file that is named stands for its run, and each folder for its latest.
 Choice choose_runs(const std::vector<RunFiles>& runs, const ReportOptions& options) {
   if (options.run > runs.size())
-    throw std::runtime_error(formatted("--run is {}, but these files hold {}", options.run,
-                                       counted(runs.size(), "run")));
+    fail("--run is {}, but these files hold {}", options.run, counted(runs.size(), "run"));
   if (options.run > 0) return {{&runs[options.run - 1]}, {}};
   std::map<std::size_t, const RunFiles*> latest;
   for (const RunFiles& run : runs) {
@@ -118,8 +117,7 @@ std::vector<Chosen> choose_programs(const Choice& choice, const std::string& wan
     }
   }
   if (chosen.empty() && !choice.runs.empty())
-    throw std::runtime_error(
-        formatted("--program is {}, but no program has that number or name", in_quotes(wanted)));
+    fail("--program is {}, but no program has that number or name", in_quotes(wanted));
   return chosen;
 }
 
@@ -127,7 +125,7 @@ std::vector<Chosen> choose_programs(const Choice& choice, const std::string& wan
 
 int report_command(const ReportOptions& options) {
   if (!options.table.empty() && options.format != "csv")
-    throw std::runtime_error(formatted("--table gives CSV, but --format is {}", options.format));
+    fail("--table gives CSV, but --format is {}", options.format);
   if (!options.html.empty()) refuse_to_overwrite(options.html);
   Problems problems;
   const std::vector<RunFiles> runs = sort_into_runs(find_results(options.paths, problems));

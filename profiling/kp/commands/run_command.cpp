@@ -7,7 +7,6 @@
 #include "commands/commands.hpp"
 #include "figures/ranking.hpp"
 #include "launch/child_process.hpp"
-#include "launch/final_profiles.hpp"
 #include "launch/launched_run.hpp"
 #include "launch/other_nodes.hpp"
 #include "launch/run_journal.hpp"
@@ -39,8 +38,8 @@ std::string why_nothing_was_heard(int status, KokkosRelease release, bool has_le
   if (status != 0 && release != KokkosRelease::from_3_7) {
     text +=
         "  - a script sets KOKKOS_TOOLS_LIBS, and Kokkos aborts since the KOKKOS_PROFILE_LIBRARY "
-        "that kp set for releases up "
-        "to 3.6 then differs; `kp run --kokkos 4` leaves that one unset;\n";
+        "that kp set for releases up to 3.6 then differs; `kp run --kokkos 4` leaves that one "
+        "unset;\n";
   }
   if (release == KokkosRelease::unknown) text += "  - the program does not use Kokkos;\n";
   return text +
@@ -55,14 +54,10 @@ std::string why_nothing_was_heard(int status, KokkosRelease release, bool has_le
 /// Of a run with many programs, the longest stand for all.
 void summarise(const RunFiles& run, const std::string& folder) {
   constexpr std::size_t kMostSummaries = 5;
-  struct Summary {
-    double time;
-    std::string text;
-  };
   Document out;
   Table programs{
       "The programs of this run", {{"time", Unit::time, true}, {"ranks", Unit::count}}, "program"};
-  std::vector<Summary> summaries;
+  std::vector<std::pair<double, std::string>> summaries;  // Each after its time.
   for (const ProgramFiles& files : run.programs) {
     Problems problems;
     const std::optional<Program> program = read_program(run, files, 0, problems);
@@ -75,12 +70,12 @@ void summarise(const RunFiles& run, const std::string& folder) {
       own.add(Text::title, formatted("==== Program {} of {}", number, run.programs.size()));
     show_report(own, *program, {});
     const Amount time = run_time_of(*program);
-    summaries.push_back({time.value, terminal_text(own, STDERR_FILENO)});
+    summaries.emplace_back(time.value, terminal_text(own, STDERR_FILENO));
     programs.rows.push_back({{time, {static_cast<double>(program->rank_count)}},
                              formatted("{}. {}", number, joined(program->command, " "))});
   }
   if (summaries.size() > kMostSummaries) {
-    sort_largest_first(summaries, [](const auto& it) { return it.time; });
+    sort_largest_first(summaries, [](const auto& it) { return it.first; });
     summaries.resize(3);
     programs.sort();
     programs.cut(20);
@@ -91,81 +86,70 @@ void summarise(const RunFiles& run, const std::string& folder) {
   out.add(Text::command,
           shell_line({"kp", "report", starts_with(folder, "-") ? "./" + folder : folder}));
   std::string text;
-  for (const Summary& summary : summaries) text += '\n' + summary.text;
+  for (const auto& [time, summary] : summaries) text += '\n' + summary;
   if (!summaries.empty())
     write_to(stderr, text + (summaries.size() > 1 ? "\n" : "") + terminal_text(out, STDERR_FILENO));
 }
 
-void explain_deprecation(const std::vector<RunJournal::Story>& stories, KokkosRelease release) {
-  const auto is_recent = [](const RunJournal::Story& story) { return story.kokkos_release >= 307; };
+void explain_deprecation(const std::vector<Story>& stories, KokkosRelease release) {
+  const auto is_recent = [](const Story& story) { return story.kokkos_release >= 307; };
   if (release == KokkosRelease::from_3_7 || stories.empty() ||
       !std::all_of(stories.begin(), stories.end(), is_recent))
     return;
   complain(
       formatted("Kokkos's warning about KOKKOS_PROFILE_LIBRARY is kp's doing: the command did not "
-                "show that no release "
-                "up to 3.6 needs it. `kp run --kokkos {}` leaves it unset.",
+                "show that no release up to 3.6 needs it. `kp run --kokkos {}` leaves it unset.",
                 std::max(stories[0].kokkos_release / 100, 4)));
 }
 
-/// The program's status matters more than the summary.
-void report_apart(const std::function<void()>& report, const std::string& folder) {
-  const auto guarded = [](const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const std::exception& error) {
-      complain(error.what());
-    }
-  };
-  guarded([&] {
-    const int status = run_apart([&] { guarded(report); });
-    if (status == 0) return;
+/// On rank 0, once the command has ended with `status`.
+void tell_results(LaunchedRun& own, int journal, const RunOptions& options, KokkosRelease release,
+                  int status, bool has_left_processes) {
+  std::vector<Story> stories = read_journal(journal, status);
+  explain_deprecation(stories, release);
+  std::optional<RunFiles> run = own.await();
+  if (run) complain_of(store_final_profiles(*run, stories, status));
+  const std::vector<std::string> mishaps = mishaps_in(stories, status);
+  for (const std::string& mishap : mishaps) complain(mishap);
+  if (run) {
+    std::set<int> heard;
+    for (const Story& story : stories) heard.insert(std::max(story.process.rank, 0));
+    own.explain_unheard_ranks(*run, std::move(heard), options.command);
+    summarise(*run, own.folder());
+  } else if (stories.empty()) {
+    complain(why_nothing_was_heard(status, release, has_left_processes));
+  } else if (mishaps.empty()) {
+    complain(
+        "the tools ran, but wrote no profile here; the program or its script must have changed "
+        "their settings.");
+  }
+}
+
+/// Returns the command's wait status, which matters more than the summary.
+int run_and_summarise(const RunOptions& options) {
+  const Process process = Process::current();
+  const bool summarises = process.rank.value_or(0) == 0;
+  const KokkosRelease release = release_for(options);
+  if (summarises) warn_of_variables();
+  choose_tools(options, release);
+  LaunchedRun own(options, process);
+  const int journal = open_journal(own.name());
+  const int status = run_child(reaching_every_node(options.command));
+  if (!summarises) return status;
+  const bool has_left_processes = has_descendants();
+  const int failure =
+      run_apart([&] { tell_results(own, journal, options, release, status, has_left_processes); });
+  if (failure != 0) {
     complain(
         formatted("the summary was {}; the files are in {}",
-                  WIFSIGNALED(status) ? "ended by " + signal_text(WTERMSIG(status)) : "not made",
-                  in_quotes(folder)));
-  });
+                  WIFSIGNALED(failure) ? "ended by " + signal_text(WTERMSIG(failure)) : "not made",
+                  in_quotes(own.folder())));
+  }
+  return status;
 }
 
 }  // namespace
 
-int run_command(const RunOptions& options) {
-  const Process process = Process::current();
-  const bool summarises = process.rank.value_or(0) == 0;
-  const Catalogue catalogue;
-  const KokkosRelease release = release_for(options);
-  if (summarises) warn_of_variables(catalogue);
-  choose_tools(options, catalogue, release);
-  const std::string folder = prepare_folder(options);
-  int status = 0;
-  {
-    LaunchedRun own(folder, process);
-    const RunJournal journal(own.name());
-    status = run_child(reaching_every_node(options.command));
-    const bool has_left_processes = has_descendants();
-    const auto report = [&] {
-      std::vector<RunJournal::Story> stories = journal.stories(status);
-      explain_deprecation(stories, release);
-      std::optional<RunFiles> run = own.await();
-      Problems problems;
-      if (run) store_final_profiles(*run, stories, status, problems);
-      complain_of(problems);
-      const std::vector<std::string> mishaps = mishaps_in(stories, status);
-      for (const std::string& mishap : mishaps) complain(mishap);
-      if (run) {
-        own.explain_unheard_ranks(*run, stories, options.command);
-        return summarise(*run, folder);
-      }
-      if (stories.empty())
-        return complain(why_nothing_was_heard(status, release, has_left_processes));
-      if (mishaps.empty())
-        complain(
-            "the tools ran, but wrote no profile here; the program or its script must have changed "
-            "their settings.");
-    };
-    if (summarises) report_apart(report, folder);
-  }
-  return end_like(status);
-}
+int run_command(const RunOptions& options) { return end_like(run_and_summarise(options)); }
 
 }  // namespace kp

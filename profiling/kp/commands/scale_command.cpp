@@ -1,10 +1,9 @@
-#include <stdexcept>
 
 #include "commands/commands.hpp"
 #include "commands/page_file.hpp"
 #include "inputs/all_runs.hpp"
+#include "inputs/problems.hpp"
 #include "render/console.hpp"
-#include "runtime/base/text.hpp"
 #include "sections/studies.hpp"
 
 namespace kp {
@@ -20,8 +19,7 @@ std::vector<Program> programs_called(const std::string& wanted,
     }
   }
   if (chosen.empty())
-    throw std::runtime_error(
-        formatted("--program is {}, but no program has that number or name", in_quotes(wanted)));
+    fail("--program is {}, but no program has that number or name", in_quotes(wanted));
   return chosen;
 }
 

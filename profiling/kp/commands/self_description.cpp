@@ -1,5 +1,6 @@
 #include "commands/self_description.hpp"
 
+#include "launch/catalogue.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
 
@@ -37,10 +38,6 @@ _kp() {
 
 complete -o default -F _kp kp
 )sh";
-
-std::vector<const CLI::App*> commands_of(const CLI::App& app) {
-  return app.get_subcommands([](const CLI::App*) { return true; });
-}
 
 std::vector<std::string> flags_of(const CLI::Option& option) {
   std::vector<std::string> flags;
@@ -88,10 +85,23 @@ void describe_in_roff(std::string& page, const CLI::App& command) {
 
 }  // namespace
 
+int list_command() {
+  std::string text;
+  for (const Catalogue::Entry& entry : installed_tools().entries) {
+    const ToolSpec& spec = entry.tool->spec;
+    text += help_for(formatted("{} ({}.so): {}", spec.name, entry.tool->library, spec.summary),
+                     spec.settings);
+  }
+  print(text.substr(text.empty() ? 0 : 1) + help_for("For every tool:", common_settings()));
+  for (const std::string& problem : installed_tools().problems)
+    complain("cannot load " + printable(problem));
+  return 0;
+}
+
 int completion_command(const CLI::App& app) {
   std::string names;
   std::string cases;
-  for (const CLI::App* command : commands_of(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     const std::string& name = command->get_name();
     names += name + ' ';
     for (const CLI::Option* option : command->get_options()) {
@@ -112,7 +122,7 @@ int manual_command(const CLI::App& app) {
       ".TH KP 1 \"\" \"Kokkos Tools {}\"\n.SH NAME\nkp \\- {}\n"
       ".SH SYNOPSIS\n.B kp\n.I command\n.RI [ options ]\n.SH COMMANDS\n",
       KP_VERSION, roff(app.get_description()));
-  for (const CLI::App* command : commands_of(app)) describe_in_roff(page, *command);
+  for (const CLI::App* command : app.get_subcommands({})) describe_in_roff(page, *command);
   page += ".SH USE\n.nf\n";
   page += replace_all(roff(trimmed(app.get_footer())), "\n", "\n\\&") + '\n';
   page +=

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <stdexcept>
 #include <thread>
 
 #include "commands/commands.hpp"
 #include "inputs/launches.hpp"
+#include "inputs/problems.hpp"
 #include "render/console.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
@@ -58,9 +58,8 @@ Sight look_at(const WatchOptions& options) {
 
 int watch_command(const WatchOptions& options) {
   if (!is_folder(options.folder))
-    throw std::runtime_error(
-        formatted("{} is no folder; name the one that the job's kp run writes to",
-                  in_quotes(options.folder)));
+    fail("{} is no folder; name the one that the job's kp run writes to",
+         in_quotes(options.folder));
   const bool refreshes = !options.once && isatty(STDOUT_FILENO) != 0;
   while (true) {
     const Sight sight = look_at(options);

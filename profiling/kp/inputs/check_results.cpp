@@ -3,40 +3,49 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
+#include <thread>
+#include <utility>
 
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
+namespace {
 
-std::vector<check::Result> CheckResults::read() {
+using ResultsByPath = std::map<std::string, check::Result>;
+
+void read_news(const std::string& folder, ResultsByPath& all) {
   std::error_code counts_as_empty;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_, counts_as_empty)) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder, counts_as_empty)) {
     const std::string path = entry.path();
-    const auto known = known_.find(path);
+    const auto known = all.find(path);
     if (!ends_with(path, check::kResultSuffix) || !entry.is_regular_file(counts_as_empty) ||
-        (known != known_.end() && known->second.has_ended)) {
+        (known != all.end() && known->second.has_ended)) {
       continue;
     }
     try {
-      known_[path] = check::result_from_json(read_file_or_throw(path, check::kLargestResult));
+      all[path] = check::result_from_json(read_file_or_throw(path, check::kLargestResult));
     } catch (const std::runtime_error&) {
       continue;  // Not known to be this run's. If it is, its rank is said to have left no result.
     }
   }
+}
 
+std::vector<check::Result> results_of_run(const ResultsByPath& all, const std::string& run,
+                                          bool joins_ranks) {
   std::vector<check::Result> results;
-  for (const auto& [path, result] : known_) {
-    if (result.identity.run == run_) results.push_back(result);
+  for (const auto& [path, result] : all) {
+    if (result.identity.run == run) results.push_back(result);
   }
   // One launch may hold several `kp check`s in a row; those that belong together start together.
-  if (joins_ranks_ && results.size() == 1) {
+  if (joins_ranks && results.size() == 1) {
     const check::Result own = results[0];
     const auto distance = [&](const check::Result& it) {
       return std::fabs(it.started - own.started);
     };
     std::map<int, const check::Result*> nearest;
-    for (const auto& [path, other] : known_) {
+    for (const auto& [path, other] : all) {
       if (other.identity.launch != own.identity.launch || other.rank == own.rank ||
           other.rank_count != own.rank_count) {
         continue;
@@ -49,6 +58,27 @@ std::vector<check::Result> CheckResults::read() {
   std::stable_sort(results.begin(), results.end(),
                    [](const auto& a, const auto& b) { return a.rank < b.rank; });
   return results;
+}
+
+}  // namespace
+
+std::vector<check::Result> await_check_results(const std::string& folder, const std::string& run,
+                                               bool joins_ranks, bool has_failed) {
+  // Once a rank has failed, a launcher leaves the others about a second.
+  const std::chrono::milliseconds patience(has_failed ? 300 : 5000);
+  ResultsByPath all;
+  std::ptrdiff_t ended = 0;
+  for (auto deadline = std::chrono::steady_clock::now() + patience;;
+       std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+    read_news(folder, all);
+    std::vector<check::Result> results = results_of_run(all, run, joins_ranks);
+    const auto count = std::count_if(results.begin(), results.end(),
+                                     [](const check::Result& it) { return it.has_ended; });
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(ended, count) < count) deadline = now + patience;
+    if (!joins_ranks || results.empty() || ended >= results[0].rank_count || now >= deadline)
+      return results;
+  }
 }
 
 }  // namespace kp

@@ -5,8 +5,8 @@
 #include <istream>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 
+#include "inputs/problems.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/names.hpp"
@@ -39,15 +39,14 @@ Part copy_of(std::string_view bytes) {
 
 /// `start` and `end` are the file's bytes from its beginning, and from its appendix on.
 FlightRecord heading_from(std::string_view start, std::string_view end) {
-  if (start.empty()) throw std::runtime_error("it is empty");
+  if (start.empty()) fail("it is empty");
   if (!starts_with(flight::kMagic, start.substr(0, flight::kMagic.size()))) {
-    throw std::runtime_error("it is not a flight recorder's file");
+    fail("it is not a flight recorder's file");
   }
   const auto header = copy_of<flight::Header>(start);
   if (header.version > flight::kVersion) {
-    throw std::runtime_error(
-        formatted("it has format version {}, and this release reads up to {}; use a newer one",
-                  header.version, flight::kVersion));
+    fail("it has format version {}, and this release reads up to {}; use a newer one",
+         header.version, flight::kVersion);
   }
   FlightRecord record;
   record.host = text_in(header.host);
@@ -97,8 +96,7 @@ FlightRecord read_flight_record(std::string_view bytes) {
   FlightRecord record =
       heading_from(bytes, bytes.substr(std::min(bytes.size(), sizeof(flight::File))));
   if (bytes.size() < sizeof(flight::File)) {
-    throw std::runtime_error(
-        formatted("it is cut short: {} of {} bytes", bytes.size(), sizeof(flight::File)));
+    fail("it is cut short: {} of {} bytes", bytes.size(), sizeof(flight::File));
   }
   const auto file = std::make_unique<flight::WholeFile>();
   std::memcpy(file.get(), bytes.data(), std::min(bytes.size(), sizeof(*file)));

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <limits>
 #include <map>
-#include <set>
 #include <string>
 
 namespace kp {
@@ -78,6 +77,15 @@ bool is_of_next(const Piece& piece, const Span& turn, const Span& next) {
 }
 
 }  // namespace
+
+std::vector<int> ranks_missing_from(const std::set<int>& heard, int rank_count) {
+  constexpr int kMostRanks = 1 << 24;
+  std::vector<int> missing;
+  for (int rank = 0; rank < std::min(rank_count, kMostRanks); ++rank) {
+    if (heard.count(rank) == 0) missing.push_back(rank);
+  }
+  return missing;
+}
 
 double Piece::started() const {
   double earliest = kNever;

@@ -1,6 +1,7 @@
 // Tells which ranks ran together. A launch's name alone does not: some launchers give it again.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "inputs/result_files.hpp"
@@ -9,6 +10,9 @@ namespace kp {
 
 /// How far the clocks of two nodes may differ, and ranks lag, without that meaning anything.
 inline constexpr double kSecondsOfSkew = 30;
+
+/// Those of a launch with `rank_count` ranks.
+std::vector<int> ranks_missing_from(const std::set<int>& heard, int rank_count);
 
 /// Files that are known to belong together: one process's, or all those of one rank's `kp run`.
 struct Piece {

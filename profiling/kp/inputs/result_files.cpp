@@ -10,6 +10,7 @@
 #include "formats/profile/profile_json.hpp"
 #include "inputs/end_record.hpp"
 #include "inputs/flight_record.hpp"
+#include "inputs/problems.hpp"
 #include "inputs/upgrade.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
@@ -100,15 +101,13 @@ ResultFile read_heading(const std::string& path) {
     std::error_code counts_as_empty;
     file.bytes = fs::is_regular_file(path) ? fs::file_size(path, counts_as_empty) : 0;
     if (file.bytes > kLargestProfile) {
-      throw std::runtime_error(
-          formatted("it is larger than the limit of {} MiB", kLargestProfile >> 20U));
+      fail("it is larger than the limit of {} MiB", kLargestProfile >> 20U);
     }
     describe_profile(profile_heading_from_json(in), file);
   } catch (const std::runtime_error& error) {
     if (ends_with(path, kProfileSuffix)) throw;
     const std::string_view advice = advice_on(path);
-    throw std::runtime_error(
-        formatted("{}; {}{}{}", error.what(), kWhatIsRead, advice.empty() ? "" : "; ", advice));
+    fail("{}; {}{}{}", error.what(), kWhatIsRead, advice.empty() ? "" : "; ", advice);
   }
   return file;
 }

@@ -6,11 +6,9 @@
 
 #include "formats/position/position.hpp"
 #include "formats/profile/profile.hpp"
+#include "inputs/problems.hpp"
 
 namespace kp {
-
-/// Each names a file or folder and what is wrong with it.
-using Problems = std::vector<std::string>;
 
 struct ResultFile {
   enum class Type : std::uint8_t { profile, flight_record, position };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,10 +14,10 @@
 #include <csignal>
 #include <cstdlib>
 #include <optional>
-#include <stdexcept>
 #include <thread>
 
-#include "launch/signal_witness.hpp"
+#include "inputs/problems.hpp"
+#include "render/console.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/launcher.hpp"
@@ -31,12 +32,86 @@ bool is_stop(int signal) {
   return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGXCPU;
 }
 
+sigset_t set_of(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+/// A signal does not say whether it was sent to us alone, or to our process group or whole job, and
+/// so to the program too. A second process in the group can: it gets only the latter.
+class SignalWitness : NotCopyable {
+ public:
+  enum class Delivery : std::uint8_t {
+    to_us_alone,
+    to_the_group,
+    echo,  ///< Of the one before: `timeout` signals its child, and then its whole group.
+  };
+
+  /// The signals in question must be blocked.
+  SignalWitness() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+    pid_ = fork();
+    if (pid_ == 0) {
+      dup2(dup(ends[1]), STDIN_FILENO);
+      execl("/proc/self/exe", kWitnessName, nullptr);
+      _exit(127);
+    }
+    close(ends[1]);
+    socket_ = ends[0];
+  }
+
+  ~SignalWitness() {
+    if (socket_ >= 0) close(socket_);
+    if (pid_ <= 0 || waitpid(pid_, nullptr, WNOHANG) != 0) return;
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+
+  /// Whether the witness has got `signal` too since it was last asked.
+  bool saw(int signal) const {
+    int seen = 0;
+    return send(socket_, &signal, sizeof(signal), MSG_NOSIGNAL) > 0 &&
+           read(socket_, &seen, sizeof(seen)) > 0 && seen == signal;
+  }
+
+  /// Call for each signal that this process takes.
+  Delivery delivery_of(const siginfo_t& signal) {
+    constexpr std::chrono::seconds kLongestGap{1};
+    const auto came = std::chrono::steady_clock::now();
+    for (bool is_last_look = false; !is_last_look;) {
+      is_last_look = !may_yet_signal_the_group(signal.si_pid) ||
+                     std::chrono::steady_clock::now() > came + kLongestGap;
+      if (!saw(signal.si_signo)) continue;
+      latest_to_the_group_ = signal;
+      latest_time_ = std::chrono::steady_clock::now();
+      return Delivery::to_the_group;
+    }
+    const bool is_echo = signal.si_signo == latest_to_the_group_.si_signo &&
+                         signal.si_pid == latest_to_the_group_.si_pid &&
+                         came < latest_time_ + kLongestGap;
+    return is_echo ? Delivery::echo : Delivery::to_us_alone;
+  }
+
+ private:
+  /// On a busy node, much time can pass between two signals of one sender.
+  static bool may_yet_signal_the_group(pid_t sender) {
+    if (sender <= 0 || getpgid(sender) != getpgrp()) return false;
+    const std::vector<std::string> status = status_of(sender);
+    return !status.empty() && (status[0] == "R" || status[0] == "D");
+  }
+
+  pid_t pid_ = -1;
+  int socket_ = -1;
+  siginfo_t latest_to_the_group_{};
+  std::chrono::steady_clock::time_point latest_time_;
+};
+
 /// A script dies at once, while what it started is still writing its profiles.
 void await_descendants() {
-  sigset_t wanted;
-  sigemptyset(&wanted);
-  sigaddset(&wanted, SIGCHLD);
-  sigaddset(&wanted, SIGINT);
+  const sigset_t wanted = set_of({SIGCHLD, SIGINT});
   constexpr timespec kStep{0, 100'000'000};
   const auto deadline = std::chrono::steady_clock::now() + kTimeAfterStop;
   while (has_descendants() && std::chrono::steady_clock::now() < deadline &&
@@ -83,18 +158,14 @@ void outlive_parent(int descriptor) {
 int run_child(std::vector<std::string> command) {
   std::vector<char*> argv(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
-  sigset_t watched;
-  sigset_t before;
-  sigemptyset(&watched);
-  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU,
-                           SIGALRM, SIGVTALRM, SIGURG, SIGWINCH, SIGIO}) {
-    sigaddset(&watched, signal);
-  }
+  sigset_t watched = set_of({SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU,
+                             SIGALRM, SIGVTALRM, SIGURG, SIGWINCH, SIGIO});
   for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) sigaddset(&watched, signal);
+  sigset_t before;
   // They stay blocked afterwards, so that a second SIGTERM cannot cut the summary short.
   sigprocmask(SIG_BLOCK, &watched, &before);
-  const auto inherited =
-      std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the status would be lost.
+  // If it were ignored, the status would be lost.
+  const auto inherited = std::signal(SIGCHLD, SIG_DFL);
 
   std::optional<SignalWitness> witness(std::in_place);
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // For `has_descendants`.
@@ -112,8 +183,7 @@ int run_child(std::vector<std::string> command) {
   int error = errno;
   close(failure[1]);
   if (child < 0 || read(failure[0], &error, sizeof(error)) > 0) {
-    throw std::runtime_error(
-        formatted("cannot start {}: {}", in_quotes(command[0]), error_text(error)));
+    fail("cannot start {}: {}", in_quotes(command[0]), error_text(error));
   }
 
   using Delivery = SignalWitness::Delivery;
@@ -151,20 +221,25 @@ bool has_descendants() {
 }
 
 int run_apart(const std::function<void()>& work) {
-  sigset_t wanted;
-  sigemptyset(&wanted);
-  sigaddset(&wanted, SIGINT);
+  sigset_t wanted = set_of({SIGINT});
   const timespec no_wait{};
   sigtimedwait(&wanted, nullptr, &no_wait);  // That one was meant for the program.
   sigaddset(&wanted, SIGCHLD);
   const int spare_stderr = stderr_of_impatient_launcher();
   const pid_t worker = fork();
   if (worker != 0 && spare_stderr >= 0) close(spare_stderr);
-  if (worker < 0) throw std::runtime_error("cannot start the summary: " + error_text(errno));
+  if (worker < 0) {
+    complain("cannot start the summary: " + error_text(errno));
+    return 0;
+  }
   if (worker == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (spare_stderr >= 0) outlive_parent(spare_stderr);
-    work();
+    try {
+      work();
+    } catch (const std::exception& error) {
+      complain(error.what());
+    }
     _exit(0);
   }
   int status = 0;
@@ -190,12 +265,20 @@ int end_like(int wait_status) {
   const rlimit no_core_file{0, 0};  // Ours would overwrite the child's.
   setrlimit(RLIMIT_CORE, &no_core_file);
   std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
+  const sigset_t only = set_of({signal});
   sigprocmask(SIG_UNBLOCK, &only, nullptr);
   std::raise(signal);
   return 128 + signal;
+}
+
+int answer_as_witness() {
+  constexpr timespec kPatience{0, 30'000'000};  // A scheduler signals a job's processes in turn.
+  for (int signal = 0; read(STDIN_FILENO, &signal, sizeof(signal)) > 0;) {
+    const sigset_t only = set_of({signal});
+    const int seen = sigtimedwait(&only, nullptr, &kPatience);
+    send(STDIN_FILENO, &seen, sizeof(seen), MSG_NOSIGNAL);
+  }
+  return 0;
 }
 
 }  // namespace kp

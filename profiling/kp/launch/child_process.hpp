@@ -15,7 +15,7 @@ int run_child(std::vector<std::string> command);
 bool has_descendants();
 
 /// After `run_child`: runs `work` in a process of its own, which Ctrl-C ends, so that nothing in it
-/// can change our exit status. Returns its wait status.
+/// can change our exit status. Returns its wait status, or 0 after complaining of an error.
 int run_apart(const std::function<void()>& work);
 
 /// A launcher kills the other ranks as soon as one ends badly. So if a signal has stopped the child
@@ -24,5 +24,10 @@ void leave_time_for_rank_zero(int wait_status);
 
 /// Returns the child's exit status; if a signal ended the child, the same ends this process.
 int end_like(int wait_status);
+
+/// `run_child` starts `kp` under this name, which matches no `pkill kp`, to witness signals.
+inline constexpr const char* kWitnessName = "signal-witness";
+/// The `main` of that process.
+int answer_as_witness();
 
 }  // namespace kp

@@ -3,27 +3,24 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <deque>
 #include <filesystem>
-#include <fstream>
-#include <memory>
 #include <set>
 
-#include "launch/elf_file.hpp"
+#include "inputs/problems.hpp"
+#include "launch/other_programs.hpp"
 #include "render/names.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// By the names of variables that Kokkos reads.
-KokkosRelease release_in(ElfFile& file) {
-  const std::string constants = file.section(".rodata");
+/// By the names of variables that Kokkos reads, among a binary's constants.
+KokkosRelease release_in(const std::string& constants) {
   // Put together here, or `kp` itself would look like a Kokkos program.
   const auto reads = [&](std::string_view name) {
     return contains(constants, formatted("KOKKOS_{}", name));
@@ -32,43 +29,13 @@ KokkosRelease release_in(ElfFile& file) {
   return reads("MAP_DEVICE_ID_BY") ? KokkosRelease::from_3_7 : KokkosRelease::up_to_3_6;
 }
 
-std::vector<std::string> libraries_of(const std::string& program) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> listing(
-      popen(formatted("ldd {} 2>/dev/null", shell_word(program)).c_str(), "re"), pclose);
-  std::vector<std::string> paths;
-  for (std::array<char, 8192> line{};
-       listing && std::fgets(line.data(), line.size(), listing.get()) != nullptr;) {
-    const std::string_view text = line.data();
-    const std::size_t arrow = text.find(" => ");
-    if (arrow != std::string_view::npos)
-      paths.emplace_back(text.substr(arrow + 4, text.rfind(" (") - arrow - 4));
-  }
-  return paths;
-}
-
 class Search {
  public:
-  void look_at_text(std::string_view text, const fs::path& folder, int depth) {
-    if (contains(text, "KOKKOS_TOOLS_LIBS=")) found(KokkosRelease::from_3_7);
-    for (const std::string& word : split(text, " \t\r\n;&|()<>'\"`="))
-      look_at_word(word, folder, depth);
-  }
-
-  void look_at_word(const std::string& word, const fs::path& folder, int depth) {
-    std::vector<fs::path> places{word, folder / word};
-    const char* search_path = std::getenv("PATH");
-    if (!contains(word, "/") && search_path != nullptr) {
-      for (const std::string& place : split(search_path, ":"))
-        places.push_back(fs::path(place) / word);
+  explicit Search(const std::vector<std::string>& command) {
+    for (const std::string& word : command) {
+      look_at_word(word, ".", 0);
+      look_at_text(word, ".", 0);  // It may be a script for `sh -c`.
     }
-    for (const fs::path& place : places) {
-      std::error_code absent;
-      if (lookups_left_-- > 0 && fs::is_regular_file(place, absent))
-        look_at_file(fs::canonical(place, absent), depth);
-    }
-  }
-
-  void look_at_scripts() {
     for (; !scripts_.empty(); scripts_.pop_front()) {
       const auto [path, depth] = scripts_.front();
       look_at_text(read_file(path, 1U << 18U).bytes, path.parent_path(), depth);
@@ -80,26 +47,47 @@ class Search {
  private:
   void found(KokkosRelease release) { release_ = std::max(release_, release); }
 
+  void look_at_text(std::string_view text, const fs::path& folder, int depth) {
+    if (contains(text, "KOKKOS_TOOLS_LIBS=")) found(KokkosRelease::from_3_7);
+    for (const std::string& word : split(text, " \t\r\n;&|()<>'\"`="))
+      look_at_word(word, folder, depth);
+  }
+
+  void look_at_word(const std::string& word, const fs::path& folder, int depth) {
+    std::vector<fs::path> places;
+    if (!contains(word, "/")) places = places_of_program(word);
+    places.insert(places.begin(), {word, folder / word});
+    for (const fs::path& place : places) {
+      std::error_code absent;
+      if (lookups_left_-- > 0 && fs::is_regular_file(place, absent))
+        look_at_file(fs::canonical(place, absent), depth);
+    }
+  }
+
   void look_at_file(const fs::path& path, int depth) {
     constexpr int kDeepestScript = 2;
     if (!seen_.insert(path).second) return;
-    if (ElfFile program(path); program.is_valid()) return look_at_program(program, path);
+    if (const auto constants = elf_section(path, ".rodata"))
+      return look_at_program(path, release_in(*constants));
     const bool is_script = access(path.c_str(), X_OK) == 0 || ends_with(path.string(), "sh");
     // The system's own scripts name no program of the user's, but many of the system's.
     if (!is_script || depth > kDeepestScript || starts_with(path.string(), "/usr/")) return;
     scripts_.emplace_back(path, depth + 1);
   }
 
-  void look_at_program(ElfFile& program, const fs::path& path) {
-    const KokkosRelease own = release_in(program);
+  void look_at_program(const fs::path& path, KokkosRelease own) {
     found(own);
-    const bool is_the_systems = starts_with(path.string(), "/usr/") &&
-                                !contains(lower_case(program.section(".dynstr")), "kokkos");
+    const bool is_the_systems =
+        starts_with(path.string(), "/usr/") &&
+        !contains(lower_case(elf_section(path, ".dynstr").value_or("")), "kokkos");
     if (own != KokkosRelease::unknown || is_the_systems) return;
-    for (const std::string& needed : libraries_of(path)) {
-      if (!seen_.insert(needed).second) continue;
-      ElfFile library(needed);
-      if (contains(library.section(".dynstr"), "6Kokkos10initialize")) found(release_in(library));
+    for (const std::string& line : split(output_of("ldd " + shell_word(path)), "\n")) {
+      const std::size_t arrow = line.find(" => ");
+      if (arrow == std::string::npos) continue;
+      const std::string library = line.substr(arrow + 4, line.rfind(" (") - arrow - 4);
+      if (seen_.insert(library).second &&
+          elf_section_holds(library, ".dynstr", "6Kokkos10initialize"))
+        found(release_in(elf_section(library, ".rodata").value_or("")));
     }
   }
 
@@ -111,14 +99,13 @@ class Search {
 
 }  // namespace
 
-KokkosRelease release_shown_by(const std::vector<std::string>& command) {
-  Search search;
-  for (const std::string& word : command) {
-    search.look_at_word(word, ".", 0);
-    search.look_at_text(word, ".", 0);  // It may be a script for `sh -c`.
+KokkosRelease release_for(const RunOptions& options) {
+  if (options.kokkos.empty()) return Search(options.command).release();
+  const int release = release_number(options.kokkos + ".0");
+  if (release < 301) {
+    fail("--kokkos is {}, but it takes a release such as 3.4, 4 or 5.0", in_quotes(options.kokkos));
   }
-  search.look_at_scripts();
-  return search.release();
+  return release >= 307 ? KokkosRelease::from_3_7 : KokkosRelease::up_to_3_6;
 }
 
 }  // namespace kp

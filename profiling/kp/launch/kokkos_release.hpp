@@ -3,16 +3,16 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <vector>
+
+#include "launch/run_options.hpp"
 
 namespace kp {
 
 /// Of several, the later one in this list counts.
 enum class KokkosRelease : std::uint8_t { unknown, from_3_7, up_to_3_6 };
 
-/// Looks into the programs that `command` names, their libraries, and the scripts that lead to
-/// them.
-KokkosRelease release_shown_by(const std::vector<std::string>& command);
+/// What `--kokkos` says, or else the programs that the command names, their libraries, and the
+/// scripts that lead to them. Throws std::runtime_error for a bad flag.
+KokkosRelease release_for(const RunOptions& options);
 
 }  // namespace kp

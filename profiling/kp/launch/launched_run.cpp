@@ -1,18 +1,19 @@
 #include "launch/launched_run.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <set>
 #include <thread>
 
 #include "inputs/launches.hpp"
+#include "inputs/problems.hpp"
 #include "launch/other_nodes.hpp"
 #include "render/console.hpp"
 #include "render/units.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/io/launcher.hpp"
 #include "runtime/io/settings.hpp"
 
 namespace kp {
@@ -21,15 +22,14 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-std::set<int> finished_ranks(const std::optional<RunFiles>& run) {
+std::size_t count_finished_ranks(const RunFiles& run) {
   std::set<int> ranks;
-  if (!run) return ranks;
-  for (const ProgramFiles& program : run->programs) {
+  for (const ProgramFiles& program : run.programs) {
     for (const ResultFile& file : program.files) {
       if (file.is_last_profile()) ranks.insert(file.ranks.begin(), file.ranks.end());
     }
   }
-  return ranks;
+  return ranks.size();
 }
 
 /// At most 1 if neither the launcher nor MPI told the ranks.
@@ -41,13 +41,25 @@ int rank_count_of(const RunFiles& run) {
 
 }  // namespace
 
+void make_writable_folder(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0)
+    error.assign(errno, std::generic_category());
+  if (error) fail("cannot write to {}: {}", printable(folder), error.message());
+}
+
 // A shell that a launcher started passes for rank 0 of many, so rank 1 shows that there are others.
-LaunchedRun::LaunchedRun(std::string folder, const Process& process)
-    : folder_(std::move(folder)),
+LaunchedRun::LaunchedRun(const RunOptions& options, const Process& process)
+    : folder_(options.folder.empty() ? kOutputDir.from_environment().value_or(kDefaultFolder)
+                                     : options.folder),
       process_(process),
       name_(process.is_one_of_many() ? run_name_for_rank(process.launch, *process.rank)
                                      : process.launch),
       sign_of_life_(fs::path(folder_) / formatted(".kp-rank-1-{}", process.launch)) {
+  make_writable_folder(folder_);
+  // The last slash keeps blanks that end the name from being taken for a script's.
+  setenv(kOutputDir.variable, (fs::absolute(folder_) / "").c_str(), 1);
   setenv(kRunId.variable, name_.c_str(), 1);
   if (process.rank == 1) std::ofstream{sign_of_life_}.flush();
 }
@@ -101,7 +113,7 @@ std::optional<RunFiles> LaunchedRun::await() {
     // Rank 1 leaves its profile before it takes its sign away, so one of the two looks sees it.
     const bool had_company = has_company(std::nullopt);
     std::optional<RunFiles> run = find();
-    if (const std::size_t count = finished_ranks(run).size(); count > finished) {
+    if (const std::size_t count = run ? count_finished_ranks(*run) : 0; count > finished) {
       finished = count;
       deadline = std::chrono::steady_clock::now() + kPatience;
     }
@@ -113,25 +125,17 @@ std::optional<RunFiles> LaunchedRun::await() {
   }
 }
 
-void LaunchedRun::explain_unheard_ranks(const RunFiles& run,
-                                        const std::vector<RunJournal::Story>& stories,
+void LaunchedRun::explain_unheard_ranks(const RunFiles& run, std::set<int> heard,
                                         const std::vector<std::string>& command) const {
-  constexpr int kMostRanks = 1 << 24;
   // Inside a launcher, each rank's own `kp run` gave it the tools.
   if (process_.is_one_of_many() || kRanks.from_environment()) return;
-  std::set<int> heard;
-  for (const RunJournal::Story& story : stories) heard.insert(std::max(story.process.rank, 0));
   for (const ProgramFiles& program : run.programs) {
     for (const ResultFile& file : program.files) heard.insert(file.ranks.begin(), file.ranks.end());
   }
-  std::vector<int> unheard;
-  for (int rank = 0, count = std::min(rank_count_of(run), kMostRanks); rank < count; ++rank) {
-    if (heard.count(rank) == 0) unheard.push_back(rank);
-  }
+  const std::vector<int> unheard = ranks_missing_from(heard, rank_count_of(run));
   if (unheard.empty() || rank_count_of(run) <= 1) return;
-  complain(formatted(
-      "rank{} {} left no file, and did not start Kokkos with the tools on this node. {}",
-      unheard.size() > 1 ? "s" : "", ranks_text(unheard), why_ranks_may_be_unheard(command)));
+  complain(formatted("{} left no file, and did not start Kokkos with the tools on this node. {}",
+                     ranks_named(unheard), why_ranks_may_be_unheard(command)));
 }
 
 }  // namespace kp

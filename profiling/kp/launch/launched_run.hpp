@@ -3,26 +3,30 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 
 #include "inputs/runs.hpp"
-#include "launch/run_journal.hpp"
+#include "launch/run_options.hpp"
+#include "runtime/base/scope.hpp"
 #include "runtime/io/process.hpp"
 
 namespace kp {
 
-class LaunchedRun {
- public:
-  /// Names the run, and sets the variable that tells the tools.
-  LaunchedRun(std::string folder, const Process& process);
-  ~LaunchedRun();
-  LaunchedRun(const LaunchedRun&) = delete;
-  LaunchedRun& operator=(const LaunchedRun&) = delete;
+/// Throws std::runtime_error if the folder cannot be had.
+void make_writable_folder(const std::string& folder);
 
+class LaunchedRun : NotCopyable {
+ public:
+  /// Makes the folder for the tools' files, names the run, and tells the tools of both.
+  LaunchedRun(const RunOptions& options, const Process& process);
+  ~LaunchedRun();
+
+  const std::string& folder() const { return folder_; }
   const std::string& name() const { return name_; }
   /// On rank 0, waits for the other ranks as long as their files keep coming.
   std::optional<RunFiles> await();
-  /// Names the ranks that neither left a file nor told a story, with what may have caused that.
-  void explain_unheard_ranks(const RunFiles& run, const std::vector<RunJournal::Story>& stories,
+  /// Names the ranks that neither left a file nor were `heard`, with what may have caused that.
+  void explain_unheard_ranks(const RunFiles& run, std::set<int> heard,
                              const std::vector<std::string>& command) const;
 
  private:

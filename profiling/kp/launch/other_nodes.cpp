@@ -2,18 +2,14 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <optional>
 #include <set>
 
-#include "launch/elf_file.hpp"
+#include "launch/other_programs.hpp"
 #include "render/names.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
@@ -35,10 +31,7 @@ struct Mpirun {
 
 /// The file that `word` would start, with links followed; empty if there is none.
 fs::path program_named(const std::string& word) {
-  const char* search_path = std::getenv("PATH");
-  for (const std::string& folder :
-       contains(word, "/") || search_path == nullptr ? Words{""} : split(search_path, ":")) {
-    const fs::path place = fs::path(folder) / word;
+  for (const fs::path& place : places_of_program(word)) {
     std::error_code absent;
     if (fs::is_regular_file(place, absent) && access(place.c_str(), X_OK) == 0)
       return fs::canonical(place, absent);
@@ -54,26 +47,12 @@ std::optional<Mpirun> open_mpi_in(const Words& command) {
     const fs::path file = program_named(command[word]);
     const std::string name = file.filename();
     if (name == "orterun") return Mpirun{word, file, true};
-    if (starts_with(name, "mpirun") && contains(ElfFile(file).section(".rodata"), "prterun"))
+    if (starts_with(name, "mpirun") && elf_section_holds(file, ".rodata", "prterun"))
       return Mpirun{word, file, false};
     if (wrappers.count(fs::path(command[word]).filename()) == 0 && (word == 0 || !file.empty()))
       break;
   }
   return std::nullopt;
-}
-
-/// Those that this process has set, and the user's settings for the tools.
-std::set<std::string> our_variables() {
-  const std::string at_start = '\0' + read_file("/proc/self/environ", 16U << 20U).bytes;
-  std::set<std::string> names;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
-    if (starts_with(name, "KOKKOS_TOOLS_") || starts_with(name, "KOKKOS_PROFILE_") ||
-        starts_with(name, "KOKKOSP_") || name == "LD_PRELOAD" ||
-        !contains(at_start, '\0' + std::string(*entry) + '\0'))
-      names.insert(name);
-  }
-  return names;
 }
 
 /// What the user has told Open MPI about the ranks' environment.
@@ -99,8 +78,22 @@ class Wishes {
     note(list_.value_or(""));
   }
 
-  /// Whether they give the variable a value of their own, which must stand.
-  bool sets(const std::string& name) const { return contains(assignments_, name + '='); }
+  /// The variables that this process has set, and the user's settings for the tools; but not those
+  /// that the user gives the ranks a value for, which must stand.
+  std::set<std::string> variables_to_pass() const {
+    const std::string at_start = '\0' + read_file("/proc/self/environ", 16U << 20U).bytes;
+    std::set<std::string> names;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string name(*entry, std::strcspn(*entry, "="));
+      const bool is_ours = starts_with(name, "KOKKOS_TOOLS_") ||
+                           starts_with(name, "KOKKOS_PROFILE_") || starts_with(name, "KOKKOSP_") ||
+                           name == "LD_PRELOAD" ||
+                           !contains(at_start, '\0' + std::string(*entry) + '\0');
+      if (is_ours && !contains(assignments_, name + '=')) names.insert(name);
+    }
+    return names;
+  }
+
   bool has_list() const { return list_.has_value(); }
 
   void add_to_list(const std::set<std::string>& names) const {
@@ -137,15 +130,10 @@ class Wishes {
     for (const auto& [name, value] : parameters_)
       append(line, "{} ", shell_word(formatted("OMPI_MCA_{}={}", name, value)));
     // Without its components it takes milliseconds.
-    line = formatted(
-        "env {}OMPI_MCA_mca_base_component_path=/dev/null {} --param mca base "
-        "--level 9 --internal --parsable 2>/dev/null",
-        line, shell_word(ompi_info));
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> answer(popen(line.c_str(), "re"), pclose);
-    std::string text;
-    for (std::array<char, 4096> part{};
-         answer && std::fgets(part.data(), part.size(), answer.get()) != nullptr;)
-      text += part.data();
+    const std::string text =
+        output_of(formatted("env {}OMPI_MCA_mca_base_component_path=/dev/null {} --param mca base "
+                            "--level 9 --internal --parsable",
+                            line, shell_word(ompi_info)));
     const auto value_of = [&](std::string_view suffix) {
       const std::string key = formatted(":{}{}:value:", kEnvList, suffix);
       const std::size_t at = text.find(key);
@@ -173,10 +161,7 @@ Words reaching_every_node(Words command) {
   const std::optional<Mpirun> mpirun = open_mpi_in(command);
   if (!mpirun) return command;
   const Wishes wishes(command, *mpirun);
-  std::set<std::string> names;
-  for (const std::string& name : our_variables()) {
-    if (!wishes.sets(name)) names.insert(name);
-  }
+  const std::set<std::string> names = wishes.variables_to_pass();
   if (mpirun->is_before_5 && wishes.has_list()) {  // It would abort at any `-x`.
     wishes.add_to_list(names);
     return command;

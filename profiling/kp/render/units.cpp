@@ -45,6 +45,10 @@ std::string ranks_text(const std::vector<int>& ranks) {
   return joined(ranges, ", ");
 }
 
+std::string ranks_named(const std::vector<int>& ranks) {
+  return (ranks.size() > 1 ? "ranks " : "rank ") + ranks_text(ranks);
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return formatted("{} {}{}", count_text(static_cast<double>(count)), noun, count == 1 ? "" : "s");
 }

@@ -12,6 +12,8 @@ std::string text_of(const Amount& amount, Unit unit);
 
 /// Such as `2, 5-7`; `ranks` are sorted.
 std::string ranks_text(const std::vector<int>& ranks);
+/// Such as `rank 2` or `ranks 2, 5-7`.
+std::string ranks_named(const std::vector<int>& ranks);
 /// Such as `1 rank` or `4 ranks`.
 std::string counted(std::size_t count, std::string_view noun);
 /// Such as `SIGSEGV`.

@@ -23,6 +23,8 @@ struct CheckSummary {
   std::vector<std::string> gaps;
   /// Sentences on what was checked, and what was not.
   std::vector<std::string> coverage;
+
+  bool is_complete() const { return problems.empty() && gaps.empty(); }
 };
 
 CheckSummary summarise_checks(const std::vector<check::Result>& results);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <stdexcept>
 
 #include "figures/trends.hpp"
+#include "inputs/problems.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"
 
@@ -28,30 +28,28 @@ void refuse_unless_one_program(const std::vector<Program>& runs) {
   std::set<std::string> names;
   for (const Program& run : runs) names.insert(run.name);
   if (names.size() > 1) {
-    throw std::runtime_error(formatted(
-        "these runs are of different programs ({}); --program NAME picks one", listed(names)));
+    fail("these runs are of different programs ({}); --program NAME picks one", listed(names));
   }
 }
 
 void refuse_unless_comparable(const std::vector<RunsOfASize>& sizes, bool has_left_some_out) {
-  if (sizes.empty()) throw std::runtime_error("none of these runs is complete");
+  if (sizes.empty()) fail("none of these runs is complete");
   if (sizes.front().size.workers() == sizes.back().size.workers()) {
-    throw std::runtime_error(formatted(
+    fail(
         "all these {}runs are of one size ({}); scaling takes different numbers of ranks, threads "
         "or GPUs, and kp diff compares runs of one size",
-        has_left_some_out ? "complete " : "", sizes.front().size.text()));
+        has_left_some_out ? "complete " : "", sizes.front().size.text());
   }
   for (const RunsOfASize& it : sizes) {
     if (it.size.has_gpus() != sizes.front().size.has_gpus())
-      throw std::runtime_error(
-          "some of these runs are on GPUs and some are not, so they have no size in common");
+      fail("some of these runs are on GPUs and some are not, so they have no size in common");
     std::set<std::string> arguments;
     for (const Program* run : it.runs) arguments.insert(arguments_of(*run));
     if (arguments.size() > 1) {
-      throw std::runtime_error(formatted(
+      fail(
           "the runs on {} have different arguments ({}), so they are no repeats; name those of one "
           "case, or pick one of each run's programs with --program NUMBER",
-          it.size.text(), listed(arguments)));
+          it.size.text(), listed(arguments));
     }
   }
 }
