@@ -63,7 +63,7 @@ std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
 int diff_command(const DiffOptions& options) {
   const DiffRules rules{percentage_in("--fail-above", options.tolerance.value_or("10%")) / 100,
                         options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
-  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  refuse_to_overwrite(options.html);
   Problems problems;
   const std::vector<Repeats> before = read_side(options.before, problems);
   const std::vector<Repeats> after = read_side(options.after, problems);

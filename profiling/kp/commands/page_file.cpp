@@ -12,7 +12,7 @@ namespace kp {
 
 void refuse_to_overwrite(const std::string& page) {
   std::error_code counts_as_absent;
-  if (!std::filesystem::exists(page, counts_as_absent)) return;
+  if (page.empty() || !std::filesystem::exists(page, counts_as_absent)) return;
   if (std::filesystem::is_regular_file(page, counts_as_absent)) {
     std::string start(1024, '\0');
     std::ifstream(page, std::ios::binary)

@@ -13,16 +13,13 @@
 namespace kp {
 namespace {
 
-struct Choice {
-  std::vector<const RunFiles*> runs;
-  std::vector<std::string> notes;
-};
-
 /// Each file that is named stands for its run, and each folder for its latest.
-Choice choose_runs(const std::vector<RunFiles>& runs, const ReportOptions& options) {
+std::vector<const RunFiles*> choose_runs(const std::vector<RunFiles>& runs,
+                                         const ReportOptions& options,
+                                         std::vector<std::string>& notes) {
   if (options.run > runs.size())
     fail("--run is {}, but these files hold {}", options.run, counted(runs.size(), "run"));
-  if (options.run > 0) return {{&runs[options.run - 1]}, {}};
+  if (options.run > 0) return {&runs[options.run - 1]};
   std::map<std::size_t, const RunFiles*> latest;
   for (const RunFiles& run : runs) {
     for (const ProgramFiles& program : run.programs) {
@@ -31,68 +28,63 @@ Choice choose_runs(const std::vector<RunFiles>& runs, const ReportOptions& optio
       }
     }
   }
-  Choice choice;
+  std::vector<const RunFiles*> chosen;
   for (const RunFiles& run : runs) {
     if (run.has_file(
             [&](const ResultFile& file) { return !file.folder || latest[*file.folder] == &run; }))
-      choice.runs.push_back(&run);
+      chosen.push_back(&run);
   }
-  if (choice.runs.size() < runs.size()) {
-    choice.notes.push_back(
+  if (chosen.size() < runs.size()) {
+    notes.push_back(
         formatted("{} of {} runs in the folder{}; --run N shows another, from 1 for the oldest.",
-                  choice.runs.size() == 1 ? "This is the latest" : "These are the latest",
-                  runs.size(), latest.size() > 1 ? "s" : ""));
+                  chosen.size() == 1 ? "This is the latest" : "These are the latest", runs.size(),
+                  latest.size() > 1 ? "s" : ""));
   }
-  return choice;
+  return chosen;
 }
 
 /// Lays out one program after another, so that only one is in memory at a time.
-class Printer {
- public:
-  Printer(const ReportOptions& options, bool has_several)
-      : options_(options), has_several_(has_several), csv_(blank_csv(options.table)) {}
+struct Printer {
+  const ReportOptions& options;
+  bool has_several;
+  Csv csv = blank_csv(options.table);
+  std::size_t shown = 0;
+  std::vector<std::string> json = {};
+  std::vector<std::string> pages = {};
 
   void add(const Program& program, const std::string& heading,
            const std::vector<std::string>& notes) {
-    const bool is_text = options_.format == "text" || options_.format == "markdown";
-    if (is_text && options_.html.empty()) {
-      Document document(Document::Medium::text, options_.rows);
-      if (has_several_) document.add(Text::title, "==== " + heading);
+    const bool is_text = options.format == "text" || options.format == "markdown";
+    if (is_text && options.html.empty()) {
+      Document document(Document::Medium::text, options.rows);
+      if (has_several) document.add(Text::title, "==== " + heading);
       show_report(document, program, notes);
-      if (shown_++ > 0) print("\n");
-      return print_document(document, options_.format);
+      if (shown++ > 0) print("\n");
+      return print_document(document, options.format);
     }
     if (!program.profile) {
       return complain(formatted("{} left no profile, and its other files can only be shown as text",
                                 in_quotes(program.name)));
     }
-    ++shown_;
-    if (options_.format == "json") json_.push_back(json_of(Analysis(program, notes)));
-    if (options_.format == "csv") add_rows(csv_, options_.table, ProgramReport(program));
-    if (options_.format == "folded")
+    ++shown;
+    if (options.format == "json") json.push_back(json_of(Analysis(program, notes)));
+    if (options.format == "csv") add_rows(csv, options.table, ProgramReport(program));
+    if (options.format == "folded")
       print(folded_stacks(ProgramReport(program),
-                          has_several_ ? formatted("{} ({})", program.name, shown_) : ""));
-    if (options_.html.empty()) return;
+                          has_several ? formatted("{} ({})", program.name, shown) : ""));
+    if (options.html.empty()) return;
     Document page(Document::Medium::page);
     show_report(page, program, notes);
-    pages_.push_back(page_data_of(page));
+    pages.push_back(page_data_of(page));
   }
 
   /// Returns whether there was anything to show.
   bool finish() const {
-    if (!json_.empty()) print(joined_reports(json_));
-    if (options_.format == "csv" && shown_ > 0) print(csv_.text());
-    if (!pages_.empty()) write_page(options_.html, pages_);
-    return shown_ > 0;
+    if (!json.empty()) print(joined_reports(json));
+    if (options.format == "csv" && shown > 0) print(csv.text());
+    if (!pages.empty()) write_page(options.html, pages);
+    return shown > 0;
   }
-
- private:
-  const ReportOptions& options_;
-  bool has_several_;
-  Csv csv_;
-  std::size_t shown_ = 0;
-  std::vector<std::string> json_;
-  std::vector<std::string> pages_;
 };
 
 struct Chosen {
@@ -101,22 +93,22 @@ struct Chosen {
   std::string heading;
 };
 
-std::vector<Chosen> choose_programs(const Choice& choice, const std::string& wanted) {
+std::vector<Chosen> choose_programs(const std::vector<const RunFiles*>& runs,
+                                    const std::string& wanted) {
   std::vector<Chosen> chosen;
-  for (std::size_t i = 0; i < choice.runs.size(); ++i) {
-    const std::vector<ProgramFiles>& programs = choice.runs[i]->programs;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::vector<ProgramFiles>& programs = runs[i]->programs;
     for (std::size_t j = 0; j < programs.size(); ++j) {
       if (!wanted.empty() && wanted != std::to_string(j + 1) && wanted != programs[j].name())
         continue;
       std::vector<std::string> parts;
-      if (choice.runs.size() > 1)
-        parts.push_back(formatted("Run {} of {}", i + 1, choice.runs.size()));
+      if (runs.size() > 1) parts.push_back(formatted("Run {} of {}", i + 1, runs.size()));
       if (programs.size() > 1)
         parts.push_back(formatted("Program {} of {}", j + 1, programs.size()));
-      chosen.push_back({choice.runs[i], &programs[j], joined(parts, ": ")});
+      chosen.push_back({runs[i], &programs[j], joined(parts, ": ")});
     }
   }
-  if (chosen.empty() && !choice.runs.empty())
+  if (chosen.empty() && !runs.empty())
     fail("--program is {}, but no program has that number or name", in_quotes(wanted));
   return chosen;
 }
@@ -126,20 +118,21 @@ std::vector<Chosen> choose_programs(const Choice& choice, const std::string& wan
 int report_command(const ReportOptions& options) {
   if (!options.table.empty() && options.format != "csv")
     fail("--table gives CSV, but --format is {}", options.format);
-  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  refuse_to_overwrite(options.html);
   Problems problems;
   const std::vector<RunFiles> runs = sort_into_runs(find_results(options.paths, problems));
   const std::size_t unplaced = problems.size();
   bool all_read = complain_of(problems);
-  const Choice choice = choose_runs(runs, options);
-  const std::vector<Chosen> programs = choose_programs(choice, options.program);
+  std::vector<std::string> on_runs;
+  const std::vector<Chosen> programs =
+      choose_programs(choose_runs(runs, options, on_runs), options.program);
 
-  Printer printer(options, programs.size() > 1);
+  Printer printer{options, programs.size() > 1};
   for (const auto& [run, files, heading] : programs) {
     problems.clear();
     const std::optional<Program> program = read_program(*run, *files, options.rows, problems);
     all_read = complain_of(problems) && all_read;
-    std::vector<std::string> notes = choice.notes;
+    std::vector<std::string> notes = on_runs;
     if (const std::size_t unread = unplaced + problems.size(); unread > 0)
       notes.insert(notes.begin(), formatted("Files that could not be read: {}.", unread));
     if (program) printer.add(*program, heading, notes);

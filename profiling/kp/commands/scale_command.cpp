@@ -26,7 +26,7 @@ std::vector<Program> programs_called(const std::string& wanted,
 }  // namespace
 
 int scale_command(const ScaleOptions& options) {
-  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  refuse_to_overwrite(options.html);
   Problems problems;
   std::vector<std::vector<Program>> runs = read_all_runs(options.paths, problems);
   const bool all_read = complain_of(problems);

@@ -14,23 +14,14 @@
 namespace kp {
 namespace {
 
-struct Sight {
-  std::string text;
-  std::size_t files = 0;
-};
-
 /// A job that was killed leaves its positions too, but no longer rewrites them.
 bool may_be_running(const Position& position) {
   const double age = seconds(now<std::chrono::system_clock>()) - position.written;
   return position.signal == 0 && age < 2 * position.interval + kSecondsOfSkew;
 }
 
-Sight look_at(const WatchOptions& options) {
-  Problems passing;  // A rank that ends takes its file away, maybe while it is being read.
-  std::vector<ResultFile> files = find_results({options.folder}, passing);
-  Sight sight{"", files.size()};
-  const std::vector<RunFiles> runs = sort_into_runs(std::move(files));
-  Document out(Document::Medium::text, options.rows);
+std::string text_on(const std::vector<RunFiles>& runs, std::size_t rows) {
+  Document out(Document::Medium::text, rows);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     for (const ProgramFiles& of_program : runs[i].programs) {
       const Program program = read_positions(runs[i], of_program);
@@ -50,8 +41,7 @@ Sight look_at(const WatchOptions& options) {
                                  ? "No run has left word here yet."
                                  : "No run here is running now; kp report shows the results.");
   }
-  sight.text = terminal_text(out, STDOUT_FILENO);
-  return sight;
+  return terminal_text(out, STDOUT_FILENO);
 }
 
 }  // namespace
@@ -62,12 +52,13 @@ int watch_command(const WatchOptions& options) {
          in_quotes(options.folder));
   const bool refreshes = !options.once && isatty(STDOUT_FILENO) != 0;
   while (true) {
-    const Sight sight = look_at(options);
-    print((refreshes ? "\x1b[H\x1b[2J" : "") + sight.text);
+    Problems passing;  // A rank that ends takes its file away, maybe while it is being read.
+    const std::vector<ResultFile> files = find_results({options.folder}, passing);
+    print((refreshes ? "\x1b[H\x1b[2J" : "") + text_on(sort_into_runs(files), options.rows));
     if (!refreshes) return 0;
-    constexpr double kFilesPerSecond = 1000;
-    std::this_thread::sleep_for(std::chrono::duration<double>(
-        std::max(2.0, static_cast<double>(sight.files) / kFilesPerSecond)));
+    // At most a thousand files a second.
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(std::max<std::size_t>(2000, files.size())));
   }
 }
 

@@ -32,16 +32,15 @@ Contribution contribution_of(const ProgramReport& report, NodeId id, NodeId step
 Contribution innermost_growing(const ProgramReport& report, const Savings& savings,
                                const Contribution& whole, const Drift& drift) {
   Contribution found = whole;
-  for (bool goes_deeper = whole.growth() > 0; goes_deeper;) {
-    goes_deeper = false;
+  for (NodeId parent = kRoot; whole.growth() > 0 && parent != found.node;) {
+    parent = found.node;
     double most = whole.growth() / 2;
-    for (const NodeId child : savings.children(found.node)) {
+    for (const NodeId child : savings.children(parent)) {
       if (report.trends.count(child) == 0) continue;
       const Contribution part = contribution_of(report, child, whole.node, drift);
       if (part.growth() <= most) continue;
       most = part.growth();
       found = part;
-      goes_deeper = true;
     }
   }
   return found;
@@ -57,8 +56,8 @@ std::string how_it_grows(const Contribution& part) {
   return "whose own calls grow longer";
 }
 
-Place place_of_drift(const ProgramReport& report, Savings& savings, NodeId step, const Drift& drift,
-                     bool is_busy) {
+void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, NodeId step,
+               const Drift& drift, bool is_busy) {
   const Contribution whole = contribution_of(report, step, step, drift);
   const Contribution inner = innermost_growing(report, savings, whole, drift);
   const double added = drift.share * report.paths[step].work.value;
@@ -78,7 +77,7 @@ Place place_of_drift(const ProgramReport& report, Savings& savings, NodeId step,
     append(evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
            mention(report, inner.node), how_it_grows(inner));
   }
-  return {inner.node, std::min(seconds, added), 0, evidence};
+  if (seconds > 0) finding.add({inner.node, std::min(seconds, added)}, "{}", evidence);
 }
 
 }  // namespace
@@ -101,8 +100,7 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
     if (!found || report.share_of_run(found->share * report.paths[id].work.value) < 0.01) continue;
     is_explained[id] = true;
-    if (Place place = place_of_drift(report, savings, id, *found, by_quickest); place.seconds > 0)
-      finding.places.push_back(std::move(place));
+    add_drift(finding, report, savings, id, *found, by_quickest);
   }
   return finding;
 }

@@ -19,36 +19,34 @@ struct Rule {
   const char* id;
   Runs runs;
   std::array<const char*, 2> needs;  ///< Keys of the profile's coverage.
-};
-
-struct TimeRule {
-  Rule rule;
-  Finding (*apply)(const ProgramReport&, Savings&);
-  double least_share;
+  // These are for the rules that save time.
+  Finding (*apply)(const ProgramReport&, Savings&) = nullptr;
+  double least_share = 0;
   bool is_worth_a_remark = false;  ///< Even where it saves less.
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<TimeRule, 17> kTimeRules{{
-    {{"page-ping-pong", Runs::on_gpus, {key::kDeviceTime}}, page_ping_pong, 0.03},
-    {{"allocation-in-loop", Runs::all, {key::kAllocations}}, allocation_in_loops, 0.01, true},
-    {{"repeated-copy", Runs::all, {key::kCopies}}, repeated_copies, 0.05},
-    {{"fences", Runs::all, {key::kFences, key::kKernelTime}}, fences, 0.05},
-    {{"crowded-cores", Runs::on_cpus, {key::kCpuSamples}}, crowded_cores, 0.05},
-    {{"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}}, short_kernels, 0.03},
-    {{"uneven-threads", Runs::on_cpus, {key::kCpuSamples}}, uneven_threads, 0.05},
-    {{"unused-cores", Runs::on_cpus, {key::kCpuSamples}}, unused_cores, 0.1},
-    {{"tiny-messages", Runs::of_ranks, {key::kMpiCalls}}, tiny_messages, 0.03},
-    {{"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}}, polling, 0.05},
-    {{"slow-steps", Runs::all, {key::kSeries}}, slow_steps, 0.02},
-    {{"drift", Runs::all, {key::kSeries}}, drift, 0.05},
-    {{"few-blocks", Runs::on_gpus, {key::kGpuResources}}, few_blocks, 0.1},
-    {{"spills", Runs::on_gpus, {key::kGpuResources}}, spills, 0.1},
-    {{"low-occupancy", Runs::on_gpus, {key::kGpuResources}}, low_occupancy, 0.1},
-    {{"host-setup", Runs::all, {key::kWholeRun}}, host_set_up, 0.1},
-    {{"outside-kokkos", Runs::all, {key::kWholeRun}}, outside_kokkos, 0.1},
+constexpr std::array<Rule, 17> kTimeRules{{
+    {"page-ping-pong", Runs::on_gpus, {key::kDeviceTime}, page_ping_pong, 0.03},
+    {"allocation-in-loop", Runs::all, {key::kAllocations}, allocation_in_loops, 0.01, true},
+    {"repeated-copy", Runs::all, {key::kCopies}, repeated_copies, 0.05},
+    {"fences", Runs::all, {key::kFences, key::kKernelTime}, fences, 0.05},
+    {"crowded-cores", Runs::on_cpus, {key::kCpuSamples}, crowded_cores, 0.05},
+    {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.03},
+    {"uneven-threads", Runs::on_cpus, {key::kCpuSamples}, uneven_threads, 0.05},
+    {"unused-cores", Runs::on_cpus, {key::kCpuSamples}, unused_cores, 0.1},
+    {"tiny-messages", Runs::of_ranks, {key::kMpiCalls}, tiny_messages, 0.03},
+    {"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}, polling, 0.05},
+    {"slow-steps", Runs::all, {key::kSeries}, slow_steps, 0.02},
+    {"drift", Runs::all, {key::kSeries}, drift, 0.05},
+    {"few-blocks", Runs::on_gpus, {key::kGpuResources}, few_blocks, 0.1},
+    {"spills", Runs::on_gpus, {key::kGpuResources}, spills, 0.1},
+    {"low-occupancy", Runs::on_gpus, {key::kGpuResources}, low_occupancy, 0.1},
+    {"host-setup", Runs::all, {key::kWholeRun}, host_set_up, 0.1},
+    {"outside-kokkos", Runs::all, {key::kWholeRun}, outside_kokkos, 0.1},
 }};
-constexpr Rule kImbalance{"imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}};
+constexpr Rule kImbalance{
+    "imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}, imbalance, 0.05};
 constexpr Rule kGrowingMemory{"growing-memory", Runs::all, {key::kFrees}};
 constexpr Rule kLeak{"leak", Runs::all, {key::kLeaks}};
 
@@ -98,10 +96,6 @@ Finding summed(const char* id, Finding finding, const ProgramReport& report, dou
   return finding;
 }
 
-bool saves(const Finding& finding, double least_share) {
-  return finding.share >= least_share && finding.seconds >= kLeastSeconds;
-}
-
 /// A leak ranks by its share of the peak memory; but a small program's whole memory is little.
 double importance(const Finding& finding, const ProgramReport& report) {
   if (finding.seconds > 0) return finding.share;
@@ -130,6 +124,11 @@ std::string within(const ProgramReport& report, NodeId id) {
   return id == kRoot ? "at the top level" : "in " + mention(report, id);
 }
 
+bool is_in_a_loop(const ProgramReport& report, NodeId id) {
+  while (id != kRoot && report.paths[id].calls < kCallsOfALoop) id = report.tree[id].parent;
+  return id != kRoot;
+}
+
 std::vector<NodeId> Finding::first_nodes() const {
   constexpr std::size_t kMost = 8;
   std::vector<NodeId> nodes;
@@ -147,34 +146,29 @@ Findings findings_in(const ProgramReport& report) {
     if (!finding.places.empty()) all.remarks.push_back(summed(id, std::move(finding), report, 0));
   };
   Savings savings(report);
-  if (can_judge(kImbalance, nullptr, report, all)) {
+  // Applies a rule. What saves too little is returned, and its seconds are left to later rules.
+  const auto unclaimed = [&](const Rule& rule, double whole) -> std::optional<Finding> {
     Savings after = savings;
-    const double longest = report.tree[kRoot].rank_time.max;
-    if (Finding found = summed(kImbalance.id, imbalance(report, after), report, longest);
-        saves(found, 0.05)) {
-      all.findings.push_back(std::move(found));
-      savings = std::move(after);
-    } else {
-      remark("uneven-ranks", uneven_ranks(report));
-    }
-  }
+    Finding found = rule.apply(report, after);
+    Finding sum = summed(rule.id, found, report, whole);
+    if (sum.share < rule.least_share || sum.seconds < kLeastSeconds) return found;
+    all.findings.push_back(std::move(sum));
+    savings = std::move(after);
+    return std::nullopt;
+  };
+  if (can_judge(kImbalance, nullptr, report, all) &&
+      unclaimed(kImbalance, report.tree[kRoot].rank_time.max))
+    remark("uneven-ranks", uneven_ranks(report));
   // Reading counters can take longer than the program does.
   const double own_time =
       report.whole_time -
       (report.profile.gpu.counters.empty() ? 0 : report.account()[Part::tools].value);
   // While a GPU works the host's time costs nothing, so every stake rests on when it was idle.
   const char* for_stakes = report.has_device_times() ? key::kDeviceIdle : nullptr;
-  for (const TimeRule& rule : kTimeRules) {
-    if (!can_judge(rule.rule, for_stakes, report, all)) continue;
-    Savings after = savings;
-    const Finding found = rule.apply(report, after);
-    if (Finding whole = summed(rule.rule.id, found, report, own_time);
-        saves(whole, rule.least_share)) {
-      all.findings.push_back(std::move(whole));
-      savings = std::move(after);
-    } else if (rule.is_worth_a_remark) {
-      remark(rule.rule.id, found);
-    }
+  for (const Rule& rule : kTimeRules) {
+    if (!can_judge(rule, for_stakes, report, all)) continue;
+    if (const auto found = unclaimed(rule, own_time); found && rule.is_worth_a_remark)
+      remark(rule.id, *found);
   }
   if (can_judge(kGrowingMemory, nullptr, report, all)) {
     Finding found = summed(kGrowingMemory.id, growing_memory(report), report, 0);

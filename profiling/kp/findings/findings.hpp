@@ -5,16 +5,17 @@
 #include <vector>
 
 #include "figures/report.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp {
 
 struct Place {
   NodeId node;
-  double seconds;  ///< At stake there, as a mean per rank; the same for `bytes`.
-  double bytes;
-  std::string evidence;
+  double seconds = 0;  ///< At stake there, as a mean per rank; the same for `bytes`.
+  double bytes = 0;
   /// Set where the place is not the node itself, but an allocation there.
   const ViewGroup* views = nullptr;
+  std::string evidence = {};
 
   const SourceList& sources(const ProgramReport& report) const {
     return views != nullptr ? report.sources.of(*views) : report.sources.of(node);
@@ -38,6 +39,11 @@ struct Finding {
   double bytes = 0;
   double share = 0;  ///< Of the run.
 
+  /// With the evidence for it.
+  template <class... Args>
+  void add(Place place, fmt::format_string<const Args&...> pattern, const Args&... args) {
+    places.emplace_back(std::move(place)).evidence = formatted(pattern, args...);
+  }
   /// Those of its first few places, each once.
   std::vector<NodeId> first_nodes() const;
 };

@@ -19,39 +19,51 @@ std::string limit_text(const KernelResources& it) {
   return formatted("blocks of {} threads", it.block_threads);
 }
 
-enum class Misuse : std::uint8_t { none, few_blocks, spills, low_occupancy };
+struct Misuse {
+  enum class Cause : std::uint8_t { few_blocks, spills, low_occupancy };
+
+  Cause cause;
+  double floor;  ///< The share of the kernel's time that no cure can remove.
+  std::string evidence;
+};
 
 /// A kernel gets only its most basic fault.
-Misuse misuse_in(const GpuKernel& kernel) {
+std::optional<Misuse> misuse_in(const GpuKernel& kernel, const PathFigures& path) {
   const KernelResources& it = kernel.resources;
-  if (it.spread < 0.5) return Misuse::few_blocks;
-  if (kernel.bound() == Bound::arithmetic) return Misuse::none;
-  if (it.local_bytes.value_or(0) >= 128) return Misuse::spills;
+  // No cure makes a kernel quicker than its busiest unit allows.
+  const double busiest = std::max(kernel.memory_share().value, kernel.arithmetic_share().value);
+  if (it.spread < 0.5) {
+    return Misuse{Misuse::Cause::few_blocks, std::max(it.spread, busiest),
+                  formatted("has {} for {} multiprocessors, and takes {} each time",
+                            counted(static_cast<std::size_t>(std::round(it.blocks)), "block"),
+                            it.multiprocessors, text_of(path.each, Unit::time))};
+  }
+  if (kernel.bound() == Bound::arithmetic) return std::nullopt;
+  if (it.local_bytes.value_or(0) >= 128) {
+    // The load on the memory system may be the spills themselves.
+    return Misuse{Misuse::Cause::spills, kernel.arithmetic_share().value,
+                  formatted("has {} registers and {} of local memory for each thread", it.registers,
+                            bytes_text(static_cast<double>(it.local_bytes.value_or(0))))};
+  }
   const bool is_low = it.occupancy > 0 && it.occupancy <= 0.25;
-  return is_low && kernel.bound() != Bound::memory ? Misuse::low_occupancy : Misuse::none;
+  if (!is_low || kernel.bound() == Bound::memory) return std::nullopt;
+  return Misuse{Misuse::Cause::low_occupancy, std::max(it.occupancy, busiest),
+                formatted("can fill only {} of a multiprocessor, because of its {}",
+                          percent_text(it.occupancy), limit_text(it))};
 }
 
-/// `describe` gives the share of the kernel's time that no cure can remove, and the evidence.
-template <class Describe>
-Finding kernels_with(Misuse misuse, Finding finding, const ProgramReport& report, Savings& savings,
-                     Describe describe) {
+Finding kernels_with(Misuse::Cause cause, const ProgramReport& report, Savings& savings,
+                     Finding finding) {
   finding.is_upper_bound = true;
-  for (const auto& entry : report.profile.gpu.resources) {
-    const NodeId id = entry.first;
+  for (const auto& [id, resources] : report.profile.gpu.resources) {
     const PathFigures& path = report.paths[id];
-    const GpuKernel kernel = gpu_kernel_at(report, id).value_or(GpuKernel{});
-    if (path.each.value < kLeastKernelSeconds || misuse_in(kernel) != misuse) continue;
-    const auto [floor, evidence] = describe(kernel, path);
+    const auto misuse = misuse_in(gpu_kernel_at(report, id).value_or(GpuKernel{}), path);
+    if (path.each.value < kLeastKernelSeconds || !misuse || misuse->cause != cause) continue;
     finding.is_estimate = finding.is_estimate || path.work.is_estimate();
-    finding.places.push_back({id, savings.take_on_device(id, path.device_self * (1 - floor)), 0,
-                              named(report.name_of(id)) + evidence});
+    finding.add({id, savings.take_on_device(id, path.device_self * (1 - misuse->floor))}, "{} {}",
+                named(report.name_of(id)), misuse->evidence);
   }
   return finding;
-}
-
-/// No cure makes a kernel quicker than its busiest unit allows.
-double busiest_share(const GpuKernel& kernel) {
-  return std::max(kernel.memory_share().value, kernel.arithmetic_share().value);
 }
 
 }  // namespace
@@ -77,47 +89,30 @@ Finding page_ping_pong(const ProgramReport& report, Savings& savings) {
     const double time = report.per_rank(here.time) * (1 - 1 / trips);
     const bool is_on_gpu = report.paths[id].clock == Clock::device && here.to_device > here.to_host;
     const double taken = is_on_gpu ? savings.take_on_device(id, time) : savings.take(id, time);
-    finding.places.push_back(
-        {id, taken, 0,
-         formatted(
-             "{} ({}) moves {} to the GPU and {} back{}; {} of that {}", named(label),
-             bytes_text(static_cast<double>(view.view_bytes)),
-             bytes_text(report.per_rank(view.to_device)), bytes_text(report.per_rank(view.to_host)),
-             report.profile.gpu.has_gaps() ? " in the recorded windows alone" : "",
-             bytes_text(report.per_rank(here.to_device + here.to_host)), within(report, id))});
+    finding.add({id, taken}, "{} ({}) moves {} to the GPU and {} back{}; {} of that {}",
+                named(label), bytes_text(static_cast<double>(view.view_bytes)),
+                bytes_text(report.per_rank(view.to_device)),
+                bytes_text(report.per_rank(view.to_host)),
+                report.profile.gpu.has_gaps() ? " in the recorded windows alone" : "",
+                bytes_text(report.per_rank(here.to_device + here.to_host)), within(report, id));
   }
   return finding;
 }
 
 Finding few_blocks(const ProgramReport& report, Savings& savings) {
-  const Finding finding{
-      "Too few blocks to fill the GPU",
-      "Give each GPU more work, expose more parallelism with an MDRangePolicy or a "
-      "TeamPolicy, or run such kernels side by side on several instances."};
-  const auto describe = [](const GpuKernel& kernel, const PathFigures& path) {
-    const KernelResources& it = kernel.resources;
-    return std::pair(std::max(it.spread, busiest_share(kernel)),
-                     formatted(" has {} for {} multiprocessors, and takes {} each time",
-                               counted(static_cast<std::size_t>(std::round(it.blocks)), "block"),
-                               it.multiprocessors, text_of(path.each, Unit::time)));
-  };
-  return kernels_with(Misuse::few_blocks, finding, report, savings, describe);
+  return kernels_with(
+      Misuse::Cause::few_blocks, report, savings,
+      {"Too few blocks to fill the GPU",
+       "Give each GPU more work, expose more parallelism with an MDRangePolicy or a "
+       "TeamPolicy, or run such kernels side by side on several instances."});
 }
 
 Finding spills(const ProgramReport& report, Savings& savings) {
-  const Finding finding{
-      "Local memory in a kernel that matters",
-      "That is spilled registers, or arrays indexed at run time. Split the kernel, keep "
-      "fewer values live, or loosen its LaunchBounds."};
-  // The load on the memory system may be the spills themselves.
-  const auto describe = [](const GpuKernel& kernel, const PathFigures& /*path*/) {
-    const KernelResources& it = kernel.resources;
-    return std::pair(
-        kernel.arithmetic_share().value,
-        formatted(" has {} registers and {} of local memory for each thread", it.registers,
-                  bytes_text(static_cast<double>(it.local_bytes.value_or(0)))));
-  };
-  return kernels_with(Misuse::spills, finding, report, savings, describe);
+  return kernels_with(
+      Misuse::Cause::spills, report, savings,
+      {"Local memory in a kernel that matters",
+       "That is spilled registers, or arrays indexed at run time. Split the kernel, keep "
+       "fewer values live, or loosen its LaunchBounds."});
 }
 
 Finding low_occupancy(const ProgramReport& report, Savings& savings) {
@@ -125,13 +120,7 @@ Finding low_occupancy(const ProgramReport& report, Savings& savings) {
                   "Try LaunchBounds, less scratch memory or another team size."};
   if (report.profile.gpu.counters.empty())
     finding.cure += " `kp run --counters` shows whether the kernel is waiting at all.";
-  const auto describe = [](const GpuKernel& kernel, const PathFigures& /*path*/) {
-    const KernelResources& it = kernel.resources;
-    return std::pair(std::max(it.occupancy, busiest_share(kernel)),
-                     formatted(" can fill only {} of a multiprocessor, because of its {}",
-                               percent_text(it.occupancy), limit_text(it)));
-  };
-  return kernels_with(Misuse::low_occupancy, finding, report, savings, describe);
+  return kernels_with(Misuse::Cause::low_occupancy, report, savings, finding);
 }
 
 }  // namespace kp

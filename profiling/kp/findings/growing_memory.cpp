@@ -1,6 +1,5 @@
 // Memory that grows for as long as the main loop runs, whether or not it is freed in the end.
 #include <algorithm>
-#include <functional>
 
 #include "findings/rules.hpp"
 #include "runtime/kokkos/names.hpp"
@@ -10,16 +9,15 @@ namespace {
 
 /// From when to when the longest path with a series was called; without one, the whole run.
 std::pair<double, double> span_of_loop(const ProgramReport& report) {
-  const auto is_shorter = [&](const auto& a, const auto& b) {
-    return report.paths[a.first].work.value < report.paths[b.first].work.value;
-  };
-  auto longest = report.trends.end();
-  for (auto next = report.trends.begin(); next != report.trends.end(); ++next) {
-    const bool is_loop = report.paths[next->first].calls >= kCallsOfALoop;
-    if (is_loop && (longest == report.trends.end() || is_shorter(*longest, *next))) longest = next;
+  std::optional<NodeId> longest;
+  for (const auto& [id, trend] : report.trends) {
+    const PathFigures& path = report.paths[id];
+    if (path.calls >= kCallsOfALoop &&
+        (!longest || path.work.value > report.paths[*longest].work.value))
+      longest = id;
   }
-  if (longest == report.trends.end()) return {0, report.time};
-  const Series& series = longest->second.series;
+  if (!longest) return {0, report.time};
+  const Series& series = report.trends.at(*longest).series;
   const std::vector<std::size_t> filled = series.filled();
   return {series.start_of(filled.front()), series.start_of(filled.back())};
 }
@@ -59,7 +57,8 @@ struct Pile {
   double bytes = 0;
 };
 
-std::vector<Place> places_of_growth(const ProgramReport& report, const SpaceProfile& space) {
+std::vector<Place> places_of_growth(const ProgramReport& report, const SpaceProfile& space,
+                                    double least_bytes) {
   std::map<std::pair<NodeId, std::string>, Pile> piles;
   for (const ViewGroup& views : space.peak.views) {
     Pile& pile = piles[{views.node, without_numbers(views.label)}];
@@ -76,27 +75,21 @@ std::vector<Place> places_of_growth(const ProgramReport& report, const SpaceProf
   std::vector<Place> places;
   for (const auto& [site, pile] : piles) {
     const ViewGroup& views = *pile.first;
-    if (is_kokkos_scratch(views.label)) continue;
-    const std::string start =
-        formatted("{}, allocated {},", views_named(views), within(report, views.node));
-    const std::string size = formatted("{} of {}", bytes_text(pile.bytes), printable(space.name));
-    if (pile.count >= kCallsOfALoop) {
-      places.push_back({views.node, 0, pile.bytes,
-                        formatted("{} piles up: {} of them hold {} at the peak", start,
-                                  count_text(pile.count), size),
-                        &views});
-      continue;
-    }
-    // One that is made again and again, and whose last is well above its mean size.
-    if (pile.allocations < kCallsOfALoop) continue;
-    const double mean_size = pile.allocated_bytes / pile.allocations;
-    if (const double size_at_peak = ratio(pile.bytes, pile.count); size_at_peak > 1.1 * mean_size) {
-      places.push_back(
-          {views.node, 0, size_at_peak,
-           formatted("{} is made anew {} times and grows to {} of {}", start,
-                     count_text(pile.allocations), bytes_text(size_at_peak), printable(space.name)),
-           &views});
-    }
+    const double each = ratio(pile.bytes, pile.count);
+    const bool piles_up = pile.count >= kCallsOfALoop;
+    // Made again and again, and its last is well above its mean size.
+    const bool swells =
+        pile.allocations >= kCallsOfALoop && each > 1.1 * (pile.allocated_bytes / pile.allocations);
+    const double bytes = piles_up ? pile.bytes : each;
+    if (!(piles_up || swells) || bytes < least_bytes || is_kokkos_scratch(views.label)) continue;
+    const std::string size = formatted("{} of {}", bytes_text(bytes), printable(space.name));
+    const std::string how = piles_up ? formatted("piles up: {} of them hold {} at the peak",
+                                                 count_text(pile.count), size)
+                                     : formatted("is made anew {} times and grows to {}",
+                                                 count_text(pile.allocations), size);
+    places.push_back(
+        {views.node, 0, bytes, &views,
+         formatted("{}, allocated {}, {}", views_named(views), within(report, views.node), how)});
   }
   return places;
 }
@@ -111,18 +104,12 @@ Finding growing_memory(const ProgramReport& report) {
   for (const SpaceProfile& space : report.profile.spaces) {
     const double rise = steady_rise(space.peak.timeline, span);
     if (rise == 0) continue;
-    std::vector<Place> places = places_of_growth(report, space);
-    const auto is_minor = [&](const Place& it) { return it.bytes < rise / 20; };
-    places.erase(std::remove_if(places.begin(), places.end(), is_minor), places.end());
+    std::vector<Place> places = places_of_growth(report, space, rise / 20);
     // What a set-up piled up is live at the peak too. It is not in the loop, where there is one.
-    const auto is_in_loop = [&](const Place& it) {
-      NodeId id = it.node;
-      while (id != kRoot && report.paths[id].calls < kCallsOfALoop) id = report.tree[id].parent;
-      return id != kRoot;
-    };
-    if (std::any_of(places.begin(), places.end(), is_in_loop))
-      places.erase(std::remove_if(places.begin(), places.end(), std::not_fn(is_in_loop)),
-                   places.end());
+    const auto outside = std::stable_partition(places.begin(), places.end(), [&](const Place& it) {
+      return is_in_a_loop(report, it.node);
+    });
+    if (outside != places.begin()) places.erase(outside, places.end());
     double explained = 0;
     for (const Place& place : places) explained += place.bytes;
     if (explained >= rise / 2)

@@ -7,24 +7,20 @@
 namespace kp {
 namespace {
 
-/// Whether sampling leaves the self time of `id` too uncertain to stake anything on.
-bool is_blurred(const ProgramReport& report, const Savings& savings, NodeId id) {
-  double margin = 0;
-  for (const NodeId child : savings.children(id)) {
-    const PathFigures& path = report.paths[child];
-    if (!path.time.is_known()) return true;
-    margin += path.margin.is_known() ? path.margin.value : path.time.value;
-  }
-  return margin > report.paths[id].self.value / 2;
-}
-
 bool has_threads_to_spare(const ProgramReport& report) {
   return !report.is_on_device && report.host_threads > 1;
 }
 
 /// Takes `stretch` seconds of the self time of `id`; returns what running it in kernels would save.
 double take_host_work(const ProgramReport& report, Savings& savings, NodeId id, double stretch) {
-  if (is_blurred(report, savings, id)) return 0;
+  // Sampling may leave that time too uncertain to stake anything on.
+  double margin = 0;
+  for (const NodeId child : savings.children(id)) {
+    const PathFigures& path = report.paths[child];
+    if (!path.time.is_known()) return 0;
+    margin += path.margin.is_known() ? path.margin.value : path.time.value;
+  }
+  if (margin > report.paths[id].self.value / 2) return 0;
   const double taken = savings.take_stretch(id, stretch);
   return has_threads_to_spare(report) ? taken * (1 - 1.0 / report.host_threads) : taken;
 }
@@ -35,18 +31,6 @@ std::string where_to_look(const ProgramReport& report) {
                    report.program.rank_count > 1 && !report.profile.knows(key::kMpiCalls)
                        ? "serial loops, I/O or MPI"
                        : "serial loops or I/O");
-}
-
-/// Such as `; ~80.0% of that is in parse (input.cpp:12)`, if `stretch` is about all of the self
-/// time.
-std::string hottest_function(const ProgramReport& report, NodeId id, double stretch) {
-  const HotFunction* hottest = report.hot_spots.foremost_in(id);
-  const double self = report.paths[id].self.value;
-  if (hottest == nullptr || stretch < 0.9 * self) return {};
-  return formatted(
-      "; ~{} of that is in {}{}{}", percent_text(std::min(ratio(hottest->time, self), 1.0)),
-      hottest->name, suffix_for(hottest->activity),
-      hottest->source && hottest->source->has_line() ? ", at " + hottest->source->text() : "");
 }
 
 std::string how_to_save(const ProgramReport& report) {
@@ -63,21 +47,27 @@ std::optional<NodeId> main_loop(const ProgramReport& report) {
   const auto length = [&](NodeId id) {
     return std::max(report.paths[id].time.value, report.paths[id].device_time.value);
   };
-  std::vector<bool> is_in_loop(report.tree.size());
   for (NodeId id = 1; id < report.tree.size(); ++id) {
-    const bool is_inner = is_in_loop[report.tree[id].parent];
-    is_in_loop[id] = is_inner || report.paths[id].calls >= kCallsOfALoop;
-    if (is_in_loop[id] && !is_inner && (!longest || length(id) > length(*longest))) longest = id;
+    if (report.paths[id].calls < kCallsOfALoop || is_in_a_loop(report, report.tree[id].parent))
+      continue;
+    if (!longest || length(id) > length(*longest)) longest = id;
   }
   return longest;
 }
 
-/// Such as `; 80.0% of that comes right before "sum"`, if one child has most of `whole` before it.
-/// A hot function says more, and takes its place.
+/// Such as `; ~80.0% of that is in parse`, if `whole` is about all of the self time. Or else
+/// `; 80.0% of that comes right before "sum"`, if one child has most of `whole` before it.
 template <class Before>
 std::string what_is_there(const ProgramReport& report, const Savings& savings, NodeId id,
                           double whole, Before before) {
-  if (std::string text = hottest_function(report, id, whole); !text.empty()) return text;
+  const double self = report.paths[id].self.value;
+  if (const HotFunction* hot = report.hot_spots.foremost_in(id);
+      hot != nullptr && whole >= 0.9 * self) {
+    return formatted("; ~{} of that is in {}{}{}",
+                     percent_text(std::min(ratio(hot->time, self), 1.0)), hot->name,
+                     suffix_for(hot->activity),
+                     hot->source && hot->source->has_line() ? ", at " + hot->source->text() : "");
+  }
   for (const NodeId child : savings.children(id)) {
     const double share = ratio(report.per_rank(before(child)), whole);
     if (share > 0.5 && report.profile.knows(key::kLeads))
@@ -120,10 +110,9 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
     const double seconds = take_host_work(report, savings, id, stretch);
     if (seconds == 0) continue;
     const double own = std::max(stretch - report.per_rank(tree[id].tool_time), seconds);
-    finding.places.push_back(
-        {id, seconds, 0,
-         formatted("Before the main loop, {} goes by {} in no kernel or copy{}", time_text(own),
-                   within(report, id), what_is_there(report, savings, id, stretch, before))});
+    finding.add({id, seconds}, "Before the main loop, {} goes by {} in no kernel or copy{}",
+                time_text(own), within(report, id),
+                what_is_there(report, savings, id, stretch, before));
   }
   return finding;
 }
@@ -139,13 +128,11 @@ Finding outside_kokkos(const ProgramReport& report, Savings& savings) {
     const double seconds = take_host_work(report, savings, id, region.self.value);
     if (seconds == 0) continue;
     const auto before = [&](NodeId child) { return report.tree[child].lead.total; };
-    finding.places.push_back(
-        {id, seconds, 0,
-         formatted("{} spends {} of its {} in no kernel, copy or {}region{}",
-                   id == kRoot ? "The run" : named(report.name_of(id)),
-                   text_of(region.self, Unit::time), text_of(region.time, Unit::time),
-                   id == kRoot ? "" : "inner ",
-                   what_is_there(report, savings, id, region.self.value, before))});
+    finding.add({id, seconds}, "{} spends {} of its {} in no kernel, copy or {}region{}",
+                id == kRoot ? "The run" : named(report.name_of(id)),
+                text_of(region.self, Unit::time), text_of(region.time, Unit::time),
+                id == kRoot ? "" : "inner ",
+                what_is_there(report, savings, id, region.self.value, before));
   }
   return finding;
 }

@@ -23,12 +23,10 @@ Finding leaks(const ProgramReport& report) {
   Finding finding{"Memory never freed", ""};
   for (const Leak& leak : report.memory.leaks) {
     if (finding.places.empty()) finding.cure = cure_for(leak, report.profile);
-    finding.places.push_back(
-        {leak.views->node, 0, leak.bytes,
-         formatted("{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),
-                   bytes_text(leak.bytes), printable(leak.space->name),
-                   within(report, leak.views->node)),
-         leak.views});
+    finding.add({leak.views->node, 0, leak.bytes, leak.views},
+                "{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),
+                bytes_text(leak.bytes), printable(leak.space->name),
+                within(report, leak.views->node));
   }
   return finding;
 }
@@ -47,7 +45,7 @@ Finding unlabelled_kernels(const ProgramReport& report) {
   }
   if (report.share_of_run(time) < 0.01) return finding;
   for (const auto& [work, id] : longest_first)
-    finding.places.push_back({id, 0, 0, named(report.name_of(id)) + " is named after its type"});
+    finding.add({id}, "{} is named after its type", named(report.name_of(id)));
   return finding;
 }
 

@@ -81,15 +81,15 @@ bool can_be_judged(const ProgramReport& report) {
          report.program.positions.empty();
 }
 
-Place place_of(const ProgramReport& report, const Excess& excess, double seconds) {
+void add_excess(Finding& finding, const ProgramReport& report, const Excess& excess,
+                double seconds) {
   const Node& node = report.tree[excess.node];
   const std::string what = excess.node == kRoot ? "The top level"
                            : node.kind == Kind::region
                                ? "The host's own time in " + named(node.name)
                                : mention(report, excess.node);
-  return {excess.node, seconds, 0,
-          formatted("{} takes {} on rank {}, against a mean of {}", what,
-                    time_text(excess.spread.max), excess.spread.max_rank, time_text(excess.mean))};
+  finding.add({excess.node, seconds}, "{} takes {} on rank {}, against a mean of {}", what,
+              time_text(excess.spread.max), excess.spread.max_rank, time_text(excess.mean));
 }
 
 bool is_named_for_waiting(const Node& node) {
@@ -135,8 +135,8 @@ bool is_host_work(const ProgramReport& report, const Excess& excess,
 }
 
 /// Where MPI was measured there is no doubt what is waiting: the late rank is the one that spends
-/// the least time in it. Empty if what that rank does longer explains too little of the waiting.
-std::vector<Place> causes_of_waiting(const ProgramReport& report, Savings& savings) {
+/// the least time in it. Adds none if what it does longer explains too little of the waiting.
+void add_causes_of_waiting(Finding& finding, const ProgramReport& report, Savings& savings) {
   const std::vector<RankProfile>& ranks = report.profile.ranks;
   const RankProfile& late =
       *std::min_element(ranks.begin(), ranks.end(),
@@ -146,34 +146,27 @@ std::vector<Place> causes_of_waiting(const ProgramReport& report, Savings& savin
   const double lost =
       std::min(waiting + account[Part::mpi_transfer].value - late.mpi_time, waiting);
   const auto [causes, sum] = causes_on(report, late.rank, lost, everywhere(report));
-  if (!matters(report, std::min(sum, lost), 0.05)) return {};
+  if (!matters(report, std::min(sum, lost), 0.05)) return;
 
-  const auto waits_less = [&](NodeId a, NodeId b) {
-    return report.paths[a].account[Part::mpi_wait].value <
-           report.paths[b].account[Part::mpi_wait].value;
-  };
+  const auto wait_in = [&](NodeId id) { return report.paths[id].account[Part::mpi_wait].value; };
   const NodeId wait =
-      *std::max_element(report.mpi_calls.begin(), report.mpi_calls.end(), waits_less);
+      *std::max_element(report.mpi_calls.begin(), report.mpi_calls.end(),
+                        [&](NodeId a, NodeId b) { return wait_in(a) < wait_in(b); });
   for (const NodeId id : report.mpi_calls)
-    savings.take(id,
-                 report.paths[id].account[Part::mpi_wait].value * std::min(sum, lost) / waiting);
+    savings.take(id, wait_in(id) * std::min(sum, lost) / waiting);
   const auto count = static_cast<double>(ranks.size());
-  std::vector<Place> places;
   for (const Excess& cause : causes) {
-    const std::string work = cause.node == kRoot
-                                 ? "at the top level"
-                                 : "in " + named(is_kernel(report.tree[cause.node].kind) &&
-                                                         report.tree[cause.node].unlabelled
-                                                     ? report.name_of(cause.node)
-                                                     : report.path_of(cause.node, "/"));
-    places.push_back(
-        {cause.node, cause.seconds() * std::min(lost / sum, 1.0), 0,
-         formatted("Ranks wait {} in {} {}, because rank {} spends {} more than the others {}",
-                   time_text(report.paths[wait].account[Part::mpi_wait].value),
-                   report.tree[wait].name, within(report, report.tree[wait].parent), late.rank,
-                   time_text(cause.seconds() * count / (count - 1)), work)});
+    const Node& node = report.tree[cause.node];
+    const std::string name = is_kernel(node.kind) && node.unlabelled
+                                 ? report.name_of(cause.node)
+                                 : report.path_of(cause.node, "/");
+    finding.add({cause.node, cause.seconds() * std::min(lost / sum, 1.0)},
+                "Ranks wait {} in {} {}, because rank {} spends {} more than the others {}",
+                time_text(wait_in(wait)), report.tree[wait].name,
+                within(report, report.tree[wait].parent), late.rank,
+                time_text(cause.seconds() * count / (count - 1)),
+                cause.node == kRoot ? "at the top level" : "in " + named(name));
   }
-  return places;
 }
 
 }  // namespace
@@ -184,23 +177,22 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
       "Spread that work more evenly; if it is even already, check that rank's node and binding."};
   if (!can_be_judged(report)) return finding;
   if (report.profile.knows(key::kMpiCalls) && !report.mpi_calls.empty())
-    finding.places = causes_of_waiting(report, savings);
+    add_causes_of_waiting(finding, report, savings);
   if (!finding.places.empty()) return finding;
   Spread totals;
   for (const RankProfile& rank : report.profile.ranks)
     totals.merge(
         Spread::of(report.has_device_times() ? rank.device_time : rank.kernel_time, rank.rank));
   const double stake = excess_of(report, kRoot, totals).seconds();
-  const bool is_in_kernels = matters(report, stake, 0.05);
-
-  if (is_in_kernels) {
+  int late_rank = -1;
+  if (matters(report, stake, 0.05)) {
+    late_rank = totals.max_rank;
     const auto [causes, sum] = causes_on(report, totals.max_rank, stake, in_kernels(report));
     for (const Excess& cause : causes)
-      finding.places.push_back(
-          place_of(report, cause, cause.seconds() * std::min(stake / sum, 1.0)));
+      add_excess(finding, report, cause, cause.seconds() * std::min(stake / sum, 1.0));
   }
   const std::vector<Excess> regions = on_the_host(report);
-  int late_rank = is_in_kernels ? totals.max_rank : -1;
+
   for (const Excess& region : regions) {
     if (!matters(report, region.seconds(), 0.05) ||
         (late_rank >= 0 && region.spread.max_rank != late_rank))
@@ -208,7 +200,7 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
     if (report.paths[region.node].self.is_estimate() || !is_host_work(report, region, regions))
       continue;
     late_rank = region.spread.max_rank;
-    finding.places.push_back(place_of(report, region, region.seconds()));
+    add_excess(finding, report, region, region.seconds());
   }
   return finding;
 }
@@ -219,8 +211,7 @@ Finding uneven_ranks(const ProgramReport& report) {
                   "evening it out would save."};
   if (!can_be_judged(report)) return finding;
   for (const Excess& excess : everywhere(report)) {
-    if (matters(report, excess.seconds(), 0.1))
-      finding.places.push_back(place_of(report, excess, 0));
+    if (matters(report, excess.seconds(), 0.1)) add_excess(finding, report, excess, 0);
   }
   return finding;
 }

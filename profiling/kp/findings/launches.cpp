@@ -65,12 +65,10 @@ Finding fences(const ProgramReport& report, Savings& savings) {
     if (report.has_device_times() && report.share_of_run(time) >= 0.001)
       seconds += take_launches_held_up(report, savings, id, waited);
     if (seconds == 0) continue;
-    finding.places.push_back(
-        {id, seconds, 0,
-         formatted("{} comes {} times {}, {}", named(node.name), count_text(report.paths[id].calls),
-                   within(report, node.parent),
-                   report.has_device_times() ? "which leaves the GPU idle for " + time_text(seconds)
-                                             : time_text(seconds) + " in all")});
+    finding.add({id, seconds}, "{} comes {} times {}, {}", named(node.name),
+                count_text(report.paths[id].calls), within(report, node.parent),
+                report.has_device_times() ? "which leaves the GPU idle for " + time_text(seconds)
+                                          : time_text(seconds) + " in all");
   }
   return finding;
 }
@@ -104,15 +102,13 @@ Finding short_kernels(const ProgramReport& report, Savings& savings) {
         kernel.clock == Clock::device ? 2 * usual : std::min(usual, 2 * quickest[node.devices]);
     const double seconds = savings.take(id, kernel.calls * launch) + savings.take_overhead(id);
     if (seconds == 0) continue;
-    finding.places.push_back(
-        {id, seconds, 0,
-         formatted("{} runs {} times {}, for {} each{}", named(report.name_of(id)),
-                   count_text(kernel.calls), within(report, node.parent),
-                   text_of(kernel.each, Unit::time),
-                   kernel.clock == Clock::device
-                       ? formatted(" on the GPU; launching takes the host {}",
-                                   text_of(kernel.self.over(kernel.calls), Unit::time))
-                       : "")});
+    finding.add({id, seconds}, "{} runs {} times {}, for {} each{}", named(report.name_of(id)),
+                count_text(kernel.calls), within(report, node.parent),
+                text_of(kernel.each, Unit::time),
+                kernel.clock == Clock::device
+                    ? formatted(" on the GPU; launching takes the host {}",
+                                text_of(kernel.self.over(kernel.calls), Unit::time))
+                    : "");
   }
   return finding;
 }

@@ -27,10 +27,9 @@ Finding tiny_messages(const ProgramReport& report, Savings& savings) {
     const double seconds =
         savings.take(id, savings.left_at(id) - arrival) + savings.take_overhead(id);
     if (seconds == 0) continue;
-    finding.places.push_back({id, seconds, report.paths[id].bytes,
-                              formatted("{} is called {} times {}, for {} each", node.name,
-                                        count_text(calls / node.rank_time.ranks),
-                                        within(report, node.parent), bytes_text(each))});
+    finding.add({id, seconds, report.paths[id].bytes}, "{} is called {} times {}, for {} each",
+                node.name, count_text(calls / node.rank_time.ranks), within(report, node.parent),
+                bytes_text(each));
   }
   return finding;
 }
@@ -46,9 +45,8 @@ Finding polling(const ProgramReport& report, Savings& savings) {
     if (mpi_role_of(node) != mpi::Role::poll || calls < 10000) continue;
     const double seconds = savings.take(id) + savings.take_overhead(id);
     if (seconds == 0) continue;
-    finding.places.push_back({id, seconds, 0,
-                              formatted("{} is called {} times {}", node.name, count_text(calls),
-                                        within(report, node.parent))});
+    finding.add({id, seconds}, "{} is called {} times {}", node.name, count_text(calls),
+                within(report, node.parent));
   }
   return finding;
 }

@@ -48,12 +48,10 @@ Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
         kernels.erase(kernel);
         has_fills = true;
       }
-      finding.places.push_back(
-          {views.node, seconds, bytes,
-           formatted("{} is allocated {} times {}, {} of {} in all", views_named(views),
-                     count_text(count), within(report, views.node), bytes_text(bytes),
-                     printable(space.name)),
-           &views});
+      finding.add({views.node, seconds, bytes, &views},
+                  "{} is allocated {} times {}, {} of {} in all", views_named(views),
+                  count_text(count), within(report, views.node), bytes_text(bytes),
+                  printable(space.name));
     }
   }
   if (has_fills)
@@ -71,12 +69,10 @@ Finding repeated_copies(const ProgramReport& report, Savings& savings) {
     if (node.copy->type != CopyType::transfer || copy.calls < kCallsOfALoop) continue;
     if (report.share_of_run(std::max(copy.time.value, copy.device_time.value)) < 0.01) continue;
     const double seconds = savings.take_whole(id, 1 - 1 / copy.calls);
-    finding.places.push_back(
-        {id, seconds, copy.bytes,
-         formatted("{} ({}) is copied to {} ({}) {} times {}, {} in all",
-                   named(node.copy->from_label), printable(node.copy->from_space),
-                   named(node.copy->to_label), printable(node.copy->to_space),
-                   count_text(copy.calls), within(report, node.parent), bytes_text(copy.bytes))});
+    finding.add({id, seconds, copy.bytes}, "{} ({}) is copied to {} ({}) {} times {}, {} in all",
+                named(node.copy->from_label), printable(node.copy->from_space),
+                named(node.copy->to_label), printable(node.copy->to_space), count_text(copy.calls),
+                within(report, node.parent), bytes_text(copy.bytes));
   }
   return finding;
 }

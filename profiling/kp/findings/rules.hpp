@@ -43,6 +43,9 @@ Finding leaks(const ProgramReport& report);
 Finding growing_memory(const ProgramReport& report);
 Finding unlabelled_kernels(const ProgramReport& report);
 
+/// Whether it, or a path round it, is called `kCallsOfALoop` times.
+bool is_in_a_loop(const ProgramReport& report, NodeId id);
+
 /// In quotes, and short enough for a sentence.
 std::string named(std::string_view name);
 /// A path by its name, or a copy by what it writes.

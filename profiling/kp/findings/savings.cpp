@@ -57,8 +57,6 @@ double Savings::take_below(std::vector<double>& left, NodeId id, double share) c
   return taken;
 }
 
-double Savings::take_with_children(NodeId id, double share) { return take_below(left_, id, share); }
-
 double Savings::take_whole(NodeId id, double share) {
   return take_below(left_, id, share) + take_below(left_on_device_, id, share);
 }

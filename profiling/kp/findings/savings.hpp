@@ -24,9 +24,7 @@ class Savings {
   double left_at(NodeId id) const { return left_[id]; }
   /// Returns what there was to take.
   double take(NodeId id, double most = std::numeric_limits<double>::infinity());
-  /// Takes `share` of what is left at `id` and below it.
-  double take_with_children(NodeId id, double share);
-  /// The same, with that share of the device's time there.
+  /// Takes `share` of what is left at `id` and below it, on the host and on the device.
   double take_whole(NodeId id, double share);
   /// Takes from the device's time at `id` itself.
   double take_on_device(NodeId id, double most);

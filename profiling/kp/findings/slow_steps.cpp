@@ -55,15 +55,14 @@ double excess_within(const ProgramReport& report, NodeId id, const Outliers& ste
 
 NodeId innermost_slow(const ProgramReport& report, const Savings& savings, NodeId id,
                       const Outliers& steps) {
-  for (bool goes_deeper = true; goes_deeper;) {
+  while (true) {
     const std::vector<NodeId>& children = savings.children(id);
     const auto found = std::find_if(children.begin(), children.end(), [&](NodeId child) {
       return excess_within(report, child, steps) > steps.excess() / 2;
     });
-    goes_deeper = found != children.end();
-    if (goes_deeper) id = *found;
+    if (found == children.end()) return id;
+    id = *found;
   }
-  return id;
 }
 
 /// With no region round a step, only the paths that come once in each show that a kernel's long
@@ -94,14 +93,11 @@ Finding slow_steps(const ProgramReport& report, Savings& savings) {
                   "resize. Do it less often, or beside the other work."};
   finding.is_upper_bound = true;
   const std::optional<double> displaced = time_without_core(report.profile);
-  std::vector<bool> is_in_loop(report.tree.size());
-  for (NodeId id = 1; id < report.tree.size(); ++id) {
+  for (const auto& [id, trend] : report.trends) {
+    const Node& node = report.tree[id];
     // Inside a step, a rare long call may be in every step, as on a multigrid's finest level.
-    const bool is_inner = is_in_loop[report.tree[id].parent];
-    is_in_loop[id] = is_inner || report.paths[id].calls >= kCallsOfALoop;
-    const auto trend = report.trends.find(id);
-    if (is_inner || trend == report.trends.end() || report.tree[id].kind == Kind::call) continue;
-    const std::optional<Outliers> steps = outliers_in(trend->second);
+    if (id == kRoot || node.kind == Kind::call || is_in_a_loop(report, node.parent)) continue;
+    const std::optional<Outliers> steps = outliers_in(trend);
     if (!steps || report.share_of_run(steps->excess()) < 0.01) continue;
     if (come_in_every_step(report, savings, id, *steps)) continue;
     // Other programs also make some steps slow, but not at even distances.
@@ -110,17 +106,14 @@ Finding slow_steps(const ProgramReport& report, Savings& savings) {
       continue;
 
     const NodeId inner = innermost_slow(report, savings, id, *steps);
-    std::string evidence = formatted(
-        "{} of the {} calls of {}{} take {} each, and the others {}",
-        count_text(std::round(steps->count)), count_text(report.paths[id].calls),
-        mention(report, id),
-        steps->period > 0
-            ? formatted(", one in every {},", count_text(static_cast<double>(steps->period)))
-            : "",
-        time_text(steps->each), time_text(steps->usual));
-    if (inner != id) append(evidence, "; most of the difference is in {}", mention(report, inner));
-    if (const double seconds = take_excess(report, savings, inner, steps->excess()); seconds > 0)
-      finding.places.push_back({inner, seconds, 0, evidence});
+    const double seconds = take_excess(report, savings, inner, steps->excess());
+    if (seconds <= 0) continue;
+    const std::string period = count_text(static_cast<double>(steps->period));
+    finding.add({inner, seconds}, "{} of the {} calls of {}{} take {} each, and the others {}{}",
+                count_text(std::round(steps->count)), count_text(report.paths[id].calls),
+                mention(report, id), steps->period > 0 ? ", one in every " + period + ',' : "",
+                time_text(steps->each), time_text(steps->usual),
+                inner != id ? "; most of the difference is in " + mention(report, inner) : "");
   }
   return finding;
 }

@@ -10,13 +10,7 @@
 namespace kp {
 namespace {
 
-std::map<std::string_view, std::vector<const RankProfile*>> ranks_by_host(const Profile& profile) {
-  std::map<std::string_view, std::vector<const RankProfile*>> hosts;
-  for (const RankProfile& rank : profile.ranks) {
-    if (rank.threads > 0 && !rank.cpus.empty()) hosts[rank.host].push_back(&rank);
-  }
-  return hosts;
-}
+bool knows_its_cpus(const RankProfile& rank) { return rank.threads > 0 && !rank.cpus.empty(); }
 
 struct Occupation {
   std::size_t threads = 0;
@@ -29,10 +23,12 @@ struct Occupation {
 
 /// The threads that are confined to some rank's processors, where that is tightest.
 Occupation tightest_occupation(const Profile& profile) {
+  std::map<std::string_view, std::map<std::vector<int>, std::size_t>> hosts;
+  for (const RankProfile& rank : profile.ranks) {
+    if (knows_its_cpus(rank)) hosts[rank.host][rank.cpus] += rank.threads;
+  }
   Occupation tightest;
-  for (const auto& [host, ranks] : ranks_by_host(profile)) {
-    std::map<std::vector<int>, std::size_t> threads_on;
-    for (const RankProfile* rank : ranks) threads_on[rank->cpus] += rank->threads;
+  for (const auto& [host, threads_on] : hosts) {
     for (const auto& [cpus, own_threads] : threads_on) {
       Occupation here{0, cpus.size()};
       for (const auto& [others, threads] : threads_on) {
@@ -47,36 +43,18 @@ Occupation tightest_occupation(const Profile& profile) {
 
 /// All hosts' threads and cores. Ranks that the profile lacks may be using the others.
 Occupation whole_occupation(const ProgramReport& report) {
-  Occupation whole;
-  const auto hosts = ranks_by_host(report.profile);
+  std::set<std::pair<std::string_view, int>> cores;
+  std::size_t threads = 0;
   int known_ranks = 0;
-  for (const auto& [host, ranks] : hosts) {
-    std::set<int> cores;
-    for (const RankProfile* rank : ranks) {
-      cores.insert(rank->cores.begin(), rank->cores.end());
-      whole.threads += rank->threads;
-      ++known_ranks;
-    }
-    whole.processors += cores.size();
+  for (const RankProfile& rank : report.profile.ranks) {
+    if (!knows_its_cpus(rank)) continue;
+    for (const int core : rank.cores) cores.emplace(rank.host, core);
+    threads += rank.threads;
+    ++known_ranks;
   }
-  return known_ranks >= report.program.rank_count ? whole : Occupation{};
+  return known_ranks >= report.program.rank_count ? Occupation{threads, cores.size()}
+                                                  : Occupation{};
 }
-
-/// The seconds that a kernel's threads worked, as means per rank.
-struct ThreadWork {
-  ThreadWork(const ProgramReport& report, const std::vector<double>& by_thread)
-      : threads(static_cast<double>(by_thread.size())),
-        busiest(std::max_element(by_thread.begin(), by_thread.end()) - by_thread.begin()),
-        most(report.per_rank(by_thread[busiest])),
-        mean(report.per_rank(std::accumulate(by_thread.begin(), by_thread.end(), 0.0)) / threads),
-        chance(4 * std::sqrt(mean * report.per_rank(report.profile.code.sample_period))) {}
-
-  double threads;
-  std::size_t busiest;
-  double most;
-  double mean;
-  double chance;  ///< Sampling alone makes no difference as large as this.
-};
 
 /// For each node, the seconds that all its threads together waited for work.
 std::vector<double> idle_times(const ProgramReport& report) {
@@ -85,16 +63,6 @@ std::vector<double> idle_times(const ProgramReport& report) {
     if (spot.activity == Activity::spinning) idle[spot.node] += report.per_rank(time);
   }
   return idle;
-}
-
-/// A cause that lies in no one kernel: `stake` says what each would save.
-template <class Stake>
-void claim_from_all_kernels(Finding& finding, const ProgramReport& report, Savings& savings,
-                            const std::string& evidence, Stake stake) {
-  double seconds = 0;
-  for (const auto& [id, by_thread] : report.profile.code.work_by_thread)
-    seconds += savings.take(id, stake(id, by_thread));
-  finding.places.push_back({kRoot, seconds, 0, evidence});
 }
 
 }  // namespace
@@ -106,13 +74,13 @@ Finding crowded_cores(const ProgramReport& report, Savings& savings) {
   finding.is_estimate = true;
   const Occupation tightest = tightest_occupation(report.profile);
   if (tightest.load() <= 1) return finding;
-  claim_from_all_kernels(
-      finding, report, savings,
-      formatted("{} threads of host kernels may run on only {}, so they take turns",
-                tightest.threads, counted(tightest.processors, "processor")),
-      [&](NodeId id, const std::vector<double>& by_thread) {
-        return report.paths[id].self.value - ThreadWork(report, by_thread).most;
-      });
+  double seconds = 0;
+  for (const auto& [id, by_thread] : report.profile.code.work_by_thread) {
+    const double busiest = report.per_rank(*std::max_element(by_thread.begin(), by_thread.end()));
+    seconds += savings.take(id, report.paths[id].self.value - busiest);
+  }
+  finding.add({kRoot, seconds}, "{} threads of host kernels may run on only {}, so they take turns",
+              tightest.threads, counted(tightest.processors, "processor"));
   return finding;
 }
 
@@ -128,25 +96,28 @@ Finding uneven_threads(const ProgramReport& report, Savings& savings) {
   for (const auto& [id, by_thread] : report.profile.code.work_by_thread) {
     // Ranks with fewer threads would make the later ones seem idle.
     if (report.host_threads != static_cast<int>(by_thread.size())) continue;
-    const ThreadWork work(report, by_thread);
+    const auto threads = static_cast<double>(by_thread.size());
+    const auto busiest = std::max_element(by_thread.begin(), by_thread.end());
+    const double most = report.per_rank(*busiest);
+    const double mean =
+        report.per_rank(std::accumulate(by_thread.begin(), by_thread.end(), 0.0)) / threads;
+    // Sampling alone makes no difference as large as this.
+    const double chance = 4 * std::sqrt(mean * report.per_rank(report.profile.code.sample_period));
+    const double least_loss = std::max(chance, mean / 4);
     const PathFigures& kernel = report.paths[id];
-    const auto matters = [&](double loss) { return loss > std::max(work.chance, work.mean / 4); };
-    const double idle_each = idle[id] / work.threads;
+    const double idle_each = idle[id] / threads;
     // Else some thread was without a core, and the others' waiting is no fault of the kernel's.
-    const bool all_had_cores = work.mean + idle_each > 0.92 * kernel.time.value;
-    std::string evidence;
-    double loss = work.most - work.mean;
-    if (matters(loss)) {
-      evidence =
-          formatted("In {}, thread {} of {} does {} of the work", mention(report, id), work.busiest,
-                    by_thread.size(), percent_text(ratio(work.most, work.mean * work.threads)));
-    } else if (all_had_cores && matters(idle_each) && kernel.each.value >= kShortestLaunch) {
-      loss = idle_each;
-      evidence = formatted("In {}, the {} threads wait for each other for {} of the time",
-                           mention(report, id), by_thread.size(),
-                           percent_text(std::min(ratio(idle_each, kernel.time.value), 1.0)));
+    const bool all_had_cores = mean + idle_each > 0.92 * kernel.time.value;
+    if (most - mean > least_loss) {
+      finding.add({id, savings.take(id, most - mean)}, "In {}, thread {} of {} does {} of the work",
+                  mention(report, id), busiest - by_thread.begin(), by_thread.size(),
+                  percent_text(ratio(most, mean * threads)));
+    } else if (all_had_cores && idle_each > least_loss && kernel.each.value >= kShortestLaunch) {
+      finding.add({id, savings.take(id, idle_each)},
+                  "In {}, the {} threads wait for each other for {} of the time",
+                  mention(report, id), by_thread.size(),
+                  percent_text(std::min(ratio(idle_each, kernel.time.value), 1.0)));
     }
-    if (!evidence.empty()) finding.places.push_back({id, savings.take(id, loss), 0, evidence});
   }
   return finding;
 }
@@ -158,13 +129,11 @@ Finding unused_cores(const ProgramReport& report, Savings& savings) {
   finding.is_upper_bound = true;
   const Occupation whole = whole_occupation(report);
   if (whole.threads >= whole.processors) return finding;
-  claim_from_all_kernels(
-      finding, report, savings,
-      formatted("The run was given {}, but its host kernels have {}",
-                counted(whole.processors, "core"), counted(whole.threads, "thread")),
-      [&](NodeId id, const std::vector<double>& /*by_thread*/) {
-        return savings.left_at(id) * (1 - whole.load());
-      });
+  double seconds = 0;
+  for (const auto& [id, by_thread] : report.profile.code.work_by_thread)
+    seconds += savings.take(id, savings.left_at(id) * (1 - whole.load()));
+  finding.add({kRoot, seconds}, "The run was given {}, but its host kernels have {}",
+              counted(whole.processors, "core"), counted(whole.threads, "thread"));
   return finding;
 }
 

@@ -7,18 +7,16 @@
 namespace kp {
 namespace {
 
-std::vector<std::string> paths_meant_by(const std::string& argument) {
-  std::vector<std::string> paths;
+void add_paths_meant_by(const std::string& argument, std::vector<std::string>& paths) {
   for (const std::string& path :
        std::filesystem::exists(argument) ? std::vector{argument} : split(argument, ",")) {
     const std::size_t known = paths.size();
     for (const std::string& inner :
-         is_folder(path) ? files_in(path, "") : std::vector<std::string>()) {
-      if (is_folder(inner) && !files_in(inner, ".kp.json").empty()) paths.push_back(inner);
+         is_folder(path) ? files_in(path, {""}) : std::vector<std::string>()) {
+      if (is_folder(inner) && !files_in(inner, {".kp.json"}).empty()) paths.push_back(inner);
     }
     if (paths.size() == known || !results_in(path).empty()) paths.push_back(path);
   }
-  return paths;
 }
 
 }  // namespace
@@ -27,9 +25,7 @@ std::vector<std::vector<Program>> read_all_runs(const std::vector<std::string>& 
                                                 Problems& problems) {
   const std::size_t known_problems = problems.size();
   std::vector<std::string> paths;
-  for (const std::string& argument : arguments) {
-    for (std::string& path : paths_meant_by(argument)) paths.push_back(std::move(path));
-  }
+  for (const std::string& argument : arguments) add_paths_meant_by(argument, paths);
   std::vector<std::vector<Program>> runs;
   for (const RunFiles& run : sort_into_runs(find_results(paths, problems))) {
     std::vector<Program> programs;

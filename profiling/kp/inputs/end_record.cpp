@@ -188,13 +188,4 @@ EndRecordContent read_end_record(std::string_view text) {
   return content;
 }
 
-void add_late_end(Profile& profile, const Profile& record) {
-  End end = record.ends[0];
-  const std::vector<StackId> stacks = profile.code.code.merge(record.code.code);
-  if (end.stack) end.stack = stacks[*end.stack];
-  // What followed an earlier end, such as an exit, is the later news.
-  if (profile.ranks.size() == 1) profile.ends.clear();
-  profile.ends.push_back(std::move(end));
-}
-
 }  // namespace kp

@@ -17,7 +17,4 @@ struct EndRecordContent {
 /// Throws std::runtime_error with the cause.
 EndRecordContent read_end_record(std::string_view text);
 
-/// Adds the end of a record with no totals to the profile of its process.
-void add_late_end(Profile& profile, const Profile& record);
-
 }  // namespace kp

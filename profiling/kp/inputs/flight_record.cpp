@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <istream>
 #include <memory>
 #include <optional>
+#include <sstream>
 
 #include "inputs/problems.hpp"
 #include "runtime/base/clock.hpp"
@@ -30,38 +30,12 @@ std::optional<FlightRecord::Event> event_in(const flight::Record& record, std::s
            is_kernel(kind) ? readable_name(label) : label, record.bytes}};
 }
 
+/// Returns the bytes that the file has of it.
 template <class Part>
-Part copy_of(std::string_view bytes) {
-  Part part{};
-  std::copy_n(bytes.data(), std::min(bytes.size(), sizeof(Part)), reinterpret_cast<char*>(&part));
-  return part;
-}
-
-/// `start` and `end` are the file's bytes from its beginning, and from its appendix on.
-FlightRecord heading_from(std::string_view start, std::string_view end) {
-  if (start.empty()) fail("it is empty");
-  if (!starts_with(flight::kMagic, start.substr(0, flight::kMagic.size()))) {
-    fail("it is not a flight recorder's file");
-  }
-  const auto header = copy_of<flight::Header>(start);
-  if (header.version > flight::kVersion) {
-    fail("it has format version {}, and this release reads up to {}; use a newer one",
-         header.version, flight::kVersion);
-  }
-  FlightRecord record;
-  record.host = text_in(header.host);
-  record.pid = header.pid;
-  record.rank = header.rank;
-  record.started = seconds(header.started);
-  record.state = std::min(header.state, flight::State::signalled);
-  if (end.size() < sizeof(flight::Appendix)) return record;
-  const auto appendix = copy_of<flight::Appendix>(end);
-  record.identity = {text_in(appendix.run), text_in(appendix.launch), text_in(appendix.program)};
-  record.rank_count = appendix.rank_count;
-  record.host_threads = appendix.threads;
-  record.devices = trimmed(text_in(appendix.devices));
-  record.signal = appendix.signal;
-  return record;
+std::string_view read_part(std::istream& in, std::size_t offset, Part& part) {
+  auto* bytes = reinterpret_cast<char*>(&part);
+  in.seekg(static_cast<std::streamoff>(offset)).read(bytes, sizeof(part));
+  return {bytes, static_cast<std::size_t>(in.gcount())};
 }
 
 void read_thread(const flight::ThreadArea& area, std::size_t index, FlightRecord& record) {
@@ -81,20 +55,33 @@ void read_thread(const flight::ThreadArea& area, std::size_t index, FlightRecord
 }  // namespace
 
 FlightRecord read_flight_heading(std::istream& in) {
-  const auto bytes_at = [&](std::size_t offset, std::size_t size) {
-    std::string bytes(size, '\0');
-    in.seekg(static_cast<std::streamoff>(offset))
-        .read(bytes.data(), static_cast<std::streamsize>(size));
-    bytes.resize(static_cast<std::size_t>(in.gcount()));
-    return bytes;
-  };
-  const std::string start = bytes_at(0, sizeof(flight::Header));
-  return heading_from(start, bytes_at(sizeof(flight::File), sizeof(flight::Appendix)));
+  flight::Header header{};
+  const std::string_view magic = read_part(in, 0, header).substr(0, flight::kMagic.size());
+  if (magic.empty()) fail("it is empty");
+  if (!starts_with(flight::kMagic, magic)) fail("it is not a flight recorder's file");
+  if (header.version > flight::kVersion) {
+    fail("it has format version {}, and this release reads up to {}; use a newer one",
+         header.version, flight::kVersion);
+  }
+  FlightRecord record;
+  record.host = text_in(header.host);
+  record.pid = header.pid;
+  record.rank = header.rank;
+  record.started = seconds(header.started);
+  record.state = std::min(header.state, flight::State::signalled);
+  flight::Appendix appendix{};
+  if (read_part(in, sizeof(flight::File), appendix).size() < sizeof(appendix)) return record;
+  record.identity = {text_in(appendix.run), text_in(appendix.launch), text_in(appendix.program)};
+  record.rank_count = appendix.rank_count;
+  record.host_threads = appendix.threads;
+  record.devices = trimmed(text_in(appendix.devices));
+  record.signal = appendix.signal;
+  return record;
 }
 
 FlightRecord read_flight_record(std::string_view bytes) {
-  FlightRecord record =
-      heading_from(bytes, bytes.substr(std::min(bytes.size(), sizeof(flight::File))));
+  std::istringstream in{std::string(bytes)};
+  FlightRecord record = read_flight_heading(in);
   if (bytes.size() < sizeof(flight::File)) {
     fail("it is cut short: {} of {} bytes", bytes.size(), sizeof(flight::File));
   }

@@ -2,26 +2,21 @@
 
 #include <algorithm>
 #include <iterator>
-#include <limits>
 #include <map>
 #include <string>
 
 namespace kp {
 namespace {
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
-
 void sort_by_start(Pieces& pieces) {
   std::stable_sort(pieces.begin(), pieces.end(),
-                   [](const Piece& a, const Piece& b) { return a.started() < b.started(); });
+                   [](const Piece& a, const Piece& b) { return a.started < b.started; });
 }
 
 /// No rank of its launch starts after this, unless another one still runs.
 double surely_over(const Piece& piece) {
   constexpr double kLongestBetweenSigns = 3600;  // If it was killed, its end is not known.
-  const bool has_ended = std::any_of(piece.files.begin(), piece.files.end(),
-                                     [](const ResultFile& file) { return file.is_last_profile(); });
-  return piece.last_seen() + (has_ended ? kSecondsOfSkew : kLongestBetweenSigns);
+  return piece.last_seen + (piece.has_ended ? kSecondsOfSkew : kLongestBetweenSigns);
 }
 
 /// Whether the parts add up to just one whole job, and no host's own clock holds them apart.
@@ -48,7 +43,7 @@ std::vector<Pieces> cut_at_silences(std::vector<Pieces> groups) {
     std::vector<Pieces> parts;
     double over = -kNever;
     for (Piece& piece : group) {
-      if (piece.started() > over) parts.emplace_back();
+      if (piece.started > over) parts.emplace_back();
       over = std::max(over, surely_over(piece));
       parts.back().push_back(std::move(piece));
     }
@@ -58,9 +53,8 @@ std::vector<Pieces> cut_at_silences(std::vector<Pieces> groups) {
       std::move(part.begin(), part.end(), std::back_inserter(all.back()));
     }
   }
-  std::stable_sort(all.begin(), all.end(), [](const Pieces& a, const Pieces& b) {
-    return a[0].started() < b[0].started();
-  });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Pieces& a, const Pieces& b) { return a[0].started < b[0].started; });
   return all;
 }
 
@@ -72,8 +66,8 @@ struct Span {
 /// Ranks need not keep in step, so a piece leaves its turn only if it is plainly of the next.
 bool is_of_next(const Piece& piece, const Span& turn, const Span& next) {
   constexpr double kPlainlyNearer = 4;
-  const double since = piece.started() - std::min(turn.end, next.start);
-  return since > 0 && since > kPlainlyNearer * (next.start - piece.last_seen());
+  const double since = piece.started - std::min(turn.end, next.start);
+  return since > 0 && since > kPlainlyNearer * (next.start - piece.last_seen);
 }
 
 }  // namespace
@@ -87,33 +81,27 @@ std::vector<int> ranks_missing_from(const std::set<int>& heard, int rank_count) 
   return missing;
 }
 
-double Piece::started() const {
-  double earliest = kNever;
-  for (const ResultFile& file : files) earliest = std::min(earliest, file.started);
-  return earliest;
-}
-
-double Piece::last_seen() const {
-  double latest = -kNever;
-  for (const ResultFile& file : files) latest = std::max(latest, file.started + file.duration);
-  return latest;
+void Piece::add(ResultFile file) {
+  started = std::min(started, file.started);
+  last_seen = std::max(last_seen, file.started + file.duration);
+  has_ended = has_ended || file.is_last_profile();
+  files.push_back(std::move(file));
 }
 
 std::vector<Pieces> part_by_size(Pieces pieces) {
   // A rank that was not told the size, and did not learn it from MPI, goes by its nearest fellow.
   std::map<int, std::set<double>> starts;
   for (const Piece& piece : pieces) {
-    if (piece.rank_count > 1) starts[piece.rank_count].insert(piece.started());
+    if (piece.rank_count > 1) starts[piece.rank_count].insert(piece.started);
   }
   const auto size_for = [&](const Piece& piece) {
     std::pair<double, int> nearest{kNever, 0};
     for (auto size = starts.upper_bound(piece.ranks.back()); size != starts.end(); ++size) {
       const std::set<double>& times = size->second;
-      const auto later = times.lower_bound(piece.started());
-      if (later != times.end())
-        nearest = std::min(nearest, {*later - piece.started(), size->first});
+      const auto later = times.lower_bound(piece.started);
+      if (later != times.end()) nearest = std::min(nearest, {*later - piece.started, size->first});
       if (later != times.begin())
-        nearest = std::min(nearest, {piece.started() - *std::prev(later), size->first});
+        nearest = std::min(nearest, {piece.started - *std::prev(later), size->first});
     }
     return nearest.second;
   };
@@ -142,7 +130,7 @@ std::vector<Pieces> join_by_turn(Pieces pieces) {
     for (const int rank : piece.ranks) {
       if (counts[rank] < most) continue;
       Span& span = spans[turns[rank]++];
-      span = {std::min(span.start, piece.started()), std::max(span.end, piece.last_seen())};
+      span = {std::min(span.start, piece.started), std::max(span.end, piece.last_seen)};
     }
   }
   turns.clear();

@@ -1,6 +1,7 @@
 // Tells which ranks ran together. A launch's name alone does not: some launchers give it again.
 #pragma once
 
+#include <limits>
 #include <set>
 #include <vector>
 
@@ -11,18 +12,21 @@ namespace kp {
 /// How far the clocks of two nodes may differ, and ranks lag, without that meaning anything.
 inline constexpr double kSecondsOfSkew = 30;
 
+inline constexpr double kNever = std::numeric_limits<double>::infinity();
+
 /// Those of a launch with `rank_count` ranks.
 std::vector<int> ranks_missing_from(const std::set<int>& heard, int rank_count);
 
 /// Files that are known to belong together: one process's, or all those of one rank's `kp run`.
 struct Piece {
-  std::vector<ResultFile> files;
   std::vector<int> ranks;
   int rank_count = 0;  ///< Of the launch; 0 if that is not known.
+  std::vector<ResultFile> files = {};
+  double started = kNever;
+  double last_seen = -kNever;  ///< The latest time at which it is known to have run.
+  bool has_ended = false;
 
-  double started() const;
-  /// The latest time at which it is known to have run.
-  double last_seen() const;
+  void add(ResultFile file);
 };
 using Pieces = std::vector<Piece>;
 

@@ -23,6 +23,11 @@ struct Program {
   std::vector<Position> positions;  ///< By rank; of those that are running, or were stopped.
   std::vector<int> finished_ranks;
   bool has_new_symbols = false;  ///< Its files have addresses that were looked up only now.
+
+  /// Whether some left no profile, though one did.
+  bool lacks_ranks() const {
+    return profile->ranks.size() + ranks_elsewhere.size() < static_cast<std::size_t>(rank_count);
+  }
 };
 
 /// All that needs no file to be read again: a program with no profile and no flight records.

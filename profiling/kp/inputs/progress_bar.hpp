@@ -8,15 +8,13 @@
 namespace kp {
 
 /// Shown for many files, and only if stderr is a terminal.
-class ProgressBar {
+class ProgressBar : NotCopyable {
  public:
   explicit ProgressBar(std::size_t total)
       : total_(total), is_shown_(total >= 32 && isatty(STDERR_FILENO) != 0) {}
   ~ProgressBar() {
     if (is_shown_) write_to(stderr, '\r' + std::string(60, ' ') + '\r');
   }
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
 
   void step() {
     constexpr std::size_t kWidth = 30;

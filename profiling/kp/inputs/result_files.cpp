@@ -5,6 +5,7 @@
 #include <fstream>
 #include <map>
 #include <set>
+#include <type_traits>
 #include <utility>
 
 #include "formats/profile/profile_json.hpp"
@@ -37,12 +38,22 @@ EndRecordContent end_record_in(const std::string& path) {
   return read_end_record(read_file_or_throw(path, kLargestProfile));
 }
 
-void describe_profile(Profile heading, ResultFile& file) {
-  file.identity = std::move(heading.identity);
-  file.command = std::move(heading.command);
+/// What the headings of all types of file have in common.
+template <class Heading>
+void describe(const Heading& heading, ResultFile& file) {
+  file.identity = heading.identity;
   file.pid = heading.pid;
   file.started = heading.started;
   file.rank_count = heading.rank_count;
+  if constexpr (!std::is_same_v<Heading, Profile>) {
+    file.ranks = {heading.rank};
+    file.host = heading.host;
+  }
+}
+
+void describe_profile(const Profile& heading, ResultFile& file) {
+  describe(heading, file);
+  file.command = heading.command;
   for (const RankProfile& rank : heading.ranks) {
     file.ranks.push_back(rank.rank);
     file.duration = std::max(file.duration, rank.time);
@@ -51,39 +62,17 @@ void describe_profile(Profile heading, ResultFile& file) {
   file.ending = heading.ending;
 }
 
-void describe_flight_record(std::istream& in, ResultFile& file) {
-  const FlightRecord heading = read_flight_heading(in);
-  file.type = ResultFile::Type::flight_record;
-  file.identity = heading.identity;
-  if (!file.identity.program.empty()) file.command = {file.identity.program};
-  file.pid = heading.pid;
-  file.started = heading.started;
-  file.rank_count = heading.rank_count;
-  file.ranks = {heading.rank};
-  file.host = heading.host;
-}
-
-void describe_position(ResultFile& file) {
-  const Position& position =
-      file.position.emplace(position_from_json(read_file_or_throw(file.path, kLargestPosition)));
-  file.type = ResultFile::Type::position;
-  file.identity = position.identity;
-  file.command = position.command;
-  file.pid = position.pid;
-  file.started = position.started;
-  file.rank_count = position.rank_count;
-  file.ranks = {position.rank};
-  file.host = position.host;
-  file.duration = position.written - position.started;
-}
-
 }  // namespace
 
 ResultFile read_heading(const std::string& path) {
   ResultFile file;
   file.path = path;
   if (ends_with(path, kPositionSuffix)) {
-    describe_position(file);
+    file.type = ResultFile::Type::position;
+    file.position = position_from_json(read_file_or_throw(path, kLargestPosition));
+    describe(*file.position, file);
+    file.command = file.position->command;
+    file.duration = file.position->written - file.started;
     return file;
   }
   if (ends_with(path, kEndSuffix)) {
@@ -94,7 +83,9 @@ ResultFile read_heading(const std::string& path) {
   std::ifstream in(path, std::ios::binary);
   if (!in) throw std::runtime_error(error_text(errno));
   if (ends_with(path, flight::kSuffix)) {
-    describe_flight_record(in, file);
+    file.type = ResultFile::Type::flight_record;
+    describe(read_flight_heading(in), file);
+    if (!file.identity.program.empty()) file.command = {file.identity.program};
     return file;
   }
   try {
@@ -120,7 +111,13 @@ Profile read_profile(const ResultFile& file) {
   if (file.path == file.end_record || (is_news && record->has_totals))
     return std::move(record->profile);
   Profile profile = upgraded_profile(read_file_or_throw(file.path, kLargestProfile));
-  if (is_news) add_late_end(profile, record->profile);
+  if (!is_news) return profile;
+  End end = record->profile.ends[0];
+  const std::vector<StackId> stacks = profile.code.code.merge(record->profile.code.code);
+  if (end.stack) end.stack = stacks[*end.stack];
+  // What followed an earlier end, such as an exit, is the later news.
+  if (profile.ranks.size() == 1) profile.ends.clear();
+  profile.ends.push_back(std::move(end));
   return profile;
 }
 
@@ -172,25 +169,22 @@ std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Prob
   return files;
 }
 
-std::vector<std::string> files_in(const std::string& folder, std::string_view suffix) {
+std::vector<std::string> files_in(const std::string& folder,
+                                  std::initializer_list<std::string_view> suffixes) {
   std::vector<std::string> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     // Archives made on a Mac add a hidden twin of each file.
     const std::string name = entry.path().filename();
-    if (ends_with(name, suffix) && !starts_with(name, "._")) files.push_back(entry.path());
+    for (const std::string_view suffix : suffixes) {
+      if (ends_with(name, suffix) && !starts_with(name, "._")) files.push_back(entry.path());
+    }
   }
   std::sort(files.begin(), files.end());
   return files;
 }
 
 std::vector<std::string> results_in(const std::string& folder) {
-  std::vector<std::string> files = files_in(folder, "");
-  const auto is_other = [](const std::string& file) {
-    return !ends_with(file, kProfileSuffix) && !ends_with(file, flight::kSuffix) &&
-           !ends_with(file, kPositionSuffix) && !ends_with(file, kEndSuffix);
-  };
-  files.erase(std::remove_if(files.begin(), files.end(), is_other), files.end());
-  return files;
+  return files_in(folder, {kProfileSuffix, flight::kSuffix, kPositionSuffix, kEndSuffix});
 }
 
 bool is_folder(const std::string& path) {

@@ -53,7 +53,8 @@ void join_end_records(std::vector<ResultFile>& files);
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems);
 
 /// Sorted. These throw std::filesystem::filesystem_error.
-std::vector<std::string> files_in(const std::string& folder, std::string_view suffix);
+std::vector<std::string> files_in(const std::string& folder,
+                                  std::initializer_list<std::string_view> suffixes);
 std::vector<std::string> results_in(const std::string& folder);
 
 bool is_folder(const std::string& path);

@@ -29,14 +29,13 @@ Pieces processes_in(Files files) {
   std::map<std::pair<int, double>, std::size_t> processes;
   for (ResultFile& file : files) {
     const auto [process, is_new] = processes.try_emplace({file.pid, file.started}, pieces.size());
-    if (!is_new && !file.is_profile()) {
-      Files& of_process = pieces[process->second].files;
-      if (file.position || !of_process[0].supersedes_flight_record())
-        of_process.push_back(std::move(file));
-      continue;
+    if (is_new || file.is_profile()) {
+      pieces.push_back({file.ranks, file.rank_count});
+      pieces.back().add(std::move(file));
+    } else if (Piece& known = pieces[process->second];
+               file.position || !known.files[0].supersedes_flight_record()) {
+      known.add(std::move(file));
     }
-    pieces.push_back({{}, file.ranks, file.rank_count});
-    pieces.back().files.push_back(std::move(file));
   }
   return pieces;
 }
@@ -172,10 +171,11 @@ std::vector<RunFiles> sort_into_runs(std::vector<ResultFile> files) {
     } else if (rank < 0 || rank > INT32_MAX) {
       runs.push_back({name, programs_in(std::move(of_run))});
     } else {
-      ProgramFiles all{std::move(of_run), false, {}};
-      const int rank_count = all.rank_count();
-      ranks_of_launches[parts[0]].push_back(
-          {std::move(all.files), {static_cast<int>(rank)}, rank_count});
+      Piece& piece = ranks_of_launches[parts[0]].emplace_back(Piece{{static_cast<int>(rank)}});
+      for (ResultFile& file : of_run) {
+        piece.rank_count = std::max(piece.rank_count, file.rank_count);
+        piece.add(std::move(file));
+      }
     }
   }
   for (auto& [launch, pieces] : ranks_of_launches)

@@ -22,7 +22,7 @@ Catalogue read_catalogue() {
     fail("cannot find the tools in {}; keep kp beside the folder it was installed with",
          (programs / KP_LIBRARIES_FROM_PROGRAMS).lexically_normal().string());
   }
-  for (const std::string& path : files_in(all.folder, ".so")) {
+  for (const std::string& path : files_in(all.folder, {".so"})) {
     if (!starts_with(fs::path(path).filename().string(), "libkp_") || contains(path, "_preload.so"))
       continue;
     void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);

@@ -24,7 +24,8 @@ void show_faults(Document& out, const CheckSummary& summary) {
             2);
     for (const std::string& detail : group.earliest.details) out.add(Text::paragraph, detail, 5);
     if (group.others.empty()) continue;
-    out.add(Text::paragraph, "Later also on " + ranks_named(group.others), 5);
+    out.add(Text::paragraph,
+            "Later also on " + ranks_named({group.others.begin(), group.others.end()}), 5);
   }
   if (count > kMostFaults) {
     out.add(Text::aside, formatted("The .kp_check files have the other {}.", count - kMostFaults),

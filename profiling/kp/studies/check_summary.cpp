@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <set>
 
+#include "inputs/launches.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"
 
@@ -13,20 +13,15 @@ namespace {
 
 using Results = std::vector<check::Result>;
 
-bool has_several_programs(const Results& results) {
-  return std::any_of(results.begin(), results.end(), [&](const check::Result& it) {
-    return it.identity.launch != results[0].identity.launch;
-  });
-}
-
 std::vector<CheckSummary::Group> grouped_faults(const Results& results) {
   std::vector<std::pair<const check::Fault*, const check::Result*>> all;
+  bool names_programs = false;
   for (const check::Result& result : results) {
+    names_programs = names_programs || result.identity.launch != results[0].identity.launch;
     for (const check::Fault& fault : result.faults) all.emplace_back(&fault, &result);
   }
   std::stable_sort(all.begin(), all.end(),
                    [](const auto& a, const auto& b) { return a.first->time < b.first->time; });
-  const bool names_programs = has_several_programs(results);
   std::vector<CheckSummary::Group> groups;
   std::map<std::array<std::string, 4>, std::size_t> places;
   for (const auto& [fault, result] : all) {
@@ -34,24 +29,15 @@ std::vector<CheckSummary::Group> grouped_faults(const Results& results) {
         {result->identity.launch, fault->check, fault->culprit, fault->view}, groups.size());
     const int rank = result->rank_count > 1 ? result->rank : -1;
     if (!is_new && groups[place->second].rank != rank) {
-      groups[place->second].others.push_back(rank);
+      groups[place->second].others.insert(rank);
     } else {
       groups.push_back({*fault, names_programs ? result->identity.program : "", rank, {}});
     }
   }
-  for (CheckSummary::Group& group : groups) {
-    std::sort(group.others.begin(), group.others.end());
-    group.others.erase(std::unique(group.others.begin(), group.others.end()), group.others.end());
-  }
   return groups;
 }
 
-std::string on_ranks(const std::vector<int>& ranks) {
-  return formatted("rank{} {}", ranks.size() > 1 ? "s" : "", ranks_text(ranks));
-}
-
 std::vector<std::string> gaps_in(const Results& results) {
-  constexpr int kMostRanks = 1 << 24;
   std::map<std::string, std::vector<const check::Result*>> launches;
   for (const check::Result& result : results) launches[result.identity.launch].push_back(&result);
   std::vector<std::string> gaps;
@@ -63,17 +49,14 @@ std::vector<std::string> gaps_in(const Results& results) {
       if (!result->has_ended) cut.push_back(result->rank);
     }
     std::sort(cut.begin(), cut.end());
-    std::vector<int> silent;
-    for (int rank = 0; rank < std::min(members[0]->rank_count, kMostRanks); ++rank) {
-      if (heard.count(rank) == 0) silent.push_back(rank);
-    }
+    const std::vector<int> silent = ranks_missing_from(heard, members[0]->rank_count);
     const std::string program = in_quotes(members[0]->identity.program);
     if (!cut.empty()) {
       gaps.push_back(formatted("{} did not come to its end{}.", program,
-                               members[0]->rank_count > 1 ? " on " + on_ranks(cut) : ""));
+                               members[0]->rank_count > 1 ? " on " + ranks_named(cut) : ""));
     }
     if (!silent.empty())
-      gaps.push_back(formatted("{} left no result on {}.", program, on_ranks(silent)));
+      gaps.push_back(formatted("{} left no result on {}.", program, ranks_named(silent)));
   }
   return gaps;
 }

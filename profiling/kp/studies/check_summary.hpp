@@ -1,6 +1,7 @@
 // What the view checker found in all processes of a run, put together.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,9 +13,9 @@ struct CheckSummary {
   /// Ranks with the same culprit and View share one.
   struct Group {
     check::Fault earliest;
-    std::string program;      ///< Empty if the run has only one.
-    int rank;                 ///< Of the earliest; negative for a lone process.
-    std::vector<int> others;  ///< Sorted.
+    std::string program;  ///< Empty if the run has only one.
+    int rank;             ///< Of the earliest; negative for a lone process.
+    std::set<int> others;
   };
 
   std::vector<Group> faults;  ///< Earliest first.

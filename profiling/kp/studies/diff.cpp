@@ -9,18 +9,14 @@ namespace kp {
 namespace {
 
 Comparison compare_times(const Repeats& before, const Repeats& after, double tolerance) {
-  if (before.size() == 1 && after.size() == 1) {
-    for (const bool is_backwards : {false, true}) {
-      std::optional<Intervals> both = is_backwards ? intervals_between(after[0], before[0])
-                                                   : intervals_between(before[0], after[0]);
-      if (!both) continue;
-      if (is_backwards) std::swap(both->first, both->second);
-      Comparison comparison = compare({both->first}, {both->second}, tolerance);
-      comparison.notes.insert(comparison.notes.begin(), both->note);
-      return comparison;
-    }
-  }
-  return compare(before, after, tolerance);
+  if (before.size() > 1 || after.size() > 1) return compare(before, after, tolerance);
+  std::optional<Intervals> both = intervals_between(after[0], before[0]);
+  if (both) std::swap(both->first, both->second);
+  if (!both) both = intervals_between(before[0], after[0]);
+  if (!both) return compare(before, after, tolerance);
+  Comparison comparison = compare({both->first}, {both->second}, tolerance);
+  comparison.notes.insert(comparison.notes.begin(), both->note);
+  return comparison;
 }
 
 ProgramDiff diff_of(const Repeats& before, const Repeats& after, const DiffRules& rules) {

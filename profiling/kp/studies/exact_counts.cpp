@@ -65,11 +65,10 @@ Coverage worst_coverage(const Repeats& runs, Counted what) {
 std::string why_not_comparable(const Repeats& before, const Repeats& after) {
   for (const Repeats* side : {&before, &after}) {
     for (const Program& run : *side) {
-      const std::size_t ranks = run.profile->ranks.size();
       if (run.profile->is_partial()) return "a run is partial";
-      if (ranks + run.ranks_elsewhere.size() < static_cast<std::size_t>(run.rank_count))
-        return "some ranks left no profile";
-      if (ranks != before[0].profile->ranks.size()) return "the sides differ in ranks";
+      if (run.lacks_ranks()) return "some ranks left no profile";
+      if (run.profile->ranks.size() != before[0].profile->ranks.size())
+        return "the sides differ in ranks";
     }
   }
   return {};

@@ -16,7 +16,7 @@ struct Group {
 
   State state;
   std::string place;
-  std::optional<mpi::Role> role;  ///< Of the MPI call that it is in.
+  std::optional<mpi::Role> role = {};  ///< Of the MPI call that it is in.
   std::vector<int> ranks = {};
   double stalled_for = 0;            ///< The least of its ranks'.
   const Position* naming = nullptr;  ///< One of its ranks whose call names a peer.
@@ -55,12 +55,8 @@ std::vector<Group> groups_of(const Program& program) {
     const std::string place = place_of(position);
     const bool is_call = !position.frames.empty() && position.frames.back().kind == Kind::call;
     const mpi::Call* call = is_call ? mpi::call_named(position.frames.back().name) : nullptr;
-    Group& group =
-        groups
-            .try_emplace(
-                {state, place},
-                Group{state, place, call != nullptr ? std::optional(call->role) : std::nullopt})
-            .first->second;
+    Group& group = groups.try_emplace({state, place}, Group{state, place}).first->second;
+    if (group.ranks.empty() && call != nullptr) group.role = call->role;
     group.stalled_for = group.ranks.empty() ? position.stalled_for
                                             : std::min(group.stalled_for, position.stalled_for);
     group.ranks.push_back(position.rank);
@@ -97,7 +93,7 @@ std::string missing_message(const Group& waiting, const std::vector<Group>& grou
   return text;
 }
 
-std::string verdict_on(const std::vector<Group>& groups, int rank_count) {
+std::string verdict_on(const std::vector<Group>& groups, bool has_heard_all) {
   const auto first = [&](auto matches) {
     const auto found = std::find_if(groups.begin(), groups.end(), matches);
     return found != groups.end() ? &*found : nullptr;
@@ -118,10 +114,7 @@ std::string verdict_on(const std::vector<Group>& groups, int rank_count) {
   if (running != nullptr)
     return formatted("No deadlock so far: {} {} still moving, while others wait in MPI.",
                      running->who(), running->verb("is", "are"));
-  std::size_t heard = 0;
-  for (const Group& group : groups) heard += group.ranks.size();
-  if (heard < static_cast<std::size_t>(rank_count))
-    return "The ranks in MPI may be waiting for those that have left no word.";
+  if (!has_heard_all) return "The ranks in MPI may be waiting for those that have left no word.";
 
   const auto is_point_to_point = [](const Group& it) {
     return it.role && it.role != mpi::Role::collective && it.role != mpi::Role::io &&
@@ -162,19 +155,18 @@ std::string pace_of(const Program& program) {
 
 HangAnalysis::HangAnalysis(const Program& program) {
   const std::vector<Group> all = groups_of(program);
-  std::size_t heard = 0;
   for (const Group& group : all) {
-    heard += group.ranks.size();
     groups.push_back(group.who() + ": " +
                      (group.state == State::finished ? "past Kokkos::finalize"
                       : group.state == State::running
                           ? "moving, last seen in " + group.place
                           : group.place + ", for " + time_text(group.stalled_for)));
   }
-  if (const auto count = static_cast<std::size_t>(program.rank_count); heard < count)
-    groups.push_back(counted(count - heard, "rank") + ": no word");
+  const std::size_t heard = program.positions.size() + program.finished_ranks.size();
+  const auto count = static_cast<std::size_t>(program.rank_count);
+  if (heard < count) groups.push_back(counted(count - heard, "rank") + ": no word");
   pace = pace_of(program);
-  verdict = verdict_on(all, program.rank_count);
+  verdict = verdict_on(all, heard >= count);
   for (const Position& position : program.positions) {
     latest_word = std::max(latest_word, position.written);
     longest_interval = std::max(longest_interval, position.interval);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <set>
 
 #include "figures/ranking.hpp"
 #include "figures/report.hpp"
@@ -61,40 +60,38 @@ std::vector<PlaceTimes> times_by_node(const Profile& profile) {
   return times;
 }
 
-/// Numbers the places of all runs alike.
-class PlaceIndex {
- public:
-  explicit PlaceIndex(std::vector<ScalePlace>& places) : places_(places) {}
-
-  std::vector<PlaceTimes> read(const Profile& profile) {
-    const std::vector<NodeId> moved = joint_.merge(profile.tree);
+/// For each size, the times of each of `places`, which are those of any size.
+std::vector<std::vector<PlaceTimes>> times_by_place(const std::vector<RunsOfASize>& sizes,
+                                                    std::vector<ScalePlace>& places) {
+  CallTree joint;
+  std::map<NodeId, std::size_t> numbers;
+  std::vector<std::vector<PlaceTimes>> times;
+  for (const RunsOfASize& size : sizes) {
+    const Profile& profile = size.median();
+    const std::vector<NodeId> moved = joint.merge(profile.tree);
     const std::vector<PlaceTimes> by_node = times_by_node(profile);
     const Sources sources(profile);
-    std::vector<PlaceTimes> by_place;
+    std::vector<PlaceTimes>& by_place = times.emplace_back();
     std::vector<std::size_t> regions(profile.tree.size());
     for (NodeId id = kRoot; id < profile.tree.size(); ++id) {
       const Node& node = profile.tree[id];
       regions[id] = regions[node.parent];
       if (!contains(kRegions | kKernels | bit(Kind::root), node.kind)) continue;
-      const auto [known, is_new] = numbers_.try_emplace(moved[id], places_.size());
+      const auto [known, is_new] = numbers.try_emplace(moved[id], places.size());
       if (is_new) {
         std::vector<std::string> names = profile.tree.path_to(id);
         if (is_kernel(node.kind)) names.back() = functor_name(names.back());
-        places_.push_back({id == kRoot ? "(top level)" : joined(names, " / "), node.kind,
-                           sources.of(id), regions[id]});
+        places.push_back({id == kRoot ? "(top level)" : joined(names, " / "), node.kind,
+                          sources.of(id), regions[id]});
       }
       if (node.kind == Kind::region) regions[id] = known->second;
-      by_place.resize(places_.size());
+      by_place.resize(places.size());
       by_place[known->second] = by_node[id];
     }
-    return by_place;
   }
-
- private:
-  std::vector<ScalePlace>& places_;
-  CallTree joint_;
-  std::map<NodeId, std::size_t> numbers_;
-};
+  for (std::vector<PlaceTimes>& it : times) it.resize(places.size());
+  return times;
+}
 
 /// What perfect scaling asks of one size.
 struct Ideal {
@@ -179,11 +176,7 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
   const std::vector<RunsOfASize> sizes = sort_by_size(runs, is_weak, notes);
   const Profile& base = sizes.front().median();
   program = sizes.front().runs.front()->name;
-  PlaceIndex index(places);
-  std::vector<std::vector<PlaceTimes>> times;
-  times.reserve(sizes.size());
-  for (const RunsOfASize& it : sizes) times.push_back(index.read(it.median()));
-  for (std::vector<PlaceTimes>& it : times) it.resize(places.size());
+  const std::vector<std::vector<PlaceTimes>> times = times_by_place(sizes, places);
 
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const Profile& run = sizes[i].median();
@@ -193,15 +186,12 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
     };
     const Gain quickest = gain_of(*sizes[i].runs.front()->profile);
     const Gain slowest = gain_of(*sizes[i].runs.back()->profile);
-    ScalePoint& point =
-        points.emplace_back(ScalePoint{sizes[i].size,
-                                       sizes[i].runs.size(),
-                                       gain_of(run),
-                                       {quickest.time.value, slowest.time.value},
-                                       {slowest.efficiency.value, quickest.efficiency.value},
-                                       {},
-                                       0,
-                                       {}});
+    ScalePoint& point = points.emplace_back();
+    point.size = sizes[i].size;
+    point.runs = sizes[i].runs.size();
+    point.whole = gain_of(run);
+    point.time_range = {quickest.time.value, slowest.time.value};
+    point.efficiency_range = {slowest.efficiency.value, quickest.efficiency.value};
     divide_loss(point, base, run, ideal);
     point.whole.measured = times[i][0].measured.all();
     measures.insert(run.measures.begin(), run.measures.end());
@@ -212,10 +202,10 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
       const PlaceTimes& now = times[i][place];
       const double own =
           hides_waits ? std::min(now.own, std::max(old.own, now.own_on_each)) : now.own;
-      point.places.emplace_back(ideal.gain(old.time, now.time)).loss =
-          own - ideal.time_for(old.own);
-      if (place > 0) point.places.back().measured = now.measured.all();
-      point.places.back().loss_in_mpi = now.in_mpi - ideal.time_for(old.in_mpi);
+      Gain& gain = point.places.emplace_back(ideal.gain(old.time, now.time));
+      gain.loss = own - ideal.time_for(old.own);
+      gain.loss_in_mpi = now.in_mpi - ideal.time_for(old.in_mpi);
+      if (place > 0) gain.measured = now.measured.all();
     }
   }
 

@@ -24,14 +24,6 @@ std::string arguments_of(const Program& run) {
   return run.command.empty() ? "" : joined({run.command.begin() + 1, run.command.end()}, " ");
 }
 
-void refuse_unless_one_program(const std::vector<Program>& runs) {
-  std::set<std::string> names;
-  for (const Program& run : runs) names.insert(run.name);
-  if (names.size() > 1) {
-    fail("these runs are of different programs ({}); --program NAME picks one", listed(names));
-  }
-}
-
 void refuse_unless_comparable(const std::vector<RunsOfASize>& sizes, bool has_left_some_out) {
   if (sizes.empty()) fail("none of these runs is complete");
   if (sizes.front().size.workers() == sizes.back().size.workers()) {
@@ -113,16 +105,17 @@ double wall_time_of(const Profile& profile) { return profile.tree[kRoot].rank_ti
 
 std::vector<RunsOfASize> sort_by_size(const std::vector<Program>& runs, bool is_weak,
                                       std::vector<std::string>& notes) {
-  refuse_unless_one_program(runs);
+  std::set<std::string> names;
+  for (const Program& run : runs) names.insert(run.name);
+  if (names.size() > 1)
+    fail("these runs are of different programs ({}); --program NAME picks one", listed(names));
   std::map<std::pair<double, int>, RunsOfASize> by_size;
   for (const Program& run : runs) {
     const Profile& profile = *run.profile;
-    const bool lacks_ranks = profile.ranks.size() + run.ranks_elsewhere.size() <
-                             static_cast<std::size_t>(run.rank_count);
-    if (profile.is_partial() || lacks_ranks) {
+    if (profile.is_partial() || run.lacks_ranks()) {
       notes.push_back(
           formatted("A run in {} is left out, since {}.", in_quotes(run.folder),
-                    lacks_ranks ? "some of its ranks left no profile" : "it is partial"));
+                    run.lacks_ranks() ? "some of its ranks left no profile" : "it is partial"));
       continue;
     }
     const RunSize size = run_size_of(profile);
