@@ -8,6 +8,10 @@
 
 #include "launch/run_options.hpp"
 
+namespace CLI {
+class App;
+}
+
 namespace kp {
 
 inline constexpr int kRegression = 1;
@@ -73,5 +77,14 @@ struct CheckOptions {
 
 /// Returns 0 if nothing was found, 1 for a fault, and 2 if the check could not be finished.
 int check_command(const CheckOptions& options);
+
+int list_command();
+int completion_command(const CLI::App& app);
+int manual_command(const CLI::App& app);
+
+/// For `--html`: a shell's wildcard, with the page's name forgotten, would put a profile there.
+void refuse_to_overwrite(const std::string& page);
+/// `contents` holds the data of each program.
+void write_page(const std::string& page, const std::vector<std::string>& contents);
 
 }  // namespace kp

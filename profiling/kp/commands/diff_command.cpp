@@ -2,10 +2,8 @@
 #include <set>
 
 #include "commands/commands.hpp"
-#include "commands/page_file.hpp"
-#include "inputs/all_runs.hpp"
 #include "inputs/problems.hpp"
-#include "launch/percentage.hpp"
+#include "inputs/program.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
 #include "sections/studies.hpp"
@@ -43,19 +41,19 @@ std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
   const bool has_whole_run = std::any_of(runs.begin(), runs.end(), [&](const auto& run) {
     return std::all_of(run.begin(), run.end(), is_over);
   });
-  for (std::vector<Program>& run : runs) {
-    const auto is_left_out = [&](const Program& it) {
-      if (!has_died(*it.profile) && (is_over(it) || !has_whole_run)) return false;
+  std::vector<std::vector<Program>> kept(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (Program& it : runs[i]) {
+      if (!has_died(*it.profile) && (is_over(it) || !has_whole_run)) {
+        kept[i].push_back(std::move(it));
+        continue;
+      }
       const std::string text = formatted("a run of {} in {} is left out, since it did not finish",
                                          in_quotes(it.name), in_quotes(it.folder));
-      &run == &runs.back() ? problems.push_back(text) : complain(text);
-      return true;
-    };
-    run.erase(std::remove_if(run.begin(), run.end(), is_left_out), run.end());
+      i + 1 == runs.size() ? problems.push_back(text) : complain(text);
+    }
   }
-  runs.erase(std::remove_if(runs.begin(), runs.end(), [](const auto& it) { return it.empty(); }),
-             runs.end());
-  return sort_into_repeats(std::move(runs));
+  return sort_into_repeats(std::move(kept));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 #include <CLI/CLI.hpp>
 
 #include "commands/commands.hpp"
-#include "commands/self_description.hpp"
 #include "launch/child_process.hpp"
 #include "render/console.hpp"
 #include "runtime/base/file.hpp"

@@ -1,8 +1,8 @@
-#include "commands/page_file.hpp"
-
+// The file that `--html` names.
 #include <filesystem>
 #include <fstream>
 
+#include "commands/commands.hpp"
 #include "inputs/problems.hpp"
 #include "render/console.hpp"
 #include "render/page.hpp"

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "commands/commands.hpp"
-#include "commands/page_file.hpp"
 #include "inputs/problems.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"

@@ -1,8 +1,7 @@
 
 #include "commands/commands.hpp"
-#include "commands/page_file.hpp"
-#include "inputs/all_runs.hpp"
 #include "inputs/problems.hpp"
+#include "inputs/program.hpp"
 #include "render/console.hpp"
 #include "sections/studies.hpp"
 

@@ -1,5 +1,7 @@
-#include "commands/self_description.hpp"
+// The commands that print declarations: the tools', and kp's own for a shell or for man.
+#include <CLI/CLI.hpp>
 
+#include "commands/commands.hpp"
 #include "launch/catalogue.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
@@ -39,17 +41,15 @@ _kp() {
 complete -o default -F _kp kp
 )sh";
 
-std::vector<std::string> flags_of(const CLI::Option& option) {
-  std::vector<std::string> flags;
-  for (const std::string& name : option.get_snames()) flags.push_back('-' + name);
-  for (const std::string& name : option.get_lnames()) flags.push_back("--" + name);
-  return flags;
+/// Its flags, or the name of a positional one.
+std::string names_of(const CLI::Option& option, std::string_view separator) {
+  return replace_all(option.get_name(false, true), ",", separator);
 }
 
 std::string all_flags_of(const CLI::App& command) {
   std::vector<std::string> all;
   for (const CLI::Option* option : command.get_options()) {
-    for (const std::string& flag : flags_of(*option)) all.push_back(flag);
+    if (option->nonpositional()) all.push_back(names_of(*option, " "));
   }
   return joined(all, " ");
 }
@@ -70,8 +70,7 @@ void describe_in_roff(std::string& page, const CLI::App& command) {
   std::string entries;
   for (const CLI::Option* option : command.get_options()) {
     if (option == command.get_help_ptr()) continue;
-    std::string heading =
-        option->get_positional() ? option->get_name() : joined(flags_of(*option), ", ");
+    std::string heading = names_of(*option, ", ");
     if (const std::vector<std::string> choices = choices_of(*option); !choices.empty()) {
       heading += ' ' + joined(choices, "|");
     } else if (option->nonpositional() && option->get_expected_min() > 0) {

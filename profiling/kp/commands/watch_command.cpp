@@ -53,12 +53,13 @@ int watch_command(const WatchOptions& options) {
   const bool refreshes = !options.once && isatty(STDOUT_FILENO) != 0;
   while (true) {
     Problems passing;  // A rank that ends takes its file away, maybe while it is being read.
-    const std::vector<ResultFile> files = find_results({options.folder}, passing);
-    print((refreshes ? "\x1b[H\x1b[2J" : "") + text_on(sort_into_runs(files), options.rows));
-    if (!refreshes) return 0;
+    std::vector<ResultFile> files = find_results({options.folder}, passing);
     // At most a thousand files a second.
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(std::max<std::size_t>(2000, files.size())));
+    const std::chrono::milliseconds pause(std::max<std::size_t>(2000, files.size()));
+    print((refreshes ? "\x1b[H\x1b[2J" : "") +
+          text_on(sort_into_runs(std::move(files)), options.rows));
+    if (!refreshes) return 0;
+    std::this_thread::sleep_for(pause);
   }
 }
 

@@ -1,7 +1,7 @@
-#include "inputs/all_runs.hpp"
-
+// Reads every run that some paths hold, for the commands that compare runs.
 #include <filesystem>
 
+#include "inputs/program.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <string>
 
 namespace kp {
@@ -88,7 +87,7 @@ void Piece::add(ResultFile file) {
   files.push_back(std::move(file));
 }
 
-std::vector<Pieces> part_by_size(Pieces pieces) {
+std::map<int, Pieces> part_by_size(Pieces pieces) {
   // A rank that was not told the size, and did not learn it from MPI, goes by its nearest fellow.
   std::map<int, std::set<double>> starts;
   for (const Piece& piece : pieces) {
@@ -110,10 +109,7 @@ std::vector<Pieces> part_by_size(Pieces pieces) {
     const int size = piece.rank_count > 1 ? piece.rank_count : size_for(piece);
     by_size[size].push_back(std::move(piece));
   }
-  std::vector<Pieces> parts;
-  parts.reserve(by_size.size());
-  for (auto& [size, part] : by_size) parts.push_back(std::move(part));
-  return parts;
+  return by_size;
 }
 
 std::vector<Pieces> join_by_turn(Pieces pieces) {

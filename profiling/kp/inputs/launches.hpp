@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -31,7 +32,7 @@ struct Piece {
 using Pieces = std::vector<Piece>;
 
 /// Parts the pieces of launches with one name by their job sizes.
-std::vector<Pieces> part_by_size(Pieces pieces);
+std::map<int, Pieces> part_by_size(Pieces pieces);
 
 // Each group that these return holds a rank at most once. Groups are in the order of their starts.
 

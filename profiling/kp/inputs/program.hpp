@@ -37,6 +37,11 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files);
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
                                     std::size_t whole_flight_records, Problems& problems);
 
+/// Each run's programs that have a profile. An argument is a file, a folder, a folder of folders,
+/// or several of those between commas.
+std::vector<std::vector<Program>> read_all_runs(const std::vector<std::string>& arguments,
+                                                Problems& problems);
+
 /// Adds the new symbols to the first rank's profile, so that they outlast the binaries.
 void store_symbols(const Program& program, const ProgramFiles& files, Problems& problems);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <set>
 #include <type_traits>
 #include <utility>
@@ -119,22 +118,6 @@ Profile read_profile(const ResultFile& file) {
   if (profile.ranks.size() == 1) profile.ends.clear();
   profile.ends.push_back(std::move(end));
   return profile;
-}
-
-void join_end_records(std::vector<ResultFile>& files) {
-  std::map<std::pair<int, double>, ResultFile*> records;
-  for (ResultFile& file : files) {
-    if (file.path == file.end_record) records[{file.pid, file.started}] = &file;
-  }
-  for (ResultFile& file : files) {
-    const auto record = records.find({file.pid, file.started});
-    if (record == records.end() || !file.is_profile() || !file.end_record.empty()) continue;
-    file.end_record = std::exchange(record->second->path, {});
-    records.erase(record);
-  }
-  files.erase(std::remove_if(files.begin(), files.end(),
-                             [](const ResultFile& it) { return it.path.empty(); }),
-              files.end());
 }
 
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems) {

@@ -46,9 +46,6 @@ ResultFile read_heading(const std::string& path);
 /// The profile, with what its end record adds. Throws std::runtime_error with the cause.
 Profile read_profile(const ResultFile& file);
 
-/// Makes one of the profile and the end record of each process.
-void join_end_records(std::vector<ResultFile>& files);
-
 /// `paths` are files or folders. A file that is named twice counts once.
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems);
 

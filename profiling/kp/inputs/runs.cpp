@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "inputs/launches.hpp"
 #include "runtime/base/text.hpp"
@@ -70,12 +71,29 @@ std::vector<ProgramFiles> programs_in(Files files) {
       add_programs(std::move(processes), false, programs);
       continue;
     }
-    for (Pieces& of_size : part_by_size(std::move(processes)))
+    for (auto& [size, of_size] : part_by_size(std::move(processes)))
       add_programs(std::move(of_size), true, programs);
   }
   std::stable_sort(programs.begin(), programs.end(),
                    [](const auto& a, const auto& b) { return a.started() < b.started(); });
   return programs;
+}
+
+/// Makes one of the profile and the end record of each process.
+void join_end_records(Files& files) {
+  std::map<std::pair<int, double>, ResultFile*> records;
+  for (ResultFile& file : files) {
+    if (file.path == file.end_record) records[{file.pid, file.started}] = &file;
+  }
+  for (ResultFile& file : files) {
+    const auto record = records.find({file.pid, file.started});
+    if (record == records.end() || !file.is_profile() || !file.end_record.empty()) continue;
+    file.end_record = std::exchange(record->second->path, {});
+    records.erase(record);
+  }
+  files.erase(std::remove_if(files.begin(), files.end(),
+                             [](const ResultFile& it) { return it.path.empty(); }),
+              files.end());
 }
 
 /// A launcher may give the run's name only to the ranks on its own node.
@@ -121,7 +139,7 @@ void add_runs_of_ranks(const std::string& launch, Pieces pieces, std::vector<Run
     return;
   }
   std::size_t turn = 0;
-  for (Pieces& of_size : part_by_size(std::move(pieces))) {
+  for (auto& [size, of_size] : part_by_size(std::move(pieces))) {
     for (Pieces& group : join_by_turn(std::move(of_size)))
       runs.push_back({name_of_turn(launch, ++turn), programs_in(files_of(std::move(group)))});
   }

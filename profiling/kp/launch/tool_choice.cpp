@@ -10,7 +10,6 @@
 #include "inputs/problems.hpp"
 #include "launch/catalogue.hpp"
 #include "launch/other_programs.hpp"
-#include "launch/percentage.hpp"
 #include "render/console.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
 #include "support/device/overhead.hpp"
@@ -151,20 +150,20 @@ bool is_on(const char* variable) {
 
 /// Returns whether the run has a budget. A timeline with gaps would be of little use.
 bool set_overhead(const RunOptions& options, bool has_timeline) {
-  if (!options.overhead.empty()) {
-    const std::string percent = formatted("{}%", percentage_in("--overhead", options.overhead));
-    if (!kOverhead.accepts(percent)) {
-      fail("--overhead is {}, but it takes 0.01% to 100%", in_quotes(options.overhead));
-    }
-    setenv(kOverhead.variable, percent.c_str(), 1);
-  } else if (options.exact || options.counters || has_timeline) {
+  const bool has_flag = !options.overhead.empty();
+  if (!has_flag && (options.exact || options.counters || has_timeline)) {
     unsetenv(kOverhead.variable);
-  } else if (const std::optional<std::string> value = kOverhead.from_environment(); !value) {
-    setenv(kOverhead.variable, "2%", 1);
-  } else if (!kOverhead.accepts(*value)) {
-    fail("{} is {}, but it takes 0.01% to 100%", kOverhead.variable, in_quotes(*value));
+    return false;
   }
-  return kOverhead.from_environment().has_value();
+  const std::string percent = has_flag
+                                  ? formatted("{}%", percentage_in("--overhead", options.overhead))
+                                  : kOverhead.from_environment().value_or("2%");
+  if (!kOverhead.accepts(percent)) {
+    fail("{} is {}, but it takes 0.01% to 100%", has_flag ? "--overhead" : kOverhead.variable,
+         in_quotes(has_flag ? options.overhead : percent));
+  }
+  setenv(kOverhead.variable, percent.c_str(), 1);
+  return true;
 }
 
 /// One of these would set the rate of a sampler that is only there for the budget.
@@ -176,11 +175,6 @@ bool has_sampler_setting() {
 }
 
 }  // namespace
-
-void require_accepted(const char* name, const Setting& setting, const std::string& value) {
-  if (!setting.accepts(value))
-    fail("{} is {}, but it takes {}", name, in_quotes(value), setting.accepted());
-}
 
 void choose_tools(const RunOptions& options, KokkosRelease release) {
   std::set<std::string_view> asked_for;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "launch/kokkos_release.hpp"
-#include "runtime/io/setting.hpp"
 
 namespace kp {
 
@@ -12,9 +11,6 @@ void choose_tools(const RunOptions& options, KokkosRelease release);
 
 /// The same for `kp check`.
 void choose_checks(const RunOptions& options, KokkosRelease release);
-
-/// Throws std::runtime_error, which calls the setting `name`, unless it takes `value`.
-void require_accepted(const char* name, const Setting& setting, const std::string& value);
 
 /// Call before `choose_tools`: of variables that are misspelt, or about to be replaced.
 void warn_of_variables();

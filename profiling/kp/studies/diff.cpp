@@ -1,26 +1,35 @@
 #include "studies/diff.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/base/text.hpp"
-#include "studies/intervals.hpp"
 
 namespace kp {
 namespace {
 
-Comparison compare_times(const Repeats& before, const Repeats& after, double tolerance) {
-  if (before.size() > 1 || after.size() > 1) return compare(before, after, tolerance);
-  std::optional<Intervals> both = intervals_between(after[0], before[0]);
-  if (both) std::swap(both->first, both->second);
-  if (!both) both = intervals_between(before[0], after[0]);
-  if (!both) return compare(before, after, tolerance);
-  Comparison comparison = compare({both->first}, {both->second}, tolerance);
-  comparison.notes.insert(comparison.notes.begin(), both->note);
-  return comparison;
+using Key = std::vector<std::string>;
+
+Key by_executable(const Program& program) { return {program.name}; }
+
+/// Builds of one program stand in different folders.
+Key by_command(const Program& program) {
+  Key key = program.command;
+  if (!key.empty()) key[0] = program.name;
+  return key;
+}
+
+Key by_command_and_ranks(const Program& program) {
+  Key key = by_command(program);
+  key.push_back(std::to_string(program.rank_count));
+  return key;
 }
 
 ProgramDiff diff_of(const Repeats& before, const Repeats& after, const DiffRules& rules) {
-  ProgramDiff diff{compare_times(before, after, rules.tolerance), {}};
+  std::optional<Comparison> of_one_run;
+  if (before.size() == 1 && after.size() == 1)
+    of_one_run = compare_intervals(before[0], after[0], rules.tolerance);
+  ProgramDiff diff{of_one_run ? *of_one_run : compare(before, after, rules.tolerance), {}};
   if (!rules.judges_times) {
     diff.comparison.changes.clear();
     diff.comparison.verdict = Ruling::none;
@@ -36,6 +45,21 @@ ProgramDiff diff_of(const Repeats& before, const Repeats& after, const DiffRules
 
 }  // namespace
 
+std::vector<Repeats> sort_into_repeats(std::vector<std::vector<Program>> runs) {
+  std::vector<Repeats> all;
+  std::map<std::pair<Key, std::size_t>, std::size_t> places;
+  for (std::vector<Program>& run : runs) {
+    std::map<Key, std::size_t> turns;
+    for (Program& program : run) {
+      const Key key = by_command_and_ranks(program);
+      const auto [place, is_new] = places.try_emplace({key, turns[key]++}, all.size());
+      if (is_new) all.emplace_back();
+      all[place->second].push_back(std::move(program));
+    }
+  }
+  return all;
+}
+
 bool ProgramDiff::is_unchecked() const {
   const auto is_unknown = [](const CountCheck& it) { return !it.why_unknown.empty(); };
   const auto is_missed = [](const CountCheck& it) { return it.is_missed; };
@@ -46,14 +70,30 @@ bool ProgramDiff::is_unchecked() const {
 Diff::Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after,
            DiffRules by_rules)
     : rules(std::move(by_rules)) {
-  for (const auto& [old, now] : pair_up(before, after)) {
-    if (old == nullptr) {
-      only_after.push_back(joined(now->front().command, " "));
-    } else if (now == nullptr) {
-      only_before.push_back(joined(old->front().command, " "));
-    } else {
-      programs.push_back(diff_of(*old, *now, rules));
+  std::vector<const Repeats*> partners(after.size());
+  if (before.size() == 1 && after.size() == 1) partners[0] = before.data();
+  const auto is_taken = [&](const Repeats& old) {
+    return std::count(partners.begin(), partners.end(), &old) > 0;
+  };
+  for (const auto key_of : {by_command_and_ranks, by_command, by_executable}) {
+    std::multimap<Key, const Repeats*> waiting;
+    for (const Repeats& old : before) {
+      if (!is_taken(old)) waiting.emplace(key_of(old.front()), &old);
     }
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      const auto [first, end] = waiting.equal_range(key_of(after[i].front()));
+      if (partners[i] == nullptr && first != end) partners[i] = waiting.extract(first).mapped();
+    }
+  }
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (partners[i] != nullptr) {
+      programs.push_back(diff_of(*partners[i], after[i], rules));
+    } else {
+      only_after.push_back(joined(after[i].front().command, " "));
+    }
+  }
+  for (const Repeats& old : before) {
+    if (!is_taken(old)) only_before.push_back(joined(old.front().command, " "));
   }
 }
 

@@ -21,7 +21,17 @@ struct ProgramDiff {
   bool is_unchecked() const;
 };
 
+/// `runs` holds each run's programs, in order. Programs repeat each other if they have the same
+/// executable's name, arguments and ranks, and came as often before in their runs.
+std::vector<Repeats> sort_into_repeats(std::vector<std::vector<Program>> runs);
+
+/// Nothing unless one is a checkpoint of the process that later wrote the other.
+std::optional<Comparison> compare_intervals(const Program& before, const Program& after,
+                                            double tolerance);
+
 struct Diff {
+  /// Pairs by command line; what is left, by executable and in order. Two lone programs always
+  /// pair.
   Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after, DiffRules by_rules);
 
   std::size_t count(Ruling verdict) const;

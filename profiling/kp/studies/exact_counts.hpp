@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "figures/sources.hpp"
-#include "studies/pairing.hpp"
+#include "inputs/program.hpp"
 
 namespace kp {
+
+/// One program, as each of several runs had it.
+using Repeats = std::vector<Program>;
 
 enum class Counted : std::uint8_t { fences, copies, allocations, kernels, messages };
 inline constexpr std::array<std::string_view, 5> kCountedNames{"fences", "copies", "allocations",

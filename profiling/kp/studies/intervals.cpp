@@ -1,5 +1,4 @@
-#include "studies/intervals.hpp"
-
+// Two profiles of one run, as the two stretches of it that they tell apart.
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +6,7 @@
 #include "render/names.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"
+#include "studies/diff.hpp"
 
 namespace kp {
 namespace {
@@ -78,7 +78,11 @@ void scale_to_second(CallTree& first, const CallTree& second, const std::vector<
 
 }  // namespace
 
-std::optional<Intervals> intervals_between(const Program& earlier, const Program& later) {
+std::optional<Comparison> compare_intervals(const Program& before, const Program& after,
+                                            double tolerance) {
+  const bool is_backwards = run_time_of(after).value < run_time_of(before).value;
+  const Program& earlier = is_backwards ? after : before;
+  const Program& later = is_backwards ? before : after;
   const Profile& old = *earlier.profile;
   const Profile& now = *later.profile;
   const double split = run_time_of(earlier).value;
@@ -87,9 +91,11 @@ std::optional<Intervals> intervals_between(const Program& earlier, const Program
       old.ranks.size() != now.ranks.size() || split <= 0 || end <= split)
     return std::nullopt;
 
-  Intervals both{earlier, later, ""};
-  Profile& first = *both.first.profile;
-  Profile& second = *both.second.profile;
+  std::vector<Program> old_side{before};
+  std::vector<Program> new_side{after};
+  // Up to the earlier profile, and from there to the later.
+  Profile& first = *(is_backwards ? new_side : old_side)[0].profile;
+  Profile& second = *(is_backwards ? old_side : new_side)[0].profile;
   std::vector<NodeId> in_second(old.tree.size(), kRoot);
   for (NodeId id = kRoot; id < old.tree.size(); ++id) {
     const Node& node = old.tree[id];
@@ -104,15 +110,15 @@ std::optional<Intervals> intervals_between(const Program& earlier, const Program
                              : (end - split) / split;
   scale_to_second(first.tree, second.tree, in_second, factor);
   for (std::size_t rank = 0; rank < old.ranks.size(); ++rank) {
-    std::optional<double>& before = first.ranks[rank].time_without_core;
-    std::optional<double>& after = second.ranks[rank].time_without_core;
-    if (!before || !after) continue;
-    *after = std::max(*after - *before, 0.0);
-    *before *= factor;
+    std::optional<double>& at_first = first.ranks[rank].time_without_core;
+    std::optional<double>& since = second.ranks[rank].time_without_core;
+    if (!at_first || !since) continue;
+    *since = std::max(*since - *at_first, 0.0);
+    *at_first *= factor;
   }
   first.ending = second.ending = Occasion::finalize;  // Each interval is whole.
 
-  both.note = formatted(
+  const std::string note = formatted(
       "These are two profiles of one run, so its first {} are compared with the next {}. The first "
       "are without their set-up, and scaled {}. Peaks are those since the start.",
       time_text(split), time_text(end - split),
@@ -120,7 +126,9 @@ std::optional<Intervals> intervals_between(const Program& earlier, const Program
                        count_text(calls_in(second.tree[in_second[*step]])),
                        shortened(functor_name(old.tree[*step].name), 48))
            : "to the same length, since no loop runs in both");
-  return both;
+  Comparison comparison = compare(old_side, new_side, tolerance);
+  comparison.notes.insert(comparison.notes.begin(), note);
+  return comparison;
 }
 
 }  // namespace kp
