@@ -1,7 +1,6 @@
 // The subcommands of `kp`. Each returns the exit status, or throws std::runtime_error for bad use.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <map>
 
 #include "commands/commands.hpp"

@@ -112,9 +112,7 @@ void tell_results(LaunchedRun& own, int journal, const RunOptions& options, Kokk
   const std::vector<std::string> mishaps = mishaps_in(stories, status);
   for (const std::string& mishap : mishaps) complain(mishap);
   if (run) {
-    std::set<int> heard;
-    for (const Story& story : stories) heard.insert(std::max(story.process.rank, 0));
-    own.explain_unheard_ranks(*run, std::move(heard), options.command);
+    explain_unheard_ranks(*run, stories, options.command);
     summarise(*run, own.folder());
   } else if (stories.empty()) {
     complain(why_nothing_was_heard(status, release, has_left_processes));

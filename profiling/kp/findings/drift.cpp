@@ -69,15 +69,14 @@ void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, 
   double seconds = take(inner.node, inner_share * added);
   if (inner.node != step) seconds += take(step, (1 - inner_share) * added);
 
-  std::string evidence = formatted(
-      "Over the run, {} of {} grow from {} to {}{}", is_busy ? "the quickest calls" : "the calls",
-      mention(report, step), time_text(drift.at_first), time_text(drift.at_last),
-      report.trends.at(step).clock == Clock::device ? " on the device" : "");
-  if (inner.node != step) {
-    append(evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
-           mention(report, inner.node), how_it_grows(inner));
-  }
-  if (seconds > 0) finding.add({inner.node, std::min(seconds, added)}, "{}", evidence);
+  if (seconds <= 0) return;
+  finding.add({inner.node, std::min(seconds, added)}, "Over the run, {} of {} grow from {} to {}{}",
+              is_busy ? "the quickest calls" : "the calls", mention(report, step),
+              time_text(drift.at_first), time_text(drift.at_last),
+              report.trends.at(step).clock == Clock::device ? " on the device" : "");
+  if (inner.node == step) return;
+  append(finding.places.back().evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
+         mention(report, inner.node), how_it_grows(inner));
 }
 
 }  // namespace

@@ -156,7 +156,9 @@ Findings findings_in(const ProgramReport& report) {
     savings = std::move(after);
     return std::nullopt;
   };
-  if (can_judge(kImbalance, nullptr, report, all) &&
+  const bool have_ranks_ended = report.has_ranks() && report.program.flight_records.empty() &&
+                                report.program.positions.empty();
+  if (can_judge(kImbalance, nullptr, report, all) && have_ranks_ended &&
       unclaimed(kImbalance, report.tree[kRoot].rank_time.max))
     remark("uneven-ranks", uneven_ranks(report));
   // Reading counters can take longer than the program does.

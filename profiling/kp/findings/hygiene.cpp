@@ -20,9 +20,8 @@ std::string cure_for(const Leak& leak, const Profile& profile) {
 }  // namespace
 
 Finding leaks(const ProgramReport& report) {
-  Finding finding{"Memory never freed", ""};
+  Finding finding{"Memory never freed", cure_for(report.memory.leaks.at(0), report.profile)};
   for (const Leak& leak : report.memory.leaks) {
-    if (finding.places.empty()) finding.cure = cure_for(leak, report.profile);
     finding.add({leak.views->node, 0, leak.bytes, leak.views},
                 "{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),
                 bytes_text(leak.bytes), printable(leak.space->name),

@@ -53,32 +53,24 @@ std::vector<Excess> everywhere(const ProgramReport& report) {
   return found;
 }
 
-struct Causes {
-  std::vector<Excess> places;
-  double seconds = 0;
-};
-
-/// Those of `candidates` where `rank` is the slowest, by enough to count towards `stake`.
-Causes causes_on(const ProgramReport& report, int rank, double stake,
-                 const std::vector<Excess>& candidates) {
-  Causes causes;
+/// The `candidates` where `rank` is the slowest, enough to count towards `stake`, and their sum.
+std::pair<std::vector<Excess>, double> causes_on(const ProgramReport& report, int rank,
+                                                 double stake,
+                                                 const std::vector<Excess>& candidates) {
+  std::vector<Excess> causes;
+  double sum = 0;
   for (const Excess& excess : candidates) {
     if (excess.spread.max_rank != rank ||
         excess.seconds() <= std::max(report.paths[excess.node].work_margin().value, stake / 100))
       continue;
-    causes.places.push_back(excess);
-    causes.seconds += excess.seconds();
+    causes.push_back(excess);
+    sum += excess.seconds();
   }
-  return causes;
+  return {causes, sum};
 }
 
 bool matters(const ProgramReport& report, double seconds, double least_share) {
   return seconds >= kLeastSeconds && seconds >= least_share * report.tree[kRoot].rank_time.max;
-}
-
-bool can_be_judged(const ProgramReport& report) {
-  return report.has_ranks() && report.program.flight_records.empty() &&
-         report.program.positions.empty();
 }
 
 void add_excess(Finding& finding, const ProgramReport& report, const Excess& excess,
@@ -175,7 +167,6 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
   Finding finding{
       "Imbalance between ranks",
       "Spread that work more evenly; if it is even already, check that rank's node and binding."};
-  if (!can_be_judged(report)) return finding;
   if (report.profile.knows(key::kMpiCalls) && !report.mpi_calls.empty())
     add_causes_of_waiting(finding, report, savings);
   if (!finding.places.empty()) return finding;
@@ -209,7 +200,6 @@ Finding uneven_ranks(const ProgramReport& report) {
   Finding finding{"Ranks differ",
                   "That may be work, or waiting for another rank; the profile cannot tell what "
                   "evening it out would save."};
-  if (!can_be_judged(report)) return finding;
   for (const Excess& excess : everywhere(report)) {
     if (matters(report, excess.seconds(), 0.1)) add_excess(finding, report, excess, 0);
   }

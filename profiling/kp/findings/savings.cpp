@@ -44,21 +44,18 @@ double Savings::take(NodeId id, double most) {
   return taken;
 }
 
-double Savings::take_below(std::vector<double>& left, NodeId id, double share) const {
-  double taken = 0;
+double Savings::take_whole(NodeId id, double share) {
+  double on_host = 0;
+  double on_device = 0;
+  share = std::clamp(share, 0.0, 1.0);
   for (std::vector<NodeId> pending{id}; !pending.empty();) {
     const NodeId next = pending.back();
     pending.pop_back();
-    const double part = std::clamp(share, 0.0, 1.0) * left[next];
-    left[next] -= part;
-    taken += part;
+    on_host += take(next, share * left_[next]);
+    on_device += take_on_device(next, share * left_on_device_[next]);
     pending.insert(pending.end(), children_[next].begin(), children_[next].end());
   }
-  return taken;
-}
-
-double Savings::take_whole(NodeId id, double share) {
-  return take_below(left_, id, share) + take_below(left_on_device_, id, share);
+  return on_host + on_device;
 }
 
 double Savings::take_on_device(NodeId id, double most) {

@@ -36,8 +36,6 @@ class Savings {
   const std::vector<NodeId>& children(NodeId id) const { return children_[id]; }
 
  private:
-  double take_below(std::vector<double>& left, NodeId id, double share) const;
-
   const ProgramReport* report_;
   std::vector<std::vector<NodeId>> children_;
   std::vector<double> left_;

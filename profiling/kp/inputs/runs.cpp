@@ -166,6 +166,12 @@ std::string ProgramFiles::name() const {
   return {};
 }
 
+int RunFiles::rank_count() const {
+  int count = 0;
+  for (const ProgramFiles& program : programs) count = std::max(count, program.rank_count());
+  return count;
+}
+
 std::string run_name_for_rank(const std::string& launch, int rank) {
   return formatted("{}@{}@{}", launch.empty() ? kUnnamed : launch, rank, unique_name());
 }

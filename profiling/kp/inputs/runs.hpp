@@ -1,6 +1,7 @@
 // Sorts files into runs, and each run's into its programs. docs/kp.md gives the rules.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct RunFiles {
   std::vector<ProgramFiles> programs;  ///< In the order that they started.
 
   double started() const { return programs.front().started(); }
+  /// At most 1 if neither the launcher nor MPI told the ranks.
+  int rank_count() const;
   template <class Matches>
   bool has_file(Matches matches) const {
     return std::any_of(programs.begin(), programs.end(), [&](const ProgramFiles& program) {

@@ -2,16 +2,13 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <thread>
 
 #include "inputs/launches.hpp"
 #include "inputs/problems.hpp"
-#include "launch/other_nodes.hpp"
-#include "render/console.hpp"
-#include "render/units.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/settings.hpp"
@@ -30,13 +27,6 @@ std::size_t count_finished_ranks(const RunFiles& run) {
     }
   }
   return ranks.size();
-}
-
-/// At most 1 if neither the launcher nor MPI told the ranks.
-int rank_count_of(const RunFiles& run) {
-  int count = 0;
-  for (const ProgramFiles& program : run.programs) count = std::max(count, program.rank_count());
-  return count;
 }
 
 }  // namespace
@@ -117,25 +107,12 @@ std::optional<RunFiles> LaunchedRun::await() {
       finished = count;
       deadline = std::chrono::steady_clock::now() + kPatience;
     }
-    const int told = run ? rank_count_of(*run) : 0;
+    const int told = run ? run->rank_count() : 0;
     const int expected = process_.rank_count.value_or(told > 1 ? told : INT32_MAX);
     if (!process_.is_one_of_many() || finished >= static_cast<std::size_t>(expected) ||
         std::chrono::steady_clock::now() > deadline || !(had_company || has_company(run)))
       return run;
   }
-}
-
-void LaunchedRun::explain_unheard_ranks(const RunFiles& run, std::set<int> heard,
-                                        const std::vector<std::string>& command) const {
-  // Inside a launcher, each rank's own `kp run` gave it the tools.
-  if (process_.is_one_of_many() || kRanks.from_environment()) return;
-  for (const ProgramFiles& program : run.programs) {
-    for (const ResultFile& file : program.files) heard.insert(file.ranks.begin(), file.ranks.end());
-  }
-  const std::vector<int> unheard = ranks_missing_from(heard, rank_count_of(run));
-  if (unheard.empty() || rank_count_of(run) <= 1) return;
-  complain(formatted("{} left no file, and did not start Kokkos with the tools on this node. {}",
-                     ranks_named(unheard), why_ranks_may_be_unheard(command)));
 }
 
 }  // namespace kp

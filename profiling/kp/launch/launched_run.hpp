@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <map>
-#include <set>
 
 #include "inputs/runs.hpp"
 #include "launch/run_options.hpp"
@@ -25,9 +24,6 @@ class LaunchedRun : NotCopyable {
   const std::string& name() const { return name_; }
   /// On rank 0, waits for the other ranks as long as their files keep coming.
   std::optional<RunFiles> await();
-  /// Names the ranks that neither left a file nor were `heard`, with what may have caused that.
-  void explain_unheard_ranks(const RunFiles& run, std::set<int> heard,
-                             const std::vector<std::string>& command) const;
 
  private:
   std::optional<RunFiles> find();

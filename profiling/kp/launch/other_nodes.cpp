@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -9,10 +10,14 @@
 #include <optional>
 #include <set>
 
+#include "inputs/launches.hpp"
 #include "launch/other_programs.hpp"
+#include "render/console.hpp"
 #include "render/names.hpp"
+#include "render/units.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
+#include "runtime/io/settings.hpp"
 
 namespace kp {
 namespace {
@@ -177,14 +182,26 @@ Words reaching_every_node(Words command) {
   return longer;
 }
 
-std::string why_ranks_may_be_unheard(const Words& command) {
-  return formatted(
+void explain_unheard_ranks(const RunFiles& run, const std::vector<Story>& stories,
+                           const Words& command) {
+  // Inside a launcher, each rank's own `kp run` gave it the tools.
+  if (Process::current().is_one_of_many() || kRanks.from_environment()) return;
+  std::set<int> heard;
+  for (const Story& story : stories) heard.insert(std::max(story.process.rank, 0));
+  for (const ProgramFiles& program : run.programs) {
+    for (const ResultFile& file : program.files) heard.insert(file.ranks.begin(), file.ranks.end());
+  }
+  const std::vector<int> unheard = ranks_missing_from(heard, run.rank_count());
+  if (unheard.empty() || run.rank_count() <= 1) return;
+  complain(formatted(
+      "{} left no file, and did not start Kokkos with the tools on this node. "
       "If other nodes ran Kokkos, they do not see the tools and the output folder under the same "
       "paths{}.",
+      ranks_named(unheard),
       open_mpi_in(command)
           ? ""
           : ", or did not get kp's variables: Open MPI passes those over ssh only if mpirun itself "
-            "is kp's command. In a script, write `mpirun kp run -- ...`");
+            "is kp's command. In a script, write `mpirun kp run -- ...`"));
 }
 
 }  // namespace kp

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <set>
@@ -85,7 +86,7 @@ class ToolList {
     if (std::count(paths_.begin(), paths_.end(), path) != 0) return;
     refuse_if_it_holds(';', path, "Kokkos");
     // A third-party tool at the head would ignore the rest of the list.
-    // Opening it, to see if it is a tuner, would run its constructors.
+    // Its symbols tell if it is a tuner, since opening it would run its constructors.
     if (entry == nullptr && elf_section_holds(path, ".dynstr", std::string(kTunersSymbol) + '\0')) {
       head_ = catalogue_.folder / "libkp_tuning_chain.so";
     } else if (entry == nullptr && paths_.empty() && head_.empty()) {
@@ -95,8 +96,8 @@ class ToolList {
     if (entry != nullptr) prepare_for(entry->tool->spec);
   }
 
-  /// Those that `--sample` and `--tools` ask for.
-  void add_the_users() {
+  /// By `--sample` and `--tools`.
+  void add_those_asked_for() {
     if (options_.sample != 0) {
       add("sampler");
       setenv("KOKKOS_TOOLS_SAMPLER_EVERY", std::to_string(options_.sample).c_str(), 1);
@@ -142,11 +143,6 @@ class ToolList {
   std::vector<std::string> paths_;
   SettingList settings_ = common_settings();
 };
-
-bool is_on(const char* variable) {
-  const Setting flag{variable, Setting::Type::flag, "", ""};
-  return flag.read(flag.from_environment().value_or("off")).value_or(0) != 0;
-}
 
 /// Returns whether the run has a budget. A timeline with gaps would be of little use.
 bool set_overhead(const RunOptions& options, bool has_timeline) {
@@ -197,10 +193,12 @@ void choose_tools(const RunOptions& options, KokkosRelease release) {
   }
   if (!options.no_lines) tools.add("source-lines");
   if (options.hotspots) tools.add("hotspots");
-  tools.add_the_users();
+  tools.add_those_asked_for();
   // Scripts that parse space-time-stack's own report get MPI's calls only by naming the tool.
+  constexpr Setting kReport{"KOKKOS_TOOLS_STACK_REPORT", Setting::Type::flag, "", ""};
   const bool has_own_report =
-      is_on("KOKKOS_TOOLS_STACK_REPORT") || std::getenv("KOKKOS_PROFILE_EXPORT_JSON") != nullptr;
+      kReport.read(kReport.from_environment().value_or("off")).value_or(0) != 0 ||
+      std::getenv("KOKKOS_PROFILE_EXPORT_JSON") != nullptr;
   if (!options.no_mpi && !has_own_report) tools.add("mpi-profiler");
   tools.add("watch");
   const bool has_timeline =
@@ -218,14 +216,14 @@ void choose_tools(const RunOptions& options, KokkosRelease release) {
   tools.hand_over(release);
   setenv("KOKKOS_TOOLS_PROFILE", "on", 1);
   set_default(kAutoCheckpoint.variable, "on");
-  set_default("KOKKOS_TOOLS_STACK_REPORT", "off");
+  set_default(kReport.variable, "off");
   set_default("KOKKOS_TOOLS_MPI_COLLECTIVE", "off");  // Merging files afterwards cannot hang a job.
 }
 
 void choose_checks(const RunOptions& options, KokkosRelease release) {
   ToolList tools(options);
   tools.add("source-lines");
-  tools.add_the_users();
+  tools.add_those_asked_for();
   if (!options.no_mpi) tools.add("mpi-profiler");
   tools.add("view-checker");
   tools.hand_over(release);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "runtime/base/text.hpp"
 
@@ -71,18 +72,20 @@ Diff::Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after
            DiffRules by_rules)
     : rules(std::move(by_rules)) {
   std::vector<const Repeats*> partners(after.size());
-  if (before.size() == 1 && after.size() == 1) partners[0] = before.data();
-  const auto is_taken = [&](const Repeats& old) {
-    return std::count(partners.begin(), partners.end(), &old) > 0;
-  };
+  std::set<const Repeats*> unpaired;
+  if (before.size() == 1 && after.size() == 1) {
+    partners[0] = before.data();
+  } else {
+    for (const Repeats& old : before) unpaired.insert(&old);
+  }
   for (const auto key_of : {by_command_and_ranks, by_command, by_executable}) {
     std::multimap<Key, const Repeats*> waiting;
-    for (const Repeats& old : before) {
-      if (!is_taken(old)) waiting.emplace(key_of(old.front()), &old);
-    }
+    for (const Repeats* old : unpaired) waiting.emplace(key_of(old->front()), old);
     for (std::size_t i = 0; i < after.size(); ++i) {
       const auto [first, end] = waiting.equal_range(key_of(after[i].front()));
-      if (partners[i] == nullptr && first != end) partners[i] = waiting.extract(first).mapped();
+      if (partners[i] != nullptr || first == end) continue;
+      partners[i] = waiting.extract(first).mapped();
+      unpaired.erase(partners[i]);
     }
   }
   for (std::size_t i = 0; i < after.size(); ++i) {
@@ -92,9 +95,7 @@ Diff::Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after
       only_after.push_back(joined(after[i].front().command, " "));
     }
   }
-  for (const Repeats& old : before) {
-    if (!is_taken(old)) only_before.push_back(joined(old.front().command, " "));
-  }
+  for (const Repeats* old : unpaired) only_before.push_back(joined(old->front().command, " "));
 }
 
 std::size_t Diff::count(Ruling verdict) const {

@@ -1,6 +1,5 @@
 #include "studies/exact_counts.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "figures/memory_use.hpp"
@@ -55,13 +54,6 @@ Tally total_of(const Program& run, Counted what) {
   return total;
 }
 
-/// The names of the counts are their keys in a profile's coverage.
-Coverage worst_coverage(const Repeats& runs, Counted what) {
-  Coverage worst;
-  for (const Program& run : runs) worst.merge(run.profile->coverage_of(std::string(name_of(what))));
-  return worst;
-}
-
 std::string why_not_comparable(const Repeats& before, const Repeats& after) {
   for (const Repeats* side : {&before, &after}) {
     for (const Program& run : *side) {
@@ -114,8 +106,11 @@ std::vector<CountCheck::Place> places_that_grew(const Profile& before, const Pro
 CountCheck check_count(Counted what, const Repeats& before, const Repeats& after) {
   CountCheck check{what, why_not_comparable(before, after), true, {}, {}, false, {}};
   if (!check.why_unknown.empty()) return check;
-  const Coverage old = worst_coverage(before, what);
-  const Coverage now = worst_coverage(after, what);
+  const std::string key(name_of(what));  // In a profile's coverage too.
+  Coverage old;
+  Coverage now;
+  for (const Program& run : before) old.merge(run.profile->coverage_of(key));
+  for (const Program& run : after) now.merge(run.profile->coverage_of(key));
   if (!old.is_exact() || !now.is_exact()) check.why_unknown = now.is_exact() ? old.why : now.why;
   check.is_missed = old.is_exact() != now.is_exact() || now.basis == Basis::estimated ||
                     (!now.is_exact() && what == Counted::messages && after[0].rank_count > 1);

@@ -9,7 +9,6 @@
 #include "render/names.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"
-#include "studies/scaling_runs.hpp"
 
 namespace kp {
 namespace {

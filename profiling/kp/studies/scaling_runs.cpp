@@ -1,5 +1,4 @@
-#include "studies/scaling_runs.hpp"
-
+// Which runs can be compared for scaling, and which of them repeat one another.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -8,6 +7,7 @@
 #include "inputs/problems.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"
+#include "studies/scaling.hpp"
 
 namespace kp {
 namespace {
