@@ -12,12 +12,6 @@ void sort_by_start(Pieces& pieces) {
                    [](const Piece& a, const Piece& b) { return a.started < b.started; });
 }
 
-/// No rank of its launch starts after this, unless another one still runs.
-double surely_over(const Piece& piece) {
-  constexpr double kLongestBetweenSigns = 3600;  // If it was killed, its end is not known.
-  return piece.last_seen + (piece.has_ended ? kSecondsOfSkew : kLongestBetweenSigns);
-}
-
 /// Whether the parts add up to just one whole job, and no host's own clock holds them apart.
 bool is_one_job_on_wrong_clocks(const std::vector<Pieces>& parts) {
   std::map<std::string, const Pieces*> part_of_host;
@@ -36,14 +30,16 @@ bool is_one_job_on_wrong_clocks(const std::vector<Pieces>& parts) {
 /// A rank may start Kokkos late, or end it early. But where none of them ran for long, what comes
 /// next is another launch.
 std::vector<Pieces> cut_at_silences(std::vector<Pieces> groups) {
+  constexpr double kLongestBetweenSigns = 3600;  // If a rank was killed, its end is not known.
   std::vector<Pieces> all;
   for (Pieces& group : groups) {
     sort_by_start(group);
     std::vector<Pieces> parts;
-    double over = -kNever;
+    double over = -kNever;  // No rank of the part starts after this.
     for (Piece& piece : group) {
       if (piece.started > over) parts.emplace_back();
-      over = std::max(over, surely_over(piece));
+      over = std::max(over,
+                      piece.last_seen + (piece.has_ended ? kSecondsOfSkew : kLongestBetweenSigns));
       parts.back().push_back(std::move(piece));
     }
     const bool stays_whole = is_one_job_on_wrong_clocks(parts);

@@ -33,10 +33,6 @@ std::string_view advice_on(std::string_view path) {
   return {};
 }
 
-EndRecordContent end_record_in(const std::string& path) {
-  return read_end_record(read_file_or_throw(path, kLargestProfile));
-}
-
 /// What the headings of all types of file have in common.
 template <class Heading>
 void describe(const Heading& heading, ResultFile& file) {
@@ -75,7 +71,7 @@ ResultFile read_heading(const std::string& path) {
     return file;
   }
   if (ends_with(path, kEndSuffix)) {
-    describe_profile(end_record_in(path).profile, file);
+    describe_profile(read_end_record(read_file_or_throw(path, kLargestProfile)).profile, file);
     file.end_record = path;
     return file;
   }
@@ -104,7 +100,8 @@ ResultFile read_heading(const std::string& path) {
 
 Profile read_profile(const ResultFile& file) {
   std::optional<EndRecordContent> record;
-  if (!file.end_record.empty()) record = end_record_in(file.end_record);
+  if (!file.end_record.empty())
+    record = read_end_record(read_file_or_throw(file.end_record, kLargestProfile));
   // The process may have been killed between writing its profile and removing the record.
   const bool is_news = record && file.ending != Occasion::abrupt;
   if (file.path == file.end_record || (is_news && record->has_totals))

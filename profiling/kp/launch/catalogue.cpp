@@ -7,36 +7,31 @@
 #include "runtime/head/library.hpp"
 
 namespace kp {
-namespace {
 
 namespace fs = std::filesystem;
 
-Catalogue read_catalogue() {
-  Catalogue all;
+Catalogue::Catalogue() {
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
   for (const char* relative : {"../lib", KP_LIBRARIES_FROM_PROGRAMS}) {
     if (fs::exists(programs / relative / "libkp_chain.so"))
-      all.folder = fs::canonical(programs / relative);
+      folder = fs::canonical(programs / relative);
   }
-  if (all.folder.empty()) {
+  if (folder.empty()) {
     fail("cannot find the tools in {}; keep kp beside the folder it was installed with",
          (programs / KP_LIBRARIES_FROM_PROGRAMS).lexically_normal().string());
   }
-  for (const std::string& path : files_in(all.folder, {".so"})) {
+  for (const std::string& path : files_in(folder, {".so"})) {
     if (!starts_with(fs::path(path).filename().string(), "libkp_") || contains(path, "_preload.so"))
       continue;
     void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (handle == nullptr) all.problems.emplace_back(dlerror());
+    if (handle == nullptr) problems.emplace_back(dlerror());
     const Library* library = handle != nullptr ? library_in(handle) : nullptr;
     if (library == nullptr || !library->is_from_this_build()) continue;
     for (const ToolDefinition* tool : library->definitions()) {
-      if (all.find(tool->spec.name) == nullptr) all.entries.push_back({path, tool});
+      if (find(tool->spec.name) == nullptr) entries.push_back({path, tool});
     }
   }
-  return all;
 }
-
-}  // namespace
 
 const Catalogue::Entry* Catalogue::find(std::string_view name) const {
   for (const Entry& entry : entries) {
@@ -46,7 +41,7 @@ const Catalogue::Entry* Catalogue::find(std::string_view name) const {
 }
 
 const Catalogue& installed_tools() {
-  static const Catalogue catalogue = read_catalogue();
+  static const Catalogue catalogue;
   return catalogue;
 }
 

@@ -15,6 +15,7 @@ struct Catalogue {
     const ToolDefinition* tool;
   };
 
+  Catalogue();
   const Entry* find(std::string_view name) const;
 
   std::filesystem::path folder;
@@ -22,7 +23,7 @@ struct Catalogue {
   std::vector<std::string> problems;  ///< Each names a library that would not load, and why.
 };
 
-/// Throws std::runtime_error if it finds no library folder.
+/// Read once. Throws std::runtime_error if it finds no library folder.
 const Catalogue& installed_tools();
 
 }  // namespace kp

@@ -37,8 +37,6 @@ void add_scaled(Totals& ours, const Totals& other, double factor) {
   ours.timed.min = 0;  // An interval's quickest call is not known.
 }
 
-void scale_by(Totals& totals, double factor) { add_scaled(totals, Totals(totals), factor - 1); }
-
 /// The longest path that is called again and again in both.
 std::optional<NodeId> common_step(const Profile& first, const CallTree& second,
                                   const std::vector<NodeId>& in_second) {
@@ -64,7 +62,8 @@ void scale_to_second(CallTree& first, const CallTree& second, const std::vector<
     Node& node = first[id];
     const Node& later = second[in_second[id]];
     const bool is_always_open = later.calls == 0 && later.time > 0;
-    scale_by(node, later.calls > 0 || is_always_open ? factor : 0);
+    const double scale = later.calls > 0 || is_always_open ? factor : 0;
+    add_scaled(node, Totals(node), scale - 1);
     if (is_always_open) {
       node.calls = 0;
       node.time = below[id] + factor * std::max(recurring_self[id], 0.0);

@@ -159,16 +159,13 @@ std::string verdict_of(const Scaling& scaling) {
 }  // namespace
 
 std::string RunSize::text() const {
-  const auto count = [](int number, const char* noun) {
-    return counted(static_cast<std::size_t>(number), noun);
-  };
-  if (gpus == ranks) return count(ranks, "GPU");
-  if (gpus > ranks) return count(*gpus, "GPU") + " of " + count(ranks, "rank");
+  if (gpus == ranks) return counted(ranks, "GPU");
+  if (gpus > ranks) return counted(*gpus, "GPU") + " of " + counted(ranks, "rank");
   if (!is_on_cores)
-    return count(ranks, "rank") + (gpus > 0 ? " sharing " + count(*gpus, "card") : "");
-  if (ranks == 1) return threads == 1 ? "1 core" : count(threads, "thread");
-  return threads == 1 ? count(ranks, "rank")
-                      : count(ranks, "rank") + " x " + count(threads, "thread");
+    return counted(ranks, "rank") + (gpus > 0 ? " sharing " + counted(*gpus, "card") : "");
+  if (ranks == 1) return threads == 1 ? "1 core" : counted(threads, "thread");
+  return threads == 1 ? counted(ranks, "rank")
+                      : counted(ranks, "rank") + " x " + counted(threads, "thread");
 }
 
 Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
