@@ -23,8 +23,6 @@
 namespace kp {
 namespace {
 
-constexpr int kFaultFound = 1;
-
 void pass_option(const char* flag, const Setting& setting, const std::string& value) {
   if (value.empty()) return;
   require_accepted(flag, setting, value);
@@ -190,7 +188,7 @@ int check_command(const CheckOptions& options) {
   } else if (summarises) {
     show_check(summary, options, status);
   }
-  if (!summary.faults.empty()) return kFaultFound;
+  if (!summary.faults.empty()) return kRegressionOrFault;
   return status == 0 && !results.empty() && summary.is_complete() ? 0 : kBadUse;
 }
 

@@ -13,7 +13,7 @@ class App;
 
 namespace kp {
 
-inline constexpr int kRegression = 1;
+inline constexpr int kRegressionOrFault = 1;
 inline constexpr int kBadUse = 2;
 
 int run_command(const RunOptions& options);

@@ -83,7 +83,7 @@ int diff_command(const DiffOptions& options) {
     write_page(options.html, pages);
   }
   if (!all_read) return kBadUse;
-  if (diff.count(Ruling::regression) > 0) return kRegression;
+  if (diff.count(Ruling::regression) > 0) return kRegressionOrFault;
   if (diff.is_unchecked()) fail("--fail-on asks for counts that cannot be checked");
   return 0;
 }

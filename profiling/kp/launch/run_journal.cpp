@@ -68,13 +68,6 @@ void store_end_record(ResultFile& file) {
   store(profile, std::string(file.path), file);
 }
 
-void mark_as_last(ResultFile& file, Cause cause, int signal) {
-  Profile profile = read_profile(file);
-  const double time = profile.has_no_figures() ? 0 : profile.ranks[0].time;
-  profile.add_end({profile.ranks[0].rank, cause, signal, 0, time});
-  store(profile, std::string(file.path), file);
-}
-
 }  // namespace
 
 int open_journal(const std::string& run) {
@@ -130,8 +123,11 @@ Problems store_final_profiles(RunFiles& run, std::vector<Story>& stories, int st
         if (!file.end_record.empty()) {
           store_end_record(file);
         } else if (is_here && file.ending == Occasion::checkpoint) {
-          mark_as_last(file, story->has_left_as_daemon(status) ? Cause::quick_exit : Cause::killed,
-                       signal);
+          Profile profile = read_profile(file);
+          const Cause cause = story->has_left_as_daemon(status) ? Cause::quick_exit : Cause::killed;
+          const double time = profile.has_no_figures() ? 0 : profile.ranks[0].time;
+          profile.add_end({profile.ranks[0].rank, cause, signal, 0, time});
+          store(profile, std::string(file.path), file);
         }
         if (is_here) story->has_profile = true;
       } catch (const std::runtime_error& error) {

@@ -36,13 +36,13 @@ std::string soname_of(const std::string& library) {
 }
 
 /// Which of our tools a word of `--tools` stands for. A library says that itself, wherever it lies.
-const Catalogue::Entry* tool_meant_by(const std::string& word) {
-  if (!contains(word, "/")) return installed_tools().find(word);
-  const std::string soname = soname_of(word);
+std::string_view tool_meant_by(const std::string& word) {
+  if (const Catalogue::Entry* entry = installed_tools().find(word)) return entry->tool->spec.name;
+  const std::string soname = contains(word, "/") ? soname_of(word) : "";
   for (const Catalogue::Entry& entry : installed_tools().entries) {
-    if (!soname.empty() && soname_of(entry.path) == soname) return &entry;
+    if (!soname.empty() && soname_of(entry.path) == soname) return entry.tool->spec.name;
   }
-  return nullptr;
+  return {};
 }
 
 /// The lists that name libraries have no way to quote their separators.
@@ -164,20 +164,16 @@ bool set_overhead(const RunOptions& options, bool has_timeline) {
 
 /// One of these would set the rate of a sampler that is only there for the budget.
 bool has_sampler_setting() {
-  const std::array names{"KOKKOS_TOOLS_SAMPLER_EVERY", "KOKKOS_TOOLS_SAMPLER_PROB",
-                         "KOKKOS_TOOLS_SAMPLER_SKIP"};
-  return std::any_of(names.begin(), names.end(),
-                     [](const char* it) { return std::getenv(it) != nullptr; });
+  return std::getenv("KOKKOS_TOOLS_SAMPLER_EVERY") != nullptr ||
+         std::getenv("KOKKOS_TOOLS_SAMPLER_PROB") != nullptr ||
+         std::getenv("KOKKOS_TOOLS_SAMPLER_SKIP") != nullptr;
 }
 
 }  // namespace
 
 void choose_tools(const RunOptions& options, KokkosRelease release) {
   std::set<std::string_view> asked_for;
-  for (const std::string& word : split(options.tools, ",;")) {
-    if (const Catalogue::Entry* entry = tool_meant_by(word))
-      asked_for.insert(entry->tool->spec.name);
-  }
+  for (const std::string& word : split(options.tools, ",;")) asked_for.insert(tool_meant_by(word));
   const auto asks_for = [&](std::string_view tool) { return asked_for.count(tool) != 0; };
   // The program may run on other nodes, so the tools for GPUs see for themselves if there is one.
   ToolList tools(options);
