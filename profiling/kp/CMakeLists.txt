@@ -20,7 +20,7 @@ add_library(kp_analysis STATIC
   findings/messages.cpp findings/repeated_work.cpp findings/savings.cpp findings/slow_steps.cpp
   findings/threads.cpp
   studies/check_summary.cpp studies/comparison.cpp studies/diff.cpp studies/exact_counts.cpp studies/hang.cpp
-  studies/intervals.cpp studies/judgement.cpp studies/pairing.cpp studies/scaling.cpp studies/scaling_runs.cpp
+  studies/intervals.cpp studies/judgement.cpp studies/scaling.cpp studies/scaling_runs.cpp
   sections/call_graph.cpp sections/check.cpp sections/copies.cpp sections/data_frames.cpp sections/diff.cpp
   sections/diff_graph.cpp sections/diff_json.cpp sections/endings.cpp sections/findings.cpp
   sections/flight_records.cpp sections/gpu.cpp sections/headline.cpp sections/hot_spots.cpp
@@ -32,13 +32,12 @@ add_library(kp_analysis STATIC
 target_include_directories(kp_analysis PUBLIC .)
 target_link_libraries(kp_analysis PUBLIC kp_check kp_position kp_profile kp_recording kp_source)
 
-# The three that include CLI11 come first, so that a unity build parses it once.
-kp_add_program(kp commands/command_line.cpp commands/main.cpp commands/self_description.cpp
-  commands/check_command.cpp commands/diff_command.cpp commands/list_command.cpp commands/page_file.cpp
+# The two that include CLI11 come first, so that a unity build parses it once.
+kp_add_program(kp commands/main.cpp commands/self_description.cpp
+  commands/check_command.cpp commands/diff_command.cpp commands/page_file.cpp
   commands/report_command.cpp commands/run_command.cpp commands/scale_command.cpp commands/watch_command.cpp
-  launch/catalogue.cpp launch/child_process.cpp launch/final_profiles.cpp launch/kokkos_release.cpp
-  launch/launched_run.cpp launch/other_nodes.cpp launch/run_journal.cpp launch/signal_witness.cpp
-  launch/tool_choice.cpp)
+  launch/catalogue.cpp launch/child_process.cpp launch/kokkos_release.cpp launch/launched_run.cpp
+  launch/other_nodes.cpp launch/run_journal.cpp launch/tool_choice.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp PRIVATE KP_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
 target_compile_definitions(kp PRIVATE KP_VERSION="${PROJECT_VERSION}")

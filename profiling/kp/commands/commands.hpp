@@ -1,15 +1,19 @@
 // The subcommands of `kp`. Each returns the exit status, or throws std::runtime_error for bad use.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "launch/run_options.hpp"
+
+namespace CLI {
+class App;
+}
 
 namespace kp {
 
-inline constexpr int kRegression = 1;
+inline constexpr int kRegressionOrFault = 1;
 inline constexpr int kBadUse = 2;
 
 int run_command(const RunOptions& options);
@@ -53,6 +57,33 @@ struct WatchOptions {
 };
 int watch_command(const WatchOptions& options);
 
+/// Numbers stay as the user wrote them, since they go on to the tool's settings.
+struct CheckOptions {
+  RunOptions launch;
+  std::vector<std::string> excluded;
+  std::vector<std::string> may_be_infinite;
+  std::vector<std::string> types;
+  std::string every;
+  std::string from;
+  std::string to;
+  std::string record;
+  std::string against;
+  std::string tolerance;
+  std::string noise;
+  bool no_fill = false;
+  bool stop = false;
+};
+
+/// Returns 0 if nothing was found, 1 for a fault, and 2 if the check could not be finished.
+int check_command(const CheckOptions& options);
+
 int list_command();
+int completion_command(const CLI::App& app);
+int manual_command(const CLI::App& app);
+
+/// For `--html`: a shell's wildcard, with the page's name forgotten, would put a profile there.
+void refuse_to_overwrite(const std::string& page);
+/// `contents` holds the data of each program.
+void write_page(const std::string& page, const std::vector<std::string>& contents);
 
 }  // namespace kp

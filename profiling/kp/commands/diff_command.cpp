@@ -2,9 +2,8 @@
 #include <set>
 
 #include "commands/commands.hpp"
-#include "commands/page_file.hpp"
-#include "inputs/all_runs.hpp"
-#include "launch/percentage.hpp"
+#include "inputs/problems.hpp"
+#include "inputs/program.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
 #include "sections/studies.hpp"
@@ -19,9 +18,8 @@ std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
        words.empty() && !lists.empty() ? std::vector{std::string()} : words) {
     const auto* known = std::find(kCountedNames.begin(), kCountedNames.end(), word);
     if (known == kCountedNames.end()) {
-      throw std::runtime_error(
-          formatted("--fail-on has {}, but it takes any of {}", in_quotes(word),
-                    joined({kCountedNames.begin(), kCountedNames.end()}, ",")));
+      fail("--fail-on has {}, but it takes any of {}", in_quotes(word),
+           joined({kCountedNames.begin(), kCountedNames.end()}, ","));
     }
     chosen.insert(static_cast<Counted>(known - kCountedNames.begin()));
   }
@@ -43,19 +41,19 @@ std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
   const bool has_whole_run = std::any_of(runs.begin(), runs.end(), [&](const auto& run) {
     return std::all_of(run.begin(), run.end(), is_over);
   });
-  for (std::vector<Program>& run : runs) {
-    const auto is_left_out = [&](const Program& it) {
-      if (!has_died(*it.profile) && (is_over(it) || !has_whole_run)) return false;
+  std::vector<std::vector<Program>> kept(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (Program& it : runs[i]) {
+      if (!has_died(*it.profile) && (is_over(it) || !has_whole_run)) {
+        kept[i].push_back(std::move(it));
+        continue;
+      }
       const std::string text = formatted("a run of {} in {} is left out, since it did not finish",
                                          in_quotes(it.name), in_quotes(it.folder));
-      &run == &runs.back() ? problems.push_back(text) : complain(text);
-      return true;
-    };
-    run.erase(std::remove_if(run.begin(), run.end(), is_left_out), run.end());
+      i + 1 == runs.size() ? problems.push_back(text) : complain(text);
+    }
   }
-  runs.erase(std::remove_if(runs.begin(), runs.end(), [](const auto& it) { return it.empty(); }),
-             runs.end());
-  return sort_into_repeats(std::move(runs));
+  return sort_into_repeats(std::move(kept));
 }
 
 }  // namespace
@@ -63,7 +61,7 @@ std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
 int diff_command(const DiffOptions& options) {
   const DiffRules rules{percentage_in("--fail-above", options.tolerance.value_or("10%")) / 100,
                         options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
-  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  refuse_to_overwrite(options.html);
   Problems problems;
   const std::vector<Repeats> before = read_side(options.before, problems);
   const std::vector<Repeats> after = read_side(options.after, problems);
@@ -77,7 +75,7 @@ int diff_command(const DiffOptions& options) {
     print_document(documents_of(diff, Document(Document::Medium::text, options.rows))[0],
                    options.format);
   }
-  if (diff.programs.empty()) throw std::runtime_error("the sides have no program in common");
+  if (diff.programs.empty()) fail("the sides have no program in common");
   if (!options.html.empty()) {
     std::vector<std::string> pages;
     for (const Document& it : documents_of(diff, Document(Document::Medium::page)))
@@ -85,9 +83,8 @@ int diff_command(const DiffOptions& options) {
     write_page(options.html, pages);
   }
   if (!all_read) return kBadUse;
-  if (diff.count(Ruling::regression) > 0) return kRegression;
-  if (diff.is_unchecked())
-    throw std::runtime_error("--fail-on asks for counts that cannot be checked");
+  if (diff.count(Ruling::regression) > 0) return kRegressionOrFault;
+  if (diff.is_unchecked()) fail("--fail-on asks for counts that cannot be checked");
   return 0;
 }
 

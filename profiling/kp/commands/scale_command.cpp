@@ -1,10 +1,8 @@
-#include <stdexcept>
 
 #include "commands/commands.hpp"
-#include "commands/page_file.hpp"
-#include "inputs/all_runs.hpp"
+#include "inputs/problems.hpp"
+#include "inputs/program.hpp"
 #include "render/console.hpp"
-#include "runtime/base/text.hpp"
 #include "sections/studies.hpp"
 
 namespace kp {
@@ -20,15 +18,14 @@ std::vector<Program> programs_called(const std::string& wanted,
     }
   }
   if (chosen.empty())
-    throw std::runtime_error(
-        formatted("--program is {}, but no program has that number or name", in_quotes(wanted)));
+    fail("--program is {}, but no program has that number or name", in_quotes(wanted));
   return chosen;
 }
 
 }  // namespace
 
 int scale_command(const ScaleOptions& options) {
-  if (!options.html.empty()) refuse_to_overwrite(options.html);
+  refuse_to_overwrite(options.html);
   Problems problems;
   std::vector<std::vector<Program>> runs = read_all_runs(options.paths, problems);
   const bool all_read = complain_of(problems);

@@ -32,16 +32,15 @@ Contribution contribution_of(const ProgramReport& report, NodeId id, NodeId step
 Contribution innermost_growing(const ProgramReport& report, const Savings& savings,
                                const Contribution& whole, const Drift& drift) {
   Contribution found = whole;
-  for (bool goes_deeper = whole.growth() > 0; goes_deeper;) {
-    goes_deeper = false;
+  for (NodeId parent = kRoot; whole.growth() > 0 && parent != found.node;) {
+    parent = found.node;
     double most = whole.growth() / 2;
-    for (const NodeId child : savings.children(found.node)) {
+    for (const NodeId child : savings.children(parent)) {
       if (report.trends.count(child) == 0) continue;
       const Contribution part = contribution_of(report, child, whole.node, drift);
       if (part.growth() <= most) continue;
       most = part.growth();
       found = part;
-      goes_deeper = true;
     }
   }
   return found;
@@ -57,8 +56,8 @@ std::string how_it_grows(const Contribution& part) {
   return "whose own calls grow longer";
 }
 
-Place place_of_drift(const ProgramReport& report, Savings& savings, NodeId step, const Drift& drift,
-                     bool is_busy) {
+void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, NodeId step,
+               const Drift& drift, bool is_busy) {
   const Contribution whole = contribution_of(report, step, step, drift);
   const Contribution inner = innermost_growing(report, savings, whole, drift);
   const double added = drift.share * report.paths[step].work.value;
@@ -70,15 +69,14 @@ Place place_of_drift(const ProgramReport& report, Savings& savings, NodeId step,
   double seconds = take(inner.node, inner_share * added);
   if (inner.node != step) seconds += take(step, (1 - inner_share) * added);
 
-  std::string evidence = formatted(
-      "Over the run, {} of {} grow from {} to {}{}", is_busy ? "the quickest calls" : "the calls",
-      mention(report, step), time_text(drift.at_first), time_text(drift.at_last),
-      report.trends.at(step).clock == Clock::device ? " on the device" : "");
-  if (inner.node != step) {
-    append(evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
-           mention(report, inner.node), how_it_grows(inner));
-  }
-  return {inner.node, std::min(seconds, added), 0, evidence};
+  if (seconds <= 0) return;
+  finding.add({inner.node, std::min(seconds, added)}, "Over the run, {} of {} grow from {} to {}{}",
+              is_busy ? "the quickest calls" : "the calls", mention(report, step),
+              time_text(drift.at_first), time_text(drift.at_last),
+              report.trends.at(step).clock == Clock::device ? " on the device" : "");
+  if (inner.node == step) return;
+  append(finding.places.back().evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
+         mention(report, inner.node), how_it_grows(inner));
 }
 
 }  // namespace
@@ -101,8 +99,7 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
     if (!found || report.share_of_run(found->share * report.paths[id].work.value) < 0.01) continue;
     is_explained[id] = true;
-    if (Place place = place_of_drift(report, savings, id, *found, by_quickest); place.seconds > 0)
-      finding.places.push_back(std::move(place));
+    add_drift(finding, report, savings, id, *found, by_quickest);
   }
   return finding;
 }

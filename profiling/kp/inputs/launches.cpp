@@ -2,27 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
-#include <limits>
-#include <map>
-#include <set>
 #include <string>
 
 namespace kp {
 namespace {
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
-
 void sort_by_start(Pieces& pieces) {
   std::stable_sort(pieces.begin(), pieces.end(),
-                   [](const Piece& a, const Piece& b) { return a.started() < b.started(); });
-}
-
-/// No rank of its launch starts after this, unless another one still runs.
-double surely_over(const Piece& piece) {
-  constexpr double kLongestBetweenSigns = 3600;  // If it was killed, its end is not known.
-  const bool has_ended = std::any_of(piece.files.begin(), piece.files.end(),
-                                     [](const ResultFile& file) { return file.is_last_profile(); });
-  return piece.last_seen() + (has_ended ? kSecondsOfSkew : kLongestBetweenSigns);
+                   [](const Piece& a, const Piece& b) { return a.started < b.started; });
 }
 
 /// Whether the parts add up to just one whole job, and no host's own clock holds them apart.
@@ -43,14 +30,16 @@ bool is_one_job_on_wrong_clocks(const std::vector<Pieces>& parts) {
 /// A rank may start Kokkos late, or end it early. But where none of them ran for long, what comes
 /// next is another launch.
 std::vector<Pieces> cut_at_silences(std::vector<Pieces> groups) {
+  constexpr double kLongestBetweenSigns = 3600;  // If a rank was killed, its end is not known.
   std::vector<Pieces> all;
   for (Pieces& group : groups) {
     sort_by_start(group);
     std::vector<Pieces> parts;
-    double over = -kNever;
+    double over = -kNever;  // No rank of the part starts after this.
     for (Piece& piece : group) {
-      if (piece.started() > over) parts.emplace_back();
-      over = std::max(over, surely_over(piece));
+      if (piece.started > over) parts.emplace_back();
+      over = std::max(over,
+                      piece.last_seen + (piece.has_ended ? kSecondsOfSkew : kLongestBetweenSigns));
       parts.back().push_back(std::move(piece));
     }
     const bool stays_whole = is_one_job_on_wrong_clocks(parts);
@@ -59,9 +48,8 @@ std::vector<Pieces> cut_at_silences(std::vector<Pieces> groups) {
       std::move(part.begin(), part.end(), std::back_inserter(all.back()));
     }
   }
-  std::stable_sort(all.begin(), all.end(), [](const Pieces& a, const Pieces& b) {
-    return a[0].started() < b[0].started();
-  });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Pieces& a, const Pieces& b) { return a[0].started < b[0].started; });
   return all;
 }
 
@@ -73,39 +61,42 @@ struct Span {
 /// Ranks need not keep in step, so a piece leaves its turn only if it is plainly of the next.
 bool is_of_next(const Piece& piece, const Span& turn, const Span& next) {
   constexpr double kPlainlyNearer = 4;
-  const double since = piece.started() - std::min(turn.end, next.start);
-  return since > 0 && since > kPlainlyNearer * (next.start - piece.last_seen());
+  const double since = piece.started - std::min(turn.end, next.start);
+  return since > 0 && since > kPlainlyNearer * (next.start - piece.last_seen);
 }
 
 }  // namespace
 
-double Piece::started() const {
-  double earliest = kNever;
-  for (const ResultFile& file : files) earliest = std::min(earliest, file.started);
-  return earliest;
+std::vector<int> ranks_missing_from(const std::set<int>& heard, int rank_count) {
+  constexpr int kMostRanks = 1 << 24;
+  std::vector<int> missing;
+  for (int rank = 0; rank < std::min(rank_count, kMostRanks); ++rank) {
+    if (heard.count(rank) == 0) missing.push_back(rank);
+  }
+  return missing;
 }
 
-double Piece::last_seen() const {
-  double latest = -kNever;
-  for (const ResultFile& file : files) latest = std::max(latest, file.started + file.duration);
-  return latest;
+void Piece::add(ResultFile file) {
+  started = std::min(started, file.started);
+  last_seen = std::max(last_seen, file.started + file.duration);
+  has_ended = has_ended || file.is_last_profile();
+  files.push_back(std::move(file));
 }
 
-std::vector<Pieces> part_by_size(Pieces pieces) {
+std::map<int, Pieces> part_by_size(Pieces pieces) {
   // A rank that was not told the size, and did not learn it from MPI, goes by its nearest fellow.
   std::map<int, std::set<double>> starts;
   for (const Piece& piece : pieces) {
-    if (piece.rank_count > 1) starts[piece.rank_count].insert(piece.started());
+    if (piece.rank_count > 1) starts[piece.rank_count].insert(piece.started);
   }
   const auto size_for = [&](const Piece& piece) {
     std::pair<double, int> nearest{kNever, 0};
     for (auto size = starts.upper_bound(piece.ranks.back()); size != starts.end(); ++size) {
       const std::set<double>& times = size->second;
-      const auto later = times.lower_bound(piece.started());
-      if (later != times.end())
-        nearest = std::min(nearest, {*later - piece.started(), size->first});
+      const auto later = times.lower_bound(piece.started);
+      if (later != times.end()) nearest = std::min(nearest, {*later - piece.started, size->first});
       if (later != times.begin())
-        nearest = std::min(nearest, {piece.started() - *std::prev(later), size->first});
+        nearest = std::min(nearest, {piece.started - *std::prev(later), size->first});
     }
     return nearest.second;
   };
@@ -114,10 +105,7 @@ std::vector<Pieces> part_by_size(Pieces pieces) {
     const int size = piece.rank_count > 1 ? piece.rank_count : size_for(piece);
     by_size[size].push_back(std::move(piece));
   }
-  std::vector<Pieces> parts;
-  parts.reserve(by_size.size());
-  for (auto& [size, part] : by_size) parts.push_back(std::move(part));
-  return parts;
+  return by_size;
 }
 
 std::vector<Pieces> join_by_turn(Pieces pieces) {
@@ -134,7 +122,7 @@ std::vector<Pieces> join_by_turn(Pieces pieces) {
     for (const int rank : piece.ranks) {
       if (counts[rank] < most) continue;
       Span& span = spans[turns[rank]++];
-      span = {std::min(span.start, piece.started()), std::max(span.end, piece.last_seen())};
+      span = {std::min(span.start, piece.started), std::max(span.end, piece.last_seen)};
     }
   }
   turns.clear();

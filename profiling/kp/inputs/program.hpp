@@ -23,6 +23,11 @@ struct Program {
   std::vector<Position> positions;  ///< By rank; of those that are running, or were stopped.
   std::vector<int> finished_ranks;
   bool has_new_symbols = false;  ///< Its files have addresses that were looked up only now.
+
+  /// Whether some left no profile, though one did.
+  bool lacks_ranks() const {
+    return profile->ranks.size() + ranks_elsewhere.size() < static_cast<std::size_t>(rank_count);
+  }
 };
 
 /// All that needs no file to be read again: a program with no profile and no flight records.
@@ -31,6 +36,11 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files);
 /// Shows a progress bar if stderr is a terminal. Nothing, if no file can be read.
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
                                     std::size_t whole_flight_records, Problems& problems);
+
+/// Each run's programs that have a profile. An argument is a file, a folder, a folder of folders,
+/// or several of those between commas.
+std::vector<std::vector<Program>> read_all_runs(const std::vector<std::string>& arguments,
+                                                Problems& problems);
 
 /// Adds the new symbols to the first rank's profile, so that they outlast the binaries.
 void store_symbols(const Program& program, const ProgramFiles& files, Problems& problems);

@@ -6,11 +6,9 @@
 
 #include "formats/position/position.hpp"
 #include "formats/profile/profile.hpp"
+#include "inputs/problems.hpp"
 
 namespace kp {
-
-/// Each names a file or folder and what is wrong with it.
-using Problems = std::vector<std::string>;
 
 struct ResultFile {
   enum class Type : std::uint8_t { profile, flight_record, position };
@@ -48,14 +46,12 @@ ResultFile read_heading(const std::string& path);
 /// The profile, with what its end record adds. Throws std::runtime_error with the cause.
 Profile read_profile(const ResultFile& file);
 
-/// Makes one of the profile and the end record of each process.
-void join_end_records(std::vector<ResultFile>& files);
-
 /// `paths` are files or folders. A file that is named twice counts once.
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems);
 
 /// Sorted. These throw std::filesystem::filesystem_error.
-std::vector<std::string> files_in(const std::string& folder, std::string_view suffix);
+std::vector<std::string> files_in(const std::string& folder,
+                                  std::initializer_list<std::string_view> suffixes);
 std::vector<std::string> results_in(const std::string& folder);
 
 bool is_folder(const std::string& path);

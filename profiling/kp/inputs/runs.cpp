@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "inputs/launches.hpp"
 #include "runtime/base/text.hpp"
@@ -29,14 +30,13 @@ Pieces processes_in(Files files) {
   std::map<std::pair<int, double>, std::size_t> processes;
   for (ResultFile& file : files) {
     const auto [process, is_new] = processes.try_emplace({file.pid, file.started}, pieces.size());
-    if (!is_new && !file.is_profile()) {
-      Files& of_process = pieces[process->second].files;
-      if (file.position || !of_process[0].supersedes_flight_record())
-        of_process.push_back(std::move(file));
-      continue;
+    if (is_new || file.is_profile()) {
+      pieces.push_back({file.ranks, file.rank_count});
+      pieces.back().add(std::move(file));
+    } else if (Piece& known = pieces[process->second];
+               file.position || !known.files[0].supersedes_flight_record()) {
+      known.add(std::move(file));
     }
-    pieces.push_back({{}, file.ranks, file.rank_count});
-    pieces.back().files.push_back(std::move(file));
   }
   return pieces;
 }
@@ -71,12 +71,29 @@ std::vector<ProgramFiles> programs_in(Files files) {
       add_programs(std::move(processes), false, programs);
       continue;
     }
-    for (Pieces& of_size : part_by_size(std::move(processes)))
+    for (auto& [size, of_size] : part_by_size(std::move(processes)))
       add_programs(std::move(of_size), true, programs);
   }
   std::stable_sort(programs.begin(), programs.end(),
                    [](const auto& a, const auto& b) { return a.started() < b.started(); });
   return programs;
+}
+
+/// Makes one of the profile and the end record of each process.
+void join_end_records(Files& files) {
+  std::map<std::pair<int, double>, ResultFile*> records;
+  for (ResultFile& file : files) {
+    if (file.path == file.end_record) records[{file.pid, file.started}] = &file;
+  }
+  for (ResultFile& file : files) {
+    const auto record = records.find({file.pid, file.started});
+    if (record == records.end() || !file.is_profile() || !file.end_record.empty()) continue;
+    file.end_record = std::exchange(record->second->path, {});
+    records.erase(record);
+  }
+  files.erase(std::remove_if(files.begin(), files.end(),
+                             [](const ResultFile& it) { return it.path.empty(); }),
+              files.end());
 }
 
 /// A launcher may give the run's name only to the ranks on its own node.
@@ -122,7 +139,7 @@ void add_runs_of_ranks(const std::string& launch, Pieces pieces, std::vector<Run
     return;
   }
   std::size_t turn = 0;
-  for (Pieces& of_size : part_by_size(std::move(pieces))) {
+  for (auto& [size, of_size] : part_by_size(std::move(pieces))) {
     for (Pieces& group : join_by_turn(std::move(of_size)))
       runs.push_back({name_of_turn(launch, ++turn), programs_in(files_of(std::move(group)))});
   }
@@ -149,6 +166,12 @@ std::string ProgramFiles::name() const {
   return {};
 }
 
+int RunFiles::rank_count() const {
+  int count = 0;
+  for (const ProgramFiles& program : programs) count = std::max(count, program.rank_count());
+  return count;
+}
+
 std::string run_name_for_rank(const std::string& launch, int rank) {
   return formatted("{}@{}@{}", launch.empty() ? kUnnamed : launch, rank, unique_name());
 }
@@ -172,10 +195,11 @@ std::vector<RunFiles> sort_into_runs(std::vector<ResultFile> files) {
     } else if (rank < 0 || rank > INT32_MAX) {
       runs.push_back({name, programs_in(std::move(of_run))});
     } else {
-      ProgramFiles all{std::move(of_run), false, {}};
-      const int rank_count = all.rank_count();
-      ranks_of_launches[parts[0]].push_back(
-          {std::move(all.files), {static_cast<int>(rank)}, rank_count});
+      Piece& piece = ranks_of_launches[parts[0]].emplace_back(Piece{{static_cast<int>(rank)}});
+      for (ResultFile& file : of_run) {
+        piece.rank_count = std::max(piece.rank_count, file.rank_count);
+        piece.add(std::move(file));
+      }
     }
   }
   for (auto& [launch, pieces] : ranks_of_launches)

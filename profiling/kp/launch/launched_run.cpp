@@ -1,18 +1,16 @@
 #include "launch/launched_run.hpp"
 
-#include <algorithm>
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
 #include <set>
 #include <thread>
 
 #include "inputs/launches.hpp"
-#include "launch/other_nodes.hpp"
-#include "render/console.hpp"
-#include "render/units.hpp"
+#include "inputs/problems.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/io/launcher.hpp"
 #include "runtime/io/settings.hpp"
 
 namespace kp {
@@ -21,33 +19,37 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-std::set<int> finished_ranks(const std::optional<RunFiles>& run) {
+std::size_t count_finished_ranks(const RunFiles& run) {
   std::set<int> ranks;
-  if (!run) return ranks;
-  for (const ProgramFiles& program : run->programs) {
+  for (const ProgramFiles& program : run.programs) {
     for (const ResultFile& file : program.files) {
       if (file.is_last_profile()) ranks.insert(file.ranks.begin(), file.ranks.end());
     }
   }
-  return ranks;
-}
-
-/// At most 1 if neither the launcher nor MPI told the ranks.
-int rank_count_of(const RunFiles& run) {
-  int count = 0;
-  for (const ProgramFiles& program : run.programs) count = std::max(count, program.rank_count());
-  return count;
+  return ranks.size();
 }
 
 }  // namespace
 
+void make_writable_folder(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0)
+    error.assign(errno, std::generic_category());
+  if (error) fail("cannot write to {}: {}", printable(folder), error.message());
+}
+
 // A shell that a launcher started passes for rank 0 of many, so rank 1 shows that there are others.
-LaunchedRun::LaunchedRun(std::string folder, const Process& process)
-    : folder_(std::move(folder)),
+LaunchedRun::LaunchedRun(const RunOptions& options, const Process& process)
+    : folder_(options.folder.empty() ? kOutputDir.from_environment().value_or(kDefaultFolder)
+                                     : options.folder),
       process_(process),
       name_(process.is_one_of_many() ? run_name_for_rank(process.launch, *process.rank)
                                      : process.launch),
       sign_of_life_(fs::path(folder_) / formatted(".kp-rank-1-{}", process.launch)) {
+  make_writable_folder(folder_);
+  // The last slash keeps blanks that end the name from being taken for a script's.
+  setenv(kOutputDir.variable, (fs::absolute(folder_) / "").c_str(), 1);
   setenv(kRunId.variable, name_.c_str(), 1);
   if (process.rank == 1) std::ofstream{sign_of_life_}.flush();
 }
@@ -101,37 +103,16 @@ std::optional<RunFiles> LaunchedRun::await() {
     // Rank 1 leaves its profile before it takes its sign away, so one of the two looks sees it.
     const bool had_company = has_company(std::nullopt);
     std::optional<RunFiles> run = find();
-    if (const std::size_t count = finished_ranks(run).size(); count > finished) {
+    if (const std::size_t count = run ? count_finished_ranks(*run) : 0; count > finished) {
       finished = count;
       deadline = std::chrono::steady_clock::now() + kPatience;
     }
-    const int told = run ? rank_count_of(*run) : 0;
+    const int told = run ? run->rank_count() : 0;
     const int expected = process_.rank_count.value_or(told > 1 ? told : INT32_MAX);
     if (!process_.is_one_of_many() || finished >= static_cast<std::size_t>(expected) ||
         std::chrono::steady_clock::now() > deadline || !(had_company || has_company(run)))
       return run;
   }
-}
-
-void LaunchedRun::explain_unheard_ranks(const RunFiles& run,
-                                        const std::vector<RunJournal::Story>& stories,
-                                        const std::vector<std::string>& command) const {
-  constexpr int kMostRanks = 1 << 24;
-  // Inside a launcher, each rank's own `kp run` gave it the tools.
-  if (process_.is_one_of_many() || kRanks.from_environment()) return;
-  std::set<int> heard;
-  for (const RunJournal::Story& story : stories) heard.insert(std::max(story.process.rank, 0));
-  for (const ProgramFiles& program : run.programs) {
-    for (const ResultFile& file : program.files) heard.insert(file.ranks.begin(), file.ranks.end());
-  }
-  std::vector<int> unheard;
-  for (int rank = 0, count = std::min(rank_count_of(run), kMostRanks); rank < count; ++rank) {
-    if (heard.count(rank) == 0) unheard.push_back(rank);
-  }
-  if (unheard.empty() || rank_count_of(run) <= 1) return;
-  complain(formatted(
-      "rank{} {} left no file, and did not start Kokkos with the tools on this node. {}",
-      unheard.size() > 1 ? "s" : "", ranks_text(unheard), why_ranks_may_be_unheard(command)));
 }
 
 }  // namespace kp

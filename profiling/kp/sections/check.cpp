@@ -25,9 +25,7 @@ void show_faults(Document& out, const CheckSummary& summary) {
     for (const std::string& detail : group.earliest.details) out.add(Text::paragraph, detail, 5);
     if (group.others.empty()) continue;
     out.add(Text::paragraph,
-            formatted("Later also on rank{} {}", group.others.size() > 1 ? "s" : "",
-                      ranks_text(group.others)),
-            5);
+            "Later also on " + ranks_named({group.others.begin(), group.others.end()}), 5);
   }
   if (count > kMostFaults) {
     out.add(Text::aside, formatted("The .kp_check files have the other {}.", count - kMostFaults),

@@ -1,13 +1,13 @@
-#include "studies/scaling_runs.hpp"
-
+// Which runs can be compared for scaling, and which of them repeat one another.
 #include <algorithm>
 #include <map>
 #include <set>
-#include <stdexcept>
 
 #include "figures/trends.hpp"
+#include "inputs/problems.hpp"
 #include "render/units.hpp"
 #include "runtime/base/text.hpp"
+#include "studies/scaling.hpp"
 
 namespace kp {
 namespace {
@@ -24,34 +24,24 @@ std::string arguments_of(const Program& run) {
   return run.command.empty() ? "" : joined({run.command.begin() + 1, run.command.end()}, " ");
 }
 
-void refuse_unless_one_program(const std::vector<Program>& runs) {
-  std::set<std::string> names;
-  for (const Program& run : runs) names.insert(run.name);
-  if (names.size() > 1) {
-    throw std::runtime_error(formatted(
-        "these runs are of different programs ({}); --program NAME picks one", listed(names)));
-  }
-}
-
 void refuse_unless_comparable(const std::vector<RunsOfASize>& sizes, bool has_left_some_out) {
-  if (sizes.empty()) throw std::runtime_error("none of these runs is complete");
+  if (sizes.empty()) fail("none of these runs is complete");
   if (sizes.front().size.workers() == sizes.back().size.workers()) {
-    throw std::runtime_error(formatted(
+    fail(
         "all these {}runs are of one size ({}); scaling takes different numbers of ranks, threads "
         "or GPUs, and kp diff compares runs of one size",
-        has_left_some_out ? "complete " : "", sizes.front().size.text()));
+        has_left_some_out ? "complete " : "", sizes.front().size.text());
   }
   for (const RunsOfASize& it : sizes) {
     if (it.size.has_gpus() != sizes.front().size.has_gpus())
-      throw std::runtime_error(
-          "some of these runs are on GPUs and some are not, so they have no size in common");
+      fail("some of these runs are on GPUs and some are not, so they have no size in common");
     std::set<std::string> arguments;
     for (const Program* run : it.runs) arguments.insert(arguments_of(*run));
     if (arguments.size() > 1) {
-      throw std::runtime_error(formatted(
+      fail(
           "the runs on {} have different arguments ({}), so they are no repeats; name those of one "
           "case, or pick one of each run's programs with --program NUMBER",
-          it.size.text(), listed(arguments)));
+          it.size.text(), listed(arguments));
     }
   }
 }
@@ -115,16 +105,17 @@ double wall_time_of(const Profile& profile) { return profile.tree[kRoot].rank_ti
 
 std::vector<RunsOfASize> sort_by_size(const std::vector<Program>& runs, bool is_weak,
                                       std::vector<std::string>& notes) {
-  refuse_unless_one_program(runs);
+  std::set<std::string> names;
+  for (const Program& run : runs) names.insert(run.name);
+  if (names.size() > 1)
+    fail("these runs are of different programs ({}); --program NAME picks one", listed(names));
   std::map<std::pair<double, int>, RunsOfASize> by_size;
   for (const Program& run : runs) {
     const Profile& profile = *run.profile;
-    const bool lacks_ranks = profile.ranks.size() + run.ranks_elsewhere.size() <
-                             static_cast<std::size_t>(run.rank_count);
-    if (profile.is_partial() || lacks_ranks) {
+    if (profile.is_partial() || run.lacks_ranks()) {
       notes.push_back(
           formatted("A run in {} is left out, since {}.", in_quotes(run.folder),
-                    lacks_ranks ? "some of its ranks left no profile" : "it is partial"));
+                    run.lacks_ranks() ? "some of its ranks left no profile" : "it is partial"));
       continue;
     }
     const RunSize size = run_size_of(profile);
