@@ -19,7 +19,7 @@ int status_of(Action action) {
 int publish_counter(const char* name, const char* unit, double value) {
   return status_of([&](Session& session) {
     return name != nullptr && std::isfinite(value) &&
-           publish(session.run_for_tools, Counter{name, text(unit), now(), value});
+           publish(session.run, Counter{name, text(unit), now(), value});
   });
 }
 
@@ -46,12 +46,12 @@ const char* current_region() {
 
 std::uint64_t begin_call(const char* label, std::uint64_t bytes) {
   std::uint64_t id = 0;
-  with_session([&](Session& session) { id = session.requests.begin_call(text(label), {bytes}); });
+  with_session([&](Session& session) { id = session.begin_call(text(label), {bytes}); });
   return id;
 }
 
 void end_call(std::uint64_t id) {
-  with_session([&](Session& session) { session.requests.end_call(id, std::nullopt); });
+  with_session([&](Session& session) { session.end_call(id, std::nullopt); });
 }
 
 int offer_service(const char* name, kp_service_function_v1 function, void* context) {

@@ -1,5 +1,3 @@
-#include "runtime/head/last_thread.hpp"
-
 #include <unistd.h>
 
 #include <cstdlib>
@@ -7,6 +5,7 @@
 
 #include "runtime/base/file.hpp"
 #include "runtime/head/interruption.hpp"
+#include "runtime/head/watcher.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp {

@@ -22,9 +22,9 @@ std::string plain_tool_name(std::string_view name) {
 
 const char* build_id() {
   // Flags can change layouts from many places that CMake does not see, so we ask the compiler.
-  static const auto* const id = new std::string(formatted(
-      "{} {} {} {} {} {} {}", kSourceDigest, sizeof(std::string), sizeof(std::vector<int>),
-      sizeof(Thread), sizeof(RunFacts), sizeof(Output), sizeof(ToolDefinition)));
+  static const auto* const id = new std::string(
+      formatted("{} {} {} {} {} {}", kSourceDigest, sizeof(std::string), sizeof(std::vector<int>),
+                sizeof(Thread), sizeof(Run), sizeof(ToolDefinition)));
   return id->c_str();
 }
 

@@ -15,6 +15,10 @@ namespace kp {
 
 /// A tool that the list asks for: ours if it has a definition, else a foreign library.
 struct ListedTool {
+  Context context(const RunState& run) const {
+    return {run, run.chain.size(), sequence, next_entry};
+  }
+
   std::string name;
   const ToolDefinition* definition;
   Callbacks callbacks;

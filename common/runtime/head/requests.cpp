@@ -1,63 +1,63 @@
-#include "runtime/head/requests.hpp"
-
+// Does what tools ask of the head.
+#include "runtime/head/session.hpp"
 #include "runtime/head/watcher.hpp"
 
 namespace kp {
 
-std::uint64_t Requests::begin_call(const char* label, const Traffic& traffic) {
-  if (!run_.facts.is_under_way || !contains(run_.chain.events(), Kind::call)) return 0;
-  const Visit visit(run_.threads);
-  return visit.thread() != nullptr ? frames_.begin_call(*visit.thread(), label, traffic) : 0;
+std::uint64_t Session::begin_call(const char* label, const Traffic& traffic) {
+  if (!run.facts.is_under_way || !contains(run.chain.events(), Kind::call)) return 0;
+  const Visit visit(run.threads);
+  return visit.thread() != nullptr ? frames.begin_call(*visit.thread(), label, traffic) : 0;
 }
 
-void Requests::end_call(std::uint64_t id, const std::optional<Traffic>& traffic) {
+void Session::end_call(std::uint64_t id, const std::optional<Traffic>& traffic) {
   if (id == 0) return;
-  const Visit visit(run_.threads);
+  const Visit visit(run.threads);
   if (visit.thread() == nullptr) return;
   if (FrameStack& stack = visit.thread()->stack;
       traffic && !stack.empty() && stack.back().id == id) {
     stack.back().bytes = traffic->bytes;
     stack.back().device = Frame::in_place_of_device(traffic->peer);
   }
-  frames_.end_by_id(*visit.thread(), Kind::call, id);
+  frames.end_by_id(*visit.thread(), Kind::call, id);
 }
 
-void Requests::fence(DeviceId device) {
+void Session::fence(DeviceId device) {
   // A tool hears of a kernel just before and after it runs, so the innermost frame does not count.
-  const Thread* caller = run_.threads.caller();
-  if (!frames_.may_fence(caller, caller != nullptr ? caller->position()->parent : nullptr)) return;
-  if (const FenceFunction kokkos_fence = run_.fence) kokkos_fence(device.bits);
+  const Thread* caller = run.threads.caller();
+  if (!frames.may_fence(caller, caller != nullptr ? caller->position()->parent : nullptr)) return;
+  if (const FenceFunction kokkos_fence = run.fence) kokkos_fence(device.bits);
 }
 
-bool Requests::while_paused(const std::function<void()>& read) {
-  if (!run_.facts.is_under_way) return false;  // The tools are made within a pause.
-  const Threads::Pause pause(run_.threads);
-  if (!pause || run_.threads.is_closed()) return false;
+bool Session::while_paused(const std::function<void()>& read) {
+  if (!run.facts.is_under_way) return false;  // The tools are made within a pause.
+  const Threads::Pause pause(run.threads);
+  if (!pause || run.threads.is_closed()) return false;
   read();
   return true;
 }
 
-void Requests::set_rank(int rank, int rank_count) {
-  Process& process = run_.process;
+void Session::set_rank(int rank, int rank_count) {
+  Process& process = run.process;
   if (!process.is_one_of_many() && rank_count > 1) {  // Its name is not that of the other ranks.
     if (process.run == process.launch) process.run.clear();
     process.launch.clear();
   }
   process.rank = rank;
   process.rank_count = rank_count;
-  run_.output.set_rank(rank);
+  run.output.set_rank(rank);
 }
 
-void Requests::note_abort(Cause cause, int code) { end_abruptly(cause, code); }
+void Session::note_abort(Cause cause, int code) { end_abruptly(cause, code); }
 
-Timing Requests::timing_for(const Wants& wants) const {
-  const std::optional<bool> forced = run_.chain.forced_fences();
-  const bool can_fence = run_.fence != nullptr;
+Timing Session::timing_for(const Wants& wants) const {
+  const std::optional<bool> forced = run.chain.forced_fences();
+  const bool can_fence = run.fence != nullptr;
   if (forced == true && can_fence) return Timing::fenced;
-  if (wants.device_times_replace_fences && run_.services.find<DeviceSource>() != nullptr) {
+  if (wants.device_times_replace_fences && run.services.find<DeviceSource>() != nullptr) {
     return Timing::device;
   }
-  if (!run_.is_asynchronous()) return Timing::synchronous;
+  if (!run.is_asynchronous()) return Timing::synchronous;
   return forced == false || !can_fence ? Timing::unfenced : Timing::fenced;
 }
 

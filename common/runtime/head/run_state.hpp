@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <mutex>
 
 #include "runtime/head/chain.hpp"
@@ -9,25 +8,11 @@
 
 namespace kp {
 
-/// All that the head owns. Tools get a part of it, as a `Run`.
-struct RunState {
-  explicit RunState(std::function<void(Thread&)> on_thread_exit)
-      : threads(std::move(on_thread_exit)) {}
+/// The run, with what only the head sees of it.
+struct RunState : Run {
+  using Run::Run;
 
-  const Nanoseconds start = now();
-  const Nanoseconds unix_offset = now<std::chrono::system_clock>() - now();
-
-  Process process = Process::current();
-  Warnings warnings;
-  Settings settings{warnings};
-  Journal journal;
-  Output output{warnings, journal};
-  OwnTraffic own_traffic;
-  Threads threads;
-  MemoryLedger memory;
   Chain chain{warnings};
-  Services services;
-  RunFacts facts;
   /// Guards the metadata and sections among the facts.
   std::mutex rare_events;
 
@@ -36,15 +21,6 @@ struct RunState {
 
   bool is_asynchronous() const {
     return has_asynchronous_back_end.load(std::memory_order_relaxed) || memory.has_device_space();
-  }
-  /// Async-signal-safe.
-  void note_signal(int number) {
-    facts.signal = number;
-    journal.note(JournalEntry::Event::signalled, number);
-  }
-  Run seen_by_tools(Head& head) {
-    return {start,  unix_offset, process,  settings,    output,   threads,
-            memory, facts,       warnings, own_traffic, services, head};
   }
 };
 

@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include "runtime/base/scope.hpp"
-#include "runtime/head/checkpoints.hpp"
-#include "runtime/head/last_thread.hpp"
+#include "runtime/head/checkpoint_schedule.hpp"
+#include "runtime/head/interruption.hpp"
 #include "runtime/head/table_watch.hpp"
 #include "runtime/head/watcher.hpp"
+#include "runtime/io/background_thread.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
@@ -36,7 +37,7 @@ bool shows_asynchronous_back_end(const std::string& key, const std::string& valu
 }  // namespace
 
 Session::Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection)
-    : run([this](Thread& thread) { end_thread(thread); }),
+    : run(*this, [this](Thread& thread) { end_thread(thread); }),
       sequence_(sequence),
       selection_(std::move(selection)) {
   run.facts.interface_version = interface_version;
@@ -87,16 +88,13 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
 }
 
 void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {
-  const auto context = [&] {
-    return Context{run_for_tools, run.chain.size(), listed.sequence, listed.next_entry};
-  };
   const auto add = [&](const ToolDefinition& it) {
-    run.chain.add(
-        {std::string(it.spec.name), it.create(context()), it.handles_begin, it.handles_end});
+    run.chain.add({std::string(it.spec.name), it.create(listed.context(run)), it.handles_begin,
+                   it.handles_end});
   };
   if (run.chain.is_cut_short()) return;
   if (listed.definition == nullptr) {
-    auto tool = std::make_unique<ForeignTool>(context(), listed.callbacks, listed.tuning);
+    auto tool = std::make_unique<ForeignTool>(listed.context(run), listed.callbacks, listed.tuning);
     if (!raw_arguments_.empty()) tool->pass_arguments(raw_arguments_);
     arguments_taken_elsewhere_ = arguments_taken_elsewhere_ || tool->takes_arguments();
     if (listed.tuning.request_values != nullptr) tuner_ = tool.get();
@@ -136,7 +134,7 @@ void Session::make_tools() {
                       "no tool takes the argument {}; ignoring it. See --kokkos-tools-help.",
                       in_quotes(*stray));
   }
-  run.chain.add_closing_parts(run_for_tools);
+  run.chain.add_closing_parts(run);
   const std::optional<double> forced = run.settings.number(kGlobalFences);
   run.chain.seal(forced ? std::optional(*forced != 0) : std::nullopt,
                  run.services.find<DeviceSource>() != nullptr);
@@ -152,18 +150,17 @@ bool Session::start() {
   state_ = State::starting;
   const Nanoseconds began = now();
   const FloatingPointHeld held;
-  const auto write_reports = [this](Occasion occasion) { report(occasion); };
   {
     // Threads that tools start must wait until the chain is whole.
     const Threads::Pause pause(run.threads);
     make_tools();
-    start_watching(run, write_reports);
+    start_watching(run, [this](Occasion occasion) { report(occasion); });
     run.facts.start_up_time = now() - began;
   }
   first_thread_ = Visit(run.threads).thread();
   run.facts.is_under_way = true;
   state_ = State::running;
-  start_checkpoints(run, write_reports);
+  start_checkpoints();
   return true;
 }
 
@@ -177,7 +174,7 @@ void Session::print_help(const std::string& program) {
       const ToolSpec& spec = listed.definition->spec;
       run.output.print(help_for(formatted("{}: {}", spec.name, spec.summary), spec.all_settings()));
     } else {
-      ForeignTool tool({run_for_tools, 0, listed.sequence, listed.next_entry}, listed.callbacks);
+      ForeignTool tool(listed.context(run), listed.callbacks);
       tool.print_help(program);
       tool.finalize();
     }
@@ -218,7 +215,7 @@ void Session::report(Occasion occasion) {
 
   if (occasion == Occasion::checkpoint || occasion == Occasion::abrupt) return checkpoint(occasion);
 
-  const Report moment{occasion, 0};
+  Report moment{occasion, 0};
   if (moment.is_last()) external_listeners.dismiss();
   Threads::Pause pause(run.threads);
   if (moment.is_last()) {
@@ -238,12 +235,33 @@ void Session::report(Occasion occasion) {
                       "the program ended without Kokkos::finalize, or called it under pause_tools; "
                       "reporting anyway.");
   }
-  write_reports({occasion, now()});
+  moment.time = now();
+  run.output.avoid_cout(occasion != Occasion::finalize);
+  run.chain.tell_all([&](Tool& tool) { tool.report(moment); });
+  run.facts.is_under_way = !moment.is_last();
+  run.output.avoid_cout(moment.is_last());
   if (moment.is_last()) run.journal.note(JournalEntry::Event::ended);
 }
 
+void Session::start_checkpoints() {
+  const std::optional<double> interval = run.settings.number(kCheckpoint);
+  if (!interval && !run.settings.flag(kAutoCheckpoint)) return;
+  const int rank = run.process.rank.value_or(0);
+  // However early the run is killed, the folder then shows that it was the latest.
+  if (!interval && rank == 0) report(Occasion::checkpoint);
+  background_thread(run.warnings, [this, interval, rank] {
+    const auto age = [start = real_time()] { return seconds(real_time() - start); };
+    for (double due = interval ? *interval : first_checkpoint(rank); !run.threads.is_closed();) {
+      std::this_thread::sleep_for(std::chrono::duration<double>(due - age()));
+      const double began = age();
+      report(Occasion::checkpoint);
+      due = interval ? age() + *interval : next_checkpoint(began, age() - began);
+    }
+  }).detach();
+}
+
 void Session::checkpoint(Occasion occasion) {
-  const bool was_copied = requests.while_paused([&] {
+  const bool was_copied = while_paused([&] {
     const Report report{occasion, now()};
     run.chain.tell_all([&](Tool& tool) { tool.checkpoint(report); });
   });
@@ -266,13 +284,6 @@ void Session::track_regions() {
 
 void Session::note_fork() {
   if (is_running() && !has_forked_.exchange(true)) run.journal.note(JournalEntry::Event::forked);
-}
-
-void Session::write_reports(const Report& report) {
-  run.output.avoid_cout(report.occasion != Occasion::finalize);
-  run.chain.tell_all([&](Tool& tool) { tool.report(report); });
-  run.facts.is_under_way = !report.is_last();
-  run.output.avoid_cout(report.is_last());
 }
 
 }  // namespace kp

@@ -8,7 +8,6 @@
 #include "runtime/head/external_listeners.hpp"
 #include "runtime/head/frames.hpp"
 #include "runtime/head/loader.hpp"
-#include "runtime/head/requests.hpp"
 #include "runtime/head/sections.hpp"
 #include "runtime/tool/foreign_tool.hpp"
 
@@ -22,7 +21,7 @@ struct Selection {
 
 /// The head's life cycle, from `kokkosp_init_library` to the last report. It is never destroyed:
 /// other threads and exit handlers may call at any time.
-class Session : public Sheltered {
+class Session final : public Head, public Sheltered {
  public:
   Session(int sequence, std::uint64_t interface_version, std::optional<Selection> selection);
 
@@ -46,12 +45,22 @@ class Session : public Sheltered {
   /// The thread that started the run; null until then.
   const Thread* first_thread() const { return first_thread_; }
 
+  // What tools ask for; see requests.cpp.
+  std::uint64_t begin_call(const char* label, const Traffic& traffic) override;
+  void end_call(std::uint64_t id, const std::optional<Traffic>& traffic) override;
+  void fence(DeviceId device) override;
+  bool while_paused(const std::function<void()>& read) override;
+  Visit enter() override { return Visit(run.threads); }
+  void set_rank(int rank, int rank_count) override;
+  void note_abort(Cause cause, int code) override;
+  Timing timing_for(const Wants& wants) const override;
+  KindSet events_from(Reach position) const override { return run.chain.events_from(position); }
+  std::size_t take_thread_slot() override { return thread_slots_++; }
+
   RunState run;
   Frames frames{run};
   Allocations allocations{run, frames};
   Sections sections{run};
-  Requests requests{run, frames};
-  const Run run_for_tools = run.seen_by_tools(requests);
   ExternalListeners external_listeners{run_for_tools};
 
  private:
@@ -59,9 +68,9 @@ class Session : public Sheltered {
 
   void load(const std::function<void(const ListedTool&)>& take);
   void add_tool(const ListedTool& listed, SettingList& known_settings);
-  void write_reports(const Report& report);
   void make_tools();
   void end_thread(Thread& thread);
+  void start_checkpoints();
   void checkpoint(Occasion occasion);
   void warn_of_stuck_thread();
 
@@ -69,6 +78,7 @@ class Session : public Sheltered {
   std::optional<Selection> selection_;
   std::vector<std::string> raw_arguments_;
   bool arguments_taken_elsewhere_ = false;
+  std::size_t thread_slots_ = 0;
   ForeignTool* tuner_ = nullptr;
   std::atomic<bool> has_forked_{false};
   std::atomic<bool> has_outlived_first_thread_{false};

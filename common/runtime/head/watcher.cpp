@@ -108,7 +108,8 @@ Fate& start_fate(RunState& run, Cause cause, int signal, int status) {
 }
 
 void note_signal(RunState& run, int signal) {
-  attempt([&] { run.note_signal(signal); });
+  run.facts.signal = signal;
+  attempt([&] { run.journal.note(JournalEntry::Event::signalled, signal); });
 }
 
 void note_abrupt_fate(RunState& run, Cause cause, SignalAt own, int status) {

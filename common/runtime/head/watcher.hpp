@@ -19,4 +19,8 @@ void end_abruptly(Cause cause, int status);
 /// still decides how the program ends.
 void end_in_order(RunState& run, Occasion occasion, int status, const WriteReports& write_reports);
 
+/// A process whose `main` leaves by `pthread_exit` ends with its last thread, and ours must not
+/// count. Call once the thread that started the tools is ending.
+void exit_after_the_programs_last_thread(Warnings& warnings);
+
 }  // namespace kp

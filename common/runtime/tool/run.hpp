@@ -48,24 +48,28 @@ class Head {
   virtual std::size_t take_thread_slot() = 0;
 };
 
-/// The head owns all this. Each library has its own copy of the runtime's code, so none of it may
-/// be a global.
+/// The head owns this, and tools get it as a constant. Each library has its own copy of the
+/// runtime's code, so none of it may be a global.
 struct Run {
-  const Nanoseconds start;
+  Run(Head& its_head, Threads::Hook on_thread_exit)
+      : head(its_head), threads(std::move(on_thread_exit)) {}
+
+  const Nanoseconds start = now();
   /// Added to a steady time, gives Unix time: the time base that ranks share.
-  const Nanoseconds unix_offset;
+  const Nanoseconds unix_offset = now<std::chrono::system_clock>() - now();
 
-  const Process& process;
-  const Settings& settings;
-  const Output& output;
-  const Threads& threads;
-  const MemoryLedger& memory;
-  const RunFacts& facts;
-
-  Warnings& warnings;
-  OwnTraffic& own_traffic;
-  Services& services;
   Head& head;
+  mutable Warnings warnings;
+  mutable OwnTraffic own_traffic;
+  mutable Services services;
+
+  Process process = Process::current();
+  Settings settings{warnings};
+  Journal journal;
+  Output output{warnings, journal};
+  Threads threads;
+  MemoryLedger memory;
+  RunFacts facts;
 };
 
 }  // namespace kp
