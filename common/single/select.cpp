@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "runtime/head/head.hpp"
+#include "runtime/head/entry.hpp"
 #include "single/kp_select.hpp"
 
 namespace kp {

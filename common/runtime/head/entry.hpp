@@ -1,14 +1,58 @@
 // The way from an export into the tools. No exception comes back out, and `errno` survives.
 #pragma once
 
+#include <atomic>
 #include <cerrno>
+#include <optional>
 
 #include "runtime/head/relays.hpp"
 #include "runtime/head/session.hpp"
 #include "runtime/head/table_watch.hpp"
-#include "runtime/head/wanted.hpp"
 
 namespace kp {
+
+/// The kinds of event that the tools want, and those that must first go through a relay. One load
+/// tells an event which way to go, and lets one that is neither return at once. Async-signal-safe.
+class WantedEvents {
+ public:
+  /// Where the relayed kinds are in the gate.
+  static constexpr KindSet relayed(KindSet kinds) { return kinds << kShift; }
+
+  /// Holds the kinds that go straight to the tools, and the `relayed` ones.
+  KindSet gate() const { return gate_.load(std::memory_order_relaxed); }
+
+  operator KindSet() const { return kinds_; }  // NOLINT(google-explicit-constructor)
+  WantedEvents& operator=(KindSet kinds) {
+    kinds_ = kinds;
+    publish();
+    return *this;
+  }
+  WantedEvents& operator|=(KindSet kinds) {
+    kinds_ |= kinds;
+    publish();
+    return *this;
+  }
+  void set_relayed(KindSet kinds) {
+    relayed_ = kinds;
+    publish();
+  }
+
+ private:
+  static constexpr unsigned kShift = 16;
+  static_assert(kKindCount <= kShift);
+
+  void publish() {
+    const auto right_gate = [this] {
+      return kinds_ != 0 ? (kinds_ & ~relayed_) | relayed(relayed_) : 0;
+    };
+    // Another thread may be doing the same.
+    while (gate_ != right_gate()) gate_ = right_gate();
+  }
+
+  std::atomic<KindSet> gate_{0};
+  std::atomic<KindSet> kinds_{0};
+  std::atomic<KindSet> relayed_{0};
+};
 
 inline std::atomic<Session*> g_session{nullptr};
 inline WantedEvents g_wanted;
@@ -31,6 +75,17 @@ template <class Action>
 void with_session(Action action) {
   if (Session* session = g_session) guarded([&] { action(*session); });
 }
+
+/// What `kokkosp_init_library` does, for the given tools or else the user's list.
+void begin_session(int sequence, std::uint64_t version, std::optional<Selection> selection);
+
+/// Makes the tools, if that is still to do.
+void start_now();
+
+void write_last_reports(Occasion occasion);
+
+/// This library's own `kokkosp_*` functions.
+Callbacks own_callbacks();
 
 /// Makes the tools if that is still to do, and waits out a pause. Null if the event is to be
 /// dropped.

@@ -1,6 +1,5 @@
 // The functions that Kokkos calls. Each goes through entry.hpp to its handler here.
 #include "runtime/head/entry.hpp"
-#include "runtime/head/head.hpp"
 
 namespace kp {
 namespace {

@@ -1,6 +1,4 @@
 // The session's beginning and end, as the process sees them.
-#include "runtime/head/head.hpp"
-
 #include <link.h>
 
 #include <cstdlib>

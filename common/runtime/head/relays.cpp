@@ -10,7 +10,6 @@
 
 #include "runtime/base/scope.hpp"
 #include "runtime/head/entry.hpp"
-#include "runtime/head/head.hpp"
 #include "runtime/head/table_watch.hpp"
 #include "runtime/kokkos/names.hpp"
 

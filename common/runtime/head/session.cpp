@@ -216,7 +216,7 @@ void Session::report(Occasion occasion) {
   if (occasion == Occasion::checkpoint || occasion == Occasion::abrupt) return checkpoint(occasion);
 
   Report moment{occasion, 0};
-  if (moment.is_last()) external_listeners.dismiss();
+  if (moment.is_last()) dismiss_listeners();
   Threads::Pause pause(run.threads);
   if (moment.is_last()) {
     pause.close();

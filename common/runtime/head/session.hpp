@@ -1,11 +1,11 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/head/allocations.hpp"
-#include "runtime/head/external_listeners.hpp"
 #include "runtime/head/frames.hpp"
 #include "runtime/head/loader.hpp"
 #include "runtime/head/sections.hpp"
@@ -38,6 +38,11 @@ class Session final : public Head, public Sheltered {
   void declare_metadata(const std::string& key, const std::string& value);
   void report(Occasion occasion);
   void note_fork();
+  /// Waits for the outside listener that is running, and calls none again: their owners are ending.
+  void dismiss_listeners() {
+    const std::lock_guard lock(listening);
+    has_dismissed_listeners = true;
+  }
 
   /// From now on keeps each thread's regions, also if no tool takes them.
   void track_regions();
@@ -61,7 +66,9 @@ class Session final : public Head, public Sheltered {
   Frames frames{run};
   Allocations allocations{run, frames};
   Sections sections{run};
-  ExternalListeners external_listeners{run_for_tools};
+  /// The listeners of kp_tools.h run under this lock, until they are dismissed.
+  std::recursive_mutex listening;
+  bool has_dismissed_listeners = false;
 
  private:
   enum class State : std::uint8_t { waiting, starting, running, over };

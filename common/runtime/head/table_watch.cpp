@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "runtime/head/entry.hpp"
-#include "runtime/head/head.hpp"
 #include "runtime/head/ledger_repair.hpp"
 #include "runtime/head/relays.hpp"
 #include "runtime/tool/event_gaps.hpp"

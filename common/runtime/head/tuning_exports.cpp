@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "runtime/head/entry.hpp"
-#include "runtime/head/head.hpp"
 
 namespace kp {
 namespace {
