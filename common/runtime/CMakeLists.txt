@@ -28,7 +28,7 @@ target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS
 # What only a library that Kokkos opens needs; the programs do without.
 add_library(kp_head OBJECT head/allocations.cpp head/c_table.cpp head/chain.cpp head/crash_report.cpp
   head/exports.cpp head/frames.cpp head/head.cpp head/loader.cpp
-  head/path_finder.cpp head/requests.cpp head/sections.cpp head/session.cpp
+  head/path_finder.cpp head/requests.cpp head/session.cpp
   head/caller.cpp head/interruption.cpp head/last_thread.cpp head/reporter.cpp
   head/signal_actions.cpp head/signal_stack.cpp head/watcher.cpp
   head/callback_table.cpp head/ledger_repair.cpp head/live_records.cpp head/relays.cpp

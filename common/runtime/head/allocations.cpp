@@ -12,8 +12,7 @@ Nanoseconds Allocations::time_if_wanted(Thread& thread, MemorySpace& space) cons
 }
 
 void Allocations::tell(const MemoryEvent& event) const {
-  run_.chain.tell(run_.chain.route(Kind::allocation).all, run_.chain.size(),
-                  [&](Tool& tool) { tool.memory(event); });
+  run_.chain.tell(Kind::allocation, [&](Tool& tool) { tool.memory(event); });
 }
 
 [[gnu::always_inline]] inline bool Allocations::release(Thread& thread, MemorySpace& space,
@@ -24,6 +23,20 @@ void Allocations::tell(const MemoryEvent& event) const {
   tell({&thread, &space, label, pointer, block->bytes, time_if_wanted(thread, space), true,
         block->site.thread == &thread ? block->site.path : nullptr, is_late});
   return true;
+}
+
+[[gnu::always_inline]] inline Site Allocations::count_site(Thread& thread, const MemorySpace& space,
+                                                           const char* label, std::uint64_t bytes,
+                                                           bool is_new) {
+  if (!run_.chain.wants_allocation_sites()) return {};
+  Path& path = frames_.path(thread, Kind::allocation, space.index, label);
+  if (is_new) {
+    frames_.count(thread, path);
+  } else {
+    ++path.calls;
+  }
+  path.bytes += bytes;
+  return {&thread, &path};
 }
 
 // Needs the family's lock, and lets go of it for a moment.
@@ -45,14 +58,7 @@ void Allocations::allocate(Thread& thread, const SpaceHandle& handle, const char
                            const void* pointer, std::uint64_t bytes) {
   if (pointer == nullptr) return;
   MemorySpace& space = run_.memory.space(handle);
-  Site site;
-  if (run_.chain.wants_allocation_sites()) {
-    Path& path = frames_.path(thread, Kind::allocation, space.index, label);
-    frames_.count(thread, path);
-    path.bytes += bytes;
-    site = {&thread, &path};
-  }
-
+  const Site site = count_site(thread, space, label, bytes, true);
   const std::lock_guard lock(space.family.lock);
   if (space.blocks.find(pointer) != nullptr) release_older(thread, space, label, pointer);
   Nanoseconds time = time_if_wanted(thread, space);
@@ -84,17 +90,7 @@ void Allocations::adopt(Thread& thread, std::string_view space_name, const char*
   MemorySpace& space = run_.memory.space(handle_for(space_name));
   const std::lock_guard lock(space.family.lock);
   if (space.blocks.find(pointer) != nullptr || !is_live()) return;
-  Site site;
-  if (run_.chain.wants_allocation_sites()) {
-    Path& path = frames_.path(thread, Kind::allocation, space.index, label);
-    if (is_new) {
-      frames_.count(thread, path);
-    } else {
-      ++path.calls;
-    }
-    path.bytes += bytes;
-    site = {&thread, &path};
-  }
+  const Site site = count_site(thread, space, label, bytes, is_new);
   Nanoseconds time = time_if_wanted(thread, space);
   space.add(pointer, bytes, site, time);
   tell({&thread, &space, label, pointer, bytes, time, false, site.path, true});

@@ -28,6 +28,8 @@ class Allocations {
   [[gnu::cold]] void release_older(Thread& thread, MemorySpace& space, const char* label,
                                    const void* pointer);
   Nanoseconds time_if_wanted(Thread& thread, MemorySpace& space) const;
+  Site count_site(Thread& thread, const MemorySpace& space, const char* label, std::uint64_t bytes,
+                  bool is_new);
   void tell(const MemoryEvent& event) const;
   bool release(Thread& thread, MemorySpace& space, const char* label, const void* pointer,
                bool is_late);

@@ -2,12 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/tool/tool.hpp"
-
 namespace kp {
-
-Chain::Chain(Warnings& warnings) : warnings_(warnings) {}
-Chain::~Chain() = default;
 
 void Chain::add(Member member) {
   members_.push_back(std::move(member));

@@ -8,14 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/io/warnings.hpp"
-#include "runtime/state/cost_meter.hpp"
-#include "runtime/state/path.hpp"
+#include "runtime/tool/tool.hpp"
 
 namespace kp {
-
-class Tool;
-struct Run;
 
 struct Listener {
   Tool* tool;
@@ -46,10 +41,7 @@ class Chain {
     bool handles_end;
   };
 
-  explicit Chain(Warnings& warnings);
-  ~Chain();
-  Chain(const Chain&) = delete;
-  Chain& operator=(const Chain&) = delete;
+  explicit Chain(Warnings& warnings) : warnings_(warnings) {}
 
   void add(Member member);
   /// Adds the closing part of each tool that has one, the first tool's last.
@@ -84,6 +76,10 @@ class Chain {
         warn_of_exception(listener.position);
       }
     }
+  }
+  template <class Call>
+  void tell(Kind kind, Call call) const {
+    tell(route(kind).all, size(), call);
   }
   template <class Call>
   void tell_all(Call call) const {

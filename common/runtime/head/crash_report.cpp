@@ -7,7 +7,6 @@
 #include "runtime/base/digits.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/signal_name.hpp"
-#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {

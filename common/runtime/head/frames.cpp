@@ -101,7 +101,7 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
   const std::string& key = thread.scratch.assign(to.label).append(1, '\0').append(from.label);
   const std::uint32_t detail =
       to_space.index << 17U | from_space.index << 2U | static_cast<std::uint32_t>(type);
-  Path& copy = paths_.find(thread, Kind::copy, detail, key);
+  Path& copy = find_path(run_, thread, Kind::copy, detail, key);
   if (copy.copy == nullptr)
     copy.copy = thread.paths.keep(route_of(copy.label(), to_space, from_space, type));
   if (copy.is_folded()) {
@@ -114,7 +114,6 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
 
 void Frames::instant(Thread& thread, Kind kind, const char* label, const void* pointer,
                      bool on_device) {
-  const Route& route = chain_.route(kind);
   Frame frame{};
   frame.path = &path(thread, kind, on_device ? 1 : 0, label);
   frame.named = &named(thread, *frame.path);
@@ -122,8 +121,8 @@ void Frames::instant(Thread& thread, Kind kind, const char* label, const void* p
   frame.reach = chain_.size();
   frame.to = pointer;
   ++frame.path->calls;
-  if (route.first_timed < frame.reach) frame.start = frame.stop = thread.clock.read();
-  chain_.tell(route.all, frame.reach, [&](Tool& tool) { tool.instant(frame); });
+  if (chain_.route(kind).first_timed < frame.reach) frame.start = frame.stop = thread.clock.read();
+  chain_.tell(kind, [&](Tool& tool) { tool.instant(frame); });
 }
 
 // A host kernel holds a mutex that Kokkos's fence takes, and its workers' events come on threads
@@ -153,7 +152,7 @@ Frames::Opening Frames::fence_before(Thread& thread, Path& path, DeviceId device
   if (!fence(thread, device)) return {nullptr, false};
   if (thread.position() == path.parent) return {&path, true};
   // The fence itself opened or closed a frame.
-  Path& moved = paths_.find(thread, path.kind, path.detail, std::string(path.label()));
+  Path& moved = find_path(run_, thread, path.kind, path.detail, std::string(path.label()));
   if (&moved == thread.position()) return {nullptr, false};
   --path.calls;
   ++moved.calls;

@@ -1,10 +1,15 @@
 // The hot path: turns begin and end callbacks into well-nested frames, and fences and times them.
 #pragma once
 
-#include "runtime/head/path_finder.hpp"
-#include "runtime/tool/tool.hpp"
+#include "runtime/head/run_state.hpp"
 
 namespace kp {
+
+/// Finds or adds a path that could not be guessed, under the thread's innermost frame. For a folded
+/// path, `label` goes into `thread.latest_names`. A region that is too deep gets the innermost
+/// path.
+Path& find_path(RunState& run, Thread& thread, Kind kind, std::uint32_t detail,
+                std::string_view label);
 
 struct CopyEnd {
   const SpaceHandle& space;
@@ -14,7 +19,7 @@ struct CopyEnd {
 
 class Frames {
  public:
-  explicit Frames(RunState& run) : run_(run), chain_(run.chain), paths_(run) {}
+  explicit Frames(RunState& run) : run_(run), chain_(run.chain) {}
 
   DeviceId decode(std::uint32_t device) const {
     return KP_RARELY(has_narrow_device_ids.load(std::memory_order_relaxed))
@@ -25,7 +30,7 @@ class Frames {
   [[gnu::always_inline]] Path& path(Thread& thread, Kind kind, std::uint32_t detail,
                                     const char* label) {
     Path* guessed = thread.paths.guess(thread.position(), kind, detail, label);
-    return KP_RARELY(guessed == nullptr) ? paths_.find(thread, kind, detail, label) : *guessed;
+    return KP_RARELY(guessed == nullptr) ? find_path(run_, thread, kind, detail, label) : *guessed;
   }
 
   /// Counts an event. Returns its path, which a SiteWatcher may have changed.
@@ -196,7 +201,6 @@ class Frames {
 
   RunState& run_;
   const Chain& chain_;
-  PathFinder paths_;
 };
 
 }  // namespace kp

@@ -4,14 +4,18 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "runtime/head/library.hpp"
 #include "runtime/head/run_state.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
-#include "runtime/tool/tool.hpp"
 
 namespace kp {
+
+/// Tools that a program chose through `KokkosTools::get_event_set`.
+struct Selection {
+  std::string names;
+  std::string options;
+};
 
 /// A tool that the list asks for: ours if it has a definition, else a foreign library.
 struct ListedTool {
@@ -27,34 +31,11 @@ struct ListedTool {
   TuningCallbacks tuning = {};  ///< Only for the one tool that gets them.
 };
 
-class Loader {
- public:
-  /// `take` must initialise a foreign tool before it returns: that may open the next entry.
-  Loader(RunState& run, std::function<void(const ListedTool&)> take)
-      : run_(run), take_(std::move(take)) {}
+using TakeTool = std::function<void(const ListedTool&)>;
 
-  /// For a library that Kokkos or another tool opened as number `sequence`.
-  void load_list(int sequence);
-  /// For the single library linked into the program.
-  void load_selection(const std::string& names);
-
- private:
-  void load_entry();
-  void take_native(const Library& library);
-  void take_foreign(void* handle);
-  TuningCallbacks tuning_for(const std::string& entry, const TuningCallbacks& offered);
-  void* open(const std::string& entry);
-  std::string next_entry() const;
-
-  RunState& run_;
-  std::function<void(const ListedTool&)> take_;
-  std::vector<std::string> entries_;
-  std::size_t current_ = 0;
-  int sequence_offset_ = 0;
-  std::optional<std::string> selection_;
-  std::vector<void*> foreign_handles_;
-  bool hears_tuning_ = false;
-  std::string tuner_;
-};
+/// Finds the tools of `selection`, or else of the list in which we are number `sequence`. `take`
+/// must initialise a foreign tool before it returns: that may open the next entry.
+void load_tools(RunState& run, int sequence, const std::optional<Selection>& selection,
+                const TakeTool& take);
 
 }  // namespace kp

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "runtime/head/chain.hpp"
-#include "runtime/tool/run.hpp"
 
 namespace kp {
 
@@ -16,6 +15,9 @@ struct RunState : Run {
   /// Guards the metadata and sections among the facts.
   std::mutex rare_events;
 
+  std::atomic<std::size_t> path_count{0};  ///< Of all threads.
+  std::atomic<bool> has_folded_paths{false};
+  std::atomic<bool> has_lumped_paths{false};
   std::atomic<FenceFunction> fence{nullptr};
   std::atomic<bool> has_asynchronous_back_end{false};
 

@@ -63,7 +63,7 @@ void Session::take_arguments(std::vector<std::string> words) {
   if (state_ == State::waiting) raw_arguments_ = std::move(words);
 }
 
-void Session::load(const std::function<void(const ListedTool&)>& take) {
+void Session::load(const TakeTool& take) {
   std::vector<std::string> words = raw_arguments_;
   if (!words.empty() && is_program_name(words[0], run.process)) words.erase(words.begin());
   if (selection_) {
@@ -78,13 +78,7 @@ void Session::load(const std::function<void(const ListedTool&)>& take) {
   run.facts.most_paths = static_cast<std::size_t>(run.settings.number(kMaxPaths).value_or(1));
   run.threads.use_cycle_counter =
       run.settings.flag(kCycleCounter) && ThreadClock::cycle_counter_is_reliable();
-
-  Loader loader(run, take);
-  if (selection_) {
-    loader.load_selection(selection_->names);
-  } else {
-    loader.load_list(sequence_);
-  }
+  load_tools(run, sequence_, selection_, take);
 }
 
 void Session::add_tool(const ListedTool& listed, SettingList& known_settings) {

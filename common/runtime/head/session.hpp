@@ -13,12 +13,6 @@
 
 namespace kp {
 
-/// Tools that a program chose through `KokkosTools::get_event_set`.
-struct Selection {
-  std::string names;
-  std::string options;
-};
-
 /// The head's life cycle, from `kokkosp_init_library` to the last report. It is never destroyed:
 /// other threads and exit handlers may call at any time.
 class Session final : public Head, public Sheltered {
@@ -73,7 +67,7 @@ class Session final : public Head, public Sheltered {
  private:
   enum class State : std::uint8_t { waiting, starting, running, over };
 
-  void load(const std::function<void(const ListedTool&)>& take);
+  void load(const TakeTool& take);
   void add_tool(const ListedTool& listed, SettingList& known_settings);
   void make_tools();
   void end_thread(Thread& thread);

@@ -13,7 +13,6 @@
 #include "runtime/head/signal_actions.hpp"
 #include "runtime/head/signal_stack.hpp"
 #include "runtime/io/background_thread.hpp"
-#include "runtime/tool/tool.hpp"
 
 namespace kp {
 namespace {
