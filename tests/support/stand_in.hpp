@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/kokkos/callback_pairs.hpp"
+#include "runtime/kokkos/callback_slots.hpp"
 
 namespace kp::test {
 

@@ -1,7 +1,6 @@
 #include "runtime/head/callback_table.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -55,12 +54,6 @@ bool is_whole(const Addresses& places) {
 }
 
 }  // namespace
-
-Addresses addresses_of(const Callbacks& callbacks) {
-  Addresses addresses{};
-  std::memcpy(addresses.data(), &callbacks, sizeof(addresses));
-  return addresses;
-}
 
 // A backup lies a whole table away, so it is not within reach.
 Addresses CallbackTable::places_round(std::uintptr_t anchor, const Addresses& ours) const {

@@ -1,25 +1,13 @@
 // Kokkos's own table of callbacks, which is found by our addresses in it and needs no symbol.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 
-#include "runtime/kokkos/kp_callbacks.hpp"
+#include "runtime/kokkos/callback_slots.hpp"
 
 namespace kp {
-
-/// Our callbacks in our own order; Kokkos's differs from release to release.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): this is an enumerator.
-#define KP_SLOT(name, field, parameters, arguments) name,
-enum class Slot : std::uint8_t { KP_CALLBACKS(KP_SLOT) };
-#undef KP_SLOT
-inline constexpr std::size_t kSlotCount = sizeof(Callbacks) / sizeof(void*);
-constexpr std::size_t index_of(Slot slot) { return static_cast<std::size_t>(slot); }
-
-using Addresses = std::array<std::uintptr_t, kSlotCount>;
-Addresses addresses_of(const Callbacks& callbacks);
 
 class CallbackTable {
  public:

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/head/callback_table.hpp"
 #include "runtime/head/entry.hpp"
 #include "runtime/head/ledger_repair.hpp"
 #include "runtime/head/relays.hpp"

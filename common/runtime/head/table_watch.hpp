@@ -1,7 +1,7 @@
 // Keeps the tools in Kokkos's table of callbacks, and mends what they missed while they were not.
 #pragma once
 
-#include "runtime/head/callback_table.hpp"
+#include "runtime/kokkos/callback_slots.hpp"
 #include "runtime/kokkos/timing.hpp"
 
 namespace kp {

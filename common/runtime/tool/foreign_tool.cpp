@@ -1,6 +1,6 @@
 #include "runtime/tool/foreign_tool.hpp"
 
-#include "runtime/kokkos/callback_pairs.hpp"
+#include "runtime/kokkos/callback_slots.hpp"
 
 namespace kp {
 namespace {
@@ -29,27 +29,11 @@ ForeignTool::ForeignTool(const Context& context, const Callbacks& callbacks,
   call(callbacks_.request_tool_settings, 1U, &requested);
   call(callbacks_.provide_tool_programming_interface, 1U,
        ToolProgrammingInterface{fence_for_foreign_tool, {}});
-  wants.events = events_it_handles();
-  if (requested.requires_global_fencing) wants.fenced = kKernels | kRegions;
-}
-
-KindSet ForeignTool::events_it_handles() const {
-  KindSet events = 0;
-  const auto add_if_any = [&](KindSet kinds, auto... functions) {
-    if ((... || (functions != nullptr))) events |= kinds;
-  };
-  for (std::size_t index = 0; index < kKindCount; ++index) {
-    const auto [begin, end] = pair_for(callbacks_, static_cast<Kind>(index));
-    add_if_any(bit(static_cast<Kind>(index)), begin, end);
+  const Addresses functions = addresses_of(callbacks_);
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (functions[slot] != 0) wants.events |= kinds_of(static_cast<Slot>(slot)) & kEverything;
   }
-  add_if_any(kRegions, callbacks_.push_profile_region, callbacks_.pop_profile_region);
-  add_if_any(kCopies, callbacks_.begin_deep_copy, callbacks_.end_deep_copy);
-  add_if_any(kMemory, callbacks_.allocate_data, callbacks_.deallocate_data);
-  add_if_any(kMarks, callbacks_.profile_event);
-  add_if_any(kDualViews, callbacks_.dual_view_sync, callbacks_.dual_view_modify);
-  add_if_any(kSections, callbacks_.create_profile_section, callbacks_.start_profile_section,
-             callbacks_.stop_profile_section, callbacks_.destroy_profile_section);
-  return events;
+  if (requested.requires_global_fencing) wants.fenced = kKernels | kRegions;
 }
 
 void ForeignTool::pass_arguments(std::vector<std::string> words) {

@@ -46,8 +46,6 @@ class ForeignTool : public Tool {
   void report(const Report& report) override;
 
  private:
-  KindSet events_it_handles() const;
-
   Callbacks callbacks_;
   TuningCallbacks tuning_;
   PerThread<std::vector<std::uint64_t>> open_ids_;
