@@ -11,7 +11,7 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
   "namespace kp { extern const char* const kSourceDigest = \"${identity}\"; }\n")
 
 add_library(kp_runtime STATIC
-  base/file.cpp base/format.cpp base/json_string.cpp base/own_memory.cpp base/process_hooks.cpp
+  base/file.cpp base/format.cpp base/json_string.cpp base/own_memory.cpp
   base/shelter.cpp base/text.cpp base/thread_clock.cpp
   kokkos/copy_route.cpp kokkos/functor_name.cpp kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
@@ -29,8 +29,8 @@ target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS
 add_library(kp_head OBJECT head/allocations.cpp head/c_table.cpp head/chain.cpp head/crash_report.cpp
   head/exports.cpp head/frames.cpp head/head.cpp head/loader.cpp
   head/path_finder.cpp head/requests.cpp head/session.cpp
-  head/caller.cpp head/interruption.cpp head/last_thread.cpp head/reporter.cpp
-  head/signal_actions.cpp head/signal_stack.cpp head/watcher.cpp
+  head/interruption.cpp head/last_thread.cpp
+  head/signal_actions.cpp head/watcher.cpp
   head/callback_table.cpp head/ledger_repair.cpp head/live_records.cpp head/relays.cpp
   head/table_watch.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)

@@ -23,7 +23,11 @@ struct ProcessHooks {
   std::atomic<void (*)(int status)> before_exit;
 };
 
+extern "C" [[gnu::weak, gnu::visibility("default")]] ProcessHooks* kp_process_hooks_v1();
+
 /// Null if the library was not preloaded.
-ProcessHooks* process_hooks();
+inline ProcessHooks* process_hooks() {
+  return kp_process_hooks_v1 != nullptr ? kp_process_hooks_v1() : nullptr;
+}
 
 }  // namespace kp

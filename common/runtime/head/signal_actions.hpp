@@ -1,10 +1,13 @@
-// Keeps our handler in front of the program's. Where the process's preloaded library shows us the
-// program's calls of `sigaction`, it sees and sets its own actions as if we were not there.
-// All of this is async-signal-safe, but for `stand_in_front`.
+// Keeps our handler in front of the program's, and on a stack with room. Where the process's
+// preloaded library shows us the program's calls of `sigaction`, it sees and sets its own actions
+// as if we were not there. All of this is async-signal-safe, but for `stand_in_front` and
+// `provide_signal_stack`.
 #pragma once
 
 #include <csignal>
 #include <cstdint>
+
+#include "runtime/state/threads.hpp"
 
 namespace kp {
 
@@ -37,5 +40,17 @@ void pass_on(int signal, siginfo_t* info, void* context);
 void take_over(int signal);
 /// Ends the process as the signal does when it has no handler.
 void die_of(int signal);
+
+/// Lets handlers run on the calling thread after a stack overflow.
+void provide_signal_stack(Thread& thread);
+
+void call_with_room(void (*work)(void*), void* argument);
+
+/// A program's own signal stack may be only just large enough for its handler. If the caller is on
+/// such a one, `work` runs on another, with signals blocked. Async-signal-safe.
+template <class Work>
+void with_room(Work work) {
+  call_with_room([](void* it) { (*static_cast<Work*>(it))(); }, &work);
+}
 
 }  // namespace kp

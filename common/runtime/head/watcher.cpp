@@ -8,10 +8,9 @@
 #include <csetjmp>
 
 #include "runtime/base/process_hooks.hpp"
-#include "runtime/head/caller.hpp"
 #include "runtime/head/crash_report.hpp"
+#include "runtime/head/reporter.hpp"
 #include "runtime/head/signal_actions.hpp"
-#include "runtime/head/signal_stack.hpp"
 #include "runtime/io/background_thread.hpp"
 
 namespace kp {
@@ -151,10 +150,9 @@ template <class IsOver>
 bool wait_in_handler(const RunState& run, const Interruption& it, pid_t who, int signal,
                      Nanoseconds deadline, IsOver is_over) {
   static std::atomic<Nanoseconds> respite{kMoment};
-  for (Reporter::StallWatch watch(g_reporter); !is_over() && real_time() < deadline;
-       poll(nullptr, 0, 1)) {
+  for (Reporter::Progress seen; !is_over() && real_time() < deadline; poll(nullptr, 0, 1)) {
     if (!it.is_synchronous && is_in_tools(run) && remind(who, signal, kMoment)) return false;
-    if (it.is_unnoticed && watch.is_stalled() && remind(who, signal, respite)) {
+    if (it.is_unnoticed && g_reporter.is_stalled(seen) && remind(who, signal, respite)) {
       respite = std::min(2 * respite, 100 * kMillisecond);
       return false;
     }
@@ -232,12 +230,6 @@ void on_sudden_death(RunState& run, const Interruption& it) {
     die_of(it.signal);
   }
   g_halt.signal != 0 ? stand_still(run, it) : die_of(it.signal);
-}
-
-void run_own_handler(const Interruption& it, siginfo_t* info) {
-  g_handled_signal = it.signal;
-  g_handled_at = it.instruction;
-  pass_on(it.signal, info, it.context);
 }
 
 /// Returns whether it is time for the program's handler. If we will see how that ends the process,
@@ -343,7 +335,9 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   with_room([&] { is_for_the_program = meet_signal(*run, it, original); });
   errno = saved;
   if (!is_for_the_program) return;
-  run_own_handler(it, &original);
+  g_handled_signal = signal;
+  g_handled_at = it.instruction;
+  pass_on(signal, &original, context);
   // Once a handler has returned, `abort` ends the process with no further word to us.
   if (signal == SIGABRT && it.is_synchronous && sees_later_handlers())
     with_room([&] { save_and_go_on(*run, Cause::crash, {signal, it.instruction}, 0); });

@@ -2,10 +2,13 @@
 // gives the steps.
 #pragma once
 
-#include "runtime/head/reporter.hpp"
+#include <functional>
+
 #include "runtime/head/run_state.hpp"
 
 namespace kp {
+
+using WriteReports = std::function<void(Occasion)>;
 
 /// Follows KOKKOS_TOOLS_SIGNALS. `write_reports` runs on another thread.
 void start_watching(RunState& run, const WriteReports& write_reports);
