@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <protozero/pbf_writer.hpp>
 
-#include "runtime/io/banner.hpp"
+#include "runtime/io/output.hpp"
 #include "support/timeline/timeline.hpp"
 
 namespace kp {

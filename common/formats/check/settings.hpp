@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/check/element.hpp"
-#include "runtime/io/setting.hpp"
+#include "runtime/io/settings.hpp"
 #include "support/pattern/pattern.hpp"
 
 namespace kp::check {

@@ -1,14 +1,19 @@
 #include "runtime/io/log_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <condition_variable>
+#include <functional>
 #include <system_error>
 #include <utility>
 
 #include "runtime/base/file.hpp"
-#include "runtime/io/write_behind.hpp"
+#include "runtime/base/system.hpp"
+#include "runtime/io/background_thread.hpp"
 
 namespace kp {
 namespace {
@@ -23,6 +28,76 @@ std::size_t last_start(std::string_view records, std::string_view start, std::si
 }
 
 }  // namespace
+
+/// Writes blocks in order on a thread of its own, while the caller fills the next.
+class WriteBehind {
+ public:
+  using Write = std::function<void(std::string_view)>;
+
+  WriteBehind(Warnings& warnings, std::size_t block_size, Write write) {
+    for (std::string& block : blocks_) block.reserve(block_size);
+    thread_ =
+        background_thread(warnings, [this, write = std::move(write)] { write_blocks(write); });
+  }
+
+  ~WriteBehind() {
+    {
+      const std::lock_guard lock(mutex_);
+      is_ending_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+  }
+
+  /// Takes `block`, and leaves a spent one in its place. Waits if too many are in line.
+  void add(std::string& block) {
+    {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [this] { return added_ - written_ < blocks_.size(); });
+      blocks_[added_++ % blocks_.size()].swap(block);
+    }
+    changed_.notify_all();
+  }
+
+  /// Until all are written.
+  void wait() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return written_ == added_; });
+  }
+
+  /// Async-signal-safe, and gives up after a second.
+  void wait_in_crash() const {
+    for (int milliseconds = 0; written_ != added_ && milliseconds < 1000; ++milliseconds)
+      poll(nullptr, 0, 1);
+  }
+
+ private:
+  void write_blocks(const Write& write) {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [this] { return written_ != added_ || is_ending_; });
+      if (written_ == added_) return;
+      lock.unlock();
+      try {
+        write(blocks_[written_ % blocks_.size()]);
+      } catch (const std::bad_alloc&) {
+        // Only the warning about a failed write allocates, and the caller must not wait for ever.
+      }
+      lock.lock();
+      ++written_;
+      changed_.notify_all();
+    }
+  }
+
+  // Waking the thread can take as long as filling a block, so there must be several.
+  std::array<std::string, 16> blocks_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<std::size_t> added_{0};
+  std::atomic<std::size_t> written_{0};
+  bool is_ending_ = false;
+  std::thread thread_;
+};
 
 LogFile::LogFile(const Output& output, std::string name, Framing framing)
     : output_(output), path_(std::move(name)), framing_(framing), failed_(output.is_muted()) {
@@ -67,20 +142,10 @@ void LogFile::set_aside(std::string_view records) {
   set_aside_ += records;
 }
 
-void LogFile::write_set_aside() {
+std::string_view LogFile::write(std::string_view records, Until until) {
+  const std::lock_guard lock(mutex_);
   if (!set_aside_.empty()) write_until(Until::end_of_records, std::exchange(set_aside_, {}));
-}
-
-void LogFile::write(std::string_view records) {
-  const std::lock_guard lock(mutex_);
-  write_set_aside();
-  write_until(Until::end_of_records, records);
-}
-
-std::string_view LogFile::write_block(std::string_view records) {
-  const std::lock_guard lock(mutex_);
-  write_set_aside();
-  return write_until(Until::end_of_block, records);
+  return write_until(until, records);
 }
 
 std::string_view LogFile::write_until(Until until, std::string_view records) {
@@ -101,7 +166,9 @@ std::string_view LogFile::write_until(Until until, std::string_view records) {
 
 void LogFile::write_behind_when_large(Warnings& warnings) try {
   constexpr std::size_t kBlockWithFraming = LogBuffer::kCapacity * 5 / 4;
-  if (failed_ || !WriteBehind::has_another_core()) return;
+  // On one core, as for a bound rank, the thread would only take turns with the caller.
+  const cpu_set_t cores = allowed_cpus();
+  if (failed_ || CPU_COUNT(&cores) <= 1) return;
   padded_.reserve(kBlockWithFraming);
   behind_ = std::make_unique<WriteBehind>(warnings, kBlockWithFraming,
                                           [this](std::string_view block) { store(block); });
@@ -136,18 +203,8 @@ void LogFile::salvage(std::string_view records, std::size_t& offset) const {
   offset += earlier.size() + records.size();
 }
 
-void LogBuffer::flush() {
-  file_->write(pending());
-  used_ = 0;
-}
-
-void LogBuffer::set_aside() {
-  file_->set_aside(pending());
-  used_ = 0;
-}
-
 void LogBuffer::make_room(std::size_t size) {
-  const std::string_view left = file_->write_block(pending());
+  const std::string_view left = file_->write(pending(), LogFile::Until::end_of_block);
   commit(Cursor(bytes_.data()));  // Or a crash handler could see the records half moved.
   std::atomic_signal_fence(std::memory_order_seq_cst);
   commit(Cursor(std::copy(left.begin(), left.end(), bytes_.data())));

@@ -30,11 +30,10 @@ class LogFile {
   LogFile(const Output& output, std::string name, Framing framing = {});
   ~LogFile();
 
-  /// Thread-safe.
-  void write(std::string_view records);
-  /// The same, but may stop after a record to end on a 64 kB boundary, since the kernel takes such
-  /// writes nearly twice as fast. Returns the records that are left.
-  std::string_view write_block(std::string_view records);
+  /// The kernel takes writes that end on a 64 kB boundary nearly twice as fast.
+  enum class Until : std::uint8_t { end_of_records, end_of_block };
+  /// Thread-safe. Returns the records that are left after the end of the block.
+  std::string_view write(std::string_view records, Until until = Until::end_of_records);
   /// For a pause, which must do no I/O: the records go before those of the next write.
   void set_aside(std::string_view records);
   void write_what_is_set_aside() { write({}); }
@@ -51,14 +50,10 @@ class LogFile {
   void salvage(std::string_view records, std::size_t& offset) const;
 
  private:
-  enum class Until : std::uint8_t { end_of_records, end_of_block };
-
   /// Needs `mutex_`.
   std::string_view write_until(Until until, std::string_view records);
   /// Puts records, blanks and trailer in `padded_`, and returns the records that are left.
   std::string_view add_framing(Until until, std::string_view records);
-
-  void write_set_aside();
   void store(std::string_view bytes);
 
   const Output& output_;
@@ -93,9 +88,15 @@ class LogBuffer {
   void add(std::string_view record) { commit(reserve(record.size()).put(record)); }
 
   std::string_view pending() const { return {bytes_.data(), used_}; }
-  void flush();
+  void flush() {
+    file_->write(pending());
+    used_ = 0;
+  }
   /// See LogFile::set_aside.
-  void set_aside();
+  void set_aside() {
+    file_->set_aside(pending());
+    used_ = 0;
+  }
   /// For a crash handler. Buffers that share a file must share an `offset`.
   void salvage(std::size_t& offset) const { file_->salvage(pending(), offset); }
   void salvage() const {

@@ -67,4 +67,10 @@ class Output {
   bool cout_avoided_ = false;
 };
 
+/// One line of text between two rules, as connectors announce themselves.
+inline std::string banner(std::string_view text) {
+  const std::string rule = std::string(59, '-') + '\n';
+  return rule + "KokkosP: " + std::string(text) + '\n' + rule;
+}
+
 }  // namespace kp

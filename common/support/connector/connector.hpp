@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "runtime/io/banner.hpp"
+#include "runtime/io/output.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/base/clock.hpp"
-#include "runtime/io/setting.hpp"
+#include "runtime/io/settings.hpp"
 
 namespace kp {
 

@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "runtime/base/text.hpp"
-#include "runtime/io/setting.hpp"
+#include "runtime/io/settings.hpp"
 
 namespace kp {
 
