@@ -17,7 +17,7 @@ add_library(kp_runtime STATIC
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp
   io/settings.cpp io/warnings.cpp
   state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
-  tool/common_services.cpp tool/foreign_tool.cpp tool/services.cpp
+  tool/common_services.cpp tool/foreign_tool.cpp
   head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(base/format.cpp base/json_string.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

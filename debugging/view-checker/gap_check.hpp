@@ -1,7 +1,7 @@
 // Says what the checker cannot vouch for, because Kokkos's events did not reach it.
 #pragma once
 
-#include "runtime/tool/event_gaps.hpp"
+#include "runtime/tool/common_services.hpp"
 #include "views.hpp"
 
 namespace kp::check {

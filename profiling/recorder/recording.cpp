@@ -4,7 +4,7 @@
 
 #include "end_of_rank.hpp"
 #include "runtime/kokkos/names.hpp"
-#include "runtime/tool/event_gaps.hpp"
+#include "runtime/tool/common_services.hpp"
 #include "support/mpi/calls.hpp"
 #include "support/source/source_places.hpp"
 

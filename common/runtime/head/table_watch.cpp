@@ -9,7 +9,7 @@
 #include "runtime/head/entry.hpp"
 #include "runtime/head/ledger_repair.hpp"
 #include "runtime/head/relays.hpp"
-#include "runtime/tool/event_gaps.hpp"
+#include "runtime/tool/common_services.hpp"
 
 namespace kp {
 namespace {

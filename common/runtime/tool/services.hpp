@@ -37,13 +37,26 @@ class Services {
 
   /// One that programs and outside tools can reach is a function; see kp_tools.h. False if the
   /// name is taken.
-  bool offer(std::string_view name, Function function);
+  bool offer(std::string_view name, Function function) {
+    if (function_named(name) != nullptr) return false;
+    const Offer& ours = add(name, nullptr, std::move(function));
+    return function_named(name) == &ours;  // Another thread may have come between.
+  }
+
   /// Nothing if no function has that name.
-  std::optional<int> call(std::string_view name, void* request) const;
+  std::optional<int> call(std::string_view name, void* request) const {
+    const Offer* found = function_named(name);
+    return found != nullptr ? std::optional(found->function(request)) : std::nullopt;
+  }
 
   /// For the head: a tool that fails to start takes its offers with it.
   std::size_t count() const { return count_; }
-  void withdraw_since(std::size_t earlier_count);
+
+  void withdraw_since(std::size_t earlier_count) {
+    offers_.for_each([&](Offer& it) {
+      if (it.number >= earlier_count) it.is_withdrawn = true;
+    });
+  }
 
  private:
   struct Offer {
@@ -57,8 +70,18 @@ class Services {
     std::atomic<bool> is_withdrawn{false};
   };
 
-  const Offer& add(std::string_view name, void* object, Function function);
-  const Offer* function_named(std::string_view name) const;
+  const Offer& add(std::string_view name, void* object, Function function) {
+    auto offer = std::make_unique<Offer>();
+    offer->number = count_++;
+    offer->name = name;
+    offer->object = object;
+    offer->function = std::move(function);
+    return offers_.add(std::move(offer));
+  }
+
+  const Offer* function_named(std::string_view name) const {
+    return offers_.find([&](const Offer& it) { return it.function && it.is(name); });
+  }
 
   GrowingList<Offer> offers_;
   std::atomic<std::size_t> count_{0};

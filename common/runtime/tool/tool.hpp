@@ -1,12 +1,12 @@
 // What a tool is. See docs/writing-a-tool.md.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
-#include <algorithm>
 #include "runtime/state/events.hpp"
 #include "runtime/tool/common_services.hpp"
 #include "runtime/tool/run.hpp"
