@@ -1,6 +1,3 @@
-#include <algorithm>
-
-#include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "timer_data.hpp"
 
@@ -11,14 +8,6 @@ std::string_view type_of(const TimerEntry& entry) {
   constexpr std::array<std::string_view, 5> types{"PARALLEL_FOR", "PARALLEL_REDUCE",
                                                   "PARALLEL_SCAN", "SINGLE", "REGION"};
   return types.at(index_of(entry.kind));
-}
-
-double time_per_call(const TimerEntry& entry) {
-  return ratio(entry.time, static_cast<double>(entry.calls));
-}
-
-double time_outside_kernels(const TimerData& data) {
-  return std::max(data.run_time - data.kernel_time, 0.0);
 }
 
 std::string entries_of(const TimerData& data, KindSet kinds) {
@@ -36,7 +25,7 @@ std::string entries_of(const TimerData& data, KindSet kinds) {
       "kernel-type": "{}"{}
     }})",
            out.empty() ? "" : ",", is_kernel(entry->kind) ? "kernel" : "region",
-           json_string(entry->label), entry->calls, entry->time, time_per_call(*entry),
+           json_string(entry->label), entry->calls, entry->time, entry->time_per_call(),
            type_of(*entry), extras);
   }
   return out;
@@ -55,7 +44,7 @@ std::string retired_entries_of(const TimerData& data, KindSet kinds) {
         "kernel-type": "{}"
       }})",
            out.empty() ? "" : ",", json_string(entry.label), entry.calls, entry.time,
-           time_per_call(entry), replace_all(type_of(entry), "_", "-"));
+           entry.time_per_call(), replace_all(type_of(entry), "_", "-"));
   }
   return out;
 }
@@ -73,8 +62,8 @@ std::string retired_schema(const TimerData& data) {
     "kernel-perf-info" : [{}
     ]
   }})",
-                   data.run_time, data.kernel_time, time_outside_kernels(data),
-                   100 * ratio(data.kernel_time, data.run_time), data.entries.size(),
+                   data.run_time, data.kernel_time, data.time_outside_kernels(),
+                   data.percent_in_kernels(), data.entries.size(),
                    retired_entries_of(data, kRegions), retired_entries_of(data, kKernels));
 }
 
@@ -96,8 +85,8 @@ std::string to_json(const TimerData& data, std::string_view other_caveats) {
   "kokkos-kernel-data" : {}{}
 }}
 )",
-                   data.run_time, data.kernel_time, time_outside_kernels(data),
-                   100 * ratio(data.kernel_time, data.run_time), data.of_kinds(kKernels).size(),
+                   data.run_time, data.kernel_time, data.time_outside_kernels(),
+                   data.percent_in_kernels(), data.of_kinds(kKernels).size(),
                    entries_of(data, kRegions), entries_of(data, kKernels), retired_schema(data),
                    caveats.empty() ? "" : ",\n  \"caveats\" : " + json_string(trimmed(caveats)));
 }

@@ -1,6 +1,6 @@
 // Arguments are read by hand: scripts rely on unknown options being skipped.
-#include "readers.hpp"
 #include "runtime/base/text.hpp"
+#include "timer_data.hpp"
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
@@ -14,9 +14,7 @@ int main(int argc, char** argv) {
       style.fixed_width = kp::parse_number(*++word).value_or(0) != 0;
     }
   }
-  if (word == words.end()) {
-    return kp::refuse_no_files("kp_reader [--delimiter C] [--fixed-width N] FILE.dat...");
-  }
-  const kp::MergedFiles files = kp::read_dat_files({word, words.end()});
-  return kp::finish_reader(files, files.data ? kp::to_table(*files.data, style) : "");
+  return kp::print_dat_files({word, words.end()},
+                             "kp_reader [--delimiter C] [--fixed-width N] FILE.dat...",
+                             [&](const kp::TimerData& data) { return kp::to_table(data, style); });
 }

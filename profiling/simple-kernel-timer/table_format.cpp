@@ -1,4 +1,3 @@
-#include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "timer_data.hpp"
 
@@ -15,21 +14,14 @@ std::string_view tag_of(Kind kind, const TableStyle& style) {
 void append_rows(std::string& out, const TimerData& data, KindSet kinds, const TableStyle& style) {
   for (const TimerEntry* entry : data.of_kinds(kinds)) {
     const std::string label = printable(entry->label);
-    const double per_call = ratio(entry->time, static_cast<double>(entry->calls));
     const double of_kernels = 100 * ratio(entry->time, data.kernel_time);
     const double of_run = 100 * ratio(entry->time, data.run_time);
-    if (style.fixed_width) {
-      const std::string padding(100 - std::min<std::size_t>(label.size(), 100), ' ');
-      append(out, "- {7}{0}\n{1}{2}{3:15.5f}{2}{4:12}{2}{5:15.5f}{2}{6:7.3f}", label,
-             tag_of(entry->kind, style), style.delimiter, entry->time, entry->calls, per_call,
-             of_kernels, padding);
-      append(out, "{}{:7.3f}", style.delimiter, of_run);
-    } else {
-      append(out, "- {0}\n{1}{2}{3:f}{2}{4}{2}{5:f}{2}{6:f}{2}{7:f}", label,
-             tag_of(entry->kind, style), style.delimiter, entry->time, entry->calls, per_call,
-             of_kernels, of_run);
-    }
-    out += '\n';
+    const std::size_t padding = style.fixed_width && label.size() < 100 ? 100 - label.size() : 0;
+    append(out, "- {}{}\n{}", std::string(padding, ' '), label, tag_of(entry->kind, style));
+    append(out,
+           style.fixed_width ? "{0}{1:15.5f}{0}{2:12}{0}{3:15.5f}{0}{4:7.3f}{0}{5:7.3f}\n"
+                             : "{0}{1:f}{0}{2}{0}{3:f}{0}{4:f}{0}{5:f}\n",
+           style.delimiter, entry->time, entry->calls, entry->time_per_call(), of_kernels, of_run);
   }
 }
 
@@ -77,10 +69,9 @@ std::string to_table(const TimerData& data, const TableStyle& style) {
   };
   seconds_line("Total Execution Time (incl. Kokkos + non-Kokkos):", data.run_time);
   seconds_line("Total Time in Kokkos kernels:", data.kernel_time);
-  seconds_line("   -> Time outside Kokkos kernels:",
-               std::max(data.run_time - data.kernel_time, 0.0));
+  seconds_line("   -> Time outside Kokkos kernels:", data.time_outside_kernels());
   append(out, "{:<55}{:20.2f} %\n",
-         "   -> Percentage in Kokkos kernels:", 100 * ratio(data.kernel_time, data.run_time));
+         "   -> Percentage in Kokkos kernels:", data.percent_in_kernels());
   append(out, "{:<55}{:20}\n", "Total Calls to Kokkos Kernels:", calls);
   return out + (style.from_running_tool ? rule + '\n' : '\n' + rule) + notes_on(data);
 }
