@@ -132,17 +132,15 @@ class Sampler final : public Tool {
       wants.start_time_in_begin = true;  // Those begins come last.
     }
     void begin(const Frame& frame) override {
-      say_finished(sampler_.threads_.of(*frame.thread).open_samples.back(), "begin");
+      sampler_.say("sample {} finished with child-begin function.",
+                   sampler_.threads_.of(*frame.thread).open_samples.back());
     }
     void end(const Frame& frame) override {
-      say_finished(sampler_.threads_.of(*frame.thread).ending_sample, "end");
+      sampler_.say("sample {} finished with child-end function.",
+                   sampler_.threads_.of(*frame.thread).ending_sample);
     }
 
    private:
-    void say_finished(std::uint64_t sample, std::string_view side) {
-      sampler_.say("sample {} finished with child-{} function.", sample, side);
-    }
-
     Sampler& sampler_;
   };
 

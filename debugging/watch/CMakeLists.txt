@@ -1,1 +1,1 @@
-kp_add_tool(kp_watch SOURCES watch.cpp progress.cpp LINK kp_position)
+kp_add_tool(kp_watch SOURCES watch.cpp LINK kp_position)

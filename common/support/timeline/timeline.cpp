@@ -1,18 +1,11 @@
 #include "support/timeline/timeline.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
-namespace {
-
-std::string_view category_of(DeviceActivity::Type type) {
-  constexpr std::array<std::string_view, 3> names{"device_kernel", "device_copy", "device_fill"};
-  return names.at(static_cast<std::size_t>(type));
-}
-
-}  // namespace
 
 std::string process_title(const Process& process) {
   return formatted("rank {} ({}, pid {})", process.rank.value_or(0), process.host, process.id);
@@ -101,6 +94,7 @@ void TimelineTool::section(const Section& section, SectionStep step) {
 
 void TimelineTool::device_activity(const DeviceActivity& activity) {
   if (!context().sees(activity.path) || is_full()) return;
+  constexpr std::array kCategories{"device_kernel", "device_copy", "device_fill"};
   const Path* path = activity.path;
   const bool has_label = path != nullptr && contains(kKernels | kCopies, path->kind);
   const std::string name =
@@ -109,7 +103,8 @@ void TimelineTool::device_activity(const DeviceActivity& activity) {
   const std::lock_guard lock(shared_lock_);
   shared_writer().slice(
       track(Track::Type::lane, formatted("GPU {} stream {}", activity.device, activity.stream)),
-      {name, category_of(activity.type), activity.start, activity.stop, activity.bytes});
+      {name, kCategories.at(static_cast<std::size_t>(activity.type)), activity.start, activity.stop,
+       activity.bytes});
 }
 
 void TimelineTool::checkpoint(const Report& /*report*/) {
