@@ -163,10 +163,7 @@ void Frames::fence_and_finish(Thread& thread) {
   const Frame frame = thread.stack.back();  // A copy, since the fence may send events.
   if (may_fence(&thread, frame.path->parent) && !fence(thread, frame.device)) return;
   const auto depth = innermost_depth(thread, [&](const Frame& it) { return it.id == frame.id; });
-  if (!depth) return;
-  const std::vector<std::string> regions = abandon_above(thread, *depth);
-  finish(thread, frame.kind());
-  reopen(thread, regions);
+  if (depth) end_at_depth(thread, *depth, true);
 }
 
 // A fence can wait for minutes, or for ever, so the thread steps outside: reports need not wait.
@@ -210,29 +207,19 @@ void Frames::abandon_all(Thread& thread, std::string_view when) {
   while (!thread.stack.empty()) abandon_innermost(thread, when);
 }
 
-std::vector<std::string> Frames::abandon_above(Thread& thread, std::size_t depth) {
+void Frames::end_at_depth(Thread& thread, std::size_t depth, bool has_fenced) {
   std::vector<std::string> regions;
-  if (thread.stack.size() == depth + 1) return regions;
-  const std::string when = formatted("at the end of {}", describe(*thread.stack[depth].named));
   while (thread.stack.size() > depth + 1) {
     const Frame& frame = thread.stack.back();
     if (frame.kind() == Kind::region) regions.emplace_back(frame.label());
-    abandon_innermost(thread, when);
+    abandon_innermost(thread, "at the end of " + describe(*thread.stack[depth].named));
   }
-  return regions;
-}
-
-// The program still counts these as open, and its pops must not take the regions round them.
-void Frames::reopen(Thread& thread, const std::vector<std::string>& regions) {
+  const Kind kind = thread.stack.back().kind();
+  has_fenced ? finish(thread, kind) : close(thread, kind);
+  // The program still counts these as open, and its pops must not take the regions round them.
   for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
     push_region(thread, region->c_str());
   }
-}
-
-void Frames::end_at_depth(Thread& thread, std::size_t depth) {
-  const std::vector<std::string> regions = abandon_above(thread, depth);
-  close(thread, thread.stack.back().kind());
-  reopen(thread, regions);
 }
 
 void Frames::end_out_of_order(Thread& thread, std::uint64_t id) {

@@ -192,12 +192,10 @@ class Frames {
   [[gnu::noinline]] Path& look(Thread& thread, Path& path);
   Reach reach_of_launch(Thread& thread, const Path& kernel);
   void abandon_innermost(Thread& thread, std::string_view when);
-  /// Returns the labels of the regions among them, innermost first.
-  std::vector<std::string> abandon_above(Thread& thread, std::size_t depth);
-  void reopen(Thread& thread, const std::vector<std::string>& regions);
   void end_out_of_order(Thread& thread, std::uint64_t id);
   void end_innermost_out_of_order(Thread& thread, Kind kind);
-  void end_at_depth(Thread& thread, std::size_t depth);
+  /// Abandons the frames above it first, and opens the regions among them again afterwards.
+  void end_at_depth(Thread& thread, std::size_t depth, bool has_fenced = false);
 
   RunState& run_;
   const Chain& chain_;
