@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/kokkos/functor_name.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "support/source/source_places.hpp"
 

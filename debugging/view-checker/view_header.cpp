@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/base/text.hpp"
-#include "runtime/kokkos/functor_name.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp::check {

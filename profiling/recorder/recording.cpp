@@ -149,7 +149,7 @@ SpaceProfile Recording::space_profile(const MemorySpace& space, const MergedPath
                     {},
                     timelines_.at(&space).points()};
   }
-  for (const Block& block : MemoryLedger::blocks_at_peak(space)) {
+  for (const Block& block : run_.memory.blocks_at_peak(usage)) {
     profile.peak.views.push_back(group_of(block, paths));
   }
   space.blocks.for_each([&](const Block& it) { profile.unfreed.push_back(group_of(it, paths)); });

@@ -99,12 +99,12 @@ std::vector<SpaceProfile> memory_headings(const Run& run, const MergedPaths& pat
     const std::string_view category = category_of_space(space.name);
     const bool has_fixed = fixed != fixed_end && category != "other";
     if (has_fixed && fixed->peak.bytes == 0) {
-      set_peak(*fixed, space.family.usage, run.memory.blocks_at_peak(space.family), paths);
+      set_peak(*fixed, space.family.usage, run.memory.blocks_at_peak(space.family.usage), paths);
     }
     if (has_fixed && category != "pinned" && category != "managed") return;
     SpaceProfile& own = headings.emplace_back();
     own.name = space.name;
-    set_peak(own, space.usage, MemoryLedger::blocks_at_peak(space), paths);
+    set_peak(own, space.usage, run.memory.blocks_at_peak(space.usage), paths);
   });
   for (SpaceProfile& heading : headings) {
     heading.rank_peak =

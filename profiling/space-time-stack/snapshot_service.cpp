@@ -42,7 +42,7 @@ class Snapshot {
       std::vector<kp_allocation_v1>& live = lists_.emplace_back();
       space.blocks.for_each([&](const Block& block) { live.push_back(c_allocation(block)); });
       std::vector<kp_allocation_v1>& peak = lists_.emplace_back();
-      for (const Block& block : MemoryLedger::blocks_at_peak(space))
+      for (const Block& block : run.memory.blocks_at_peak(space.usage))
         peak.push_back(c_allocation(block));
       spaces_.push_back({space.name.c_str(), live.data(), live.size(), peak.data(), peak.size()});
     });

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
+#include <future>
 
 #include "runtime/io/background_thread.hpp"
 
@@ -13,7 +12,7 @@ class Repeater {
   template <class Duration, class Work>
   void start(Warnings& warnings, Duration pause, Work work) {
     thread_ = background_thread(warnings, [this, pause, work] {
-      while (!is_stopped_within(pause)) work();
+      while (stopped_.wait_for(pause) == std::future_status::timeout) work();
     });
   }
 
@@ -21,24 +20,13 @@ class Repeater {
 
   /// Returns once the work under way is done.
   void stop() {
-    {
-      const std::lock_guard lock(mutex_);
-      is_stopping_ = true;
-    }
-    stop_requested_.notify_one();
+    stop_.set_value();
     thread_.join();
   }
 
  private:
-  template <class Duration>
-  bool is_stopped_within(Duration pause) {
-    std::unique_lock lock(mutex_);
-    return stop_requested_.wait_for(lock, pause, [this] { return is_stopping_; });
-  }
-
-  std::mutex mutex_;
-  std::condition_variable stop_requested_;
-  bool is_stopping_ = false;
+  std::promise<void> stop_;
+  std::future<void> stopped_ = stop_.get_future();
   std::thread thread_;
 };
 

@@ -18,6 +18,14 @@ std::string readable_symbol(std::string_view symbol);
 /// The same for what `type_info::name` gives.
 std::string readable_type(std::string_view name);
 
+/// A kernel's name without the wrappers that Kokkos puts round the functor of a reduction, and nvcc
+/// round a lambda.
+std::string functor_name(std::string_view label);
+
+/// The first of `letters` from `start` on that is in no bracket opened since.
+std::size_t find_outside_brackets(std::string_view name, std::string_view letters,
+                                  std::size_t start);
+
 /// `step #` for `step 17`.
 std::string without_numbers(std::string_view label);
 /// Stands for any label, once even those without their numbers are too many.

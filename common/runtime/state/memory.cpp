@@ -6,15 +6,6 @@
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
-namespace {
-
-void add_older_blocks(const MemorySpace& space, const Usage& usage, std::vector<Block>& blocks) {
-  space.blocks.for_each([&](const Block& block) {
-    if (block.serial <= usage.peak_block.serial) blocks.push_back(block);
-  });
-}
-
-}  // namespace
 
 std::size_t BlockTable::home_of(const void* pointer) const {
   const std::uint64_t mixed = reinterpret_cast<std::uintptr_t>(pointer) * kGoldenRatio;
@@ -116,16 +107,13 @@ MemorySpace& MemoryLedger::add_space(const SpaceHandle& handle) {
   return spaces_.add(std::make_unique<MemorySpace>(name, space_count_++, family));
 }
 
-std::vector<Block> MemoryLedger::blocks_at_peak(const MemorySpace& space) {
-  std::vector<Block> blocks = space.usage.freed_since_peak;
-  add_older_blocks(space, space.usage, blocks);
-  return blocks;
-}
-
-std::vector<Block> MemoryLedger::blocks_at_peak(const MemoryFamily& family) const {
-  std::vector<Block> blocks = family.usage.freed_since_peak;
+std::vector<Block> MemoryLedger::blocks_at_peak(const Usage& usage) const {
+  std::vector<Block> blocks = usage.freed_since_peak;
   for_each([&](const MemorySpace& space) {
-    if (&space.family == &family) add_older_blocks(space, family.usage, blocks);
+    if (&space.usage != &usage && &space.family.usage != &usage) return;
+    space.blocks.for_each([&](const Block& block) {
+      if (block.serial <= usage.peak_block.serial) blocks.push_back(block);
+    });
   });
   return blocks;
 }

@@ -131,9 +131,8 @@ class MemoryLedger {
 
   bool has_device_space() const { return has_device_space_.load(std::memory_order_relaxed); }
 
-  // Both need a pause.
-  static std::vector<Block> blocks_at_peak(const MemorySpace& space);
-  std::vector<Block> blocks_at_peak(const MemoryFamily& family) const;
+  /// Of a space or of a family. Needs a pause.
+  std::vector<Block> blocks_at_peak(const Usage& usage) const;
 
  private:
   MemorySpace* find(const SpaceHandle& handle) const {

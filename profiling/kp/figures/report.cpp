@@ -7,7 +7,7 @@
 #include "figures/ranking.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/kokkos/functor_name.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/kokkos/functor_name.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 
