@@ -113,19 +113,15 @@ void TimelineTool::checkpoint(const Report& /*report*/) {
   if (shared_writer_) shared_writer_->buffer.set_aside();
 }
 
-void TimelineTool::add_notices(const Report& report) {
-  const std::lock_guard lock(shared_lock_);
-  if (report.is_partial()) shared_writer().notice(kPartialNotice, report.time);
-  if (full_since_ != 0) {
-    shared_writer().notice("CUT: the trace reached its size limit here", full_since_);
-  }
-  if (timing() == Timing::unfenced) {
-    shared_writer().notice("UNFENCED: kernels show their launch times only", report.time);
-  }
-}
-
 void TimelineTool::report(const Report& report) {
-  add_notices(report);
+  const auto notice = [this](std::string_view text, Nanoseconds time) {
+    const std::lock_guard lock(shared_lock_);
+    shared_writer().notice(text, time);
+  };
+  if (report.is_partial()) notice(kPartialNotice, report.time);
+  if (full_since_ != 0) notice("CUT: the trace reached its size limit here", full_since_);
+  if (timing() == Timing::unfenced)
+    notice("UNFENCED: kernels show their launch times only", report.time);
   checkpoint(report);
   finish_checkpoint();
 }

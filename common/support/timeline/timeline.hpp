@@ -102,7 +102,6 @@ class TimelineTool : public Tool, private CounterListener, private DeviceListene
     return true;
   }
   void note_fullness();
-  void add_notices(const Report& report);
   bool takes(TraceWriter& out, const Frame& frame, std::uint64_t first_unseen_frame) {
     if (is_full())
       out.first_frame_left_out = std::min(out.first_frame_left_out, first_unseen_frame);
