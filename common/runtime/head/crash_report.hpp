@@ -1,5 +1,4 @@
-// Where the threads are as the process ends: noted in its fate, and printed. All of this is
-// async-signal-safe.
+// Where the threads are as the process ends: noted in its fate, and printed. Nothing allocates.
 #pragma once
 
 #include "runtime/head/run_state.hpp"
@@ -21,7 +20,7 @@ void note_exception(Fate& fate);
 /// handler.
 bool note_stack(Fate& fate, SignalAt own, SignalAt handled);
 
-/// Prints each thread's open frames to stderr.
+/// Prints each thread's open frames to stderr. Both are async-signal-safe.
 void report_crash(const RunState& run, int signal, bool has_handler);
 void say_that_handled_crashes_go_unreported();
 
