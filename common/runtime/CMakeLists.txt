@@ -11,13 +11,13 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
   "namespace kp { extern const char* const kSourceDigest = \"${identity}\"; }\n")
 
 add_library(kp_runtime STATIC
-  base/file.cpp base/format.cpp base/json_string.cpp base/own_memory.cpp base/process_hooks.cpp
+  base/file.cpp base/format.cpp base/json_string.cpp base/own_memory.cpp
   base/shelter.cpp base/text.cpp base/thread_clock.cpp
-  kokkos/copy_route.cpp kokkos/functor_name.cpp kokkos/names.cpp
-  io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/setting.cpp
-  io/settings.cpp io/warnings.cpp io/write_behind.cpp
+  kokkos/copy_route.cpp kokkos/names.cpp
+  io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/settings.cpp
+  io/warnings.cpp
   state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
-  tool/common_services.cpp tool/foreign_tool.cpp tool/services.cpp
+  tool/common_services.cpp tool/foreign_tool.cpp
   head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(base/format.cpp base/json_string.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -27,12 +27,9 @@ target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS
 
 # What only a library that Kokkos opens needs; the programs do without.
 add_library(kp_head OBJECT head/allocations.cpp head/c_table.cpp head/chain.cpp head/crash_report.cpp
-  head/exports.cpp head/frames.cpp head/head.cpp head/loader.cpp head/external_listeners.cpp
-  head/path_finder.cpp head/requests.cpp head/sections.cpp head/session.cpp
-  head/caller.cpp head/checkpoints.cpp head/interruption.cpp head/last_thread.cpp head/reporter.cpp
-  head/signal_actions.cpp head/signal_stack.cpp head/watcher.cpp
-  head/callback_table.cpp head/ledger_repair.cpp head/live_records.cpp head/relays.cpp
-  head/table_watch.cpp)
+  head/exports.cpp head/frames.cpp head/head.cpp head/loader.cpp head/path_finder.cpp head/requests.cpp
+  head/session.cpp head/interruption.cpp head/last_thread.cpp head/signal_actions.cpp head/watcher.cpp
+  head/callback_table.cpp head/ledger_repair.cpp head/live_records.cpp head/relays.cpp head/table_watch.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
 
 # For outside tools and programs. The copy keeps the runtime's other headers off their path.

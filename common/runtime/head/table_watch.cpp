@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/head/callback_table.hpp"
 #include "runtime/head/entry.hpp"
-#include "runtime/head/head.hpp"
 #include "runtime/head/ledger_repair.hpp"
 #include "runtime/head/relays.hpp"
-#include "runtime/tool/event_gaps.hpp"
+#include "runtime/tool/common_services.hpp"
 
 namespace kp {
 namespace {

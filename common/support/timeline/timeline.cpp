@@ -1,18 +1,11 @@
 #include "support/timeline/timeline.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
-namespace {
-
-std::string_view category_of(DeviceActivity::Type type) {
-  constexpr std::array<std::string_view, 3> names{"device_kernel", "device_copy", "device_fill"};
-  return names.at(static_cast<std::size_t>(type));
-}
-
-}  // namespace
 
 std::string process_title(const Process& process) {
   return formatted("rank {} ({}, pid {})", process.rank.value_or(0), process.host, process.id);
@@ -101,6 +94,7 @@ void TimelineTool::section(const Section& section, SectionStep step) {
 
 void TimelineTool::device_activity(const DeviceActivity& activity) {
   if (!context().sees(activity.path) || is_full()) return;
+  constexpr std::array kCategories{"device_kernel", "device_copy", "device_fill"};
   const Path* path = activity.path;
   const bool has_label = path != nullptr && contains(kKernels | kCopies, path->kind);
   const std::string name =
@@ -109,7 +103,8 @@ void TimelineTool::device_activity(const DeviceActivity& activity) {
   const std::lock_guard lock(shared_lock_);
   shared_writer().slice(
       track(Track::Type::lane, formatted("GPU {} stream {}", activity.device, activity.stream)),
-      {name, category_of(activity.type), activity.start, activity.stop, activity.bytes});
+      {name, kCategories.at(static_cast<std::size_t>(activity.type)), activity.start, activity.stop,
+       activity.bytes});
 }
 
 void TimelineTool::checkpoint(const Report& /*report*/) {
@@ -118,19 +113,15 @@ void TimelineTool::checkpoint(const Report& /*report*/) {
   if (shared_writer_) shared_writer_->buffer.set_aside();
 }
 
-void TimelineTool::add_notices(const Report& report) {
-  const std::lock_guard lock(shared_lock_);
-  if (report.is_partial()) shared_writer().notice(kPartialNotice, report.time);
-  if (full_since_ != 0) {
-    shared_writer().notice("CUT: the trace reached its size limit here", full_since_);
-  }
-  if (timing() == Timing::unfenced) {
-    shared_writer().notice("UNFENCED: kernels show their launch times only", report.time);
-  }
-}
-
 void TimelineTool::report(const Report& report) {
-  add_notices(report);
+  const auto notice = [this](std::string_view text, Nanoseconds time) {
+    const std::lock_guard lock(shared_lock_);
+    shared_writer().notice(text, time);
+  };
+  if (report.is_partial()) notice(kPartialNotice, report.time);
+  if (full_since_ != 0) notice("CUT: the trace reached its size limit here", full_since_);
+  if (timing() == Timing::unfenced)
+    notice("UNFENCED: kernels show their launch times only", report.time);
   checkpoint(report);
   finish_checkpoint();
 }
