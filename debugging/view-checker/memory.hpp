@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/check/sums.hpp"
+#include "formats/check/element.hpp"
 #include "patterns.hpp"
 
 namespace kp::check {

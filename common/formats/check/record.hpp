@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/check/sums.hpp"
+#include "formats/check/element.hpp"
 #include "runtime/base/file.hpp"
 
 namespace kp::check {

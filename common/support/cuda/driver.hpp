@@ -27,6 +27,12 @@ struct CudaDriver {
     return value;
   }
 
+  /// Null if the calling thread has none.
+  Context current_context() const {
+    Context current = nullptr;
+    return context(&current) == 0 ? current : nullptr;
+  }
+
   VendorLibrary library{{"libcuda.so.1"}, true};
   bool is_loaded = library.problem().empty();
 
@@ -61,6 +67,7 @@ struct CudaDriver {
       launch_kernel = library["cuLaunchKernel"];
   Call<> start_profiler = library["cuProfilerStart"];
   Call<> stop_profiler = library["cuProfilerStop"];
+  Call<int*, int, Handle, int> kernel_attribute = library["cuKernelGetAttribute"];
   // Since CUDA 12.4.
   Call<Handle, std::size_t, std::size_t*, std::size_t*> function_parameter =
       library["cuFuncGetParamInfo"];

@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "runtime/base/measure.hpp"
+#include "support/mpi/call_list.hpp"
+
 namespace kp::mpi {
 
 enum class Role : std::uint8_t {
@@ -87,7 +90,6 @@ struct Call {
   std::int8_t communicator;
 
   constexpr bool is_persistent() const { return role != role_when_started; }
-  /// Whether it moves data itself, so that bytes which were not counted are unknown.
   /// Polls and waits come as often as timing has it, and each receive is some rank's send.
   constexpr bool is_a_message() const {
     return sends_to_a_peer() || role == Role::collective || role == Role::one_sided;
@@ -96,6 +98,7 @@ struct Call {
     return role == Role::send || role == Role::exchange || role == Role::start;
   }
   constexpr bool has_later_size() const { return payload.size.rule == Size::Rule::later; }
+  /// Whether it moves data itself, so that bytes which were not counted are unknown.
   constexpr bool moves_data() const {
     return role == Role::start || (payload.size.rule != Size::Rule::none && !is_persistent());
   }
@@ -114,13 +117,6 @@ constexpr Call call_of(std::string_view name, Role role, int arity, Payload payl
           static_cast<std::int8_t>(peer),
           static_cast<std::int8_t>(communicator)};
 }
-
-}  // namespace kp::mpi
-
-#include "runtime/base/measure.hpp"
-#include "support/mpi/call_list.hpp"
-
-namespace kp::mpi {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are names, not expressions.
 #define KP_MPI_NUMBER(name, ...) name,

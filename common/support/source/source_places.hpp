@@ -13,16 +13,15 @@ namespace kp {
 /// the binaries, so it is for rare moments. A text is empty where nothing is known.
 class SourcePlaces {
  public:
-  static constexpr std::string_view kName = "source-places/1";
+  static constexpr std::string_view kName = "source-places/2";
 
   virtual ~SourcePlaces() = default;
-  /// Where the event was made that the calling thread is handling.
-  virtual std::string place_of_event(const Thread& thread, const Path& path) = 0;
-  /// The same in two steps, of which the first is cheap and the second may come at any later time.
+  /// Of the event that the calling thread is handling. This is cheap, and the place may be asked
+  /// for at any later time.
   virtual StackId stack_of_event() = 0;
   virtual std::string place_of_stack(StackId stack, const Path& path) = 0;
   /// The places that have been seen for a path, between commas.
-  virtual std::string places_of(const Thread& thread, const Path& path) = 0;
+  virtual std::string places_of(const Path& path) = 0;
 };
 
 /// Offered by the tool that writes a profile, and so asks each CodeSource.
