@@ -149,12 +149,6 @@ void CudaMemory::write(Span span, std::uint64_t word, std::uint32_t only) {
   }
 }
 
-void CudaMemory::fill(Span span, std::uint64_t word) { write(span, word, 0); }
-
-void CudaMemory::replace(Span span, std::uint32_t old_half, std::uint32_t new_half) {
-  write(span, both_halves(new_half), old_half);
-}
-
 bool CudaMemory::scan_on(Device& device, Scan* const* scans, std::size_t count) {
   const char* what = "reading the Views";
   const auto current = make_current(*driver_, device.context);

@@ -23,8 +23,10 @@ class CudaMemory final : public Memory {
 
   std::uint64_t room_at(std::uintptr_t block) override;
   bool read(std::uintptr_t from, void* to, std::size_t bytes) override;
-  void fill(Span span, std::uint64_t word) override;
-  void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) override;
+  void fill(Span span, std::uint64_t word) override { write(span, word, 0); }
+  void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
+    write(span, both_halves(new_half), old_half);
+  }
   bool scan(const std::vector<Scan*>& scans) override;
 
  private:

@@ -34,9 +34,10 @@ bool FaultLog::has_room_for(std::string_view check) {
   return false;
 }
 
-bool FaultLog::is_news(std::string_view check, std::string_view culprit, std::string_view view) {
+bool FaultLog::is_news(std::string_view check, std::string_view culprit,
+                       std::optional<std::string_view> view) {
   const auto is_alike = [&](const Fault& fault) {
-    return fault.check == check && fault.culprit == culprit && fault.view == view;
+    return fault.check == check && fault.culprit == culprit && (!view || fault.view == *view);
   };
   return std::none_of(result.faults.begin(), result.faults.end(), is_alike) && has_room_for(check);
 }

@@ -12,8 +12,9 @@ class FaultLog {
 
   /// False once a check has found too many.
   bool has_room_for(std::string_view check);
-  /// False also for a fault like an earlier one.
-  bool is_news(std::string_view check, std::string_view culprit, std::string_view view);
+  /// False also for a fault like an earlier one; with no `view`, in whichever View.
+  bool is_news(std::string_view check, std::string_view culprit,
+               std::optional<std::string_view> view = {});
   /// One that `is_urgent` is printed at once even if `kp check` will sum up the run.
   void add(Fault fault, bool is_urgent = false);
   void add_note(const std::string& text);

@@ -20,6 +20,12 @@ std::string regions_round(const Path& path) {
   return names.empty() ? "" : ", in " + joined(names, " / ");
 }
 
+std::string capitalised(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z')
+    text[0] = static_cast<char>(text[0] + 'A' - 'a');
+  return text;
+}
+
 std::string at_place(const std::string& place) {
   return place.empty() ? "" : ", at " + printable(place);
 }
@@ -37,12 +43,6 @@ std::uint64_t launches_like(const Frame& frame) {
 bool is_numbered(const Path& path) {
   return is_kernel(path.kind) && !starts_with(path.label(), "Kokkos::") &&
          path.parent->host_kernel == HostKernel::none && path.parent->kind != Kind::copy;
-}
-
-std::string capitalised(std::string text) {
-  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z')
-    text[0] = static_cast<char>(text[0] + 'A' - 'a');
-  return text;
 }
 
 void Steps::note_look_at_all(const Look& look) {
@@ -69,8 +69,8 @@ std::string Steps::title_of(const Path& path) const {
 
 std::string Steps::place_of_event(const Thread& thread, const Path& path) const {
   auto* places = run_.services.find<SourcePlaces>();
-  return at_place(places != nullptr && thread.is_caller() ? places->place_of_event(thread, path)
-                                                          : "");
+  if (places == nullptr || !thread.is_caller()) return {};
+  return at_place(places->place_of_stack(places->stack_of_event(), path));
 }
 
 std::string Steps::describe(const Frame& frame, std::uint64_t launch) const {
@@ -88,7 +88,7 @@ std::string Steps::describe(const Step& step) const {
   return formatted("{}{}{}{}", title_of(*step.path),
                    step.launch != 0 ? formatted(" (launch {} of all kernels)", step.launch) : "",
                    regions_round(*step.path),
-                   at_place(has_place ? places->places_of(*step.thread, *step.path) : ""));
+                   at_place(has_place ? places->places_of(*step.path) : ""));
 }
 
 Fault Steps::fault_in(const Frame& frame, std::uint64_t launch) const {

@@ -72,6 +72,4 @@ class Steps {
   bool has_unchecked_steps_ = false;
 };
 
-std::string capitalised(std::string text);
-
 }  // namespace kp::check

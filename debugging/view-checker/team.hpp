@@ -2,16 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 
-#include "helpers.hpp"
 #include "runtime/base/openmp.hpp"
 
 namespace kp::check {
 
 class Team {
  public:
-  using Work = Helpers::Work;
+  using Work = std::function<void(unsigned member, unsigned size)>;
 
   /// `ranks` may share the cores that this process can use.
   explicit Team(int ranks = 1);
@@ -29,8 +30,10 @@ class Team {
   }
 
  private:
+  class Helpers;
+
   unsigned cores_ = 1;
-  Helpers helpers_;
+  std::shared_ptr<Helpers> helpers_;
   std::optional<OpenMp> openmp_;
 };
 

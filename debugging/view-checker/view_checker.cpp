@@ -193,7 +193,9 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   bool is_in_window() const {
     return steps_.launches() + 1 >= first_ && steps_.launches() <= last_;
   }
+  /// `launch` is 0 for what is none of the program's kernels.
   bool is_chosen(std::uint64_t launch) const {
+    if (launch == 0) return looks_between_launches();
     return launch >= first_ && launch <= last_ && launch % every_ == 0;
   }
   bool looks_between_launches() const { return every_ == 1 && !is_gated_ && is_in_window(); }
@@ -230,8 +232,8 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (look.frame != nullptr && !look.is_exact) views_.check_records(views, false);
     const bool is_launch = look.launch != 0;
     const bool is_kernel_frame = look.frame != nullptr && is_kernel(look.frame->kind());
-    ViewList scanned = views_.scan(
-        views, {true, is_launch && comparison_.is_on(), is_kernel_frame && fences_.is_on()});
+    ViewList scanned =
+        views_.scan(views, {is_launch && comparison_.is_on(), is_kernel_frame && fences_.is_on()});
     values_.has_unseen_messages =
         has_unknown_buffers_ || (run().process.is_one_of_many() && !has_seen_calls_);
     values_.judge(scanned, look);
@@ -260,7 +262,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
 
   void look_before(const Frame& frame, ThreadSteps& own) {
     const Look look{&frame, own.open.launch};
-    const bool looks = look.launch != 0 ? is_chosen(look.launch) : looks_between_launches();
+    const bool looks = is_chosen(look.launch);
     // Work that we did not see may still run, and must not be taken for this frame's.
     if (looks || views_.has_new_blocks() || uses_cuda_) prepare_look(look, frame.thread);
     own.open.was_looked_at = looks;
@@ -277,7 +279,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     const ViewList newest =
         is_initialisation(frame) ? checked_views_at({own.newest_block}) : ViewList{};
     for (View* view : newest) view->leftovers = 0;
-    if (running_ > 0 || !(look.launch != 0 ? is_chosen(look.launch) : looks_between_launches())) {
+    if (running_ > 0 || !is_chosen(look.launch)) {
       steps_.note_unchecked_step();
       return {};
     }

@@ -1,6 +1,7 @@
 #include "views.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/kokkos/names.hpp"
 #include "support/source/source_places.hpp"
@@ -196,7 +197,6 @@ void Views::check_records(const ViewList& views, bool is_being_freed) {
 ViewList Views::scan(const ViewList& views, Wanted wanted) {
   ViewList fresh;
   fresh.reserve(views.size());
-  std::vector<std::uint64_t> earlier_hashes;
   std::vector<Scan*> scans;
   for (const bool is_on_gpu : {false, true}) {
     const std::size_t first = fresh.size();
@@ -204,28 +204,22 @@ ViewList Views::scan(const ViewList& views, Wanted wanted) {
     for (View* view : views) {
       if ((view->home == Home::gpu) != is_on_gpu || view->is_gone) continue;
       Scan& scan = view->scan;
-      const bool wants_signs = wanted.signs && view->ignored != ~Signs{0};
+      const bool wants_signs = view->ignored != ~Signs{0};
       scan.rules = wants_signs ? rules_for(scan.element, view->home != Home::host) : nullptr;
       scan.wants_hash = (wanted.hashes_to_compare && view->name_key != 0) ||
                         (wanted.hashes_beyond_host && view->home != Home::host);
       if (scan.rules == nullptr && !scan.wants_hash) continue;
-      earlier_hashes.push_back(scan.hash);
       scan.signs = 0;
       scan.moved_marks = 0;
-      if (scan.wants_hash) scan.hash = 0;
+      scan.hash = 0;
       scans.push_back(&scan);
       fresh.push_back(view);
     }
     if (!scans.empty() && !memory_of(*fresh.back()).scan(scans)) fresh.resize(first);
   }
-  for (std::size_t index = 0; index < fresh.size(); ++index) {
-    View& view = *fresh[index];
-    if (view.scan.wants_hash) {
-      view.has_changed = !view.has_hash || view.scan.hash != earlier_hashes[index];
-      view.has_hash = true;
-    } else {
-      view.scan.hash = earlier_hashes[index];
-    }
+  for (View* view : fresh) {
+    if (view->scan.wants_hash)
+      view->has_changed = std::exchange(view->latest_hash, view->scan.hash) != view->scan.hash;
   }
   return fresh;
 }

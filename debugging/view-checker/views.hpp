@@ -39,7 +39,7 @@ struct View {
   bool is_checked = false;       ///< Only then may its data be read.
   bool is_gone = false;  ///< Its record no longer fits, so it has been freed or is about to be.
   Scan scan;             ///< The latest.
-  bool has_hash = false;
+  std::optional<std::uint64_t> latest_hash;
   bool has_changed = false;  ///< Between the latest two hashes, or there was only one.
 
   // For the check of values.
@@ -71,9 +71,8 @@ using ViewList = std::vector<View*>;
 /// The names of the first few.
 std::string names_of(const ViewList& views);
 
-/// What a pass is to work out. Hashes are made for the comparison, and for the check of fences.
+/// The hashes that a pass is to work out: for the comparison, and for the check of fences.
 struct Wanted {
-  bool signs = false;
   bool hashes_to_compare = false;
   bool hashes_beyond_host = false;
 };
