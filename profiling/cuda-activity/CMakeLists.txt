@@ -1,6 +1,5 @@
 # When to record, and what to make of the gaps. It needs no toolkit, so it is tested everywhere.
-kp_add_shared_code(kp_device activity_queue.cpp api_callers.cpp migration_log.cpp pace.cpp
-  window_schedule.cpp windows.cpp work_estimate.cpp work_ledger.cpp)
+kp_add_shared_code(kp_device window_schedule.cpp windows.cpp)
 target_include_directories(kp_device PUBLIC .)
 target_link_libraries(kp_device PUBLIC kp_profile)
 
@@ -15,6 +14,6 @@ if(NOT KP_CUDA_INCLUDE_DIR OR NOT KP_CUPTI_LIBRARY OR NOT is_recent)
   return()
 endif()
 kp_add_tool(kp_cuda_activity LINK kp_device
-  SOURCES counter_plan.cpp cuda_activity.cpp cupti_session.cpp kernel_resources.cpp range_profiler.cpp
+  SOURCES cuda_activity.cpp cupti_session.cpp range_profiler.cpp
   VENDOR_INCLUDE "${KP_CUDA_INCLUDE_DIR}" "${KP_CUPTI_INCLUDE_DIR}")
 target_compile_definitions(kp_cuda_activity_objects PRIVATE KP_CUPTI_PATH="${KP_CUPTI_LIBRARY}")

@@ -23,15 +23,14 @@ constexpr std::uint32_t kFirstCuptiThatDetachesWithGraphs = 23;  // That of CUDA
 
 }  // namespace
 
-CuptiSession::CuptiSession(const Run& run, CudaDriver driver, std::vector<std::string> names,
+CuptiSession::CuptiSession(const Run& run, CudaDriver driver, const std::vector<std::string>& names,
                            DeviceDetails& details, double budget, Nanoseconds fixed_length)
     : run_(run),
       driver_(std::move(driver)),
-      names_(std::move(names)),
       is_shared_(VendorLibrary(cupti_names(CUDA_VERSION, KP_CUPTI_PATH, CUDA_VERSION), true)
                      .problem()
                      .empty()),
-      cupti_{VendorLibrary(names_)},
+      cupti_{VendorLibrary(names)},
       launches_(run),
       queue_(run),
       windows(run, *this, details, budget, fixed_length),
@@ -149,16 +148,11 @@ void CuptiSession::stop() {
   windows.finish();
 }
 
-bool CuptiSession::has_context() const {
-  CUcontext context = nullptr;
-  return driver_.context(&context) == CUDA_SUCCESS && context != nullptr;
-}
-
 bool CuptiSession::is_capturing() const {
   int status = 0;
   // For the legacy stream, this fails while any stream that waits for it is being captured.
-  return open_captures_ > 0 ||
-         (has_context() && driver_.is_capturing(nullptr, &status) != CUDA_SUCCESS);
+  return open_captures_ > 0 || (driver_.current_context() != nullptr &&
+                                driver_.is_capturing(nullptr, &status) != CUDA_SUCCESS);
 }
 
 bool CuptiSession::attach() {
@@ -235,7 +229,7 @@ void CuptiSession::on_call(Role role, const CUpti_CallbackData& call) {
   const Thread* thread = run_.threads.caller();
   if (windows.is_limited()) {
     ApiCallers::Caller& caller = windows.callers.caller();
-    if (caller.is_ours()) {
+    if (caller.is_ours) {
       if (!is_entering && is_to_finalize_.exchange(false)) cupti_.finalize();
       return;
     }

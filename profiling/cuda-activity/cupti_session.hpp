@@ -16,7 +16,7 @@ namespace kp {
 class CuptiSession final : public Attachable {
  public:
   /// `names` are the libraries to try. The others are as for Windows.
-  CuptiSession(const Run& run, CudaDriver driver, std::vector<std::string> names,
+  CuptiSession(const Run& run, CudaDriver driver, const std::vector<std::string>& names,
                DeviceDetails& details, double budget, Nanoseconds fixed_length);
 
   /// Returns what went wrong, if anything did.
@@ -33,7 +33,6 @@ class CuptiSession final : public Attachable {
   /// What `thread` launches from now on gets no times. The end returns how many kernels that was.
   void begin_leaving_out(const Thread& thread) { left_out_thread_ = &thread; }
   std::uint64_t end_leaving_out();
-  bool has_context() const;
   /// Waiting for the device would then break the program's stream capture.
   bool is_capturing() const;
 
@@ -42,7 +41,6 @@ class CuptiSession final : public Attachable {
   void drain() override;
   void detach() override;
 
-  const std::vector<std::string>& library_names() const { return names_; }
   const Cupti& cupti() const { return cupti_; }
   const CudaDriver& driver() const { return driver_; }
 
@@ -75,7 +73,6 @@ class CuptiSession final : public Attachable {
 
   const Run& run_;
   const CudaDriver driver_;
-  const std::vector<std::string> names_;
   const bool is_shared_;  // The program had CUPTI loaded before us.
   Cupti cupti_;
   std::vector<Role> roles_;  // By callback id.

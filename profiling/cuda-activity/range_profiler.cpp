@@ -36,11 +36,9 @@ constexpr std::array<GpuMetric, 7> kGpuMetrics{
 
 class CuptiRangeProfiler final : public RangeProfiler {
  public:
-  CuptiRangeProfiler(const std::vector<std::string>& names, const Cupti& cupti,
-                     const CudaDriver& driver)
-      : library_(names), cupti_(cupti), driver_(driver) {
+  CuptiRangeProfiler(const Cupti& cupti, const CudaDriver& driver)
+      : library_(cupti.library), cupti_(cupti), driver_(driver) {
     CUdevice device = 0;
-    driver.context(&context_);
     driver.device(&device);
     // Two transfers in each cycle; the clock is in kilohertz and the width in bits.
     peak_bandwidth_ = 2e3 * driver.attribute_of(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
@@ -51,10 +49,7 @@ class CuptiRangeProfiler final : public RangeProfiler {
   }
 
   std::size_t group_count() const override { return groups_.size(); }
-  bool serves_caller() const override {
-    CUcontext current = nullptr;
-    return driver_.context(&current) == CUDA_SUCCESS && current == context_;
-  }
+  bool serves_caller() const override { return driver_.current_context() == context_; }
 
   void start(std::size_t group) override {
     driver_.synchronize();
@@ -265,7 +260,7 @@ class CuptiRangeProfiler final : public RangeProfiler {
   VendorLibrary library_;
   const Cupti& cupti_;
   const CudaDriver& driver_;
-  CUcontext context_ = nullptr;
+  CUcontext context_ = driver_.current_context();
   double peak_bandwidth_ = 0;
   std::string chip_;
   std::vector<std::uint8_t> availability_;
@@ -277,16 +272,14 @@ class CuptiRangeProfiler final : public RangeProfiler {
 
 }  // namespace
 
-std::unique_ptr<RangeProfiler> make_range_profiler(const std::vector<std::string>& names,
-                                                   const Cupti& cupti, const CudaDriver& driver) {
-  return std::make_unique<CuptiRangeProfiler>(names, cupti, driver);
+std::unique_ptr<RangeProfiler> make_range_profiler(const Cupti& cupti, const CudaDriver& driver) {
+  return std::make_unique<CuptiRangeProfiler>(cupti, driver);
 }
 
 }  // namespace kp
 
 #else
-std::unique_ptr<kp::RangeProfiler> kp::make_range_profiler(const std::vector<std::string>&,
-                                                           const Cupti&, const CudaDriver&) {
+std::unique_ptr<kp::RangeProfiler> kp::make_range_profiler(const Cupti&, const CudaDriver&) {
   throw std::runtime_error("the tools were built with a CUDA before 12.6 Update 2");
 }
 #endif

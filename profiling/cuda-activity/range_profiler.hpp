@@ -21,8 +21,7 @@ class RangeProfiler {
   virtual KernelCounters stop(std::uint64_t kernels) = 0;
 };
 
-/// `names` are those of CUPTI's library. It serves the calling thread's context.
-std::unique_ptr<RangeProfiler> make_range_profiler(const std::vector<std::string>& names,
-                                                   const Cupti& cupti, const CudaDriver& driver);
+/// It serves the calling thread's context.
+std::unique_ptr<RangeProfiler> make_range_profiler(const Cupti& cupti, const CudaDriver& driver);
 
 }  // namespace kp

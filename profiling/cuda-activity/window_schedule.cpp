@@ -111,8 +111,6 @@ Nanoseconds WindowSchedule::time_to_earn(Nanoseconds cost, double share_of_budge
   return part_of(cost, ratio(1, budget_ * share_of_budget));
 }
 
-void WindowSchedule::add_switching_cost(Nanoseconds cost) { switching_cost_ += cost; }
-
 void WindowSchedule::opened(Nanoseconds time) {
   unrecorded_ += time - part_start_;
   ++windows_;

@@ -38,7 +38,7 @@ class WindowSchedule {
   Advice look(Nanoseconds time, const EventBatch& events, Need need, Nanoseconds launch_cost);
 
   /// The program was held up for `cost` to start or end a window.
-  void add_switching_cost(Nanoseconds cost);
+  void add_switching_cost(Nanoseconds cost) { switching_cost_ += cost; }
   void opened(Nanoseconds time);
   /// `is_as_before` if the kernels took as long as in the window before.
   void closed(Nanoseconds time, bool is_as_before);
