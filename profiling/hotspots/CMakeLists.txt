@@ -1,2 +1,2 @@
-kp_add_tool(kp_hotspots LINK kp_source SOURCES hotspots.cpp blocked_probe.cpp collector.cpp
-  openmp_team.cpp perf_sampler.cpp tally.cpp timer_sampler.cpp unwinder.cpp)
+kp_add_tool(kp_hotspots LINK kp_source SOURCES hotspots.cpp blocked_probe.cpp openmp_team.cpp
+  perf_sampler.cpp timer_sampler.cpp)

@@ -1,4 +1,4 @@
-// What a thread was doing at one moment, and the two ways to learn it.
+// What a thread was doing at one moment, and the ways to learn it.
 #pragma once
 
 #include <sys/types.h>
@@ -33,7 +33,7 @@ struct Sample {
   std::string_view stack = {};  ///< A copy, from the stack pointer upwards.
 };
 
-/// Samples one thread each time it has had the CPU for a period.
+/// Samples one thread.
 class ThreadSampler {
  public:
   using Take = std::function<void(const Sample&)>;
@@ -49,7 +49,10 @@ struct SamplingRequest {
   std::size_t stack_bytes;
 };
 
-// These two throw std::runtime_error with the cause.
+/// If the thread is blocked when it is drained, it gives a sample for the time since the last.
+std::unique_ptr<ThreadSampler> sample_while_blocked(pid_t thread);
+
+// These two give a sample for each period on the CPU, or throw std::runtime_error with the cause.
 /// The operating system takes the samples, and the thread notices nothing.
 std::unique_ptr<ThreadSampler> sample_with_perf(const SamplingRequest& request);
 /// A signal's handler takes them. Null for a thread that blocks the signal.
