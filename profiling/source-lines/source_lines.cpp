@@ -158,10 +158,6 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     return *seen;
   }
 
-  std::string place_of_event(const Thread& /*thread*/, const Path& path) override {
-    return place_of_stack(stack_of_event(), path);
-  }
-
   [[gnu::noinline]] StackId stack_of_event() override {
     const KnownStack frames = KnownStack::unwind(__builtin_frame_address(0));
     const std::lock_guard lock(mutex_);
@@ -173,7 +169,7 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
     return call_sites_.text_for_event(path, stack, run().facts.has_mangled_names);
   }
 
-  std::string places_of(const Thread& /*thread*/, const Path& path) override {
+  std::string places_of(const Path& path) override {
     const std::lock_guard lock(mutex_);
     return call_sites_.text_for(path, run().facts.has_mangled_names);
   }
