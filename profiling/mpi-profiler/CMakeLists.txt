@@ -1,4 +1,4 @@
 kp_add_tool(kp_mpi_profiler SOURCES mpi_profiler.cpp call_arguments.cpp fatal_errors.cpp
-  loaded_object.cpp mpi_library.cpp open_requests.cpp LINK kp_mpi)
+  loaded_object.cpp LINK kp_mpi)
 
-kp_add_preloaded_library(kp_mpi_preload preload.cpp binding.cpp loaded_object.cpp local_scope.cpp)
+kp_add_preloaded_library(kp_mpi_preload preload.cpp binding.cpp loaded_object.cpp)

@@ -33,14 +33,10 @@ LoadedObject LoadedObject::at(const void* address) {
   return found;
 }
 
-const char* LoadedObject::file_name() const {
-  const char* slash = std::strrchr(path_, '/');
-  return slash != nullptr ? slash + 1 : path_;
-}
-
 bool LoadedObject::answers_to(const char* name) const {
   if (own_name_ != nullptr && std::strcmp(own_name_, name) == 0) return true;
-  return std::strcmp(path_, name) == 0 || std::strcmp(file_name(), name) == 0;
+  const char* slash = std::strrchr(path_, '/');
+  return std::strcmp(path_, name) == 0 || (slash != nullptr && std::strcmp(slash + 1, name) == 0);
 }
 
 void* LoadedObject::in_memory(std::uintptr_t offset) const {

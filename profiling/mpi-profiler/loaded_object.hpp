@@ -31,7 +31,6 @@ class LoadedObject {
   }
 
   const char* path() const { return path_; }
-  const char* file_name() const;
   bool holds(const void* address) const { return segment_at(address, PT_LOAD) != nullptr; }
   /// Whether the C library's start-up code was linked in.
   bool has_start_up_code() const { return value_of(DT_INIT) != 0; }

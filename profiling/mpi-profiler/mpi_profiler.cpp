@@ -220,7 +220,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
       return {};
     }
     if (call.role == Role::start) return {count_starts(call, arguments, library, open)};
-    if (call.payload.size.rule == mpi::Size::Rule::later) {
+    if (call.has_later_size()) {
       if (call.peer >= 0 && mpi::as_int(arguments[call.peer]) == library.constants().no_process)
         return {};
       with_ledger(open, [&](const Frame& frame) {
