@@ -182,11 +182,11 @@ TEST(Scan, ThreadsFindWhatOneDoes) {
 }
 
 TEST(Scan, EachMembersPartIsDoneOnceWhetherItsHelperIsThereOrNot) {
-  const Helpers helpers;
+  const auto helpers = std::make_shared<Helpers>();
   for (unsigned round = 0; round < 200; ++round) {
     std::vector<int> done(1 + round % 5);
-    helpers.share(static_cast<unsigned>(done.size()),
-                  [&](unsigned member, unsigned /*size*/) { ++done[member]; });
+    helpers->share(static_cast<unsigned>(done.size()),
+                   [&](unsigned member, unsigned /*size*/) { ++done[member]; });
     ASSERT_THAT(done, test::Each(1));
     if (round % 50 == 0) usleep(5000);  // So that they leave.
   }
