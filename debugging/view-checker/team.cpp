@@ -20,8 +20,8 @@ void Team::share(std::uint64_t bytes, const Work& work) const {
   if (bytes < 2 * kSmallestShare) return work(0, 1);
   if (openmp_ && openmp_->has_teams() && openmp_->max_threads() > 1)
     return openmp_->run_on_team([&] { work(openmp_->thread_num(), openmp_->num_threads()); });
-  helpers_.share(static_cast<unsigned>(std::min<std::uint64_t>(bytes / kSmallestShare, cores_)),
-                 work);
+  helpers_->share(static_cast<unsigned>(std::min<std::uint64_t>(bytes / kSmallestShare, cores_)),
+                  work);
 }
 
 }  // namespace kp::check

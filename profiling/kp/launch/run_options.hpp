@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "inputs/problems.hpp"
-#include "runtime/io/setting.hpp"
+#include "runtime/io/settings.hpp"
 
 namespace kp {
 
