@@ -19,7 +19,7 @@ function(kp_header_library name package version target repository commit)
       $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
     return()
   endif()
-  message(STATUS "${package} ${version} or later is not installed; fetching ${repository} ${commit}. "
+  message(STATUS "${package} ${version} is not installed, nor a later one; fetching ${repository} ${commit}. "
     "Without a network, unpack it anywhere and set FETCHCONTENT_SOURCE_DIR_<NAME> for kp_${name}.")
   # No CMakeLists.txt is in that subfolder, so the library's own build is left out.
   FetchContent_Declare(kp_${name} GIT_REPOSITORY "${repository}" GIT_TAG ${commit} SOURCE_SUBDIR include)
@@ -35,6 +35,8 @@ kp_header_library(json nlohmann_json 3.10 nlohmann_json::nlohmann_json
   https://github.com/nlohmann/json.git 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
 kp_header_library(rapidjson RapidJSON 1.1 RapidJSON
   https://github.com/Tencent/rapidjson.git 24b5e7a8b27f42fa16b96fc70aade9106cf7102f) # After 1.1.0, which GCC 14 rejects.
+kp_header_library(float FastFloat "" FastFloat::fast_float
+  https://github.com/fastfloat/fast_float.git 88b1e5321c6918cbe091afd76728296290668403) # 8.1.0
 kp_header_library(cli CLI11 2.1 CLI11::CLI11
   https://github.com/CLIUtils/CLI11.git 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
 kp_header_library(regex Boost 1.76 Boost::headers
@@ -43,7 +45,7 @@ kp_header_library(regex Boost 1.76 Boost::headers
 # A program that links libkokkostools.a may have other versions of these libraries, and the linker
 # would mix their inline functions with ours. So our copies get namespaces of their own.
 add_compile_definitions(fmt=kp_fmt nlohmann=kp_nlohmann protozero=kp_protozero
-  rapidjson=kp_rapidjson)
+  rapidjson=kp_rapidjson fast_float=kp_fast_float)
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)

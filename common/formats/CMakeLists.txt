@@ -1,5 +1,5 @@
 kp_add_shared_code(kp_json json/field.cpp)
-target_link_libraries(kp_json PUBLIC kp::rapidjson)
+target_link_libraries(kp_json PUBLIC kp::rapidjson PRIVATE kp::float)
 
 kp_add_shared_code(kp_profile profile/call_tree.cpp profile/code.cpp profile/code_profile.cpp
   profile/gpu_profile.cpp profile/profile.cpp profile/profile_json.cpp profile/series.cpp)

@@ -144,9 +144,10 @@ class In {
   }
   template <class Items, class Describe, class Add>
   void objects(std::string_view key, const Items& /*items*/, Describe&& describe, Add add) {
-    for (const Field& stored : object_[key].items()) {
+    const Field stored = object_[key];
+    for (std::size_t i = 0, size = stored.size(); i < size; ++i) {
       typename Mutable<typename Items::value_type>::Type item{};
-      within(stored, [&] { describe(item); });
+      within(stored.item(i), [&] { describe(item); });
       add(std::move(item));
     }
   }
@@ -212,15 +213,13 @@ class In {
   }
   template <class T>
   static void read(const Field& json, std::vector<T>& values, double least) {
-    const std::vector<Field> items = json.items();
-    values.assign(items.size(), {});
-    for (std::size_t i = 0; i < items.size(); ++i) read(items[i], values[i], least);
+    values.assign(json.size(), {});
+    for (std::size_t i = 0; i < values.size(); ++i) read(json.item(i), values[i], least);
   }
   template <std::size_t Count>
   static void read(const Field& json, std::array<double, Count>& values, double least) {
-    const std::vector<Field> items = json.items();
-    json.expect(items.size() == Count, "as long as it must be");
-    for (std::size_t i = 0; i < Count; ++i) read(items[i], values[i], least);
+    json.expect(json.size() == Count, "as long as it must be");
+    for (std::size_t i = 0; i < Count; ++i) read(json.item(i), values[i], least);
   }
   template <class T>
   static void read(const Field& json, std::map<std::string, T>& values, double least) {

@@ -1,10 +1,9 @@
 #include "formats/json/field.hpp"
 
+#include <fast_float/fast_float.h>
 #include <rapidjson/document.h>
 
 #include <charconv>
-#include <clocale>
-#include <cmath>
 #include <istream>
 
 #include "runtime/base/text.hpp"
@@ -55,8 +54,9 @@ class Builder {
     std::uint64_t count = 0;
     const auto [stop, error] = std::from_chars(text, text + size, count);
     if (stop == text + size && error == std::errc()) return out_.Uint64(count);
-    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
-    return out_.Double(strtod_l(text, nullptr, plain));
+    double number = 0;
+    fast_float::from_chars(text, text + size, number);
+    return out_.Double(number);
   }
   static bool Double(double /*value*/) { return false; }
   static bool Int(int /*value*/) { return false; }
@@ -144,9 +144,10 @@ std::string_view text_in(const rapidjson::Value& value) {
 std::optional<Field> Field::find(std::string_view name) const {
   expect(value_->IsObject(), "an object");
   for (const auto& member : value_->GetObject()) {
-    // Most keys differ in their first letter, which spares a call.
+    // Keys are short, so a loop is faster than a call of memcmp.
     const std::string_view key = text_in(member.name);
-    if (member.name.GetString()[0] == name[0] && key == name && !member.value.IsNull())
+    if (std::equal(key.begin(), key.end(), name.begin(), name.end(), std::equal_to()) &&
+        !member.value.IsNull())
       return Field(member.value, name);
   }
   return std::nullopt;
@@ -180,11 +181,17 @@ std::uint64_t Field::count(double most) const {
   return value_->IsUint64() ? value_->GetUint64() : static_cast<std::uint64_t>(number);
 }
 
-std::vector<Field> Field::items() const {
+std::size_t Field::size() const {
   expect(value_->IsArray(), "an array");
+  return value_->Size();
+}
+
+Field Field::item(std::size_t index) const { return {value_->Begin()[index], name_}; }
+
+std::vector<Field> Field::items() const {
   std::vector<Field> all;
-  all.reserve(value_->Size());
-  for (const rapidjson::Value& item : value_->GetArray()) all.emplace_back(item, name_);
+  for (std::size_t i = 0; i < size(); ++i) all.push_back(item(i));
+
   return all;
 }
 

@@ -31,7 +31,11 @@ class Field {
   double number(double least = 0, double most = kLargestNumber) const;
   std::uint64_t count(double most = kLargestNumber) const;
   int small_count() const { return static_cast<int>(count(INT_MAX)); }
+  /// Of an array.
+  std::size_t size() const;
+  Field item(std::size_t index) const;
   std::vector<Field> items() const;
+
   std::vector<std::pair<std::string_view, Field>> entries() const;
 
   /// The value of `Enum` whose place in `names` the text has.

@@ -21,6 +21,10 @@ using Stack = std::vector<AddressId>;
 struct Binary {
   std::string path;
   std::string identity;  ///< Tells this build from any other.
+
+  bool operator==(const Binary& other) const {
+    return path == other.path && identity == other.identity;
+  }
 };
 
 enum class Owner : std::uint8_t { user, kokkos, system, tools };
@@ -52,6 +56,8 @@ class Code {
   AddressId add(std::uint32_t binary, std::uint64_t offset);
   AddressId add(Address address);
   StackId add(const Stack& stack);
+  StackId add(Stack&& stack);
+
   void explain(AddressId id, Symbol symbol) { addresses_[id].symbol = std::move(symbol); }
 
   /// Takes the other's addresses and their symbols. Returns where each went.
@@ -63,6 +69,7 @@ class Code {
   const std::vector<Address>& addresses() const { return addresses_; }
   const std::vector<Stack>& stacks() const { return stacks_; }
   const Binary& binary_of(AddressId id) const { return binaries_[addresses_[id].binary]; }
+  bool explains(const Binary& binary, std::uint64_t offset) const;
   std::size_t count_unexplained() const;
 
  private:

@@ -14,8 +14,9 @@ void CodeProfile::add_work(NodeId kernel, const std::vector<double>& by_thread) 
 std::vector<StackId> CodeProfile::merge(const CodeProfile& other,
                                         const std::vector<NodeId>& moved) {
   std::vector<StackId> stacks = code.merge(other.code);
+  auto next = sites.begin();  // Ranks list their sites in much the same order.
   for (const CallSite& site : other.sites)
-    sites.insert({moved[site.node], site.allocation, stacks[site.stack]});
+    next = std::next(sites.insert(next, {moved[site.node], site.allocation, stacks[site.stack]}));
   sample_period = std::max(sample_period, other.sample_period);
   for (const auto& [spot, time] : other.samples)
     samples[{moved[spot.node], stacks[spot.stack], spot.activity, spot.is_on_launcher}] += time;

@@ -17,7 +17,8 @@ class ProfileFormat {
   static constexpr bool kReads = Archive::kReads;
 
  public:
-  ProfileFormat(Archive& io, Ref<Profile> profile) : io_(io), profile_(profile) {}
+  ProfileFormat(Archive& io, Ref<Profile> profile, const Code* known = nullptr)
+      : io_(io), profile_(profile), known_(known) {}
 
   void heading() {
     io_.object("run", [&] { run(); });
@@ -211,6 +212,8 @@ class ProfileFormat {
 
   void operator()(Ref<Address> it) {
     io_.index("binary", it.binary, binaries_).field("offset", it.offset);
+    if (known_ != nullptr && known_->explains(profile_.code.code.binaries()[it.binary], it.offset))
+      return;
     if (!io_.has("owner", it.symbol)) return;
     io_.field("function", it.symbol->function).word("owner", it.symbol->owner, kOwnerNames);
     if (!io_.has("lines", !it.symbol->lines.empty())) return;
@@ -424,15 +427,17 @@ class ProfileFormat {
     std::vector<Stack> all = code.stacks();
     io_.index("stacks", all, addresses);
     if constexpr (kReads) {
-      for (const Stack& stack : all) {
+      for (Stack& stack : all) {
         io_.expect("stacks", stack.size() <= kDeepestStack, "within the limit of 256 frames");
-        stacks_.push_back(code.add(stack));
+        stacks_.push_back(code.add(std::move(stack)));
       }
     }
   }
 
   Archive& io_;
   Ref<Profile> profile_;
+  const Code* known_;
+
   json::Numbers nodes_;
   json::Numbers binaries_;
   json::Numbers stacks_;
@@ -445,10 +450,10 @@ std::string to_json(const Profile& profile) {
       kProfileFormat, [&](json::Out& out) { ProfileFormat<json::Out>(out, profile).whole(); });
 }
 
-Profile profile_in(const json::Field& file) {
+Profile profile_in(const json::Field& file, const Code* known) {
   json::In in(file);
   Profile profile;
-  ProfileFormat<json::In>(in, profile).whole();
+  ProfileFormat<json::In>(in, profile, known).whole();
   for (auto& [key, declaration] : profile.measures) declaration.key = key;
   if (profile.ranks.size() > 1) return profile;
   for (auto& [text, warning] : profile.warnings)

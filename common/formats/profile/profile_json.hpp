@@ -20,8 +20,9 @@ std::string to_json(const Profile& profile);
 
 // These throw std::runtime_error with the cause.
 
-/// Only `kp` upgrades what an earlier release wrote.
-Profile profile_in(const json::Field& file);
+/// Only `kp` upgrades what an earlier release wrote. Symbols that are `known`, as from another
+/// rank, are left out: they are much of a file, and the same in each.
+Profile profile_in(const json::Field& file, const Code* known = nullptr);
 inline Profile profile_from_json(std::string text) {
   return profile_in(json::Document(std::move(text), kProfileFormat).root());
 }

@@ -40,6 +40,7 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
   const std::size_t most_at_once = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
   std::optional<Profile> merged;
   std::optional<Profile> without_figures;
+  std::shared_ptr<const Code> known;  // A copy, since the merged one grows meanwhile.
   ProgressBar progress(files.size());
   std::deque<std::future<Profile>> parsing;
   for (std::size_t next = 0, done = 0; done < files.size(); ++done, parsing.pop_front()) {
@@ -47,7 +48,8 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
       const bool is_small = files.size() > 1 && files[next]->bytes <= kSmallFile;
       const auto when =
           std::launch::deferred | (is_small ? std::launch::async : std::launch::deferred);
-      parsing.push_back(std::async(when, [file = files[next]] { return read_profile(*file); }));
+      parsing.push_back(std::async(
+          when, [file = files[next], known] { return read_profile(*file, known.get()); }));
     }
     progress.step();
     try {
@@ -58,6 +60,7 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
         merged->merge(profile);
       } else {
         merged = std::move(profile);
+        if (next < files.size()) known = std::make_shared<const Code>(merged->code.code);
       }
     } catch (const std::runtime_error& error) {
       problems.push_back(problem_with(*files[done], error));

@@ -98,7 +98,7 @@ ResultFile read_heading(const std::string& path) {
   return file;
 }
 
-Profile read_profile(const ResultFile& file) {
+Profile read_profile(const ResultFile& file, const Code* known) {
   std::optional<EndRecordContent> record;
   if (!file.end_record.empty())
     record = read_end_record(read_file_or_throw(file.end_record, kLargestProfile));
@@ -106,7 +106,7 @@ Profile read_profile(const ResultFile& file) {
   const bool is_news = record && file.ending != Occasion::abrupt;
   if (file.path == file.end_record || (is_news && record->has_totals))
     return std::move(record->profile);
-  Profile profile = upgraded_profile(read_file_or_throw(file.path, kLargestProfile));
+  Profile profile = upgraded_profile(read_file_or_throw(file.path, kLargestProfile), known);
   if (!is_news) return profile;
   End end = record->profile.ends[0];
   const std::vector<StackId> stacks = profile.code.code.merge(record->profile.code.code);

@@ -44,7 +44,7 @@ struct ResultFile {
 ResultFile read_heading(const std::string& path);
 
 /// The profile, with what its end record adds. Throws std::runtime_error with the cause.
-Profile read_profile(const ResultFile& file);
+Profile read_profile(const ResultFile& file, const Code* known = nullptr);
 
 /// `paths` are files or folders. A file that is named twice counts once.
 std::vector<ResultFile> find_results(const std::vector<std::string>& paths, Problems& problems);

@@ -131,9 +131,9 @@ void upgrade_from_version_1(const json::Field& file, Profile& profile) {
 
 }  // namespace
 
-Profile upgraded_profile(std::string text) {
+Profile upgraded_profile(std::string text, const Code* known) {
   const json::Document document(std::move(text), kProfileFormat);
-  Profile profile = profile_in(document.root());
+  Profile profile = profile_in(document.root(), known);
   if (document.root()["version"].count() < 2) upgrade_from_version_1(document.root(), profile);
   return profile;
 }

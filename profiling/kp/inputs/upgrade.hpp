@@ -6,6 +6,6 @@
 namespace kp {
 
 /// Of any version, as if this release had recorded it. Throws std::runtime_error with the cause.
-Profile upgraded_profile(std::string text);
+Profile upgraded_profile(std::string text, const Code* known = nullptr);
 
 }  // namespace kp

@@ -58,6 +58,7 @@ class KokkosTools(CMakePackage):
     depends_on("fmt@8.1:", type="build")
     depends_on("nlohmann-json@3.10:", type="build")
     depends_on("rapidjson@1.1:", type="build")
+    depends_on("fast-float", type="build")
     depends_on("cli11@2.1:", type="build")
     depends_on("boost@1.76:", type="build")
     depends_on("mpi", when="+mpi")
