@@ -13,6 +13,8 @@
 #include <random>
 #include <thread>
 
+#include <filesystem>
+#include <regex>
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/process.hpp"
@@ -32,22 +34,13 @@ std::pair<double, double> children_usage() {
           static_cast<double>(usage.ru_maxrss) / 1024};
 }
 
-/// `prefix` holds the `bin` and `lib` of a build, which both writes and reads the profiles.
-void merge_many_profiles(const std::string& prefix, int ranks) {
+/// `prefix` holds the `bin` of a build.
+void merge_many_profiles(const std::string& prefix, const std::string& run, int ranks) {
+  const std::filesystem::directory_iterator files(source_file("tests/real/" + run));
   const std::string profile =
-      Job(prefix + "/lib/kp_space_time_stack.so")
-          .with_profile()
-          .with_real_clock()
-          .play([](StandIn& kokkos) {
-            for (int node = 0; node < 500; ++node) {
-              if (node % 20 == 0) kokkos.push(formatted("Application::phase_{}", node));
-              for (int i = 0; i < 3 && node % 20 != 0; ++i)
-                kokkos.kernel(formatted("Application::Solver::kernel_{:012}", node));
-              if (node % 20 == 19) kokkos.pop();
-            }
-          })
-          .file(".kp.json");
-  const std::size_t rank_at = profile.find("\"rank\":0") + 7;
+      std::regex_replace(read(files->path()), std::regex(R"("rank_count":\d+)"),
+                         formatted(R"("rank_count":{})", ranks));
+  const std::size_t rank_at = profile.find(R"("rank":)") + 7;
   const Folder folder;
   for (int rank = 0; rank < ranks; ++rank)
     folder.write(formatted("{}.kp.json", rank),
@@ -57,9 +50,9 @@ void merge_many_profiles(const std::string& prefix, int ranks) {
   const bool is_whole = contains(Job().run({prefix + "/bin/kp", "report", folder.path()}).out,
                                  formatted("on {} ranks", ranks));
   const auto [cpu, megabytes] = children_usage();
-  std::cout << formatted(
-      "{} profiles of 500 nodes, by {}: {:.1f} s, {:.1f} s of CPU, at most {:.1f} MB{}\n", ranks,
-      prefix, seconds(now() - start), cpu - cpu_before, megabytes, is_whole ? "" : " (FAILED)");
+  std::cout << formatted("{} copies of {}, by {}: {:.1f} s, {:.1f} s of CPU, at most {:.1f} MB{}\n",
+                         ranks, run, prefix, seconds(now() - start), cpu - cpu_before, megabytes,
+                         is_whole ? "" : " (FAILED)");
 }
 
 void timed_solver(int second_kernel_rounds, const Folder& folder) {
@@ -187,10 +180,8 @@ int main(int argc, char** argv) try {
   for (const std::string& word : words) {
     if (kp::starts_with(word, "--other=")) builds.push_back(word.substr(word.find('=') + 1));
   }
-  for (const int ranks : {512, 4096}) {
-    for (const std::string& build : builds) {
-      if (is_chosen("merge")) kp::test::merge_many_profiles(build, ranks);
-    }
+  for (const std::string& build : builds) {
+    if (is_chosen("merge")) kp::test::merge_many_profiles(build, "sparta", 10'000);
   }
   if (is_chosen("diff")) kp::test::diff_on_a_quiet_machine();
   if (is_chosen("loaded")) kp::test::diff_on_a_loaded_machine();
