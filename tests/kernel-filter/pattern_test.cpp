@@ -88,6 +88,17 @@ TEST(Pattern, WorkIsBoundedWhateverTheLabel) {
   EXPECT_EQ(verdict_of(Pattern(".*a.*a.*b.*"), std::string(200, 'a')), false);
 }
 
+TEST(Pattern, OneThatKeepsFailingGetsLessForEachLabel) {
+  const Pattern pattern("(?:(?=a*$).)*");
+  const std::string affordable(1000, 'a');
+  for (int costly = 0; costly < 3; ++costly) {
+    EXPECT_EQ(verdict_of(pattern, affordable), true);
+    EXPECT_EQ(verdict_of(pattern, std::string(100000, 'a')), std::nullopt);
+  }
+  EXPECT_EQ(verdict_of(pattern, affordable), std::nullopt);
+  EXPECT_EQ(verdict_of(pattern, std::string(100, 'a')), true);
+}
+
 TEST(Pattern, DeepGroupsAndLongPatternsAreRefused) {
   EXPECT_EQ(verdict_of(Pattern(std::string(100, '(') + 'a' + std::string(100, ')')), "a"), true);
   EXPECT_THROW(Pattern(std::string(4000, '(') + std::string(4000, ')')), std::runtime_error);

@@ -1,6 +1,8 @@
 // The one file that compiles Boost.Regex.
 #include "support/pattern/pattern.hpp"
 
+#include <atomic>
+
 #define BOOST_REGEX_STANDALONE
 #define BOOST_REGEX_MAX_STATE_COUNT 10000000
 #define BOOST_REGEX_MAX_BLOCKS 16384    // Of 4 kB, for the choices that are still open.
@@ -28,13 +30,13 @@ struct CountingIterator : std::iterator_traits<const char*> {
   bool operator!=(const CountingIterator& other) const { return at != other.at; }
 
   CountingIterator& move(int step) {
-    if (++*moves > BOOST_REGEX_MAX_STATE_COUNT) throw std::runtime_error("too many moves");
+    if (--*moves_left < 0) throw std::runtime_error("too many moves");
     at += step;
     return *this;
   }
 
   const char* at = nullptr;
-  int* moves = nullptr;
+  int* moves_left = nullptr;
 };
 
 /// Boost speaks Perl's dialect, in which `\<` is the start of a word and `[^]` an unclosed set.
@@ -72,15 +74,18 @@ std::string in_perls_dialect(std::string_view rest) {
 }  // namespace
 
 struct Pattern::Compiled {
+  explicit Compiled(const std::string& text)
+      : regex(in_perls_dialect(text), Regex::no_mod_m | Regex::no_mod_s) {}
+
   Regex regex;
+  mutable std::atomic<int> costly_labels{0};
 };
 
 Pattern::Pattern(std::string text) : text_(std::move(text)) {
   constexpr std::size_t kLongest = 8192;
   if (text_.size() > kLongest) throw std::runtime_error(formatted("it is over {} bytes", kLongest));
   try {
-    compiled_ = std::make_shared<const Compiled>(
-        Compiled{Regex(in_perls_dialect(text_), Regex::no_mod_m | Regex::no_mod_s)});
+    compiled_ = std::make_shared<const Compiled>(text_);
   } catch (const boost::regex_error& error) {
     // The rest of the message quotes the pattern, but not as the user wrote it.
     const std::string_view message = error.what();
@@ -89,11 +94,13 @@ Pattern::Pattern(std::string text) : text_(std::move(text)) {
 }
 
 bool Pattern::matches(std::string_view label, Warnings& warnings) const try {
-  int moves = 0;
+  // A run may have thousands of labels, so a pattern that keeps failing gets less time for each.
+  int moves = BOOST_REGEX_MAX_STATE_COUNT / (compiled_->costly_labels < 3 ? 1 : 100);
   return boost::regex_match(CountingIterator{{}, label.data(), &moves},
                             CountingIterator{{}, label.data() + label.size(), &moves},
                             compiled_->regex);
 } catch (const std::runtime_error&) {
+  ++compiled_->costly_labels;
   warnings.warn("costly pattern " + text_,
                 "the pattern {} is too costly on the label {}; taking it as no match.",
                 in_quotes(text_), in_quotes(label));
