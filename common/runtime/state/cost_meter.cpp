@@ -34,7 +34,7 @@ bool CostMeter::start(Metering metering, ThreadClock& clock, const Path& place) 
 void CostMeter::stop(ThreadClock& clock, const Path& place) {
   // The event's own reading of the clock is where one frame's time ends and the other's begins.
   const Nanoseconds boundary = std::max(clock.latest(), started_);
-  const Nanoseconds stopped = clock.read();
+  const Nanoseconds stopped = std::max(clock.read(), boundary);
   const Path& earlier_place = *std::exchange(place_, nullptr);
   if (metering_ == Metering::some_events) {
     samples_[sample_count_++ % samples_.size()] = stopped - started_;
@@ -45,6 +45,7 @@ void CostMeter::stop(ThreadClock& clock, const Path& place) {
 }
 
 void CostMeter::charge(const Path& place, Nanoseconds time) {
+  if (is_timing()) leave_out(time);  // Or it would also stand for the events that are not timed.
   if (place.index >= charged_.size()) charged_.resize(place.index + place.index / 2 + 16);
   charged_[place.index] += time;
 }
