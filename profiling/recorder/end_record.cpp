@@ -148,7 +148,7 @@ EndRecord::EndRecord(const Run& run, const CallTimes& times, const Profile& head
           run.output.path_of(run.output.file_name(formatted("-{}{}", unique_name(), kEndSuffix)))),
       draft_(path_ + ".tmp") {}
 
-void EndRecord::write(Timing timing) const {
+void EndRecord::write(Timing timing, Withheld withheld) const {
   const Fate& fate = run_.facts.fate;
   const bool has_reported = !run_.facts.is_under_way;
   if (has_reported && !is_crash(fate.cause) && !is_by_mpi(fate.cause)) return;
@@ -160,6 +160,8 @@ void EndRecord::write(Timing timing) const {
     json.text("format", kEndFormat.name).number("version", kEndFormat.version);
     json.item("heading").put(heading_);
     json.text("timing", name_of(timing));
+    if (withheld.fences) json.number("fences_withheld", 1);
+    if (withheld.kernels) json.number("kernels_withheld", 1);
     write_fate(json, run_);
     if (has_reported) return;
     json.nest("threads", "[]", [&] {

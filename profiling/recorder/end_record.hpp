@@ -4,6 +4,7 @@
 
 #include "formats/profile/profile.hpp"
 #include "support/recording/call_times.hpp"
+#include "support/recording/coverage.hpp"
 
 namespace kp {
 
@@ -13,7 +14,7 @@ class EndRecord {
   EndRecord(const Run& run, const CallTimes& times, const Profile& heading);
 
   /// Async-signal-safe.
-  void write(Timing timing) const;
+  void write(Timing timing, Withheld withheld) const;
   /// For a profile that has been written as of `time`, and so tells all that an older record does.
   void remove_if_before(Nanoseconds time) const;
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "support/recording/call_times.hpp"
 #include "idle_log.hpp"
+#include "support/recording/call_times.hpp"
 
 namespace kp {
 

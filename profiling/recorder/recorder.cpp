@@ -66,7 +66,7 @@ class Recorder final : public Tool {
   }
 
   void salvage() const override {
-    if (end_record_) end_record_->write(timing_);
+    if (end_record_) end_record_->write(timing_, recording_.withheld());
   }
 
   void checkpoint(const Report& report) override {

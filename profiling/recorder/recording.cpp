@@ -109,13 +109,17 @@ void Recording::add_measures(Profile& profile, const MergedPaths& paths) const {
   });
 }
 
+Withheld Recording::withheld() const {
+  return {run_.facts.fence_reach <= times.position, run_.facts.unfiltered_reach <= times.position};
+}
+
 Circumstances Recording::circumstances() const {
   Circumstances it;
   if (const mpi::Source* mpi = run_.services.find<mpi::Source>()) it.mpi = mpi->coverage();
   if (run_.facts.metering != Metering::every_event)
     it.tool_time = {Basis::estimated, "only some events were timed"};
   it.has_device_source = run_.services.find<DeviceSource>() != nullptr;
-  it.is_behind_a_gate = run_.facts.fence_reach <= times.position;
+  it.withheld = withheld();
   run_.memory.for_each([&](const MemorySpace& space) {
     it.has_reused_an_address = it.has_reused_an_address || space.has_reused_an_address;
   });

@@ -31,6 +31,7 @@ class Recording {
   void add(const Section& section);
 
   Profile gather(const Report& report) const;
+  Withheld withheld() const;
 
   RecordedTimes times;
   HostGaps gaps;

@@ -15,10 +15,10 @@
 #include <iostream>
 #include <numeric>
 
-#include "support/recording/student.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "support/job.hpp"
+#include "support/recording/student.hpp"
 
 namespace kp::test {
 namespace {

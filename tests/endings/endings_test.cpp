@@ -148,8 +148,12 @@ TEST(Endings, AfterAnEarlyKillTheReportIsOfThatRunAndNoDiffPassesIt) {
   EXPECT_EQ(opening_of(run), "The program (rank 0) was killed by SIGKILL.");
   EXPECT_THAT(kp(run, {"report"}).out, AllOf(HasSubstr("no figures"), Not(HasSubstr("Findings"))));
 
+  const Outcome report = kp(run, {"report", "--format", "json"});
+  EXPECT_EQ(Json::parse(report.out).at("kernel_time"), nullptr);
+  EXPECT_THAT(kp(run, {"report", "--format", "csv"}).out, IsEmpty());
+
   const Outcome before = ended_by({"none"});
-  for (const Outcome& after : {run, ended_by({"crash"})}) {
+  for (const Outcome& after : {run, ended_by({"crash"}), ended_by({"exit"})}) {
     const Outcome diff = kp(after, {"diff", before.path("kp-results"), "kp-results"}, "1000");
     EXPECT_EQ(diff.status, 2);
     EXPECT_THAT(diff.err, HasSubstr("did not finish"));

@@ -91,7 +91,7 @@ TEST(Measures, TheyFollowTheSizeOfARun) {
   const auto scale = [&](const char* format) {
     return kp(one, {"scale", ".", two.path(), "--format", format}).out;
   };
-  EXPECT_THAT(scale("text"), ContainsRegex("152 +102 +launches\n"));
+  EXPECT_THAT(scale("text"), ContainsRegex("152 +102 +kernel launches\n"));
   EXPECT_EQ(Json::parse(scale("json"))["sizes"][1]["measurements"]["launches"], 152);
   EXPECT_EQ(item_with(csv_rows(scale("csv")), "path", "solve")["launches"], 100);
 }
@@ -193,6 +193,21 @@ TEST(Measures, AnOutsideToolsCountersAreInEveryOutput) {
   const Json change = item_with(diff_of(few, run(200))["changes"], "what", "=queue, length");
   EXPECT_EQ(change["after"], 400);
   EXPECT_EQ(change["verdict"], "none");
+}
+
+TEST(Measures, CountersKeepTheirUnitsAndTheirNames) {
+  const auto run = [](const char* unit, double value) {
+    return profiler(Folder()).play([&](StandIn& kokkos) {
+      kp_tools()->publish_counter("lag", unit, value);
+      kp_tools()->publish_counter("lag_max", "jobs", 7);
+      kokkos.kernel("k");
+    });
+  };
+  const Outcome before = run("min", 20);
+  EXPECT_THAT(text_report(before), HasSubstr("7.00  lag_max (jobs), mean"));
+  EXPECT_THAT(kp(before, {"diff", ".", run("min", 90).path()}).out, HasSubstr("lag (min), mean"));
+  EXPECT_THAT(kp(before, {"diff", ".", run("s", 1200).path()}).out,
+              AllOf(HasSubstr("differ in its unit: lag."), Not(HasSubstr("1200"))));
 }
 
 Folder real_run(const std::string& name) {
@@ -317,6 +332,35 @@ TEST(Unknowns, FencesThatAGateHeldBackPassNoGateAndClearNoFinding) {
               HasSubstr("filter"));
   EXPECT_THAT(text_report(before),
               ContainsRegex("Findings: none\n +Could not judge: [^\n]*fences \\(the filter"));
+}
+
+TEST(Unknowns, KernelsThatTheFilterHeldBackPassNoGateAndAreNoHostCode) {
+  const auto run = [](const char* pattern, int others) {
+    return profiler(Folder(), "kp_kernel_filter.so;kp_space_time_stack.so")
+        .set("KOKKOS_TOOLS_FILTER_INCLUDE", pattern)
+        .play([&](StandIn& kokkos) {
+          kokkos.kernel("k");
+          for (int i = 0; i < others; ++i) kokkos.kernel("other", 100);
+        });
+  };
+  const Outcome before = run("k", 20);
+  const Outcome gate = kp(before, {"diff", ".", run("k", 40).path(), "--fail-on", "kernels"});
+  EXPECT_EQ(gate.status, 2);
+  EXPECT_THAT(gate.out, HasSubstr("The kernels were not checked: the filter holds back"));
+  const Json report = json_report(before);
+  EXPECT_THAT(report["findings"], IsEmpty());
+  EXPECT_THAT(item_with(report["unjudged"], "id", "outside-kokkos")["why"], HasSubstr("filter"));
+  EXPECT_THAT(report["notes"].dump(), HasSubstr("Work that was not seen"));
+  EXPECT_EQ(json_report(run("none", 20)).at("kernel_time"), nullptr);
+}
+
+TEST(Unknowns, OneRankOfTwoShowsNoImbalance) {
+  const Folder folder = real_run("sparta-2-ranks");
+  ASSERT_TRUE(std::filesystem::remove(folder.files(".kp.json")[0]));
+  const Json report = json_report(folder);
+  EXPECT_EQ(item_with(report["unjudged"], "id", "imbalance")["why"],
+            "only one rank left a profile");
+  EXPECT_EQ(report.at("certain_mpi_wait"), nullptr);
 }
 
 TEST(Unknowns, AScalingStudyCountsNoGpuThatItCannotKnow) {

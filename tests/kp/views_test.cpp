@@ -91,6 +91,13 @@ TEST_P(Views, AgreeFigureByFigure) {
   std::vector<Json> tables;
   for (const char* key : {"kernels", "regions", "memory", "copies"})
     tables.insert(tables.end(), page[key].begin(), page[key].end());
+  if (GetParam() == "mpi") {  // The regions' spread over the ranks is in the text's call tree.
+    const Json spread = page["regions"].at(1);
+    EXPECT_THAT(text,
+                HasSubstr(formatted("{} {} {} solve [region]", cell(spread, 0, "least"),
+                                    cell(spread, 0, "greatest"), cell(spread, 0, "on rank"))));
+    tables.erase(std::find(tables.begin(), tables.end(), spread));
+  }
   for (const Json& table : tables) {
     for (const Json& row : table["rows"]) {
       const std::string line = squeezed(joined(row["texts"], " ") + ' ' +

@@ -15,6 +15,7 @@ inline constexpr const char* kMessages = "messages";  ///< Their number and byte
 inline constexpr const char* kPeers = "peers";        ///< Who sent how much to whom.
 
 inline constexpr const char* kWholeRun = "whole_run";
+inline constexpr const char* kHostTime = "host_time";      ///< Outside kernels and copies.
 inline constexpr const char* kKernelTime = "kernel_time";  ///< Of the work, not only its launch.
 inline constexpr const char* kDeviceTime = "device_time";  ///< By the device's own clock.
 inline constexpr const char* kDeviceWait = "device_wait";

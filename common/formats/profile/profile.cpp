@@ -148,6 +148,13 @@ void Profile::complete() {
   }
 }
 
+bool Profile::has_failed() const {
+  return has_no_figures() || std::any_of(ends.begin(), ends.end(), [&](const End& it) {
+           if (it.cause == Cause::exit || it.cause == Cause::quick_exit) return it.status != 0;
+           return is_partial() && it.cause != Cause::signal;
+         });
+}
+
 void Profile::add_end(End end) {
   constexpr std::size_t kMostViews = 8;
   if (end.cause == Cause::killed || !end.exception.empty()) {

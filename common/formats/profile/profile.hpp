@@ -174,6 +174,8 @@ struct Profile {
   bool has_no_figures() const {
     return ending == Occasion::checkpoint && tree.size() == 1 && spaces.empty();
   }
+  /// It crashed, was killed or left with a bad status, and so would pass for a quick run.
+  bool has_failed() const;
   /// For a profile of one rank, as it is made: works out all that follows from its figures.
   void complete();
   /// Kokkos announces a global fence once for each back end. This makes one of those.

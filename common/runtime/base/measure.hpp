@@ -58,6 +58,11 @@ struct Measure {
   Combine combine = Combine::sum;
   Scope scope = Scope::self;
   Judge judge = Judge::listed;
+
+  /// A unit that is none of ours stands in the heading.
+  bool has_unit_of(const Measure& other) const {
+    return unit == other.unit && (unit != Unit::number || heading == other.heading);
+  }
 };
 
 /// One or more readings of a Measure, combined.

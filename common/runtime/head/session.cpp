@@ -134,6 +134,9 @@ void Session::make_tools() {
                  run.services.find<DeviceSource>() != nullptr);
   run.facts.metering = run.chain.metering();
   run.facts.fence_reach = run.chain.ungated_reach();
+  const Listeners& filters = run.chain.path_gates();
+  run.facts.unfiltered_reach =
+      filters.empty() ? run.chain.size() : static_cast<Reach>(filters.front().position + 1);
   frames.site_watcher = run.services.find<SiteWatcher>();
 }
 

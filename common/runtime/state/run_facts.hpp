@@ -45,7 +45,8 @@ struct RunFacts {
 
   // Set once the last tool has been made.
   std::vector<std::string> tool_names;
-  Reach fence_reach = 0;  ///< Of the fences that are in no kernel.
+  Reach fence_reach = 0;       ///< Of the fences that are in no kernel.
+  Reach unfiltered_reach = 0;  ///< Up to the first gate that leaves out whole paths.
   Metering metering = Metering::off;
   Nanoseconds start_up_time = 0;   ///< What loading and making the tools took.
   Nanoseconds shut_down_time = 0;  ///< What preparing their last reports took.

@@ -111,9 +111,13 @@ void record_mpi(Profile& profile, const Circumstances& circumstances) {
 void record_coverage(Profile& profile, const Circumstances& circumstances) {
   std::map<std::string, Coverage>& coverage = profile.coverage;
   const Coverage& details = circumstances.details;
-  coverage[key::kKernels] = coverage_of_events(profile, kKernels);
-  coverage[key::kCopies] = coverage_of_events(profile, kCopies);
-  record_fences(profile, circumstances.is_behind_a_gate);
+  Coverage work = coverage[key::kKernels] =
+      circumstances.withheld.kernels
+          ? Coverage{Basis::estimated, "the filter holds back the kernels that do not match"}
+          : coverage_of_events(profile, kKernels);
+  work.merge(coverage[key::kCopies] = coverage_of_events(profile, kCopies));
+  coverage[key::kHostTime] = unknown_if(!work.is_exact(), work.why);
+  record_fences(profile, circumstances.withheld.fences);
   record_memory(profile, circumstances.has_reused_an_address);
   record_mpi(profile, circumstances);
   coverage[key::kWholeRun] = unknown_if(profile.is_partial(), kPartial);
@@ -145,6 +149,8 @@ void record_coverage(Profile& profile, const Circumstances& circumstances) {
   }
   declare_gpu_measures(profile);
   declare_counters(profile);
+  if (!profile.has_no_figures()) return;
+  for (auto& entry : coverage) entry.second = {Basis::unknown, "the run has left no figures"};
 }
 
 }  // namespace kp

@@ -5,6 +5,12 @@
 
 namespace kp {
 
+/// What the tools before the recorder keep from it.
+struct Withheld {
+  bool fences = false;   ///< Those between kernels.
+  bool kernels = false;  ///< With their counts.
+};
+
 /// What the recorder knows of the run, beyond what the profile holds.
 struct Circumstances {
   Coverage mpi = {Basis::unknown, "MPI was not measured"};
@@ -12,7 +18,7 @@ struct Circumstances {
   /// That of all that takes more than raw totals.
   Coverage details = {};
   bool has_device_source = false;
-  bool is_behind_a_gate = false;  ///< One that holds back the fences between kernels.
+  Withheld withheld = {};
   bool has_reused_an_address = false;
 };
 

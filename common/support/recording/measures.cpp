@@ -63,17 +63,19 @@ void declare_gpu_measures(Profile& profile) {
 }
 
 void declare_counters(Profile& profile) {
+  const auto by_path = profile.measures;
   for (const auto& [name, counter] : profile.counters) {
     // The tool that declared this name has given it by path.
-    if (profile.measures.count(name) != 0) continue;
+    if (by_path.count(name) != 0) continue;
     const Measure named = measure_named(name, counter.unit);
     const std::string key = profile.coverage.count(name) != 0 ? name + "_mean" : name;
-    for (const auto& [measure, value] :
+    for (auto [measure, value] :
          {std::pair(property(key, named.heading + ", mean", named.unit, Combine::mean),
                     counter.mean),
           std::pair(property(name + "_max", named.heading + ", greatest", named.unit, Combine::max),
                     counter.max)}) {
-      if (profile.declare(measure)) profile.add(measure, kRoot, value, profile.ranks.size());
+      while (!profile.declare(measure)) measure.key += '_';
+      profile.add(measure, kRoot, value, profile.ranks.size());
     }
   }
 }

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "formats/profile/call_tree.hpp"
-#include "support/recording/student.hpp"
 #include "support/recording/path_times.hpp"
+#include "support/recording/student.hpp"
 
 namespace kp {
 

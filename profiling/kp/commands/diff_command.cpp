@@ -26,17 +26,11 @@ std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
   return {chosen.begin(), chosen.end()};
 }
 
-bool has_died(const Profile& profile) {
-  const auto is_death = [](const End& it) {
-    return it.cause != Cause::signal && (it.cause != Cause::quick_exit || it.status != 0);
-  };
-  return profile.has_no_figures() ||
-         (profile.is_partial() && std::any_of(profile.ends.begin(), profile.ends.end(), is_death));
-}
-
-/// A run that died early would pass for a quick one. It is a problem if it is the side's latest.
-std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
+/// Clears `is_whole` if a file cannot be read, or the side's latest run is left out.
+std::vector<Repeats> read_side(const std::string& side, bool& is_whole) {
+  Problems problems;
   std::vector<std::vector<Program>> runs = read_all_runs({side}, problems);
+  is_whole = complain_of(problems) && is_whole;
   const auto is_over = [](const Program& it) { return it.profile->ending != Occasion::checkpoint; };
   const bool has_whole_run = std::any_of(runs.begin(), runs.end(), [&](const auto& run) {
     return std::all_of(run.begin(), run.end(), is_over);
@@ -44,13 +38,13 @@ std::vector<Repeats> read_side(const std::string& side, Problems& problems) {
   std::vector<std::vector<Program>> kept(runs.size());
   for (std::size_t i = 0; i < runs.size(); ++i) {
     for (Program& it : runs[i]) {
-      if (!has_died(*it.profile) && (is_over(it) || !has_whole_run)) {
+      if (!it.profile->has_failed() && (is_over(it) || !has_whole_run)) {
         kept[i].push_back(std::move(it));
         continue;
       }
-      const std::string text = formatted("a run of {} in {} is left out, since it did not finish",
-                                         in_quotes(it.name), in_quotes(it.folder));
-      i + 1 == runs.size() ? problems.push_back(text) : complain(text);
+      complain(formatted("a run of {} in {} is left out, since it did not finish",
+                         in_quotes(it.name), in_quotes(it.folder)));
+      is_whole = is_whole && i + 1 < runs.size();
     }
   }
   return sort_into_repeats(std::move(kept));
@@ -62,10 +56,9 @@ int diff_command(const DiffOptions& options) {
   const DiffRules rules{percentage_in("--fail-above", options.tolerance.value_or("10%")) / 100,
                         options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
   refuse_to_overwrite(options.html);
-  Problems problems;
-  const std::vector<Repeats> before = read_side(options.before, problems);
-  const std::vector<Repeats> after = read_side(options.after, problems);
-  const bool all_read = complain_of(problems);
+  bool all_read = true;
+  const std::vector<Repeats> before = read_side(options.before, all_read);
+  const std::vector<Repeats> after = read_side(options.after, all_read);
   if (before.empty() || after.empty()) return kBadUse;
 
   const Diff diff(before, after, rules);

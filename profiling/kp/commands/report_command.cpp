@@ -63,6 +63,9 @@ struct Printer {
       return complain(formatted("{} left no profile, and its other files can only be shown as text",
                                 in_quotes(program.name)));
     }
+    if (program.profile->has_no_figures() &&
+        (options.format == "csv" || options.format == "folded"))
+      return complain(formatted("{} has left no figures", in_quotes(program.name)));
     ++shown;
     if (options.format == "json") json.push_back(json_of(Analysis(program, notes)));
     if (options.format == "csv") add_rows(csv, options.table, ProgramReport(program));

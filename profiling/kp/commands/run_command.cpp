@@ -118,8 +118,8 @@ void tell_results(LaunchedRun& own, int journal, const RunOptions& options, Kokk
     complain(why_nothing_was_heard(status, release, has_left_processes));
   } else if (mishaps.empty()) {
     complain(
-        "the tools ran, but wrote no profile here; the program or its script must have changed "
-        "their settings.");
+        "the tools ran, but wrote no profile here; unless they have said why, the program or its "
+        "script must have changed their settings.");
   }
 }
 

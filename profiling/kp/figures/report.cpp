@@ -231,7 +231,8 @@ ProgramReport::ProgramReport(const Program& of_program)
     if (is_mpi(tree[id])) mpi_calls.push_back(id);
   }
   sort_largest_first(mpi_calls, [&](NodeId id) { return tree[id].time; });
-  certain_mpi_wait = std::min(certain_wait(profile), account()[Part::mpi_wait].value);
+  if (const Amount& wait = account()[Part::mpi_wait]; !is_a_lone_rank())
+    certain_mpi_wait = {std::min(certain_wait(profile), wait.value), wait.basis};
   sort_largest_first(copies, [&](NodeId id) { return tree[id].bytes; });
   trends = trends_of(profile);
   directions = directions_of(*this);

@@ -100,6 +100,7 @@ struct ProgramReport {
     return {share_of_run(seconds.value), seconds.basis};
   }
   bool has_ranks() const { return profile.ranks.size() > 1; }
+  bool is_a_lone_rank() const { return !has_ranks() && program.lacks_ranks(); }
   /// Whether a device reported its own times.
   bool has_device_times() const { return device_basis != Basis::unknown; }
   /// Whether some of that is estimated, or was not recorded.
@@ -134,7 +135,7 @@ struct ProgramReport {
   std::vector<NodeId> copies;     ///< Largest first.
   std::vector<NodeId> mpi_calls;  ///< Longest first.
   /// Of the account's waiting in MPI, what the ranks' differences alone show.
-  double certain_mpi_wait = 0;
+  Amount certain_mpi_wait = kUnknown;
   std::map<NodeId, Trend> trends;
   std::vector<CopyDirection> directions;
   std::vector<DeviceFigures> devices;

@@ -42,8 +42,8 @@ constexpr std::array<Rule, 17> kTimeRules{{
     {"few-blocks", Runs::on_gpus, {key::kGpuResources}, few_blocks, 0.1},
     {"spills", Runs::on_gpus, {key::kGpuResources}, spills, 0.1},
     {"low-occupancy", Runs::on_gpus, {key::kGpuResources}, low_occupancy, 0.1},
-    {"host-setup", Runs::all, {key::kWholeRun}, host_set_up, 0.1},
-    {"outside-kokkos", Runs::all, {key::kWholeRun}, outside_kokkos, 0.1},
+    {"host-setup", Runs::all, {key::kWholeRun, key::kHostTime}, host_set_up, 0.1},
+    {"outside-kokkos", Runs::all, {key::kWholeRun, key::kHostTime}, outside_kokkos, 0.1},
 }};
 constexpr Rule kImbalance{
     "imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}, imbalance, 0.05};
@@ -158,9 +158,12 @@ Findings findings_in(const ProgramReport& report) {
   };
   const bool have_ranks_ended = report.has_ranks() && report.program.flight_records.empty() &&
                                 report.program.positions.empty();
-  if (can_judge(kImbalance, nullptr, report, all) && have_ranks_ended &&
-      unclaimed(kImbalance, report.tree[kRoot].rank_time.max))
+  if (report.is_a_lone_rank()) {
+    all.unjudged.push_back({kImbalance.id, "only one rank left a profile"});
+  } else if (can_judge(kImbalance, nullptr, report, all) && have_ranks_ended &&
+             unclaimed(kImbalance, report.tree[kRoot].rank_time.max)) {
     remark("uneven-ranks", uneven_ranks(report));
+  }
   // Reading counters can take longer than the program does.
   const double own_time =
       report.whole_time -

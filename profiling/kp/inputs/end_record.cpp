@@ -183,7 +183,8 @@ EndRecordContent read_end_record(std::string_view text) {
   if (reader.has_mpi) circumstances.mpi = {};
   circumstances.tool_time =
       circumstances.details = {Basis::unknown, "the process left only raw totals"};
-  circumstances.is_behind_a_gate = profile.sampled;
+  circumstances.withheld = {json.find("fences_withheld").has_value(),
+                            json.find("kernels_withheld").has_value()};
   record_coverage(profile, circumstances);
   return content;
 }

@@ -38,9 +38,10 @@ Circumstances circumstances_in(const json::Field& run, const Profile& profile) {
   if (tool_time.empty()) it.tool_time = it.details = {Basis::unknown, kNotInTheFile};
   if (has_warning("only its raw totals")) it.details = {Basis::unknown, kNotInTheFile};
   it.has_device_source = is_set("device_idle");
+  it.withheld.kernels = has_tool("kernel-filter", "space-time-stack");
   // A sampler with a budget held back all fences, even where it passed every kernel.
-  it.is_behind_a_gate =
-      profile.sampled || has_tool("kernel-filter", "space-time-stack") ||
+  it.withheld.fences =
+      profile.sampled || it.withheld.kernels ||
       (has_tool("sampler", "space-time-stack") && !has_a_fence_between_kernels(profile.tree));
   it.has_reused_an_address = has_warning("at an address still in use");
   return it;

@@ -78,8 +78,8 @@ void add_rank_rows(TidyRows& rows, const ProgramReport& report) {
       sent = {it.to, sent.count + it.count, sent.bytes + it.bytes};
     rows.add(
         rank.rank, rank.host, known_if(rank.threads > 0, rank.threads), joined(rank.devices, " "),
-        rank.time, rank.kernel_time, known_if(report.has_device_times(), rank.device_time),
-        known_if(has_mpi, rank.mpi_time),
+        rank.time, Amount{rank.kernel_time, report.kernel_time.basis},
+        known_if(report.has_device_times(), rank.device_time), known_if(has_mpi, rank.mpi_time),
         known_if(rank.time_without_core.has_value(), rank.time_without_core.value_or(0)),
         rank.process_peak_bytes, known_if(has_sends, sent.count), known_if(has_sends, sent.bytes));
   }

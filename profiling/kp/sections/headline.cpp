@@ -58,11 +58,11 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
                   only_launches ? "launching or running kernels on the host" : name.phrase));
   }
   lines[1] = joined(parts, ", ");
-  if (report.account_shares[Part::mpi_wait].value >= 0.01) {
+  if (report.account_shares[Part::mpi_wait].value >= 0.01 && report.certain_mpi_wait.is_known()) {
     lines.push_back(
         formatted("MPI's total is measured. Of the waiting, {} shows as a difference between "
                   "ranks; the rest may be slow transfers.",
-                  time_text(report.certain_mpi_wait)));
+                  time_text(report.certain_mpi_wait.value)));
   }
   for (const DeviceFigures& device : report.devices) {
     lines.push_back(formatted(

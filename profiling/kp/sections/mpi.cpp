@@ -75,8 +75,7 @@ void write_mpi(JsonWriter& json, const Analysis& report) {
     write_amount(json, "wait", call.account[Part::mpi_wait]);
     write_sources(json, report.sources.of(id));
   });
-  write_amount(json, "certain_mpi_wait",
-               {report.certain_mpi_wait, report.account()[Part::mpi_wait].basis});
+  write_amount(json, "certain_mpi_wait", report.certain_mpi_wait);
 }
 
 }  // namespace kp

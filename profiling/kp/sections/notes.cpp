@@ -144,6 +144,11 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
                   profile.sampled ? "The estimates" : "Threads ran side by side, and their times",
                   time_text(report.whole_time)));
   }
+  if (!profile.knows(key::kHostTime)) {
+    notes.push_back(
+        formatted("Work that was not seen counts as the time of the region round it, since {}.",
+                  profile.coverage_of(key::kHostTime).why));
+  }
   if (profile.missed) note_missed_events(*profile.missed, notes);
   if (!profile.coverage_of(key::kAllocations).is_exact() && report.memory.has_peaks)
     notes.push_back(

@@ -89,7 +89,7 @@ Table measure_table(const Scaling& scaling) {
         });
     const auto place = value_in(points.back().whole, key).is_known() ? 0 : greatest - last.begin();
     Table::Row& row = table.rows.emplace_back();
-    row.name = place == 0 ? key : formatted("{}, in {}", key, scaling.places[place].path);
+    row.name = entry.second.heading + (place == 0 ? "" : ", in " + scaling.places[place].path);
     for (auto it = points.rbegin(); it != points.rend(); ++it)
       row.figures.emplace_back(value_in(place == 0 ? it->whole : it->places[place], key),
                                entry.second.unit);

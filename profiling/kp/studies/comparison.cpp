@@ -305,6 +305,10 @@ class Changes {
         unmatched.push_back(key);
         continue;
       }
+      if (!old.measure.has_unit_of(now.measure)) {
+        notes.push_back(formatted("Not compared, since the sides differ in its unit: {}.", key));
+        continue;
+      }
       double largest = 0;
       for (const auto& [id, values] : now.by_node) old.by_node[id];
       for (const auto& [id, values] : old.by_node)
@@ -338,9 +342,9 @@ class Changes {
     } else if (!differs(old, now, tiny) && !is_a_setting(measure, id)) {
       return;
     }
-    const bool is_spelt_out = replace_all(measure.heading, " ", "_") == measure.key;
+
     changes_.push_back({What::measure,
-                        is_spelt_out ? measure.heading : measure.key,
+                        measure.heading,
                         measure.unit,
                         place_of(id),
                         {old.median(), before.basis},
@@ -377,6 +381,10 @@ std::vector<std::string> other_differences(const std::vector<Program>& before,
        [](const Profile& it) {
          return std::string(name_of(it.timing)) + (it.sampled ? " and sampled" : "") +
                 (it.gpu.has_gaps() ? " in windows" : "");
+       }},
+      {"the kernels that were seen",
+       [](const Profile& it) {
+         return std::string(it.coverage_of(key::kKernels).is_exact() ? "all" : "some");
        }},
       {"how they ended",
        [](const Profile& it) { return std::string(it.is_partial() ? "partial" : "complete"); }},

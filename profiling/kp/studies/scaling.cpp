@@ -190,7 +190,12 @@ Scaling::Scaling(const std::vector<Program>& runs, bool weak) : is_weak(weak) {
     point.efficiency_range = {slowest.efficiency.value, quickest.efficiency.value};
     divide_loss(point, base, run, ideal);
     point.whole.measured = times[i][0].measured.all();
-    measures.insert(run.measures.begin(), run.measures.end());
+    for (const auto& [key, measure] : run.measures) {
+      if (measures.emplace(key, measure).first->second.has_unit_of(measure)) continue;
+      notes.push_back(
+          formatted("On {}, {} is left out, since it has another unit.", point.size.text(), key));
+      point.whole.measured.erase(key);
+    }
     // Where MPI was not measured, what only some ranks spend beyond the smallest run is a wait.
     const bool hides_waits = !is_weak && !run.knows(key::kMpiCalls) && i > 0;
     for (std::size_t place = 0; place < places.size(); ++place) {

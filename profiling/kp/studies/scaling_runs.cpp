@@ -112,10 +112,11 @@ std::vector<RunsOfASize> sort_by_size(const std::vector<Program>& runs, bool is_
   std::map<std::pair<double, int>, RunsOfASize> by_size;
   for (const Program& run : runs) {
     const Profile& profile = *run.profile;
-    if (profile.is_partial() || run.lacks_ranks()) {
-      notes.push_back(
-          formatted("A run in {} is left out, since {}.", in_quotes(run.folder),
-                    run.lacks_ranks() ? "some of its ranks left no profile" : "it is partial"));
+    if (profile.is_partial() || profile.has_failed() || run.lacks_ranks()) {
+      notes.push_back(formatted("A run in {} is left out, since {}.", in_quotes(run.folder),
+                                run.lacks_ranks()      ? "some of its ranks left no profile"
+                                : profile.is_partial() ? "it is partial"
+                                                       : "it failed"));
       continue;
     }
     const RunSize size = run_size_of(profile);
