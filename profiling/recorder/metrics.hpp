@@ -1,11 +1,11 @@
 // Readings besides time that are taken at both ends of each frame.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include <deque>
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 #include "support/recording/call_times.hpp"

@@ -9,12 +9,12 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 #include <random>
+#include <regex>
 #include <thread>
 
-#include <filesystem>
-#include <regex>
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/process.hpp"

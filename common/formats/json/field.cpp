@@ -146,7 +146,7 @@ std::optional<Field> Field::find(std::string_view name) const {
   for (const auto& member : value_->GetObject()) {
     // Keys are short, so a loop is faster than a call of memcmp.
     const std::string_view key = text_in(member.name);
-    if (std::equal(key.begin(), key.end(), name.begin(), name.end(), std::equal_to()) &&
+    if (std::equal(key.begin(), key.end(), name.begin(), name.end(), std::equal_to<>()) &&
         !member.value.IsNull())
       return Field(member.value, name);
   }

@@ -1,10 +1,10 @@
 #include "formats/profile/profile.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 
-#include <cmath>
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 

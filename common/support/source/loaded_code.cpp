@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <map>
 
 #include "runtime/base/hash_index.hpp"
 #include "runtime/base/own_memory.hpp"

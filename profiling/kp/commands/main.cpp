@@ -1,4 +1,6 @@
 // All of kp's commands and options. Its help, man page and completion are made from these.
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 
 #include "commands/commands.hpp"

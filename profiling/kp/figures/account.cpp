@@ -1,9 +1,9 @@
 #include "figures/account.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
-#include <tuple>
 #include "figures/mpi_time.hpp"
 
 namespace kp {

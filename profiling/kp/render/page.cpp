@@ -1,8 +1,8 @@
 #include "render/page.hpp"
 
+#include <algorithm>
 #include <numeric>
 
-#include <algorithm>
 #include "render/document.hpp"
 #include "render/names.hpp"
 #include "render/page/page_files.hpp"

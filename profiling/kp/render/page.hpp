@@ -1,9 +1,10 @@
 // The page, and its flame graph. page/data.js has the shapes of their data.
 #pragma once
 
+#include <cstdint>
 #include <functional>
-
 #include <vector>
+
 #include "formats/json/writer.hpp"
 
 namespace kp {

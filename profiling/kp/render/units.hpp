@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "figures/amount.hpp"
 
 namespace kp {

@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <csignal>
 #include <map>
 
-#include <csignal>
 #include "runtime/base/text.hpp"
 #include "sections/sections.hpp"
 

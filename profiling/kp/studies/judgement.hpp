@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+
 #include "figures/readings.hpp"
 
 namespace kp {
