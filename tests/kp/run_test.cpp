@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "kp/support.hpp"
+#include "runtime/head/library.hpp"
 
 namespace kp::test {
 namespace {
@@ -34,6 +35,20 @@ TEST(KpRun, TheCommandThatItSuggestsCanBePasted) {
     EXPECT_TRUE(is_clean(pasted)) << run.err;
     EXPECT_THAT(pasted.out, HasSubstr("Top kernels"));
   }
+}
+
+TEST(KpRun, AToolOfAnotherBuildIsNamedAndTheRunEndsWell) {
+  const std::string ours = test_file("../examples/template-tool/libkp_launch_counter.so");
+  EXPECT_THAT(Job().run(kp_run({"--tools", ours}, the_tour())).err,
+              AllOf(HasSubstr("Top kernels"), Not(HasSubstr("another build"))));
+  std::string bytes = read(ours);
+  bytes.at(bytes.find(kSourceDigest)) = '?';
+  const Folder elsewhere;
+  const Outcome run =
+      Job().run(kp_run({"--tools", elsewhere.write("other.so", bytes)}, the_tour()));
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.err, AllOf(HasSubstr("is of another build"), HasSubstr("Top kernels"),
+                             Not(HasSubstr("killed"))));
 }
 
 TEST(KpRun, ChecksToolsAndSettingsBeforeItStartsTheProgram) {

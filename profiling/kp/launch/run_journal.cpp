@@ -78,17 +78,18 @@ int open_journal(const std::string& run) {
 
 std::vector<Story> read_journal(int descriptor, int status) {
   std::vector<Story> all;
-  std::map<std::pair<int, int>, std::size_t> latest;
   JournalEntry entry{};
   for (off_t at = 0; pread(descriptor, &entry, sizeof(entry), at) == sizeof(entry);
        at += sizeof(entry)) {
     entry.program.back() = '\0';
-    const auto [place, is_new] = latest.try_emplace({entry.pid, entry.rank}, all.size());
-    if (is_new || entry.event == Event::started) {
-      place->second = all.size();
-      all.push_back({entry});
-    }
-    Story& story = all[place->second];
+    if (entry.event == Event::started) all.push_back({entry});
+    // A library of another build is a head of its own, so one process can have two open stories.
+    const auto latest = std::find_if(all.rbegin(), all.rend(), [&](const Story& it) {
+      return it.process.pid == entry.pid && it.process.rank == entry.rank &&
+             !(it.has_ended && entry.event == Event::ended);
+    });
+    if (latest == all.rend()) continue;
+    Story& story = *latest;
     if (entry.event == Event::kokkos_release) story.kokkos_release = entry.value;
     if (entry.event == Event::signalled) story.signal = entry.value;
     if (entry.event == Event::unwritten) story.write_error = entry.value;

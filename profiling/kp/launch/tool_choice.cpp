@@ -12,6 +12,7 @@
 #include "launch/catalogue.hpp"
 #include "launch/other_programs.hpp"
 #include "render/console.hpp"
+#include "runtime/head/library.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
 #include "support/device/overhead.hpp"
 
@@ -43,6 +44,11 @@ std::string_view tool_meant_by(const std::string& word) {
     if (!soname.empty() && soname_of(entry.path) == soname) return entry.tool->spec.name;
   }
   return {};
+}
+
+bool is_of_another_build(const std::string& library) {
+  return elf_section_holds(library, ".dynstr", "kp_library_v1") &&
+         !elf_section_holds(library, ".rodata", kSourceDigest);
 }
 
 /// The lists that name libraries have no way to quote their separators.
@@ -92,6 +98,8 @@ class ToolList {
     } else if (entry == nullptr && paths_.empty() && head_.empty()) {
       head_ = catalogue_.folder / "libkp_chain.so";
     }
+    if (entry == nullptr && is_of_another_build(path))
+      complain(in_quotes(name) + " is of another build, so it runs but adds nothing to a profile");
     paths_.push_back(path);
     if (entry != nullptr) prepare_for(entry->tool->spec);
   }
@@ -118,11 +126,10 @@ class ToolList {
 
  private:
   void prepare_for(const ToolSpec& tool) {
-    settings_.insert(settings_.end(), tool.settings.begin(), tool.settings.end());
+    for (const Setting* setting : tool.all_settings()) settings_.push_back(setting);
     const bool is_unwanted = options_.no_mpi && tool.name == "mpi-profiler";
     for (const std::string& library : split(is_unwanted ? "" : tool.preload, " "))
       preload(catalogue_.folder / library);
-    if (tool.companion != nullptr) prepare_for(tool.companion().spec);
   }
 
   std::string unknown(const std::string& name) const {
