@@ -67,7 +67,8 @@ void Recording::describe_rank(Profile& profile) const {
   for (const auto& [name, device] : profile.devices)
     rank.device_time = std::max(rank.device_time, device.busy);
   for (std::size_t number = 0; number < cuda_cards_.size(); ++number) {
-    const auto ran_there = [name = formatted("Cuda:{}", number)](const Node& it) {
+    const std::string name = formatted("Cuda:{}", number);
+    const auto ran_there = [&](const Node& it) {
       return is_kernel(it.kind) && std::count(it.devices.begin(), it.devices.end(), name) != 0;
     };
     if (std::any_of(profile.tree.nodes().begin(), profile.tree.nodes().end(), ran_there))

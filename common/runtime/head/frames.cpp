@@ -163,7 +163,7 @@ void Frames::fence_and_finish(Thread& thread) {
   const Frame frame = thread.stack.back();  // A copy, since the fence may send events.
   if (may_fence(&thread, frame.path->parent) && !fence(thread, frame.device)) return;
   const auto depth = innermost_depth(thread, [&](const Frame& it) { return it.id == frame.id; });
-  if (depth) end_at_depth(thread, *depth, true);
+  if (depth) end_at_depth<true>(thread, *depth);
 }
 
 // A fence can wait for minutes, or for ever, so the thread steps outside: reports need not wait.
@@ -207,15 +207,19 @@ void Frames::abandon_all(Thread& thread, std::string_view when) {
   while (!thread.stack.empty()) abandon_innermost(thread, when);
 }
 
-void Frames::end_at_depth(Thread& thread, std::size_t depth, bool has_fenced) {
+template <bool HasFenced>
+void Frames::end_at_depth(Thread& thread, std::size_t depth) {
   std::vector<std::string> regions;
   while (thread.stack.size() > depth + 1) {
     const Frame& frame = thread.stack.back();
     if (frame.kind() == Kind::region) regions.emplace_back(frame.label());
     abandon_innermost(thread, "at the end of " + describe(*thread.stack[depth].named));
   }
-  const Kind kind = thread.stack.back().kind();
-  has_fenced ? finish(thread, kind) : close(thread, kind);
+  if constexpr (HasFenced) {
+    finish(thread, thread.stack.back().kind());
+  } else {
+    close(thread, thread.stack.back().kind());
+  }
   // The program still counts these as open, and its pops must not take the regions round them.
   for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
     push_region(thread, region->c_str());

@@ -195,7 +195,8 @@ class Frames {
   void end_out_of_order(Thread& thread, std::uint64_t id);
   void end_innermost_out_of_order(Thread& thread, Kind kind);
   /// Abandons the frames above it first, and opens the regions among them again afterwards.
-  void end_at_depth(Thread& thread, std::size_t depth, bool has_fenced = false);
+  template <bool HasFenced = false>
+  void end_at_depth(Thread& thread, std::size_t depth);
 
   RunState& run_;
   const Chain& chain_;

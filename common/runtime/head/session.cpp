@@ -193,8 +193,7 @@ void Session::declare_metadata(const std::string& key, const std::string& value)
   run.chain.tell_all([&](Tool& tool) { tool.metadata(key, value); });
 }
 
-void Session::report(Occasion occasion) {
-  if (!start()) return;
+void Session::report_started(Occasion occasion) {
   const Thread* caller = run.threads.caller();
   if (caller != nullptr && caller->is_inside() && running_foreign_tool() == nullptr) {
     return run.warnings.warn("no report",
@@ -245,7 +244,7 @@ void Session::start_checkpoints() {
   if (!interval && !run.settings.flag(kAutoCheckpoint)) return;
   const int rank = run.process.rank.value_or(0);
   // However early the run is killed, the folder then shows that it was the latest.
-  if (!interval && rank == 0) report(Occasion::checkpoint);
+  if (!interval && rank == 0) report_started(Occasion::checkpoint);
   background_thread(run.warnings, [this, interval, rank] {
     const auto age = [start = real_time()] { return seconds(real_time() - start); };
     for (double due = interval ? *interval : first_checkpoint(rank); !run.threads.is_closed();) {

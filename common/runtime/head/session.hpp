@@ -30,7 +30,9 @@ class Session final : public Head, public Sheltered {
   void take_arguments(std::vector<std::string> words);
   void print_help(const std::string& program);
   void declare_metadata(const std::string& key, const std::string& value);
-  void report(Occasion occasion);
+  void report(Occasion occasion) {
+    if (start()) report_started(occasion);
+  }
   void note_fork();
   /// Waits for the outside listener that is running, and calls none again: their owners are ending.
   void dismiss_listeners() {
@@ -71,6 +73,7 @@ class Session final : public Head, public Sheltered {
   void add_tool(const ListedTool& listed, SettingList& known_settings);
   void make_tools();
   void end_thread(Thread& thread);
+  void report_started(Occasion occasion);
   void start_checkpoints();
   void checkpoint(Occasion occasion);
   void warn_of_stuck_thread();

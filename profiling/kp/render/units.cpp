@@ -81,11 +81,10 @@ std::string bytes_text(double bytes) {
 }
 
 std::string count_text(double count) {
-  if (count < 0) return '-' + count_text(-count);
-  if (count < 100 && count != std::floor(count)) return formatted("{:.1f}", count);
-  std::string digits = formatted("{:.0f}", count);
+  if (std::abs(count) < 100 && count != std::floor(count)) return formatted("{:.1f}", count);
+  std::string digits = formatted("{:.0f}", std::abs(count));
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return digits;
+  return count < 0 ? '-' + digits : digits;
 }
 
 std::string percent_text(double share) { return formatted("{:.1f}%", 100 * share); }

@@ -288,9 +288,11 @@ class Changes {
   }
 
   void compare_peaks(std::vector<std::string>& notes) {
-    if (!before_.has_all_allocations || !after_.has_all_allocations)
-      return notes.push_back(
+    if (!before_.has_all_allocations || !after_.has_all_allocations) {
+      notes.emplace_back(
           "The peaks of memory were not compared, since a side missed allocations or frees.");
+      return;
+    }
     for (const auto& [space, peak] : after_.peaks) before_.peaks[space];
     for (const auto& [space, peak] : before_.peaks)
       add_size(What::peak_memory, "peak memory", space, peak, after_.peaks[space]);
