@@ -3,7 +3,6 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 
 #if __has_include(<cupti_range_profiler.h>)

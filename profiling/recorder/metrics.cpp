@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/base/file.hpp"
 #include "support/recording/path_times.hpp"

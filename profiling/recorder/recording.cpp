@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "end_of_rank.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/common_services.hpp"
 #include "support/mpi/calls.hpp"
+#include "support/source/loaded_code.hpp"
 #include "support/source/source_places.hpp"
 
 namespace kp {
@@ -22,6 +22,38 @@ std::optional<MissedEvents> missed_events(const Run& run) {
   const bool is_ledger_right = !gaps->is_ledger_behind && !gaps->has_unproven_blocks;
   return MissedEvents{gaps->was_paused, gaps->interrupted, seconds(gaps->interrupted_time),
                       gaps->lost | (is_ledger_right ? 0 : kMemory)};
+}
+
+std::string message_of(const std::exception_ptr& exception) try {
+  constexpr std::size_t kLongest = 2000;
+  try {
+    std::rethrow_exception(exception);
+  } catch (const std::exception& error) {
+    return std::string(trimmed(error.what()).substr(0, kLongest));
+  }
+} catch (...) {
+  return {};
+}
+
+/// Adds the process's fate to its profile, which has all else already.
+void add_fate(Profile& profile, const Run& run, const MergedPaths& paths) {
+  const Fate& fate = run.facts.fate;
+  if (!fate.cause) return;
+  End end{profile.ranks[0].rank, *fate.cause, fate.signal, fate.status,
+          seconds(std::max<Nanoseconds>(fate.time - run.start, 0))};
+  if (fate.place != nullptr) end.node = paths.node_of(*fate.thread, *fate.place);
+  if (fate.depth > 0) {
+    end.stack = LoadedCode().add_stack(profile.code.code,
+                                       {fate.stack.begin(), fate.stack.begin() + fate.depth});
+  }
+  if (fate.exception) {
+    end.exception = readable_type(fate.exception_type);
+    end.message = message_of(fate.exception);
+  }
+  if (profile.ending == Occasion::finalize)
+    profile.ending = Occasion::fatal_signal;  // In a handler.
+  if (fate.is_abrupt) profile.ending = Occasion::abrupt;
+  profile.add_end(std::move(end));
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <iterator>
 
 #include "runtime/base/file.hpp"

@@ -1,7 +1,5 @@
 #include "text_report.hpp"
 
-#include <algorithm>
-
 #include "columns.hpp"
 #include "report_model.hpp"
 #include "support/recording/device_times.hpp"

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "formats/json/field.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/allocation_record.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "figures/account.hpp"
 #include "figures/ranking.hpp"
 #include "runtime/base/text.hpp"
 #include "support/source/binary_file.hpp"

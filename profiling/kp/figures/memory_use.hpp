@@ -1,7 +1,6 @@
 // What a profile shows of memory.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "formats/profile/profile.hpp"

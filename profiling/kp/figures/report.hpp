@@ -1,7 +1,6 @@
 // Every figure that a user sees of one program, worked out once. The sections only word it.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 #include <csignal>
-#include <map>
 
 #include "runtime/base/signal_name.hpp"
 #include "runtime/base/text.hpp"

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "render/names.hpp"
 #include "runtime/base/text.hpp"
 #include "sections/studies.hpp"
 

@@ -3,7 +3,6 @@
 
 #include "render/names.hpp"
 #include "runtime/base/clock.hpp"
-#include "runtime/base/text.hpp"
 #include "sections/json_parts.hpp"
 #include "sections/sections.hpp"
 

@@ -8,7 +8,6 @@
 #include "figures/account.hpp"
 #include "figures/measurements.hpp"
 #include "figures/trends.hpp"
-#include "render/names.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/names.hpp"
 
