@@ -75,10 +75,9 @@ class Recorder final : public Tool {
   }
 
   void finish_checkpoint() override {
-    std::optional<Profile> profile = std::exchange(checkpoint_, std::nullopt);
-    if (!profile) return;
-    profile->complete();
-    if (output().write_file(profile_name(), to_json(*profile), ""))
+    std::optional<Draft> draft = std::exchange(checkpoint_, std::nullopt);
+    if (!draft) return;
+    if (output().write_file(profile_name(), to_json(std::move(*draft).finished()), ""))
       drop_end_record(checkpoint_time_);
   }
 
@@ -104,8 +103,7 @@ class Recorder final : public Tool {
   }
 
   Profile profile_of(const Report& report) const {
-    Profile profile = recording_.gather(report);
-    profile.complete();
+    Profile profile = recording_.gather(report).finished();
     // A signal leaves no time for it, and `kp` looks up what is left.
     const bool has_time =
         report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
@@ -115,7 +113,7 @@ class Recorder final : public Tool {
 
   Recording recording_;
   CodeStore code_store_;
-  std::optional<Profile> checkpoint_;
+  std::optional<Draft> checkpoint_;
   Nanoseconds checkpoint_time_ = 0;
   std::optional<EndRecord> end_record_;
   Timing timing_ = Timing::synchronous;  // Working it out would read the heap.

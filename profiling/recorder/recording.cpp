@@ -200,7 +200,7 @@ SpaceProfile Recording::space_profile(const MemorySpace& space, const MergedPath
   return profile;
 }
 
-Profile Recording::gather(const Report& report) const {
+Draft Recording::gather(const Report& report) const {
   MergedPaths paths =
       times.calls.merge(RecordedTimes::kKinds | kFences | kMarks | kDualViews, report.time);
   add_tool_times(paths);
@@ -231,8 +231,13 @@ Profile Recording::gather(const Report& report) const {
       report.occasion == Occasion::finalize || report.occasion == Occasion::checkpoint;
   if (!goes_on || run_.facts.fate.is_sealed) add_fate(profile, run_, paths);
   add_measures(profile, paths);
-  record_coverage(profile, circumstances());
-  return profile;
+  return {std::move(profile), circumstances()};
+}
+
+Profile Draft::finished() && {
+  record_coverage(profile, circumstances);
+  profile.complete();
+  return std::move(profile);
 }
 
 }  // namespace kp

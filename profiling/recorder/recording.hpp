@@ -16,7 +16,15 @@
 
 namespace kp {
 
-/// All that the recorder collects. `gather` needs a pause, which `Profile::complete` then does not.
+/// What is gathered while the program is paused. The rest of the work waits for `finished`.
+struct Draft {
+  Profile profile;
+  Circumstances circumstances;
+
+  Profile finished() &&;
+};
+
+/// All that the recorder collects.
 class Recording {
  public:
   Recording(const Context& context, Wants& wants)
@@ -30,7 +38,7 @@ class Recording {
   void add(const MemoryEvent& event);
   void add(const Section& section);
 
-  Profile gather(const Report& report) const;
+  Draft gather(const Report& report) const;
   Withheld withheld() const;
 
   RecordedTimes times;

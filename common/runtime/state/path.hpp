@@ -1,6 +1,7 @@
 // Call paths: each distinct place where a thread has met an event.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -79,9 +80,11 @@ struct PathKey {
   std::size_t hash() const {
     return hash_of(label, (std::uint64_t{parent->index} << 32U) + detail * 16 + index_of(kind));
   }
+  /// The labels' `==` is not always inlined, and then costs a lookup a third more.
   bool fits(const Path& path) const {
     return path.parent == parent && path.kind == kind && path.detail == detail &&
-           path.folding == folding && path.label() == label;
+           path.folding == folding && path.text_size == label.size() &&
+           std::equal(label.begin(), label.end(), path.text);
   }
 };
 
