@@ -63,7 +63,7 @@ TEST(Lines, WithoutDebugInformationThereIsTheFunctionAndOneHint) {
   const Folder folder;
   const Outcome run = run_planted(copy_of_planted(folder, "--strip-debug"));
   EXPECT_THAT(kernel_sources(json_report(run), "direct"), ElementsAre("launch_directly"));
-  EXPECT_THAT(lines_with(run.err, "-g1"), SizeIs(1));
+  EXPECT_THAT(lines_with(run.err, "compiling with -g1"), SizeIs(1));
 }
 
 TEST(Lines, AStrippedProgramHasOffsets) {
