@@ -102,6 +102,24 @@ TEST(Stakes, WhereWorkAndWaitLookAlikeNoRankIsBlamed) {
   EXPECT_THAT(item_with(report["remarks"], "id", "uneven-ranks")["places"], SizeIs(2));
 }
 
+TEST(Stakes, NoRankIsBlamedForTheToolsOwnTime) {
+  const auto imbalance_with = [](const std::array<double, 2>& tool_times) {
+    const Folder run = on_ranks(2, [](StandIn& kokkos, int rank) {
+      host_work(kokkos, "start", rank == 0 ? 190 : 100);
+      host_work(kokkos, "solve", 400);
+    });
+    const Folder changed;
+    for (const auto& file : std::filesystem::directory_iterator(run.path())) {
+      Json profile = Json::parse(read(file.path()));
+      profile["nodes"][1]["tool_time"] = tool_times.at(profile["ranks"][0]["rank"]);
+      changed.write(file.path().filename(), profile.dump());
+    }
+    return finding(json_report(changed), "imbalance");
+  };
+  EXPECT_EQ(imbalance_with({0.180, 0.090}), nullptr);
+  EXPECT_NEAR(imbalance_with({0.001, 0.001})["seconds"], 0.045, 1e-4);
+}
+
 TEST(Stakes, ShortKernelsClaimNoMoreThanTheirRegionTook) {
   const Json report = report_of([](StandIn& kokkos) {
     kokkos.push("cells");

@@ -42,7 +42,10 @@ std::vector<Excess> on_the_host(const ProgramReport& report) {
   std::vector<Excess> found;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
     const Node& node = report.tree[id];
-    if (holds_host_work(node)) found.push_back(excess_of(report, id, node.rank_self));
+    if (!holds_host_work(node)) continue;
+    // Self time holds the tools' own, which differs between ranks too and is known only as a mean.
+    const Excess excess = excess_of(report, id, node.rank_self);
+    if (excess.seconds() >= report.per_rank(node.tool_time)) found.push_back(excess);
   }
   return found;
 }
