@@ -25,10 +25,10 @@ void add_cards(Document& out, const std::vector<Finding>& all) {
 std::string unjudged_text(const std::vector<Unjudged>& all) {
   std::map<std::string, std::vector<std::string>> by_cause;
   for (const Unjudged& it : all) by_cause[it.why].push_back(it.id);
-  std::string clauses;
-  for (const auto& [why, ids] : by_cause)
-    append(clauses, "{}{} ({})", clauses.empty() ? "" : "; ", joined(ids, ", "), why);
-  return formatted("Could not judge: {}.", clauses);
+  std::vector<std::string> clauses;
+  clauses.reserve(by_cause.size());
+  for (const auto& [why, ids] : by_cause) clauses.push_back(joined(ids, ", ") + " (" + why + ')');
+  return formatted("Could not judge: {}.", joined(clauses, "; "));
 }
 
 void write_list(JsonWriter& json, const std::vector<Finding>& all, const ProgramReport& report) {
