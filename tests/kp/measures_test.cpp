@@ -1,7 +1,5 @@
-// A measurement that is declared once reaches every output, and what was not seen is never a zero.
-#include <filesystem>
-
-#include "kp/support.hpp"
+// A measurement that is declared once reaches every output.
+#include "kp/outputs.hpp"
 #include "runtime/tool/kp_tools.h"
 
 namespace kp::test {
@@ -27,34 +25,6 @@ Folder counted_run(int ranks, int sweeps, const std::string& tools = "") {
         });
   }
   return folder;
-}
-
-Json csv_of(const Folder& folder, std::vector<std::string> more = {}) {
-  more.insert(more.begin(), {"report", ".", "--format", "csv"});
-  return csv_rows(kp(folder, more).out);
-}
-
-std::string page_of(const Folder& folder) {
-  kp(folder, {"report", ".", "--html", "page.html"});
-  return folder.file("page.html");
-}
-
-Json diff_of(const Folder& before, const Folder& after) {
-  return Json::parse(
-      kp(before, {"diff", ".", after.path(), "--format", "json"}).out)["programs"][0];
-}
-
-Json measurement(const Folder& folder, const std::string& key) {
-  return item_with(json_report(folder)["measurements"], "key", key);
-}
-
-/// A copy of a folder's only profile, with `change` made to it.
-Folder edited(const Folder& folder, const std::function<void(Json&)>& change) {
-  Json profile = Json::parse(folder.file(".kp.json"));
-  change(profile);
-  Folder copy;
-  copy.write("edited.kp.json", profile.dump());
-  return copy;
 }
 
 TEST(Measures, TheTemplateToolsReachesEveryOutputMergedOverTwoRanks) {
@@ -210,15 +180,6 @@ TEST(Measures, CountersKeepTheirUnitsAndTheirNames) {
               AllOf(HasSubstr("differ in its unit: lag."), Not(HasSubstr("1200"))));
 }
 
-Folder real_run(const std::string& name) {
-  Folder folder;
-  for (const auto& entry : std::filesystem::directory_iterator(source_file("tests/real/" + name))) {
-    if (ends_with(entry.path().string(), ".kp.json"))
-      folder.write(entry.path().filename(), read(entry.path()));
-  }
-  return folder;
-}
-
 TEST(Measures, RegistersAndTheGpusIdleTimeAreInEveryOutput) {
   const Folder before = real_run("lulesh-gpu");
   const Json report = json_report(before);
@@ -239,166 +200,6 @@ TEST(Measures, RegistersAndTheGpusIdleTimeAreInEveryOutput) {
                                }))["changes"];
   EXPECT_FALSE(item_with(changes, "what", "registers").is_null());
   EXPECT_FALSE(item_with(changes, "what", "device_idle").is_null());
-}
-
-TEST(OneFigure, AGpuHasOneIdleTimeWhichKeepsItsMark) {
-  const Folder folder = real_run("lulesh-gpu");
-  const std::string idle =
-      replaced(lines_with(text_report(folder), "GPU 0: busy").at(0), ".*, idle ", "");
-  EXPECT_THAT(idle, MatchesRegex("~[0-9.]+ m?s"));
-  EXPECT_THAT(page_of(folder),
-              AllOf(HasSubstr(", idle " + idle), HasSubstr(R"(["GPU idle",")" + idle)));
-  EXPECT_EQ(measurement(folder, "device_idle")["value"], json_report(folder)["devices"][0]["idle"]);
-}
-
-TEST(OneFigure, AnUploadHasItsTrueDirectionButInSpaceTimeStacksOwnReport) {
-  const Outcome run = Job("kp_space_time_stack.so").with_profile().play([](StandIn& kokkos) {
-    kokkos.copy("field", "Cuda", "mirror", "Host", kMiB, 10);
-  });
-  EXPECT_THAT(run.out, HasSubstr(R"("field"="mirror" (CUDA->HOST))"));
-  const Folder old = edited(run, [](Json& it) {
-    it = Json::parse(replaced(as_version_1(it.dump()), "HOST->CUDA", "CUDA->HOST"));
-  });
-  for (const Folder& folder : {Folder(run), old}) {
-    for (const std::string& output :
-         {text_report(folder), page_of(folder), json_report(folder).dump(), csv_of(folder).dump()})
-      EXPECT_THAT(output, AllOf(HasSubstr("(HOST->CUDA)"), Not(HasSubstr("CUDA->HOST"))));
-  }
-  EXPECT_THAT(diff_of(old, run)["changes"], IsEmpty());
-}
-
-TEST(OneFigure, AGlobalFenceCountsOnceHoweverManyBackEndsAnnounceIt) {
-  const Outcome run = profiler(Folder()).play([](StandIn& kokkos) {
-    for (int i = 0; i < 2001; ++i) {
-      for (const std::uint32_t device : {kOpenMp, kSerial})
-        kokkos.kernel("mine", 0.1, Kind::fence, device);
-    }
-  });
-  const Folder old = edited(run, [](Json& it) {
-    it = Json::parse(as_version_1(it.dump()));
-    it["nodes"][1]["calls"] = 4002;
-  });
-  for (const Folder& folder : {Folder(run), old}) {
-    EXPECT_THAT(finding(json_report(folder), "fences")["evidence"].dump(),
-                HasSubstr("comes 2,001 times"));
-    EXPECT_EQ(item_with(csv_of(folder), "name", "mine")["calls"], 2001);
-    EXPECT_THAT(page_of(folder), AllOf(HasSubstr(R"(["calls","2,001"])"), Not(HasSubstr("4,002"))));
-  }
-}
-
-TEST(OneFigure, TheTopRowsAreThoseWithTheLargestFigureShown) {
-  const Folder folder = on_ranks(2, [](StandIn& kokkos, int rank) {
-    kokkos.kernel("even", 241);
-    kokkos.kernel("also even", 217);
-    if (rank == 0) kokkos.kernel("lopsided", 416);
-  });
-  EXPECT_THAT(
-      kp(folder, {"report", ".", "--top", "2"}).out,
-      ContainsRegex("241 ms[^\n]* even\n +217 ms[^\n]* also even\n +208 ms[^\n]*\\(1 more\\)"));
-}
-
-TEST(Unknowns, ACpusDeviceTimeAndAKernelThatWasNeverSampledAreNoZeros) {
-  const Outcome run = profiler(Folder(), "kp_sampler.so;kp_space_time_stack.so")
-                          .set("KOKKOS_TOOLS_SAMPLER_SKIP", "9")
-                          .play([](StandIn& kokkos) {
-                            for (int i = 0; i < 100; ++i) kokkos.kernel("often");
-                            kokkos.kernel("once", 1, Kind::parallel_scan);
-                          });
-  const Json kernels = json_report(run)["kernels"];
-  for (const char* key : {"time", "share", "device_time", "device_margin"})
-    EXPECT_TRUE(item_with(kernels, "name", "once").at(key).is_null()) << key;
-  for (const char* column : {"time_s", "self_s", "device_s", "min_rank_s", "max_rank_s"})
-    EXPECT_EQ(item_with(csv_of(run), "name", "once").at(column), "") << column;
-  EXPECT_TRUE(item_with(kernels, "name", "often").at("device_time").is_null());
-  EXPECT_EQ(item_with(csv_of(run), "name", "often")["device_s"], "");
-  EXPECT_NEAR(item_with(csv_of(run), "name", "often")["time_s"], 0.1, 1e-6);
-}
-
-TEST(Unknowns, FencesThatAGateHeldBackPassNoGateAndClearNoFinding) {
-  const auto run = [](int fences) {
-    const Folder folder;
-    return profiler(folder, "kp_kernel_filter.so;kp_space_time_stack.so")
-        .set("KOKKOSP_KERNEL_FILTER", folder.write("filter.txt", "k\n"))
-        .play([&](StandIn& kokkos) {
-          kokkos.kernel("k");
-          for (int i = 0; i < fences; ++i) kokkos.kernel("mine", 1, Kind::fence);
-        });
-  };
-  const Outcome before = run(0);
-  const Outcome gate = kp(before, {"diff", ".", run(150).path(), "--fail-on", "fences"});
-  EXPECT_EQ(gate.status, 2);
-  EXPECT_THAT(gate.out, HasSubstr("The fences were not checked: the filter holds back"));
-  EXPECT_THAT(item_with(json_report(before)["unjudged"], "id", "fences")["why"].dump(),
-              HasSubstr("filter"));
-  EXPECT_THAT(text_report(before),
-              ContainsRegex("Findings: none\n +Could not judge: [^\n]*fences \\(the filter"));
-}
-
-TEST(Unknowns, KernelsThatTheFilterHeldBackPassNoGateAndAreNoHostCode) {
-  const auto run = [](const char* pattern, int others) {
-    return profiler(Folder(), "kp_kernel_filter.so;kp_space_time_stack.so")
-        .set("KOKKOS_TOOLS_FILTER_INCLUDE", pattern)
-        .play([&](StandIn& kokkos) {
-          kokkos.kernel("k");
-          for (int i = 0; i < others; ++i) kokkos.kernel("other", 100);
-        });
-  };
-  const Outcome before = run("k", 20);
-  const Outcome gate = kp(before, {"diff", ".", run("k", 40).path(), "--fail-on", "kernels"});
-  EXPECT_EQ(gate.status, 2);
-  EXPECT_THAT(gate.out, HasSubstr("The kernels were not checked: the filter holds back"));
-  const Json report = json_report(before);
-  EXPECT_THAT(report["findings"], IsEmpty());
-  EXPECT_THAT(item_with(report["unjudged"], "id", "outside-kokkos")["why"], HasSubstr("filter"));
-  EXPECT_THAT(report["notes"].dump(), HasSubstr("Work that was not seen"));
-  EXPECT_EQ(json_report(run("none", 20)).at("kernel_time"), nullptr);
-}
-
-TEST(Unknowns, OneRankOfTwoShowsNoImbalance) {
-  const Folder folder = real_run("sparta-2-ranks");
-  ASSERT_TRUE(std::filesystem::remove(folder.files(".kp.json")[0]));
-  const Json report = json_report(folder);
-  EXPECT_EQ(item_with(report["unjudged"], "id", "imbalance")["why"],
-            "only one rank left a profile");
-  EXPECT_EQ(report.at("certain_mpi_wait"), nullptr);
-}
-
-TEST(Unknowns, AScalingStudyCountsNoGpuThatItCannotKnow) {
-  const auto verdict = [](std::uint32_t device, const std::function<Json(int)>& card_of_rank) {
-    const Folder folder;
-    for (const int size : {1, 4}) {
-      on_ranks(
-          size, [&](StandIn& kokkos, int) { kokkos.kernel("k", 100, Kind::parallel_for, device); },
-          folder, std::to_string(size));
-    }
-    for (const std::string& file : folder.files(".kp.json")) {
-      Json profile = Json::parse(read(file));
-      profile["ranks"][0]["gpus"] = card_of_rank(profile["ranks"][0]["rank"]);
-      folder.write(file.substr(file.rfind('/') + 1), profile.dump());
-    }
-    return Json::parse(kp(folder, {"scale", ".", "--format", "json"}).out)["verdict"].dump();
-  };
-  const auto none = [](int) { return Json::array(); };
-  constexpr std::uint32_t kHpx = 0x05000001;
-  EXPECT_THAT(verdict(kHpx, none), HasSubstr("From 1 rank to 4 ranks,"));
-  EXPECT_THAT(verdict(kCuda, none), HasSubstr(" to 4 ranks,"));
-  EXPECT_THAT(verdict(kCuda, [](int) { return Json{"a"}; }),
-              HasSubstr(" to 4 ranks sharing 1 card,"));
-  EXPECT_THAT(verdict(kCuda, [](int rank) { return Json{std::to_string(rank)}; }),
-              HasSubstr(" to 4 GPUs,"));
-}
-
-TEST(AnyOrder, AProfileIsReadHoweverItsKeysAreSortedOrItWasSaved) {
-  const Folder original = real_run("lulesh-gpu");
-  const Json profile = Json::parse(original.file(".kp.json"));
-  nlohmann::ordered_json reversed;
-  for (auto it = profile.rbegin(); it != profile.rend(); ++it) reversed[it.key()] = it.value();
-  for (const std::string& text : {profile.dump(), reversed.dump(),
-                                  "\xef\xbb\xbf" + replaced(profile.dump(1), "\n", "\r\n")}) {
-    const Folder folder;
-    folder.write("saved.kp.json", text);
-    EXPECT_EQ(text_report(folder), text_report(original));
-  }
 }
 
 }  // namespace

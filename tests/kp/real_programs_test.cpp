@@ -3,7 +3,7 @@
 
 #include "formats/profile/profile_json.hpp"
 #include "inputs/upgrade.hpp"
-#include "kp/support.hpp"
+#include "kp/outputs.hpp"
 
 namespace kp::test {
 namespace {
@@ -51,6 +51,19 @@ TEST(RealPrograms, AndTheSamplesOfEachVersionOpenWhole) {
             << file << change;
       }
     }
+  }
+}
+
+TEST(AnyOrder, AProfileIsReadHoweverItsKeysAreSortedOrItWasSaved) {
+  const Folder original = real_run("lulesh-gpu");
+  const Json profile = Json::parse(original.file(".kp.json"));
+  nlohmann::ordered_json reversed;
+  for (auto it = profile.rbegin(); it != profile.rend(); ++it) reversed[it.key()] = it.value();
+  for (const std::string& text : {profile.dump(), reversed.dump(),
+                                  "\xef\xbb\xbf" + replaced(profile.dump(1), "\n", "\r\n")}) {
+    const Folder folder;
+    folder.write("saved.kp.json", text);
+    EXPECT_EQ(text_report(folder), text_report(original));
   }
 }
 

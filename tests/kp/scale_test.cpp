@@ -26,17 +26,6 @@ Json scaling_of(const std::vector<Folder>& folders, std::vector<std::string> wor
   return Json::parse(kp_scale(folders, words).out);
 }
 
-/// The same run, with its profile edited.
-Folder edited(const Folder& run, const std::function<void(Json&)>& edit) {
-  Folder folder;
-  for (const std::string& file : run.files(".kp.json")) {
-    Json profile = Json::parse(read(file));
-    edit(profile);
-    folder.write(file.substr(file.rfind('/') + 1), profile.dump());
-  }
-  return folder;
-}
-
 TEST(KpScale, NamesTheSerialRegionAndNotWhereTheOthersWait) {
   const std::vector<Folder> runs{with_serial_region(4), with_serial_region(1),
                                  with_serial_region(2)};

@@ -108,12 +108,9 @@ TEST(Stakes, NoRankIsBlamedForTheToolsOwnTime) {
       host_work(kokkos, "start", rank == 0 ? 190 : 100);
       host_work(kokkos, "solve", 400);
     });
-    const Folder changed;
-    for (const auto& file : std::filesystem::directory_iterator(run.path())) {
-      Json profile = Json::parse(read(file.path()));
+    const Folder changed = edited(run, [&](Json& profile) {
       profile["nodes"][1]["tool_time"] = tool_times.at(profile["ranks"][0]["rank"]);
-      changed.write(file.path().filename(), profile.dump());
-    }
+    });
     return finding(json_report(changed), "imbalance");
   };
   EXPECT_EQ(imbalance_with({0.180, 0.090}), nullptr);

@@ -51,6 +51,17 @@ inline Folder on_ranks(int size, const std::function<void(StandIn&, int)>& scena
   return folder;
 }
 
+/// The same run, with each of its profiles edited.
+inline Folder edited(const Folder& run, const std::function<void(Json&)>& edit) {
+  Folder folder;
+  for (const std::string& file : run.files(".kp.json")) {
+    Json profile = Json::parse(read(file));
+    edit(profile);
+    folder.write(file.substr(file.rfind('/') + 1), profile.dump());
+  }
+  return folder;
+}
+
 /// The same run, without what profile version 2 added.
 inline std::string as_version_1(const std::string& text) {
   Json profile = Json::parse(text);
