@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <set>
@@ -25,11 +23,7 @@ constexpr Nanoseconds kBetweenSearches = 50'000'000;
 constexpr std::size_t kMostThreads = 1024;
 
 std::set<pid_t> other_threads() {
-  std::set<pid_t> ids;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc/self/task", error), end; entry != end;
-       entry.increment(error))
-    ids.insert(static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10)));
+  std::set<pid_t> ids = threads_of_process();
   ids.erase(this_thread());
   return ids;
 }
@@ -78,12 +72,12 @@ class Collector final : public CodeSource {
     }
   }
 
-  void add_code(Profile& profile, const NodeOf& node_of) const override {
+  void add_code(Profile& profile, const NodeOf& node_of,
+                const TimesOf& /*times_of*/) const override {
     const std::lock_guard lock(mutex_);
     if (start_sampler_ == nullptr) return;
     profile.code.sample_period = seconds(period_);
     tally_.add_to(profile.code, node_of, team_.threads.size());
-    profile.ranks[0].cpus = team_.cpus;
     profile.ranks[0].cores = team_.cores;
   }
 

@@ -8,18 +8,10 @@
 #include "runtime/base/file.hpp"
 #include "runtime/base/openmp.hpp"
 #include "runtime/base/text.hpp"
+#include "runtime/io/process.hpp"
 
 namespace kp {
 namespace {
-
-std::set<int> cpus_of_this_thread() {
-  const cpu_set_t mask = allowed_cpus();
-  std::set<int> cpus;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &mask)) cpus.insert(cpu);
-  }
-  return cpus;
-}
 
 /// Where OpenMP binds its threads, only its places still tell what the process started with.
 std::set<int> cpus_of_places(const OpenMp& openmp) {
@@ -49,13 +41,13 @@ OpenMpTeam OpenMpTeam::of_caller() {
   std::map<int, pid_t> threads;
   std::set<int> cpus;
   openmp.run_on_team([&] {
-    std::set<int> own_cpus = cpus_of_this_thread();
+    std::set<int> own_cpus = cpus_of_thread(0);
     const std::lock_guard lock(mutex);
     threads[openmp.thread_num()] = this_thread();
     cpus.merge(own_cpus);
   });
 
-  OpenMpTeam team{{}, {cpus.begin(), cpus.end()}, {}};
+  OpenMpTeam team;
   for (const auto& [number, id] : threads) team.threads.push_back(id);
   cpus.merge(cpus_of_places(openmp));
   std::set<int> cores;

@@ -9,8 +9,7 @@ namespace kp {
 
 struct OpenMpTeam {
   std::vector<pid_t> threads;  ///< By their numbers; empty if unknown.
-  std::vector<int> cpus;       ///< As in RankProfile.
-  std::vector<int> cores;
+  std::vector<int> cores;      ///< As in RankProfile.
 
   /// Runs an empty parallel region, so it is for a thread that is about to run one anyway.
   static OpenMpTeam of_caller();

@@ -12,11 +12,12 @@ configure_file(render/page/page_files.cpp.in page_files.cpp @ONLY)
 add_library(kp_analysis STATIC
   inputs/all_runs.cpp inputs/check_results.cpp inputs/end_record.cpp inputs/flight_record.cpp
   inputs/launches.cpp inputs/program.cpp inputs/result_files.cpp inputs/runs.cpp inputs/upgrade.cpp
-  figures/account.cpp figures/gpu_kernels.cpp figures/hot_spots.cpp figures/measurements.cpp
+  figures/account.cpp figures/contention.cpp figures/functions.cpp
+  figures/gpu_kernels.cpp figures/hot_spots.cpp figures/measurements.cpp
   figures/memory_use.cpp figures/mpi_time.cpp figures/rank_maps.cpp figures/report.cpp figures/sources.cpp
   figures/trends.cpp
   findings/drift.cpp findings/findings.cpp findings/gpu_use.cpp findings/growing_memory.cpp
-  findings/host_time.cpp findings/hygiene.cpp findings/imbalance.cpp findings/launches.cpp
+  findings/host_time.cpp findings/hygiene.cpp findings/imbalance.cpp findings/io.cpp findings/launches.cpp
   findings/messages.cpp findings/repeated_work.cpp findings/savings.cpp findings/slow_steps.cpp
   findings/threads.cpp
   studies/check_summary.cpp studies/comparison.cpp studies/diff.cpp studies/exact_counts.cpp studies/hang.cpp
@@ -24,6 +25,7 @@ add_library(kp_analysis STATIC
   sections/call_graph.cpp sections/check.cpp sections/copies.cpp sections/data_frames.cpp sections/diff.cpp
   sections/diff_graph.cpp sections/diff_json.cpp sections/endings.cpp sections/findings.cpp
   sections/flight_records.cpp sections/gpu.cpp sections/headline.cpp sections/hot_spots.cpp
+  sections/functions.cpp sections/io.cpp
   sections/measurements.cpp sections/memory.cpp sections/mpi.cpp sections/notes.cpp sections/plots.cpp
   sections/positions.cpp sections/ranks.cpp sections/report.cpp sections/scaling.cpp sections/times.cpp
   render/console.cpp render/csv.cpp render/document.cpp render/markdown.cpp render/names.cpp render/page.cpp

@@ -49,6 +49,7 @@ void CallTraffic::add_to(MergedPaths& paths) const {
           tally != nullptr && *tally != nullptr) {
         Node& node = paths.tree[paths.node_of(thread, path)];
         node.bytes += (*tally)->later_bytes;
+        paths.times_of(thread, path).bytes += (*tally)->later_bytes;
         node.calls_of_unknown_size += (*tally)->calls_of_unknown_size;
         if (starts_with(path.label(), "MPI_Start"))
           node.messages = node.messages.value_or(0) + (*tally)->started_messages;

@@ -2,7 +2,23 @@
 
 #include <utility>
 
+#include "runtime/kokkos/names.hpp"
+
 namespace kp {
+namespace {
+
+NodeId add_graph(CallTree& tree, NodeId parent, const Path& fence, const PathTimes& times) {
+  Totals totals = times.totals(times.count);
+  if (fence.label() != kGraphFence) totals.calls = 0;
+  totals.estimated = true;
+  totals.margin.reset();
+  totals.devices = {fence.device().name()};
+  const NodeId id = tree.child(parent, Kind::parallel_for, kGraphName);
+  tree[id].merge(totals);
+  return id;
+}
+
+}  // namespace
 
 HostGaps::HostGaps(const Context& context, const DeviceTimes& devices)
     : run_(context.run), position_(context.position), trails_(context.run, [&](Thread&) {
@@ -21,7 +37,16 @@ inline void HostGaps::Trail::pass_event(Nanoseconds time) {
   latest_event = time;
 }
 
+// Nothing marks a graph's end, so it has all the time up to the next event.
+inline void HostGaps::Trail::end_graph(Nanoseconds time) {
+  if (!KP_RARELY(graph_fence != nullptr)) return;
+  PathTimes& times = graphs[*std::exchange(graph_fence, nullptr)];
+  times.add(time - latest_move, times.count + 1);
+  latest_move = latest_event = time;
+}
+
 inline void HostGaps::Trail::leave(const Path& path, Nanoseconds time) {
+  end_graph(time);
   pass_event(time);
   latest_move = time;
   if (idle) idle->add_stay(path, time);
@@ -33,6 +58,7 @@ inline void HostGaps::Trail::catch_up(const Thread& thread, Reach position) {
   for (; frame != thread.stack.end(); ++frame) {
     latest_frame = frame->id;
     if (frame->reach <= position) continue;
+    end_graph(frame->start);
     before[*frame->path].add(frame->start - latest_move);
     leave(*frame->path->parent, frame->start);
   }
@@ -42,11 +68,15 @@ void HostGaps::add(const Frame& ended) {
   Trail& trail = trails_.of(*ended.thread);
   trail.catch_up(*ended.thread, position_);
   trail.leave(*ended.path, ended.stop);
+  if (ended.kind() == Kind::fence &&
+      (ended.label() == kGraphFence || ended.label() == kFenceInGraph))
+    trail.graph_fence = ended.path;
 }
 
 void HostGaps::add(const MemoryEvent& event) {
   Trail& trail = trails_.of(*event.thread);
   trail.catch_up(*event.thread, position_);
+  trail.end_graph(event.time);
   if (!event.is_free && trail.just_freed == nullptr) {
     trail.before[*event.site].add(event.time - trail.latest_event);
   }
@@ -54,7 +84,8 @@ void HostGaps::add(const MemoryEvent& event) {
   if (event.is_free) trail.just_freed = event.site;
 }
 
-void HostGaps::add_to(MergedPaths& paths, Nanoseconds time) const {
+std::map<NodeId, NodeId> HostGaps::add_to(MergedPaths& paths, Nanoseconds time) const {
+  std::map<NodeId, NodeId> graphs;
   bool has_top_level = false;
   run_.threads.for_each([&](const Thread& thread) {
     const Trail* kept = trails_.find(thread);
@@ -75,8 +106,11 @@ void HostGaps::add_to(MergedPaths& paths, Nanoseconds time) const {
       if (gaps != nullptr && gaps->count > 0 && path.kind == node.kind) {
         node.lead.merge(gaps->in_seconds());
       }
+      if (const PathTimes* times = trail.graphs.find(path); times != nullptr && times->count > 0)
+        graphs[id] = add_graph(paths.tree, node.parent, path, *times);
     }
   });
+  return graphs;
 }
 
 double HostGaps::allocation_time(const Thread& thread, const Path& site) const {

@@ -1,5 +1,5 @@
 // What lies between a thread's events: the time that leads up to each frame, the cost of allocating
-// and freeing, and whether the devices were idle meanwhile.
+// and freeing, the kernels of graphs, and whether the devices were idle meanwhile.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,8 @@ class HostGaps {
   void add(const MemoryEvent& event);
 
   // Both need a pause.
-  void add_to(MergedPaths& paths, Nanoseconds time) const;
+  /// Returns the nodes of the graphs, by those of the fences that start them.
+  std::map<NodeId, NodeId> add_to(MergedPaths& paths, Nanoseconds time) const;
   /// The seconds that allocating and freeing took at an allocation's path.
   double allocation_time(const Thread& thread, const Path& site) const;
 
@@ -42,11 +43,14 @@ class HostGaps {
     void catch_up(const Thread& thread, Reach position);
     void leave(const Path& path, Nanoseconds time);
     void pass_event(Nanoseconds time);
+    void end_graph(Nanoseconds time);
 
     Nanoseconds latest_move = 0;
     Nanoseconds latest_event = 0;
     std::uint64_t latest_frame = 0;
     const Path* just_freed = nullptr;
+    const Path* graph_fence = nullptr;  // The latest event, if a graph has run since.
+    PathVector<PathTimes> graphs;
     PathVector<Gaps> before;
     PathVector<Gaps> after_free;
     std::optional<IdleLog> idle;

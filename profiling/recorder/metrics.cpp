@@ -24,7 +24,7 @@ struct CpuTime final : MetricReader {
 
 struct ResidentMemory final : MetricReader {
   void read(std::vector<double>& values) override {
-    values.push_back(static_cast<double>(resident_bytes().value_or(0)));
+    values.push_back(static_cast<double>(process_memory().value_or(ProcessMemory{}).resident));
   }
 };
 

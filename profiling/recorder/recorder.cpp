@@ -44,12 +44,15 @@ class Recorder final : public Tool {
       end_record_.emplace(run(), recording_.times.calls,
                           recording_.times.describe({}, {Occasion::abrupt, 0}));
     }
+    recording_.io.start();
   }
 
   void begin(const Frame& frame) override { recording_.metrics.begin(frame); }
 
   void end(const Frame& frame) override {
-    recording_.series.add(frame, recording_.times.calls.add(frame));
+    if (recording_.series.add(frame, recording_.times.calls.add(frame)))
+      recording_.growth.glance(frame.stop);
+    recording_.replaced.add(frame);
     recording_.gaps.add(frame);
     if (frame.kind() == Kind::call) recording_.traffic.add(frame);
     if (has_metrics_) recording_.metrics.end(frame);

@@ -56,11 +56,22 @@ void add_fate(Profile& profile, const Run& run, const MergedPaths& paths) {
   profile.add_end(std::move(end));
 }
 
+/// A graph is submitted where its fence is.
+void place_graphs(CodeProfile& code, const std::map<NodeId, NodeId>& graphs_by_fence) {
+  for (const auto& [fence, graph] : graphs_by_fence) {
+    for (auto it = code.sites.lower_bound({fence, std::nullopt, 0});
+         it != code.sites.end() && it->first.node == fence; ++it)
+      code.sites.try_emplace({graph, std::nullopt, it->first.stack});
+  }
+}
+
 }  // namespace
 
 void Recording::add(const MemoryEvent& event) {
   gaps.add(event);
+  growth.add(event);
   const std::lock_guard lock(timelines_lock_);
+  replaced.add(event);
   timelines_[event.space].add(event.time - run_.start, event.space->usage.live);
 }
 
@@ -96,6 +107,8 @@ std::map<std::string, Totals> Recording::section_totals(Nanoseconds time) const 
 void Recording::describe_rank(Profile& profile) const {
   RankProfile& rank = profile.ranks[0];
   rank.sent = traffic.sent();
+  rank.growth = growth.points();
+  cores_.describe(rank);
   for (const auto& [name, device] : profile.devices)
     rank.device_time = std::max(rank.device_time, device.busy);
   for (std::size_t number = 0; number < cuda_cards_.size(); ++number) {
@@ -110,9 +123,7 @@ void Recording::describe_rank(Profile& profile) const {
   // Where our clock and the system's part, as after a restart, the kernel's count is of another
   // span.
   const Nanoseconds drift = now<std::chrono::system_clock>() - now() - run_.unix_offset;
-  const std::optional<double> waited = seconds_without_a_core();
-  if (waited && earlier_time_without_core_ && std::abs(seconds(drift)) < rank.time / 100)
-    rank.time_without_core = std::max(*waited - *earlier_time_without_core_, 0.0);
+  if (std::abs(seconds(drift)) >= rank.time / 100) rank.time_without_core.reset();
 }
 
 void Recording::add_measures(Profile& profile, const MergedPaths& paths) const {
@@ -153,6 +164,9 @@ Circumstances Recording::circumstances() const {
     it.tool_time = {Basis::estimated, "only some events were timed"};
   it.has_device_source = run_.services.find<DeviceSource>() != nullptr;
   it.withheld = withheld();
+  it.io = io.coverage();
+  it.replaced_views = {};
+  it.process_growth = growth.coverage();
   run_.memory.for_each([&](const MemorySpace& space) {
     it.has_reused_an_address = it.has_reused_an_address || space.has_reused_an_address;
   });
@@ -185,6 +199,8 @@ SpaceProfile Recording::space_profile(const MemorySpace& space, const MergedPath
                     group_of(usage.peak_block, paths).node,
                     {},
                     timelines_.at(&space).points()};
+    if (const std::uint64_t bytes = replaced.at_peak_of(space); bytes > 0)
+      profile.peak.replaced.emplace(group_of(usage.peak_block, paths)).bytes = bytes;
   }
   for (const Block& block : run_.memory.blocks_at_peak(usage)) {
     profile.peak.views.push_back(group_of(block, paths));
@@ -204,12 +220,15 @@ Draft Recording::gather(const Report& report) const {
   MergedPaths paths =
       times.calls.merge(RecordedTimes::kKinds | kFences | kMarks | kDualViews, report.time);
   add_tool_times(paths);
-  gaps.add_to(paths, report.time);
+  const std::map<NodeId, NodeId> graphs = gaps.add_to(paths, report.time);
+  CodeProfile code;
+  io.add_to(paths, code);
   traffic.add_to(paths);
   times.devices.add_to(paths);
   std::map<NodeId, History> histories = series.histories(times.calls, paths, report.time);
   Profile profile = times.describe(std::move(paths.tree), report);
   describe_rank(profile);
+  profile.code = std::move(code);
   profile.histories = std::move(histories);
   profile.gpu = times.devices.details(paths);
   profile.missed = missed_events(run_);
@@ -219,10 +238,12 @@ Draft Recording::gather(const Report& report) const {
     profile.warnings[entry.text] = {entry.count, 1, profile.ranks[0].rank};
   }
   run_.services.for_each<CodeSource>([&](const CodeSource& source) {
-    source.add_code(profile, [&](const Thread& thread, const Path& path) {
-      return paths.node_of(thread, path);
-    });
+    source.add_code(
+        profile,
+        [&](const Thread& thread, const Path& path) { return paths.node_of(thread, path); },
+        [&](const Thread& thread, const Path& path) { return paths.times_of(thread, path); });
   });
+  place_graphs(profile.code, graphs);
   profile.counters = counters_.totals();
   profile.sections = section_totals(report.time);
   run_.memory.for_each(

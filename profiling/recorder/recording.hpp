@@ -3,11 +3,15 @@
 #include <map>
 
 #include "call_traffic.hpp"
+#include "core_use.hpp"
 #include "counter_totals.hpp"
 #include "formats/profile/profile.hpp"
 #include "host_gaps.hpp"
+#include "io_log.hpp"
 #include "memory_timeline.hpp"
 #include "metrics.hpp"
+#include "process_growth.hpp"
+#include "replaced_views.hpp"
 #include "runtime/base/spin_lock.hpp"
 #include "series_recorder.hpp"
 #include "support/cuda/gpu_presence.hpp"
@@ -33,6 +37,8 @@ class Recording {
         series(context),
         traffic(context.run),
         metrics(context.run, times.calls),
+        io(context.run),
+        growth(context.run),
         run_(context.run) {}
 
   void add(const MemoryEvent& event);
@@ -46,6 +52,9 @@ class Recording {
   SeriesRecorder series;
   CallTraffic traffic;
   Metrics metrics;
+  IoLog io;
+  ProcessGrowth growth;
+  ReplacedViews replaced;
 
  private:
   void add_measures(Profile& profile, const MergedPaths& paths) const;
@@ -58,7 +67,7 @@ class Recording {
   std::map<std::string, Totals> section_totals(Nanoseconds time) const;
 
   const Run& run_;
-  const std::optional<double> earlier_time_without_core_ = seconds_without_a_core();
+  const CoreUse cores_;
   const std::vector<std::string> cuda_cards_ = cuda_card_ids();
   CounterTotals counters_{run_};
   SpinLock timelines_lock_;

@@ -25,9 +25,9 @@ struct Package {
 
 void add_process_sensors(Sensors& sensors) {
   sensors.present.push_back({"resident_bytes", "bytes", []() -> std::optional<double> {
-                               const std::optional<std::uint64_t> bytes = resident_bytes();
-                               return bytes ? std::optional(static_cast<double>(*bytes))
-                                            : std::nullopt;
+                               const std::optional<ProcessMemory> memory = process_memory();
+                               return memory ? std::optional(static_cast<double>(memory->resident))
+                                             : std::nullopt;
                              }});
   sensors.present.push_back(
       {"cpu_percent", "percent",

@@ -8,6 +8,7 @@
 
 #include "known_stack.hpp"
 #include "runtime/base/text.hpp"
+#include "support/source/binary_file.hpp"
 #include "support/source/loaded_code.hpp"
 #include "support/source/owners.hpp"
 #include "support/source/places.hpp"
@@ -16,63 +17,61 @@
 
 namespace kp {
 
+inline constexpr KindSet kTimedByStack = kKernels | kCopies | kCalls;
+
 class CallSites {
  public:
   struct Entry {
     StackId stack;
-    std::size_t own_frames;  ///< Those in the tools' libraries, which `stack` leaves out.
-  };
-  /// A launch by one of several lambdas that share a type name.
-  struct Lambda {
-    std::size_t depth;  ///< The frames that tell it from the others.
-    const char* label;  ///< Null for the first of them.
+    /// The frames that can tell it from another. The outermost are the same for a whole thread.
+    std::size_t depth;
   };
 
+  /// The stack leaves out the frames in the tools' libraries.
   Entry add(const KnownStack& frames) {
     loaded_.doubt();
     Stack stack;
-    std::size_t own_frames = 0;
+    std::size_t seen = 0;
+    std::size_t depth = 0;
     for (const KnownStack::Return& frame : frames.returns()) {
       const std::uintptr_t call = frame.address - 1;
       const LoadedCode::Mapping* mapping = loaded_.find(call);
       if (mapping == nullptr) break;
-      if (stack.empty() && owner_of_binary(mapping->binary.path) == Owner::tools) {
-        ++own_frames;
-      } else {
-        stack.push_back(mapping->add_to(code_, call));
-      }
+      const Owner owner = owner_of_binary(mapping->binary.path);
+      if (!stack.empty() || owner != Owner::tools) stack.push_back(mapping->add_to(code_, call));
+      if (starts_with(file_name_of(mapping->binary.path), "libc.so") && depth == 0) depth = seen;
+      ++seen;
     }
-    return {code_.add(stack), own_frames};
+    constexpr std::size_t kFramesBeforeMain = 3;
+    return {code_.add(stack), depth + kFramesBeforeMain >= seen && depth > 0 ? depth : seen};
   }
 
   void link(const Thread& thread, const Path& path, StackId stack) {
     if (!links_.insert({&path, stack, &thread}).second) return;
     places_.reset();
-    note_shared_frames(path.kind, code_.stacks()[stack]);
+    if (is_kernel(path.kind)) launches_.add(path.kind, code_.stacks()[stack]);
   }
+  /// The path's times are those of several stacks.
+  void mix(const Path& path) { mixed_.insert(&path); }
 
-  /// Nothing if the stack does not show which lambda it is.
-  std::optional<Lambda> tell_apart(const Path& kernel, const KnownStack& frames,
-                                   const Entry& entry) {
+  /// For one of several lambdas that share a type name. Null for the first of them.
+  const char* label_of_lambda(const Path& kernel, StackId stack) {
     // Linked into the program, our own frames cannot be told from Kokkos's.
-    if (entry.own_frames == 0) return std::nullopt;
-    const Stack& stack = code_.stacks()[entry.stack];
-    note_shared_frames(kernel.kind, stack);
-    const std::size_t shared = shared_frames_[kernel.kind].size();
-
-    auto& lambdas = lambdas_[std::string(kernel.label())];
-    const auto is_it = [&](const KnownLambda& it) {
-      const Stack& theirs = code_.stacks()[it.stack];
-      return it.stack == entry.stack ||
-             (shared < std::min(stack.size(), theirs.size()) && theirs[shared] == stack[shared]);
+    const LoadedCode::Mapping* own = loaded_.find(reinterpret_cast<std::uintptr_t>(&resolve));
+    if (own == nullptr || owner_of_binary(own->binary.path) != Owner::tools) return nullptr;
+    launches_.add(kernel.kind, code_.stacks()[stack]);
+    const auto launcher = [&](StackId id) {
+      return launches_.launcher(kernel.kind, code_.stacks()[id]);
     };
-    auto known = std::find_if(lambdas.begin(), lambdas.end(), is_it);
+    auto& lambdas = lambdas_[std::string(kernel.label())];
+    auto known = std::find_if(lambdas.begin(), lambdas.end(), [&](const KnownLambda& it) {
+      return launcher(it.stack) == launcher(stack);
+    });
     if (known == lambdas.end()) {
-      lambdas.push_back({entry.stack, formatted("{} #{}", kernel.label(), lambdas.size() + 1)});
+      lambdas.push_back({stack, formatted("{} #{}", kernel.label(), lambdas.size() + 1)});
       known = std::prev(lambdas.end());
     }
-    return Lambda{std::min(entry.own_frames + shared + 1, frames.returns().size()),
-                  known == lambdas.begin() ? nullptr : known->label.c_str()};
+    return known == lambdas.begin() ? nullptr : known->label.c_str();
   }
 
   /// These two read the binaries. `mangled` says whether labels may be. The stack of an event is
@@ -95,7 +94,8 @@ class CallSites {
     return text_of({distinct.begin(), distinct.end()});
   }
 
-  void add_to(CodeProfile& profile, const CodeSource::NodeOf& node_of) const {
+  void add_to(CodeProfile& profile, const CodeSource::NodeOf& node_of,
+              const CodeSource::TimesOf& times_of) const {
     const std::vector<StackId> moved = profile.code.merge(code_);
     for (const Link& it : links_) {
       CallSite site{node_of(*it.thread, *it.path), std::nullopt, moved[it.stack]};
@@ -104,7 +104,9 @@ class CallSites {
       } else if (site.node == node_of(*it.thread, *it.path->parent)) {
         continue;  // A gate kept it out of the profile.
       }
-      profile.sites.insert(std::move(site));
+      SiteTimes& times = profile.sites[std::move(site)];
+      if (contains(kTimedByStack, it.path->kind) && mixed_.count(it.path) == 0)
+        times.merge(times_of(*it.thread, *it.path));
     }
   }
 
@@ -124,12 +126,6 @@ class CallSites {
     std::string label;
   };
 
-  void note_shared_frames(Kind kind, const Stack& stack) {
-    Stack& shared = shared_frames_.try_emplace(kind, stack).first->second;
-    shared.erase(std::mismatch(shared.begin(), shared.end(), stack.begin(), stack.end()).first,
-                 shared.end());
-  }
-
   std::map<StackId, SourcePlace> places_with(const std::vector<Link>& more, bool mangled) {
     resolve(code_);
     std::deque<std::string> labels;
@@ -147,9 +143,8 @@ class CallSites {
   Code code_;
   std::set<Link> links_;
   std::optional<std::map<StackId, SourcePlace>> places_;  // Until the next new link.
-  /// What all launches of a kind have at the top of their stacks: Kokkos's code that is no
-  /// template.
-  std::map<Kind, Stack> shared_frames_;
+  std::set<const Path*> mixed_;
+  LaunchFrames launches_;
   std::map<std::string, std::deque<KnownLambda>> lambdas_;  // By type name.
 };
 

@@ -6,7 +6,13 @@
 #include <tuple>
 #include <vector>
 
+#include "runtime/state/stack_mark.hpp"
+
 namespace kp {
+
+inline bool operator<(const StackWord& a, const StackWord& b) {
+  return std::tie(a.slot, a.value) < std::tie(b.slot, b.value);
+}
 
 /// The calling thread's return addresses, and where they lie above a frame of the caller's choice.
 class KnownStack {
@@ -20,34 +26,20 @@ class KnownStack {
     }
   };
 
-  /// A return address, or a saved frame pointer, which moves with the base.
-  struct Word {
-    std::uintptr_t slot;  ///< Bytes above the base.
-    std::uintptr_t value;
-    std::uintptr_t base_mask;  ///< All ones if the value counts from the base.
-
-    bool operator<(const Word& other) const {
-      return std::tie(slot, value) < std::tie(other.slot, other.value);
-    }
-  };
-
   /// Takes the frames that called the one at `base`.
   static KnownStack unwind(const void* base);
 
-  /// Whether the innermost `depth` frames above `base` are these again. No load leaves the stack,
-  /// whichever that is: a return address that fits proves the size of its frame, or where that may
-  /// vary the frame pointer does, and so each word proves that the next is there.
-  __attribute__((no_sanitize("address", "thread"))) bool is_at(const void* base,
-                                                               std::size_t depth = SIZE_MAX) const {
-    if (depth == 0 || returns_.empty()) return true;
-    const std::size_t count = returns_[std::min(depth, returns_.size()) - 1].words;
-    const auto from = reinterpret_cast<std::uintptr_t>(base);
-    for (const Word *word = words_.data(), *end = word + count; word != end; ++word) {
-      if (*reinterpret_cast<const std::uintptr_t*>(static_cast<const char*>(base) + word->slot) !=
-          word->value + (from & word->base_mask))
-        return false;
-    }
-    return count != 0;
+  /// Whether all these frames are above `base` again.
+  bool is_at(const void* base) const {
+    return returns_.empty() || (returns_.back().words != 0 &&
+                                has_words(base, words_.data(), words_.data() + words_.size()));
+  }
+  /// The words that show the innermost `depth` frames, or as many of those as can be shown.
+  std::pair<const StackWord*, const StackWord*> proof(std::size_t depth) const {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < std::min(depth, returns_.size()); ++i)
+      count = std::max(count, returns_[i].words);
+    return {words_.data(), words_.data() + count};
   }
 
   const std::vector<Return>& returns() const { return returns_; }
@@ -59,7 +51,7 @@ class KnownStack {
   class Walk;
 
   std::vector<Return> returns_;
-  std::vector<Word> words_;
+  std::vector<StackWord> words_;
 };
 
 }  // namespace kp

@@ -141,11 +141,16 @@ void CallTree::assign_to_rank(int rank) {
   }
 }
 
-std::vector<NodeId> CallTree::merge(const CallTree& other) {
+std::vector<NodeId> CallTree::merge(const CallTree& other,
+                                    const std::map<NodeId, std::string>& names) {
   std::vector<NodeId> moved(other.size(), kRoot);
   for (NodeId id = kRoot; id < other.size(); ++id) {
     const Node& theirs = other[id];
-    if (id != kRoot) moved[id] = child_like(moved[theirs.parent], theirs);
+    if (const auto name = names.find(id); name != names.end()) {
+      moved[id] = child(moved[theirs.parent], theirs.kind, name->second);
+    } else if (id != kRoot) {
+      moved[id] = child_like(moved[theirs.parent], theirs);
+    }
     Node& ours = nodes_[moved[id]];
     if (ours.rank_time.ranks == 0 || theirs.first_rank < ours.first_rank) {
       ours.first_rank = theirs.first_rank;

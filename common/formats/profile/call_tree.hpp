@@ -154,8 +154,8 @@ class CallTree {
 
   /// Declares all figures to be those of one rank.
   void assign_to_rank(int rank);
-  /// Adds another rank's tree; returns where each of its nodes went.
-  std::vector<NodeId> merge(const CallTree& other);
+  /// Adds another rank's tree; returns where each of its nodes went. Those in `names` are renamed.
+  std::vector<NodeId> merge(const CallTree& other, const std::map<NodeId, std::string>& names = {});
 
   /// Each node's children, longest first, then by name.
   std::vector<std::vector<NodeId>> children() const;

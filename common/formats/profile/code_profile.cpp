@@ -4,6 +4,17 @@
 
 namespace kp {
 
+void LaunchFrames::add(Kind kind, const Stack& stack) {
+  Stack& shared = shared_.try_emplace(kind, stack).first->second;
+  shared.erase(std::mismatch(shared.begin(), shared.end(), stack.begin(), stack.end()).first,
+               shared.end());
+}
+
+AddressId LaunchFrames::launcher(Kind kind, const Stack& stack) const {
+  const std::size_t shared = shared_.at(kind).size();
+  return shared < stack.size() ? stack[shared] : UINT32_MAX;
+}
+
 void CodeProfile::add_work(NodeId kernel, const std::vector<double>& by_thread) {
   std::vector<double>& sums = work_by_thread[kernel];
   sums.resize(std::max(sums.size(), by_thread.size()));
@@ -11,17 +22,17 @@ void CodeProfile::add_work(NodeId kernel, const std::vector<double>& by_thread) 
     sums[thread] += by_thread[thread];
 }
 
-std::vector<StackId> CodeProfile::merge(const CodeProfile& other,
-                                        const std::vector<NodeId>& moved) {
-  std::vector<StackId> stacks = code.merge(other.code);
+void CodeProfile::merge(const CodeProfile& other, const std::vector<NodeId>& moved,
+                        const std::vector<StackId>& stacks) {
   auto next = sites.begin();  // Ranks list their sites in much the same order.
-  for (const CallSite& site : other.sites)
-    next = std::next(sites.insert(next, {moved[site.node], site.allocation, stacks[site.stack]}));
+  for (const auto& [site, times] : other.sites) {
+    next = sites.try_emplace(next, {moved[site.node], site.allocation, stacks[site.stack]});
+    (next++)->second.merge(times);
+  }
   sample_period = std::max(sample_period, other.sample_period);
   for (const auto& [spot, time] : other.samples)
     samples[{moved[spot.node], stacks[spot.stack], spot.activity, spot.is_on_launcher}] += time;
   for (const auto& [kernel, work] : other.work_by_thread) add_work(moved[kernel], work);
-  return stacks;
 }
 
 }  // namespace kp

@@ -1,7 +1,7 @@
 // What a profile knows of the program's code: where events were made, and what the CPU did.
 #pragma once
 
-#include <set>
+#include <map>
 #include <tuple>
 
 #include "formats/profile/call_tree.hpp"
@@ -19,6 +19,31 @@ struct CallSite {
   bool operator<(const CallSite& other) const {
     return std::tie(node, allocation, stack) < std::tie(other.node, other.allocation, other.stack);
   }
+};
+
+/// What the calls from one stack took. There are none where the stacks were not timed apart.
+struct SiteTimes {
+  std::uint64_t calls = 0;
+  double time = 0;
+  double device_time = 0;  ///< Like `time`, with that of the children.
+  std::uint64_t bytes = 0;
+
+  void merge(const SiteTimes& other) {
+    *this = {calls + other.calls, time + other.time, device_time + other.device_time,
+             bytes + other.bytes};
+  }
+};
+
+/// All launches of a kind start their stacks with the same frames: Kokkos's code that is no
+/// template. The next one is made for the functor, and so tells it from the others.
+class LaunchFrames {
+ public:
+  void add(Kind kind, const Stack& stack);
+  /// For a stack that was added.
+  AddressId launcher(Kind kind, const Stack& stack) const;
+
+ private:
+  std::map<Kind, Stack> shared_;
 };
 
 enum class Activity : std::uint8_t {
@@ -45,7 +70,7 @@ struct Spot {
 
 struct CodeProfile {
   Code code;
-  std::set<CallSite> sites;
+  std::map<CallSite, SiteTimes> sites;
 
   double sample_period = 0;        ///< In seconds; 0 if the CPU was not sampled.
   std::map<Spot, double> samples;  ///< Seconds.
@@ -54,8 +79,9 @@ struct CodeProfile {
 
   bool is_empty() const { return code.stacks().empty() && sample_period == 0; }
   void add_work(NodeId kernel, const std::vector<double>& by_thread);
-  /// `moved` says where each of the other's nodes went. Returns the same for its stacks.
-  std::vector<StackId> merge(const CodeProfile& other, const std::vector<NodeId>& moved);
+  /// `moved` says where each of the other's nodes went. `code` must have taken its `stacks`.
+  void merge(const CodeProfile& other, const std::vector<NodeId>& moved,
+             const std::vector<StackId>& stacks);
 };
 
 }  // namespace kp

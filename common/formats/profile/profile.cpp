@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "formats/profile/lambdas.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 
@@ -21,6 +22,7 @@ void merge_space(SpaceProfile& ours, const SpaceProfile& theirs, const std::vect
     ours.peak = theirs.peak;
     ours.peak.node = moved[theirs.peak.node];
     for (ViewGroup& view : ours.peak.views) view.node = moved[view.node];
+    if (ours.peak.replaced) ours.peak.replaced->node = ours.peak.node;
   }
   add_moved(ours.allocations, theirs.allocations, moved);
   combine(ours.allocations);
@@ -139,6 +141,7 @@ void Profile::complete() {
   std::set<std::string> used;
   for (NodeId id = 1; id < tree.size(); ++id) {
     if (is_mpi(tree[id])) rank.mpi_time += tree[id].time;
+    if (is_mpi(tree[id]) && is_io(tree[id])) rank.mpi_io_time += tree[id].time;
     if (is_kernel(tree[id].kind)) used.insert(tree[id].devices.begin(), tree[id].devices.end());
   }
   rank.devices.assign(used.begin(), used.end());
@@ -199,8 +202,10 @@ void Profile::merge(const Profile& other) {
     if (!is_new) entry->second.merge(theirs);
   }
 
-  const std::vector<NodeId> moved = tree.merge(other.tree);
-  const std::vector<StackId> stacks = code.merge(other.code, moved);
+  const std::vector<StackId> stacks = code.code.merge(other.code.code);
+  const std::vector<NodeId> moved =
+      tree.merge(other.tree, matching_lambda_names(*this, other, stacks));
+  code.merge(other.code, moved, stacks);
   for (End end : other.ends) {
     end.node = moved[end.node];
     if (end.stack) end.stack = stacks[*end.stack];
@@ -267,6 +272,15 @@ bool uses_a_gpu(const Profile& profile) {
 }
 
 bool is_mpi(const Node& node) { return node.kind == Kind::call && node.name.rfind("MPI_", 0) == 0; }
+
+bool is_io(const Node& node) {
+  return node.kind == Kind::call &&
+         (starts_with(node.name, kIoPrefix) || starts_with(node.name, "MPI_File_"));
+}
+
+bool is_graph(const Node& node) {
+  return node.estimated && is_kernel(node.kind) && node.name == kGraphName;
+}
 
 std::vector<double> times_in(const CallTree& tree, KindSet kinds) {
   std::vector<double> times(tree.size());

@@ -32,6 +32,9 @@ struct SpaceProfile {
     NodeId node = kRoot;
     std::vector<ViewGroup> views;
     std::vector<MemoryPoint> timeline;
+    /// The View that reached the peak, with the bytes of the one it replaced, if that was freed
+    /// next.
+    std::optional<ViewGroup> replaced = {};
   };
 
   std::string name;
@@ -62,13 +65,17 @@ struct RankProfile {
   /// For each of those that is a GPU, a name that no other card on its host has; empty if unknown.
   std::vector<std::string> gpus = {};
   double device_time = 0;  ///< How long its busiest GPU worked.
-  /// The seconds for which its first thread was ready to run, but others had the cores.
+  /// The seconds for which one of its working threads was ready to run, but had no core.
   std::optional<double> time_without_core = {};
   double mpi_time = 0;
   std::vector<Messages> sent = {};
-  // These two are known only where the CPU was sampled.
-  std::vector<int> cpus = {};   ///< That its host kernels' threads may run on.
-  std::vector<int> cores = {};  ///< That it was given, each by its first hardware thread.
+  std::vector<int> cpus = {};  ///< That its host kernels' threads may run on.
+  /// That it was given, each by its first hardware thread. Known only where the CPU was sampled.
+  std::vector<int> cores = {};
+  int host_cpus = 0;       ///< The processors that its host has; 0 if unknown.
+  double mpi_io_time = 0;  ///< Part of `mpi_time`.
+  /// Since the start, beyond what Kokkos allocated. Empty where that is little.
+  std::vector<MemoryPoint> growth = {};
 };
 
 /// From the first operation's start to the last one's end, the device was busy or idle.
@@ -200,6 +207,15 @@ bool uses_a_gpu(const Profile& profile);
 
 /// Whether a node is a call to MPI.
 bool is_mpi(const Node& node);
+
+/// Starts the names of the nodes for the C library's calls for files.
+inline constexpr std::string_view kIoPrefix = "io: ";
+/// Whether a node is one of those, or a call of MPI's for files.
+bool is_io(const Node& node);
+
+/// Of the kernel that stands for all those of a graph, since Kokkos announces none of them.
+inline constexpr std::string_view kGraphName = "Kokkos graph";
+bool is_graph(const Node& node);
 
 /// The time in nodes of `kinds` at or below each node, nested ones counted once.
 std::vector<double> times_in(const CallTree& tree, KindSet kinds);

@@ -48,6 +48,8 @@ class ProfileFormat {
     if (io_.has("devices", true)) io_.field("devices", it.devices);
     io_.optional("device_time", it.device_time).optional("time_without_core", it.time_without_core);
     io_.optional("mpi_time", it.mpi_time).optional("cpus", it.cpus).optional("cores", it.cores);
+    io_.optional("host_cpus", it.host_cpus).optional("mpi_io_time", it.mpi_io_time);
+    if (io_.has("growth", !it.growth.empty())) timeline("growth", it.growth);
     if (!io_.has("sent", !it.sent.empty())) return;
     io_.objects("sent", it.sent, [&](auto& sent) {
       if (io_.has("to", sent.to != Messages::kOthers)) io_.field("to", sent.to);
@@ -117,20 +119,15 @@ class ProfileFormat {
     io_.object("peak", [&] {
       io_.field("bytes", it.peak.bytes).field("time", it.peak.time);
       io_.index("node", it.peak.node, nodes_).objects("views", it.peak.views, *this);
+      if (io_.has("replaced", it.peak.replaced)) object("replaced", *it.peak.replaced);
     });
     if (is_merged()) {
       io_.object("ranks", [&] { spread(it.rank_peak, "highest"); });
     } else if constexpr (kReads) {
       it.rank_peak = Spread::of(static_cast<double>(it.peak.bytes), profile_.ranks[0].rank);
     }
-    std::vector<std::array<double, 2>> timeline;
-    for (const auto& [time, bytes] : it.peak.timeline)
-      timeline.push_back({time, static_cast<double>(bytes)});
-    io_.field("timeline", timeline).objects("allocations", it.allocations, *this);
-    if constexpr (kReads) {
-      for (const auto& [time, bytes] : timeline)
-        it.peak.timeline.push_back({time, static_cast<std::uint64_t>(bytes)});
-    }
+    timeline("timeline", it.peak.timeline);
+    io_.objects("allocations", it.allocations, *this);
     io_.field("unknown_frees", it.unknown_frees).objects("unfreed", it.unfreed, *this);
   }
 
@@ -188,9 +185,12 @@ class ProfileFormat {
 
   void operator()(Ref<CodeProfile> it) {
     stacks(it.code);
-    io_.objects("sites", it.sites, [&](auto& site) {
+    io_.objects("sites", it.sites, [&](auto& entry) {
+      auto& [site, times] = entry;
       io_.index("node", site.node, nodes_).index("stack", site.stack, stacks_);
       io_.optional("allocation", site.allocation);
+      io_.optional("calls", times.calls).optional("time", times.time);
+      io_.optional("device_time", times.device_time).optional("bytes", times.bytes);
     });
     if (!io_.has("sample_period", it.sample_period > 0)) return;
     const auto sample = [&](auto& entry) {
@@ -299,6 +299,17 @@ class ProfileFormat {
   void nullable(std::string_view key, Optional& value) {
     if constexpr (kReads) value.reset();
     kReads ? io_.optional(key, value) : io_.field(key, value);
+  }
+
+  void timeline(std::string_view key, Ref<std::vector<MemoryPoint>> points) {
+    std::vector<std::array<double, 2>> rows;
+    rows.reserve(points.size());
+    for (const auto& [time, bytes] : points) rows.push_back({time, static_cast<double>(bytes)});
+    io_.field(key, rows);
+    if constexpr (kReads) {
+      for (const auto& [time, bytes] : rows)
+        points.push_back({time, static_cast<std::uint64_t>(bytes)});
+    }
   }
 
   void run() {

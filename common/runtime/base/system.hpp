@@ -12,10 +12,10 @@ namespace kp {
 
 inline pid_t this_thread() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
-/// Those that the calling thread may run on; none if the system does not tell.
-inline cpu_set_t allowed_cpus() {
+/// Those that a thread, by default the caller, may run on; none if the system does not tell.
+inline cpu_set_t allowed_cpus(pid_t thread = 0) {
   cpu_set_t cpus{};
-  sched_getaffinity(0, sizeof(cpus), &cpus);
+  sched_getaffinity(thread, sizeof(cpus), &cpus);
   return cpus;
 }
 

@@ -43,19 +43,9 @@ std::optional<std::size_t> innermost_depth(const Thread& thread, Matches matches
 
 }  // namespace
 
-Path& Frames::look(Thread& thread, Path& path) {
-  const auto ask = [&](Path& it) {
-    it.next_look = SiteWatcher::kNever;  // Also if the watcher throws.
-    if (site_watcher == nullptr) return static_cast<const char*>(nullptr);
-    const SiteWatcher::Look seen = site_watcher->look(thread, it);
-    it.next_look = seen.next;
-    return seen.label;
-  };
-  const char* label = ask(path);
-  if (label == nullptr) return path;
-  Path& own = this->path(thread, path.kind, path.detail, label);
-  if (own.calls >= own.next_look) ask(own);
-  return own;
+Path& Frames::look(Thread& thread, Path& path, const void* base) const {
+  if (path.mark == nullptr) path.next_look = SiteWatcher::kNever;  // Also if the watcher throws.
+  return site_watcher != nullptr ? site_watcher->look(thread, path, base) : path;
 }
 
 Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
@@ -108,8 +98,7 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
     OwnNames& names = *thread.latest_names;
     names.path.copy = &(names.route = route_of(key, to_space, from_space, type));
   }
-  count(thread, copy);
-  open(thread, copy, Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
+  open(thread, count(thread, copy), Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
 }
 
 void Frames::instant(Thread& thread, Kind kind, const char* label, const void* pointer,

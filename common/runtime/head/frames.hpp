@@ -11,6 +11,9 @@ namespace kp {
 Path& find_path(RunState& run, Thread& thread, Kind kind, std::uint32_t detail,
                 std::string_view label);
 
+/// As Head::add_twin.
+Path* add_twin(RunState& run, Thread& thread, const Path& model, const char* label);
+
 struct CopyEnd {
   const SpaceHandle& space;
   const char* label;
@@ -33,11 +36,15 @@ class Frames {
     return KP_RARELY(guessed == nullptr) ? find_path(run_, thread, kind, detail, label) : *guessed;
   }
 
-  /// Counts an event. Returns its path, which a SiteWatcher may have changed.
+  /// Counts an event. Returns its path, or the twin that a SiteWatcher has given its stack.
   [[gnu::always_inline]] Path& count(Thread& thread, Path& path) {
-    Path& counted = KP_RARELY(path.calls >= path.next_look) ? look(thread, path) : path;
-    ++counted.calls;
-    return counted;
+    const void* base = __builtin_frame_address(0);
+    Path* own = &path;
+    if (const StackMark* mark = path.mark) own = mark->fits(base) ? mark->path : nullptr;
+    if (KP_RARELY(own == nullptr || own->calls >= own->next_look)) own = &look(thread, path, base);
+    if (own != &path) thread.paths.continue_from(*own);
+    ++own->calls;
+    return *own;
   }
 
   /// Returns the id that ends it; 0 if it was dropped.
@@ -58,8 +65,7 @@ class Frames {
 
   [[gnu::always_inline]] std::uint64_t begin_call(Thread& thread, const char* label,
                                                   const Traffic& traffic) {
-    Path& call = path(thread, Kind::call, 0, label);
-    count(thread, call);
+    Path& call = count(thread, path(thread, Kind::call, 0, label));
     return open(thread, call, Kind::call, call.reach, Frame::in_place_of_device(traffic.peer),
                 {traffic.bytes, nullptr, nullptr});
   }
@@ -189,7 +195,7 @@ class Frames {
   /// False if the run ended meanwhile; the thread must then touch nothing.
   bool fence(Thread& thread, DeviceId device);
 
-  [[gnu::noinline]] Path& look(Thread& thread, Path& path);
+  [[gnu::noinline]] Path& look(Thread& thread, Path& path, const void* base) const;
   Reach reach_of_launch(Thread& thread, const Path& kernel);
   void abandon_innermost(Thread& thread, std::string_view when);
   void end_out_of_order(Thread& thread, std::uint64_t id);

@@ -103,6 +103,15 @@ void classify(RunState& run, Path& path) {
 
 }  // namespace
 
+Path* add_twin(RunState& run, Thread& thread, const Path& model, const char* label) {
+  if (run.path_count >= run.facts.most_paths) return nullptr;
+  Path& twin = thread.paths.add_twin(model, label != nullptr ? label : model.label());
+  twin.next_look = SiteWatcher::kNever;
+  ++run.path_count;
+  classify(run, twin);
+  return &twin;
+}
+
 Path& find_path(RunState& run, Thread& thread, Kind kind, std::uint32_t detail,
                 std::string_view label) {
   const PathKey key{thread.position(), kind, detail, label};

@@ -15,7 +15,6 @@ struct RunState : Run {
   /// Guards the metadata and sections among the facts.
   std::mutex rare_events;
 
-  std::atomic<std::size_t> path_count{0};  ///< Of all threads.
   std::atomic<bool> has_folded_paths{false};
   std::atomic<bool> has_lumped_paths{false};
   std::atomic<FenceFunction> fence{nullptr};

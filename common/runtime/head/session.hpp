@@ -49,6 +49,9 @@ class Session final : public Head, public Sheltered {
   // What tools ask for; see requests.cpp.
   std::uint64_t begin_call(const char* label, const Traffic& traffic) override;
   void end_call(std::uint64_t id, const std::optional<Traffic>& traffic) override;
+  Path* add_twin(Thread& thread, const Path& model, const char* label) override {
+    return kp::add_twin(run, thread, model, label);
+  }
   void fence(DeviceId device) override;
   bool while_paused(const std::function<void()>& read) override;
   Visit enter() override { return Visit(run.threads); }

@@ -1,12 +1,15 @@
 #include "runtime/io/process.hpp"
 
+#include <dirent.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
+#include <memory>
 
 #include "runtime/base/clock.hpp"
 #include "runtime/base/file.hpp"
+#include "runtime/base/system.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/launcher.hpp"
 
@@ -44,10 +47,22 @@ std::string Process::file_stem() const { return formatted("{}-{}", file_name_par
 
 double process_cpu_seconds() { return seconds(time_on(CLOCK_PROCESS_CPUTIME_ID)); }
 
-std::optional<double> seconds_without_a_core() {
-  const std::vector<std::string> counts = split(read_file("/proc/self/schedstat", 4096).bytes, " ");
-  const std::optional<double> waited = counts.size() > 1 ? parse_number(counts[1]) : std::nullopt;
-  return waited ? std::optional(*waited / 1e9) : std::nullopt;
+std::set<pid_t> threads_of_process() {
+  std::set<pid_t> ids;
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), closedir);
+  while (const dirent* entry = tasks ? readdir(tasks.get()) : nullptr)
+    ids.insert(static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10)));
+  ids.erase(0);
+  return ids;
+}
+
+std::set<int> cpus_of_thread(pid_t id) {
+  const cpu_set_t mask = allowed_cpus(id);
+  std::set<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &mask)) cpus.insert(cpu);
+  }
+  return cpus;
 }
 
 std::uint64_t peak_resident_bytes() {
@@ -56,11 +71,13 @@ std::uint64_t peak_resident_bytes() {
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
-std::optional<std::uint64_t> resident_bytes() {
+std::optional<ProcessMemory> process_memory() {
   const std::vector<std::string> pages = split(read_file("/proc/self/statm", 4096).bytes, " ");
-  const std::optional<double> resident = pages.size() > 1 ? parse_number(pages[1]) : std::nullopt;
-  if (!resident) return std::nullopt;
-  return static_cast<std::uint64_t>(*resident) * static_cast<std::uint64_t>(getpagesize());
+  if (pages.size() < 6) return std::nullopt;
+  const auto bytes_at = [&](std::size_t place) {
+    return static_cast<std::uint64_t>(parse_number(pages[place]).value_or(0) * getpagesize());
+  };
+  return ProcessMemory{bytes_at(1), bytes_at(5)};
 }
 
 }  // namespace kp

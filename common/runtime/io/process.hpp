@@ -1,8 +1,11 @@
 // Who this process is.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,9 +40,15 @@ struct Process {
 std::vector<std::string> command_of(int process);
 
 double process_cpu_seconds();
-/// How long the first thread was ready to run but had no core, if the kernel keeps count.
-std::optional<double> seconds_without_a_core();
+std::set<pid_t> threads_of_process();
+/// The processors that a thread may run on; 0 is the calling one.
+std::set<int> cpus_of_thread(pid_t id);
+
+struct ProcessMemory {
+  std::uint64_t resident;
+  std::uint64_t data;  ///< The address space that it may write, and shares with no other process.
+};
+std::optional<ProcessMemory> process_memory();
 std::uint64_t peak_resident_bytes();
-std::optional<std::uint64_t> resident_bytes();
 
 }  // namespace kp

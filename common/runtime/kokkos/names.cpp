@@ -136,6 +136,10 @@ bool looks_like_type_name(std::string_view name) {
          contains(name, "__nv_hdl_wrapper_t") || contains(name, "__nv_dl_wrapper_t");
 }
 
+bool may_name_several_lambdas(std::string_view label) {
+  return contains(label, "<lambda(") && !contains(label, " #");
+}
+
 int release_number(std::string_view kokkos_version) {
   const std::vector<std::string> parts = split(kokkos_version, ".");
   const auto part = [&](std::size_t at) {

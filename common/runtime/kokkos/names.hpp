@@ -34,6 +34,9 @@ inline constexpr std::string_view kOtherLabels = "(other)";
 /// Whether a kernel's readable name is plainly no label: a lambda, a template, or nothing.
 bool looks_like_type_name(std::string_view name);
 
+/// Kokkos 4.5 and later name a lambda as GCC does, by its function and arguments alone.
+bool may_name_several_lambdas(std::string_view label);
+
 /// 406 for the `Kokkos Version` `4.6.1`; 0 for text that is no version.
 int release_number(std::string_view kokkos_version);
 
@@ -51,6 +54,12 @@ bool is_tool_fence(std::string_view label);
 
 /// Whether a fence has one of the labels that Kokkos gives those it makes for its own ends.
 bool is_kokkoss_own_fence(std::string_view label);
+
+/// Kokkos announces no kernel of a graph. On the host, only these fences show that one runs.
+inline constexpr std::string_view kGraphFence =
+    "Kokkos::DefaultGraph::submit: fencing before launching graph nodes";
+inline constexpr std::string_view kFenceInGraph =
+    "Kokkos::DefaultGraphNode::execute_node: sync with predecessors";
 
 /// The View that a kernel of Kokkos's own initialises or destroys; `step` says which.
 std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step);

@@ -22,23 +22,31 @@ bool PathTable::has_label(std::string_view label) const {
               .empty();
 }
 
+Path& PathTable::make(const PathKey& key) {
+  Path added{};
+  added.text = keep_label(key.label).data();
+  added.text_size = static_cast<std::uint32_t>(key.label.size());
+  added.parent = key.parent;
+  added.successor = added.former_successor = &root();
+  added.kind = key.kind;
+  added.detail = key.detail;
+  added.folding = key.folding;
+  added.host_kernel = key.parent->host_kernel;
+  added.index = static_cast<std::uint32_t>(paths_.size());
+  return paths_.emplace_back(added);
+}
+
 Path& PathTable::add(const PathKey& key) {
   const auto fits = [&](const Path* known) { return key.fits(*known); };
-  const auto found = index_.find_or_add(key.hash(), fits, [&] {
-    Path added{};
-    added.text = keep_label(key.label).data();
-    added.text_size = static_cast<std::uint32_t>(key.label.size());
-    added.parent = key.parent;
-    added.successor = added.former_successor = &root();
-    added.kind = key.kind;
-    added.detail = key.detail;
-    added.folding = key.folding;
-    added.host_kernel = key.parent->host_kernel;
-    added.index = static_cast<std::uint32_t>(paths_.size());
-    return &paths_.emplace_back(added);
-  });
+  const auto found = index_.find_or_add(key.hash(), fits, [&] { return &make(key); });
   follow_with(*found.first);
   return *found.first;
+}
+
+Path& PathTable::add_twin(const Path& model, std::string_view label) {
+  Path& twin = make({model.parent, model.kind, model.detail, label, model.folding});
+  twin.copy = model.copy;
+  return twin;
 }
 
 // Each label once, and side by side, so that a loop over thousands of them stays in the cache.

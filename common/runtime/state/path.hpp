@@ -15,6 +15,7 @@
 #include "runtime/base/shelter.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
+#include "runtime/state/stack_mark.hpp"
 
 namespace kp {
 
@@ -32,13 +33,15 @@ enum class Folding : std::uint8_t {
 enum class HostKernel : std::uint8_t { none, serial, threaded };
 
 /// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
-/// thread changes it, and only `calls`, `next_look`, `bytes` and the successors.
+/// thread changes it, and only `calls`, `next_look`, `mark`, `bytes` and the successors.
 struct Path {
   const char* text = "";
   Path* parent = nullptr;
   Path* successor = nullptr;    ///< What came next last time: loops make this a good guess.
   std::uint64_t calls = 0;      ///< Every launch, also those that a sampler held back.
   std::uint64_t next_look = 0;  ///< From this many calls on, a SiteWatcher is asked again.
+  /// Where its latest event came from. For another stack, a SiteWatcher is asked too.
+  const StackMark* mark = nullptr;
   /// Kernels and fences: back end and device. Allocations: the space. Copies: both spaces and the
   /// type. DualViews: 1 for the device.
   std::uint32_t detail = 0;
@@ -116,6 +119,10 @@ class PathTable : NotCopyable {
   }
   /// For a key that `find` did not know.
   Path& add(const PathKey& key);
+  /// A further path like `model`, for another place in the program. No look-up ever finds it.
+  Path& add_twin(const Path& model, std::string_view label);
+  /// Has `guess` go by what followed this twin.
+  void continue_from(Path& twin) { latest_ = &twin; }
   bool has_label(std::string_view label) const;
   const CopyRoute* keep(CopyRoute route) { return &routes_.emplace_back(std::move(route)); }
 
@@ -129,6 +136,7 @@ class PathTable : NotCopyable {
       latest_->former_successor = std::exchange(latest_->successor, &path);
     latest_ = &path;
   }
+  Path& make(const PathKey& key);
   std::string_view keep_label(std::string_view label);
 
   Path* latest_;

@@ -64,20 +64,16 @@ class FactSource {
                                                       const Path& path) const = 0;
 };
 
-/// Looks at a few of each path's events as they begin, to learn where the program makes them.
+/// Learns where the program makes its events, as they begin.
 class SiteWatcher {
  public:
-  static constexpr std::string_view kName = "site-watcher/1";
+  static constexpr std::string_view kName = "site-watcher/2";
   static constexpr std::uint64_t kNever = UINT64_MAX;
 
-  struct Look {
-    std::uint64_t next;  ///< The path's `calls` at which to look again.
-    /// For a kernel that shares its label with another: the one that this launch gets instead.
-    const char* label = nullptr;
-  };
-
   virtual ~SiteWatcher() = default;
-  virtual Look look(Thread& thread, const Path& path) = 0;
+  /// Gets a path's first event, and those that its `mark` and `next_look` then ask for. `base` is
+  /// the frame that the mark counts from. Returns `path`, or for a kernel, copy or call its twin.
+  virtual Path& look(Thread& thread, Path& path, const void* base) = 0;
 };
 
 /// Offered by a tool that waits for the GPU after each kernel, and so can tell which one crashed

@@ -28,6 +28,10 @@ class Head {
   /// `traffic` replaces what was known at the beginning.
   virtual void end_call(std::uint64_t id, const std::optional<Traffic>& traffic) = 0;
 
+  /// For a SiteWatcher: a further path like `model`, with another label unless that is null. Null
+  /// if there are too many paths.
+  virtual Path* add_twin(Thread& thread, const Path& model, const char* label) = 0;
+
   /// Waits for the devices, if Kokkos has given us a way to and no host kernel is running.
   virtual void fence(DeviceId device) = 0;
   /// Runs `read` while no other thread is inside the tools. False if that cannot be had.
@@ -70,6 +74,7 @@ struct Run {
   Threads threads;
   MemoryLedger memory;
   RunFacts facts;
+  std::atomic<std::size_t> path_count{0};  ///< Of all threads.
 };
 
 }  // namespace kp

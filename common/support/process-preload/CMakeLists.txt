@@ -1,1 +1,1 @@
-kp_add_preloaded_library(kp_process_preload preload.cpp)
+kp_add_preloaded_library(kp_process_preload preload.cpp io_calls.cpp)

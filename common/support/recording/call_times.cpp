@@ -51,6 +51,7 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
   const CopyNaming naming = names == Names::readable ? CopyNaming::report : CopyNaming::stack;
   run_.threads.for_each([&](const Thread& thread) {
     std::vector<NodeId>& nodes = merged.nodes.emplace_back(thread.paths.all().size(), kRoot);
+    merged.times.emplace_back(nodes.size());
     merged.tree.reserve(nodes.size());
     auto next_open = thread.stack.begin();  // Outer frames have the lower path index.
     for (const Path& path : thread.paths.all()) {
@@ -72,6 +73,7 @@ MergedPaths CallTimes::merge(KindSet kinds, Nanoseconds time, Names names) const
         id = merged.tree.child(id, path.kind, name, path.copy);
       }
       merged.tree[id].merge(totals);
+      merged.times_of(thread, path) = {totals.calls, totals.time, 0, totals.bytes};
       if (is_kernel(path.kind))
         merged.tree[id].unlabelled = name != path.label() || looks_like_type_name(name);
     }

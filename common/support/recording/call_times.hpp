@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/profile/call_tree.hpp"
+#include "formats/profile/code_profile.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 #include "support/recording/path_times.hpp"
@@ -11,11 +11,15 @@ namespace kp {
 /// All threads' call paths as one tree.
 struct MergedPaths {
   CallTree tree;
-  std::vector<std::vector<NodeId>> nodes;  ///< By thread and path index.
+  std::vector<std::vector<NodeId>> nodes;     ///< By thread and path index, like `times`.
+  std::vector<std::vector<SiteTimes>> times;  ///< What each path gave to its node.
 
   /// A path that is not in the tree, such as an allocation's, gives the node round it.
   NodeId node_of(const Thread& thread, const Path& path) const {
     return nodes[thread.index][path.index];
+  }
+  SiteTimes& times_of(const Thread& thread, const Path& path) {
+    return times[thread.index][path.index];
   }
 };
 

@@ -103,6 +103,10 @@ void record_mpi(Profile& profile, const Circumstances& circumstances) {
   }
   profile.coverage[key::kMpiCalls] = circumstances.mpi;
   profile.coverage[key::kMessages] = messages;
+  profile.coverage[key::kIo] =
+      !circumstances.io.is_known() && circumstances.mpi.is_known()
+          ? Coverage{Basis::estimated, "it is MPI's part alone: " + circumstances.io.why}
+          : circumstances.io;
   profile.coverage[key::kPeers] = peers;
 }
 
@@ -125,6 +129,13 @@ void record_coverage(Profile& profile, const Circumstances& circumstances) {
                                           "the kernels' times are those of their launches");
   coverage[key::kToolTime] = circumstances.tool_time;
   coverage[key::kSelfByRank] = {};
+  coverage[key::kAffinity] =
+      unknown_if(profile.ranks[0].cpus.empty(), "where the threads may run was not recorded");
+  coverage[key::kReplacedViews] = circumstances.replaced_views;
+  coverage[key::kReplacedViews].merge(coverage[key::kFrees]);
+  coverage[key::kProcessGrowth] = circumstances.process_growth;
+  coverage[key::kProcessGrowth].merge(
+      unknown_if(!coverage[key::kAllocations].is_exact(), coverage[key::kAllocations].why));
   coverage[key::kSeries] = details;
   coverage[key::kLeads] =
       unknown_if(profile.sampled, "the gaps hold the launches that were not timed", details);

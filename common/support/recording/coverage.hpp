@@ -20,6 +20,10 @@ struct Circumstances {
   bool has_device_source = false;
   Withheld withheld = {};
   bool has_reused_an_address = false;
+  /// Of the calls that are not MPI's.
+  Coverage io = {Basis::unknown, "the program's own reads and writes were not recorded"};
+  Coverage replaced_views = {Basis::unknown, "the order of frees was not recorded"};
+  Coverage process_growth = {Basis::unknown, "the process's size was not recorded"};
 };
 
 /// Fills in the keys of coverage.hpp, and declares what the GPU's source and counters gave.

@@ -93,7 +93,12 @@ std::optional<NodeId> DeviceTimes::node_of(const MergedPaths& paths, const Threa
 
 void DeviceTimes::add_to(MergedPaths& paths) const {
   const auto add = [&](const Thread* thread, const Path* path, const DeviceUse& use) {
-    if (const auto node = node_of(paths, thread, path)) paths.tree[*node].device.merge(use);
+    const std::optional<NodeId> node = node_of(paths, thread, path);
+    if (!node) return;
+    paths.tree[*node].device.merge(use);
+    for (; path != nullptr && path->parent != nullptr && path->kind != Kind::region;
+         path = path->parent)
+      paths.times_of(*thread, *path).device_time += use.time;
   };
   for (const auto& [place, use] : by_path_) add(place.first, place.second, use);
   context_.run.services.for_each<DeviceDetails>([&](const DeviceDetails& source) {

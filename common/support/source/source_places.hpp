@@ -32,12 +32,13 @@ struct CodeStore {
 /// Gives the profile call sites or samples.
 class CodeSource {
  public:
-  static constexpr std::string_view kName = "code-source/1";
+  static constexpr std::string_view kName = "code-source/2";
   using NodeOf = std::function<NodeId(const Thread&, const Path&)>;
+  using TimesOf = std::function<SiteTimes(const Thread&, const Path&)>;
 
   virtual ~CodeSource() = default;
   /// Runs in a pause. The profile has its tree and its one rank.
-  virtual void add_code(Profile& profile, const NodeOf& node_of) const = 0;
+  virtual void add_code(Profile& profile, const NodeOf& node_of, const TimesOf& times_of) const = 0;
 };
 
 }  // namespace kp

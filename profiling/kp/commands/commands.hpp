@@ -22,6 +22,7 @@ struct ReportOptions {
   std::vector<std::string> paths{kDefaultFolder};
   std::string format = "text";
   std::string table;  ///< Empty for the plain CSV.
+  std::string by = "region";
   std::string html;
   std::size_t run = 0;  ///< From 1; 0 for the latest.
   std::string program;

@@ -62,6 +62,8 @@ void add_report(CLI::App& app, ReportOptions& options) {
       ->transform(CLI::IsMember({"text", "markdown", "json", "csv", "folded"}, CLI::ignore_case));
   report->add_option("--table", options.table, "A tidy table in CSV, for a data frame")
       ->transform(CLI::IsMember(tidy_table_names(), CLI::ignore_case));
+  report->add_option("--by", options.by, "What to group kernels, copies and MPI calls under")
+      ->transform(CLI::IsMember({"region", "function"}, CLI::ignore_case));
   report->add_option("--html", options.html, "Write a self-contained page to this file");
   report->add_option("--run", options.run, "Of several runs in a folder, this one; 1 is the oldest")
       ->check(positive());
@@ -70,6 +72,8 @@ void add_report(CLI::App& app, ReportOptions& options) {
   report->add_option("--top", options.rows, "The most rows in a table")->check(positive());
   report->callback([report, &options] {
     if (report->count("--table") > 0 && report->count("--format") == 0) options.format = "csv";
+    if (options.by == "function" && options.format == "csv" && options.table.empty())
+      options.table = "functions";
   });
 }
 

@@ -45,6 +45,7 @@ struct Printer {
   const ReportOptions& options;
   bool has_several;
   Csv csv = blank_csv(options.table);
+  Grouping grouping = options.by == "function" ? Grouping::by_function : Grouping::by_region;
   std::size_t shown = 0;
   std::vector<std::string> json = {};
   std::vector<std::string> pages = {};
@@ -55,7 +56,7 @@ struct Printer {
     if (is_text && options.html.empty()) {
       Document document(Document::Medium::text, options.rows);
       if (has_several) document.add(Text::title, "==== " + heading);
-      show_report(document, program, notes);
+      show_report(document, program, notes, grouping);
       if (shown++ > 0) print("\n");
       return print_document(document, options.format);
     }
@@ -67,14 +68,14 @@ struct Printer {
         (options.format == "csv" || options.format == "folded"))
       return complain(formatted("{} has left no figures", in_quotes(program.name)));
     ++shown;
-    if (options.format == "json") json.push_back(json_of(Analysis(program, notes)));
+    if (options.format == "json") json.push_back(json_of(Analysis(program, notes, grouping)));
     if (options.format == "csv") add_rows(csv, options.table, ProgramReport(program));
     if (options.format == "folded")
-      print(folded_stacks(ProgramReport(program),
+      print(folded_stacks(ProgramReport(program), grouping,
                           has_several ? formatted("{} ({})", program.name, shown) : ""));
     if (options.html.empty()) return;
     Document page(Document::Medium::page);
-    show_report(page, program, notes);
+    show_report(page, program, notes, grouping);
     pages.push_back(page_data_of(page));
   }
 

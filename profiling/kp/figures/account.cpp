@@ -14,6 +14,7 @@ Part part_of_self(const Node& node, Part of_parent, bool has_device_wait) {
   if (node.kind == Kind::fence && has_device_wait && is_on_device(node)) return Part::device_wait;
   if (of_parent != Part::other) return of_parent;
   if (is_kernel(node.kind)) return Part::kernels;
+  if (is_io(node)) return Part::io;
   return node.kind == Kind::copy ? Part::copies : Part::other;
 }
 
@@ -34,6 +35,7 @@ ByPart<std::string> unmeasured_parts(const Profile& profile) {
   for (const auto& [part, needed] : {std::pair(Part::device_wait, key::kDeviceWait),
                                      {Part::mpi_wait, key::kMpiCalls},
                                      {Part::mpi_transfer, key::kMpiCalls},
+                                     {Part::io, key::kIo},
                                      {Part::tools, key::kToolTime}}) {
     if (!profile.knows(needed)) reasons[part] = profile.coverage_of(needed).why;
   }
@@ -61,6 +63,7 @@ std::vector<Account> accounts_by_node(const Profile& profile) {
   }
 
   const Basis of_tools = profile.coverage_of(key::kToolTime).basis;
+  const Basis of_io = profile.coverage_of(key::kIo).basis;
   const bool has_mpi = profile.knows(key::kMpiCalls);
   const std::vector<double> transfers = transfer_times(profile);
   std::vector<Account> accounts(tree.size());
@@ -71,12 +74,13 @@ std::vector<Account> accounts_by_node(const Profile& profile) {
     Account own;
     own[parts[id]] = {(self - tools) / ranks, is_estimate[id] ? Basis::estimated : Basis::measured};
     own[Part::tools] = {tools / ranks, of_tools};
-    if (has_mpi && is_mpi(node)) {
+    if (has_mpi && is_mpi(node) && !is_io(node)) {
       const double time = std::exchange(own[parts[id]], {}).value;
       const double transfer = std::min(transfers[id] / ranks, time);
       own[Part::mpi_transfer] = {transfer, Basis::estimated};
       own[Part::mpi_wait] = {time - transfer, Basis::estimated};
     }
+    own[Part::io].basis = std::max(own[Part::io].basis, of_io);
     for (const PartName& name : kParts) {
       if (!unmeasured[name.part].empty()) own[name.part] = kUnknown;
     }

@@ -16,6 +16,7 @@ enum class Part : std::uint8_t {
   device_wait,
   mpi_wait,
   mpi_transfer,
+  io,
   tools,
   other
 };
@@ -26,12 +27,13 @@ struct PartName {
   const char* heading;  ///< Over a column.
   const char* phrase;   ///< After a figure.
 };
-inline constexpr std::array<PartName, 7> kParts{{
+inline constexpr std::array<PartName, 8> kParts{{
     {Part::kernels, "kernels", "kernels", "in kernels"},
     {Part::copies, "copies", "copies", "in copies"},
     {Part::device_wait, "device_wait", "wait", "waiting for the device"},
     {Part::mpi_wait, "mpi_wait", "MPI wait", "waiting in MPI"},
     {Part::mpi_transfer, "mpi_transfer", "MPI", "in MPI's transfers"},
+    {Part::io, "io", "I/O", "in I/O"},
     {Part::tools, "tools", "tools", "in the tools"},
     {Part::other, "other", "other", "elsewhere"},
 }};

@@ -17,6 +17,7 @@ struct Reading {
   std::vector<std::string> callers = {};
   std::optional<SourcePlace> source = {};
   bool is_in_library = false;
+  bool is_io = false;
 };
 
 std::string function_at(const Code& code, AddressId id) {
@@ -37,12 +38,19 @@ std::string innermost_name(const Code& code, const Stack& stack) {
 
 constexpr const char* kToolsFunction = "(the tools)";
 
-Reading reading_of(const Code& code, const Stack& stack) {
+Reading reading_of(const Code& code, Stack stack) {
   constexpr std::size_t kMostCallers = 4;
-  if (stack.empty()) return {};
+  // Our wrappers of the C library's calls only pass them on.
+  const auto wrappers = std::remove_if(stack.begin(), stack.end(), [&](AddressId id) {
+    return starts_with(file_name_of(code.binary_of(id).path), "libkp_process_preload");
+  });
+  const bool is_io = wrappers != stack.end();
+  stack.erase(wrappers, stack.end());
+  if (stack.empty()) return is_io ? Reading{kToolsFunction, {}, {}, true} : Reading{};
   const auto is_ours = [&](AddressId id) { return owner_of(code, id) == Owner::tools; };
   if (std::any_of(stack.begin(), stack.end(), is_ours)) return {kToolsFunction, {}, {}, true};
   Reading reading{innermost_name(code, stack)};
+  reading.is_io = is_io;
   std::vector<std::string> functions;
   for (const AddressId id : stack) {
     const std::vector<SourcePlace> places = places_at(code, id);
@@ -80,6 +88,7 @@ class FunctionSums {
         is_named && spot.activity == Activity::in_system ? Activity::running : spot.activity;
     Sum& sum = sums_[{spot.node, is_named ? reading.function : "(unknown)", activity}];
     sum.time += time;
+    sum.in_io += reading.is_io ? time : 0;
     sum.ways[reading.callers][reading.source] += time;
     sum.callers[reading.callers] += time;
   }
@@ -90,7 +99,7 @@ class FunctionSums {
       const auto& [node, name, activity] = key;
       const std::vector<std::string>& callers = largest_in(sum.callers);
       all.push_back({node, activity == Activity::spinning ? "OpenMP" : name, activity, sum.time,
-                     callers, largest_in(sum.ways.at(callers))});
+                     callers, largest_in(sum.ways.at(callers)), sum.in_io > sum.time / 2});
     }
     sort_largest_first(all, [](const HotFunction& it) { return it.time; });
     return all;
@@ -99,6 +108,7 @@ class FunctionSums {
  private:
   struct Sum {
     double time = 0;
+    double in_io = 0;
     std::map<std::vector<std::string>, double> callers;
     std::map<std::vector<std::string>, std::map<std::optional<SourcePlace>, double>> ways;
   };
@@ -158,7 +168,9 @@ class KernelSums {
 
 }  // namespace
 
-HotSpots::HotSpots(const Profile& profile) : is_sampled(profile.code.sample_period > 0) {
+HotSpots::HotSpots(const Profile& profile)
+    : is_sampled(profile.code.sample_period > 0),
+      period(profile.code.sample_period / static_cast<double>(profile.ranks.size())) {
   if (!is_sampled) return;
   const Code& code = profile.code.code;
   const auto ranks = static_cast<double>(profile.ranks.size());
@@ -184,15 +196,16 @@ HotSpots::HotSpots(const Profile& profile) : is_sampled(profile.code.sample_peri
   kernels = in_kernels.hottest_first();
 }
 
-const HotFunction* HotSpots::foremost_in(NodeId id) const {
+std::pair<const HotFunction*, double> HotSpots::foremost_in(NodeId id) const {
   const HotFunction* hottest = nullptr;
   double all = 0;
   for (const HotFunction& it : functions) {
-    if (it.node != id || it.name == kToolsFunction) continue;
+    if (it.node != id || it.name == kToolsFunction || it.is_io) continue;
     if (hottest == nullptr) hottest = &it;
     all += it.time;
   }
-  return hottest != nullptr && hottest->time >= all / 5 ? hottest : nullptr;
+  if (hottest == nullptr || hottest->time < all / 5 || !can_divide(all)) return {};
+  return {hottest, hottest->time / all};
 }
 
 std::string_view suffix_for(Activity activity) {

@@ -1,6 +1,7 @@
 // What the CPU's samples show. All times are estimates, and means per rank.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct HotFunction {
   // These two are of the way into it that took the most time.
   std::vector<std::string> callers;  ///< The innermost first.
   std::optional<SourcePlace> source;
+  bool is_io = false;  ///< Its time is in the account's `io`, and so not in the node's own.
 };
 
 struct HotLine {
@@ -40,10 +42,16 @@ struct HotKernel {
 struct HotSpots {
   explicit HotSpots(const Profile& profile);
 
-  /// The program's hottest function in a node, if it has a fifth of its samples there; else null.
-  const HotFunction* foremost_in(NodeId id) const;
+  /// The program's hottest function in a node's own time, with its share of the samples there.
+  /// Null unless that is a fifth of enough samples.
+  std::pair<const HotFunction*, double> foremost_in(NodeId id) const;
+  /// Whether a time rests on enough samples to be divided into shares.
+  bool can_divide(double time) const { return time >= 20 * period; }
+  /// Half the width of the 95% interval of a time.
+  double margin_of(double time) const { return 2 * std::sqrt(time * period); }
 
   bool is_sampled;
+  double period;  ///< The seconds that a sample adds to a mean per rank.
   // Each list has the hottest first.
   std::vector<HotFunction> functions;
   /// Those on threads that open no frames, such as in the program's own parallel loops.

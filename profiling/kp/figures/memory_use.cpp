@@ -32,7 +32,8 @@ MemoryUse::MemoryUse(const Profile& profile) {
     for (const ViewGroup& group : space.unfreed) {
       if (!knows_leaks || is_kokkos_scratch(group.label)) continue;
       leaks.push_back({&space, &group, static_cast<double>(group.bytes) / ranks,
-                       static_cast<double>(group.count) / ranks, views.count(group.label) != 0});
+                       static_cast<double>(group.count) / ranks,
+                       group.label.empty() || views.count(group.label) != 0});
     }
   }
   for (const RankProfile& rank : profile.ranks)

@@ -15,7 +15,8 @@ struct Leak {
   const ViewGroup* views;
   double bytes;  ///< This and `count` are means per rank.
   double count;
-  bool is_view;  ///< Kokkos was seen to initialise it; else it may also be from kokkos_malloc.
+  bool is_view;  ///< Kokkos initialised it, or its label is empty. Else it may be from
+                 ///< kokkos_malloc.
 };
 
 struct MemoryUse {

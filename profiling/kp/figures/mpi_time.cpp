@@ -30,8 +30,7 @@ std::vector<double> transfer_times(const Profile& profile) {
   std::vector<double> times(tree.size());
   for (NodeId id = 1; id < tree.size(); ++id) {
     const std::optional<mpi::Role> role = mpi_role_of(tree[id]);
-    if (role == mpi::Role::io) times[id] = tree[id].time;
-    if (role == mpi::Role::io || role == mpi::Role::poll) continue;
+    if (role == mpi::Role::poll) continue;
     for (const SizeClass& size : tree[id].sizes)
       times[id] += static_cast<double>(size.calls) * quickest[{tree[id].name, size.bits}];
   }
@@ -44,7 +43,7 @@ double certain_wait(const Profile& profile) {
   double wait = 0;
   for (NodeId id = 1; id < profile.tree.size(); ++id) {
     const Node& node = profile.tree[id];
-    if (!is_mpi(node) || node.rank_time.ranks == 0) continue;
+    if (!is_mpi(node) || is_io(node) || node.rank_time.ranks == 0) continue;
     const double excess = node.time - node.rank_time.min * node.rank_time.ranks;
     wait += std::max(std::min(excess, node.time - transfers[id]), 0.0) / ranks;
   }

@@ -17,9 +17,12 @@ Amount bytes_of(const Profile& profile, NodeId id);
 /// The messages that a node's calls began.
 std::uint64_t messages_of(const Node& node);
 
+/// A rank's time in MPI's calls, but for those for files.
+inline double time_in_messages(const RankProfile& rank) { return rank.mpi_time - rank.mpi_io_time; }
+
 /// For each node, the seconds that its calls would have taken had nobody been late, summed over
 /// ranks. The quickest call of the same name and size, anywhere in the job, stands for that. Polls
-/// only wait, and I/O only transfers.
+/// only wait.
 std::vector<double> transfer_times(const Profile& profile);
 
 /// The waiting that needs no such estimate: by how much each call's mean over the ranks exceeds the

@@ -14,11 +14,13 @@ Account account_of(const RankProfile& rank, const ProgramReport& report) {
   const Amount& mean_transfer = report.account()[Part::mpi_transfer];
   const double kernels = std::min(rank.kernel_time, rank.time);
   const double mpi = mean_transfer.is_known() ? std::min(rank.mpi_time, rank.time - kernels) : 0;
-  const double transfer = std::min(mean_transfer.value, mpi);
+  const double files = std::min(rank.mpi_io_time, mpi);
+  const double transfer = std::min(mean_transfer.value, mpi - files);
   Account account;
   account[Part::kernels] = {kernels, report.account()[Part::kernels].basis};
   account[Part::mpi_transfer] = {transfer, mean_transfer.basis};
-  account[Part::mpi_wait] = {mpi - transfer, mean_transfer.basis};
+  account[Part::mpi_wait] = {mpi - files - transfer, mean_transfer.basis};
+  account[Part::io] = {files};
   account[Part::other] = {rank.time - kernels - mpi, account[Part::kernels].basis};
   return account;
 }

@@ -147,6 +147,73 @@ std::vector<Label> figures_by_label(const ProgramReport& report,
   return labels;
 }
 
+/// A place of a kernel while its paths are added up.
+struct PlaceSum {
+  Label label;
+  Totals totals = {};
+  bool has_part_of_a_path = false;
+
+  void add(const ProgramReport& report, NodeId id, const NodePart& part, const Metrics& metrics) {
+    const Node& node = report.tree[id];
+    const bool is_whole = part.times.calls == node.calls;
+    Totals more = node;
+    more.calls = part.times.calls;
+    more.time = part.times.time;
+    more.metrics = metrics;
+    Figures on_device = report.paths[id];
+    on_device.device_time.value = report.per_rank(part.times.device_time);
+    if (!is_whole) {
+      has_part_of_a_path = true;
+      if (node.estimated) more.margin.reset();
+      if (node.estimated && more.time == 0) more.timed = {};
+      if (report.is_device_estimate(on_device)) on_device.device_margin = kUnknown;
+      if (report.is_device_estimate(on_device) && part.times.device_time == 0)
+        on_device.device_time = kUnknown;
+    }
+    if (more.time >= totals.time) label.node = id;
+    totals.merge(more);
+    label.add_device_time(on_device);
+    add_sources(label.sources, part.sources);
+  }
+};
+
+std::vector<Label> kernels_by_place(const ProgramReport& report,
+                                    const std::vector<Metrics>& metrics) {
+  const std::vector<NodeId> numbers = report.tree.label_numbers();
+  std::vector<Label> places;
+  std::map<NodeId, const Label*> divided;
+  for (const Label& label : report.kernels) {
+    if (label.sources.size() > 1) {
+      divided[numbers[label.node]] = &label;
+    } else {
+      places.push_back(label);
+    }
+  }
+  std::map<std::pair<NodeId, SourceList>, PlaceSum> sums;
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    const auto whole = divided.find(numbers[id]);
+    if (whole == divided.end()) continue;
+    Label blank = *whole->second;
+    static_cast<Figures&>(blank) = {};
+    blank.sources.clear();
+    for (const NodePart& part : report.sources.parts_of(id)) {
+      const SourceList key = part.sources.size() == 1 ? part.sources : SourceList();
+      sums.try_emplace({numbers[id], key}, PlaceSum{blank})
+          .first->second.add(report, id, part, metrics[id]);
+    }
+  }
+  for (auto& [key, sum] : sums) {
+    // Tools measure by path, so no part of one has a figure.
+    if (sum.has_part_of_a_path) sum.totals.metrics.clear();
+    fill_in_from_totals(sum.label, sum.totals, report);
+    derive_the_rest(sum.label, sum.label.kind, report);
+    sum.label.measured = {report.profile, sum.totals.metrics, sum.totals.estimated};
+    places.push_back(std::move(sum.label));
+  }
+  sort_largest_first(places, [](const Label& label) { return label.work.value; });
+  return places;
+}
+
 std::vector<CopyDirection> directions_of(const ProgramReport& report) {
   std::vector<CopyDirection> directions;
   for (const NodeId id : report.copies) {
@@ -211,7 +278,8 @@ ProgramReport::ProgramReport(const Program& of_program)
       unmeasured(unmeasured_parts(profile)),
       memory(profile),
       sources(profile),
-      hot_spots(profile) {
+      hot_spots(profile),
+      contention(profile) {
   for (const RankProfile& rank : profile.ranks) {
     if (rank.threads != host_threads) host_threads = 0;
   }
@@ -226,11 +294,14 @@ ProgramReport::ProgramReport(const Program& of_program)
                                   : other_labels)
         .push_back(std::move(label));
   }
+  kernel_places = kernels_by_place(*this, metrics);
   for (NodeId id = 1; id < tree.size(); ++id) {
+    if (is_io(tree[id])) io_calls.push_back(id);
     if (tree[id].copy) copies.push_back(id);
     if (is_mpi(tree[id])) mpi_calls.push_back(id);
   }
-  sort_largest_first(mpi_calls, [&](NodeId id) { return tree[id].time; });
+  for (auto* calls : {&mpi_calls, &io_calls})
+    sort_largest_first(*calls, [&](NodeId id) { return tree[id].time; });
   if (const Amount& wait = account()[Part::mpi_wait]; !is_a_lone_rank())
     certain_mpi_wait = {std::min(certain_wait(profile), wait.value), wait.basis};
   sort_largest_first(copies, [&](NodeId id) { return tree[id].bytes; });
@@ -253,6 +324,36 @@ std::string ProgramReport::path_of(NodeId id, std::string_view separator) const 
 std::string ProgramReport::name_of(NodeId id) const {
   if (id == kRoot) return "(top level)";
   return is_kernel(tree[id].kind) ? functor_name(tree[id].name) : tree[id].name;
+}
+
+std::string ProgramReport::name_with_caller(NodeId id) const {
+  return tree[id].name + (tree[id].parent == kRoot ? "" : ", in " + path_of(tree[id].parent));
+}
+
+std::vector<CallPlace> ProgramReport::places_of_calls(const std::vector<NodeId>& calls) const {
+  std::vector<CallPlace> places;
+  for (const NodeId id : calls) {
+    const PathFigures& path = paths[id];
+    const Amount& wait = path.account[Part::mpi_wait];
+    const std::vector<NodePart> parts = sources.parts_of(id);
+    // What is no waiting is taken to be the same in each call.
+    const double least = ratio(path.time.value - wait.value, path.calls);
+    const auto beyond_least = [&](const NodePart& it) {
+      return std::max(per_rank(it.times.time) - least * per_rank(it.times.calls), 0.0);
+    };
+    double all_beyond = 0;
+    for (const NodePart& it : parts) all_beyond += beyond_least(it);
+    for (const NodePart& it : parts) {
+      places.push_back({id,
+                        it.sources,
+                        per_rank(it.times.calls),
+                        {per_rank(it.times.time), path.time.basis},
+                        {wait.value * ratio(beyond_least(it), all_beyond), wait.basis},
+                        {per_rank(it.times.bytes), bytes_of(profile, id).basis}});
+    }
+  }
+  sort_largest_first(places, [](const CallPlace& it) { return it.time.value; });
+  return places;
 }
 
 std::string ProgramReport::name_of_views(const ViewGroup& views) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "figures/account.hpp"
+#include "figures/contention.hpp"
 #include "figures/hot_spots.hpp"
 #include "figures/measurements.hpp"
 #include "figures/memory_use.hpp"
@@ -63,6 +64,16 @@ struct Label : Figures {
   SourceList sources;
 };
 
+/// The calls of a path that come from one place, as means per rank.
+struct CallPlace {
+  NodeId node;
+  SourceList sources;
+  double calls;
+  Amount time;
+  Amount mpi_wait;
+  Amount bytes;
+};
+
 struct CopyDirection {
   std::string from_space;
   std::string to_space;
@@ -111,6 +122,10 @@ struct ProgramReport {
   std::string path_of(NodeId id, std::string_view separator = " / ") const;
   /// A node's name for a reader.
   std::string name_of(NodeId id) const;
+  /// Such as `MPI_Wait, in solve / halo`.
+  std::string name_with_caller(NodeId id) const;
+  /// Longest first.
+  std::vector<CallPlace> places_of_calls(const std::vector<NodeId>& calls) const;
   /// A View's label, or if it has none, the path where it was made.
   std::string name_of_views(const ViewGroup& views) const;
 
@@ -126,13 +141,15 @@ struct ProgramReport {
   Basis device_basis;
   ByPart<std::string> unmeasured;
   ByPart<Amount> account_shares;
-  std::vector<PathFigures> paths;  ///< By node.
-  PathFigures top_level;           ///< The time in no path, as if it were one.
-  std::vector<Label> kernels;      ///< Longest first.
+  std::vector<PathFigures> paths;    ///< By node.
+  PathFigures top_level;             ///< The time in no path, as if it were one.
+  std::vector<Label> kernels;        ///< Longest first.
+  std::vector<Label> kernel_places;  ///< The same, with one for each place of a label.
   std::vector<Label> regions;
   std::vector<Label> other_labels;
   std::vector<NodeId> copies;     ///< Largest first.
-  std::vector<NodeId> mpi_calls;  ///< Longest first.
+  std::vector<NodeId> mpi_calls;  ///< Longest first, like `io_calls`. Both have MPI's for files.
+  std::vector<NodeId> io_calls;
   /// Of the account's waiting in MPI, what the ranks' differences alone show.
   Amount certain_mpi_wait = kUnknown;
   std::map<NodeId, Trend> trends;
@@ -141,6 +158,7 @@ struct ProgramReport {
   MemoryUse memory;
   Sources sources;
   HotSpots hot_spots;
+  Contention contention;
 
   const Account& account() const { return paths[kRoot].account; }
 };

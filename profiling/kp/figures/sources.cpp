@@ -52,21 +52,60 @@ std::string brief_text(const SourceList& list) {
   return formatted("{} and {} more", text_of({list[0], list[1]}), list.size() - 2);
 }
 
-Sources::Sources(const Profile& profile) {
+SiteTimes less(const SiteTimes& whole, const SiteTimes& part) {
+  return {whole.calls - std::min(whole.calls, part.calls), std::max(whole.time - part.time, 0.0),
+          std::max(whole.device_time - part.device_time, 0.0),
+          whole.bytes - std::min(whole.bytes, part.bytes)};
+}
+
+Sources::Sources(const Profile& profile)
+    : profile_(profile), device_times_(profile.tree.inclusive_device_times()) {
   const CodeProfile& code = profile.code;
   std::vector<LabelledStack> events;
   events.reserve(code.sites.size());
-  for (const CallSite& site : code.sites) {
+  for (const auto& [site, times] : code.sites) {
     const Node& node = profile.tree[site.node];
     events.push_back(site.allocation ? LabelledStack{Kind::allocation, *site.allocation, site.stack}
                                      : LabelledStack{node.kind, node.name, site.stack});
   }
-  const std::map<StackId, SourcePlace> places = places_of(code.code, events);
-  for (const CallSite& site : code.sites) {
-    if (const auto found = places.find(site.stack); found != places.end())
-      add_sources(lists_[{site.node, site.allocation}], {found->second});
+  places_ = places_of(code.code, events);
+  for (const auto& [site, times] : code.sites) {
+    if (const SourcePlace* place = of_stack(site.stack))
+      add_sources(lists_[{site.node, site.allocation}], {*place});
   }
-  advice_ = advice_on(code.code, places);
+  advice_ = advice_on(code.code, places_);
+}
+
+const SourcePlace* Sources::of_stack(StackId stack) const {
+  const auto found = places_.find(stack);
+  return found != places_.end() ? &found->second : nullptr;
+}
+
+SiteTimes Sources::whole_of(NodeId id) const {
+  const Node& node = profile_.tree[id];
+  return {node.calls, node.time, device_times_[id], node.bytes};
+}
+
+std::vector<NodePart> Sources::parts_of(NodeId id) const {
+  NodePart rest{{}, whole_of(id)};
+  std::map<SourcePlace, SiteTimes> by_place;
+  const auto& sites = profile_.code.sites;
+  for (auto it = sites.lower_bound({id, std::nullopt, 0});
+       it != sites.end() && it->first.node == id && !it->first.allocation; ++it) {
+    const SourcePlace* place = of_stack(it->first.stack);
+    if (place == nullptr) continue;
+    if (it->second.calls == 0) {
+      add_sources(rest.sources, {*place});
+    } else {
+      by_place[*place].merge(it->second);
+      rest.times = less(rest.times, it->second);
+    }
+  }
+  std::vector<NodePart> parts;
+  parts.reserve(by_place.size() + 1);
+  for (const auto& [place, times] : by_place) parts.push_back({{place}, times});
+  if (rest.times.calls > 0 || parts.empty()) parts.push_back(std::move(rest));
+  return parts;
 }
 
 const SourceList& Sources::find(NodeId id, std::optional<std::string_view> allocation) const {

@@ -86,7 +86,8 @@ std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls) {
               {places[border(kWindows - 1)], places.back() + 1},
               std::min(levels.front(), median_of(0, 3)),
               std::max(levels.back(), median_of(places.size() - 3, places.size())),
-              0};
+              0,
+              by_quickest_calls};
   // Medians, so that a few slow calls are not taken for growth.
   double added = 0;
   for (std::size_t place = 0; place < places.size(); ++place) {

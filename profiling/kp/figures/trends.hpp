@@ -37,6 +37,7 @@ struct Drift {
   double at_first;  ///< Seconds per call.
   double at_last;
   double share;  ///< Of the path's time, what the growth has added.
+  bool is_of_quickest_calls;
 };
 
 /// A busy machine slows many calls but rarely the quickest, so then only those are looked at.

@@ -23,8 +23,12 @@ Contribution contribution_of(const ProgramReport& report, NodeId id, NodeId step
     return static_cast<double>(steps.series.sum(window.first, window.end).calls) * own.ranks /
            steps.ranks;
   };
-  return {id, own.series.sum(drift.early.first, drift.early.end),
-          own.series.sum(drift.late.first, drift.late.end), steps_in(drift.early),
+  const auto calls_in = [&](const Drift::Window& window) {
+    CallSlice sum = own.series.sum(window.first, window.end);
+    if (drift.is_of_quickest_calls) sum.time = sum.least * static_cast<double>(sum.calls);
+    return sum;
+  };
+  return {id, calls_in(drift.early), calls_in(drift.late), steps_in(drift.early),
           steps_in(drift.late)};
 }
 
@@ -57,7 +61,7 @@ std::string how_it_grows(const Contribution& part) {
 }
 
 void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, NodeId step,
-               const Drift& drift, bool is_busy) {
+               const Drift& drift) {
   const Contribution whole = contribution_of(report, step, step, drift);
   const Contribution inner = innermost_growing(report, savings, whole, drift);
   const double added = drift.share * report.paths[step].work.value;
@@ -71,8 +75,8 @@ void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, 
 
   if (seconds <= 0) return;
   finding.add({inner.node, std::min(seconds, added)}, "Over the run, {} of {} grow from {} to {}{}",
-              is_busy ? "the quickest calls" : "the calls", mention(report, step),
-              time_text(drift.at_first), time_text(drift.at_last),
+              drift.is_of_quickest_calls ? "the quickest calls" : "the calls",
+              mention(report, step), time_text(drift.at_first), time_text(drift.at_last),
               report.trends.at(step).clock == Clock::device ? " on the device" : "");
   if (inner.node == step) return;
   append(finding.places.back().evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
@@ -87,7 +91,7 @@ Finding drift(const ProgramReport& report, Savings& savings) {
                   "data that loses its order, or a solver that needs ever more iterations. If the "
                   "problem itself grows, this is to be expected."};
   finding.is_upper_bound = true;
-  const bool is_busy = time_without_core(report.profile).value_or(0) > 0.02 * report.time;
+  const bool is_busy = report.contention.share > 0.02;
   std::vector<bool> is_explained(report.tree.size());
   for (NodeId id = 1; id < report.tree.size(); ++id) {
     is_explained[id] = is_explained[report.tree[id].parent];
@@ -99,7 +103,7 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
     if (!found || report.share_of_run(found->share * report.paths[id].work.value) < 0.01) continue;
     is_explained[id] = true;
-    add_drift(finding, report, savings, id, *found, by_quickest);
+    add_drift(finding, report, savings, id, *found);
   }
   return finding;
 }

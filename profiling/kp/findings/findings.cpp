@@ -1,6 +1,7 @@
 #include "findings/findings.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "figures/ranking.hpp"
 #include "findings/rules.hpp"
@@ -15,6 +16,13 @@ constexpr double kMiB = 1U << 20U;
 /// The runs that a rule is for. Of others, it is not said that it could not judge.
 enum class Runs : std::uint8_t { all, on_cpus, on_gpus, of_ranks };
 
+/// What time without a core does to a rule.
+enum class Load : std::uint8_t {
+  may_explain,  ///< All of it may have fallen on the finding's places.
+  is_no_matter,
+  forbids,  ///< The cure needs idle cores.
+};
+
 struct Rule {
   const char* id;
   Runs runs;
@@ -22,32 +30,43 @@ struct Rule {
   // These are for the rules that save time.
   Finding (*apply)(const ProgramReport&, Savings&) = nullptr;
   double least_share = 0;
+  Load load = Load::may_explain;
   bool is_worth_a_remark = false;  ///< Even where it saves less.
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
 constexpr std::array<Rule, 17> kTimeRules{{
-    {"page-ping-pong", Runs::on_gpus, {key::kDeviceTime}, page_ping_pong, 0.03},
-    {"allocation-in-loop", Runs::all, {key::kAllocations}, allocation_in_loops, 0.01, true},
+    {"page-ping-pong", Runs::on_gpus, {key::kDeviceTime}, page_ping_pong, 0.03, Load::is_no_matter},
+    {"allocation-in-loop",
+     Runs::all,
+     {key::kAllocations},
+     allocation_in_loops,
+     0.01,
+     Load::may_explain,
+     true},
     {"repeated-copy", Runs::all, {key::kCopies}, repeated_copies, 0.05},
     {"fences", Runs::all, {key::kFences, key::kKernelTime}, fences, 0.05},
-    {"crowded-cores", Runs::on_cpus, {key::kCpuSamples}, crowded_cores, 0.05},
     {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.03},
     {"uneven-threads", Runs::on_cpus, {key::kCpuSamples}, uneven_threads, 0.05},
-    {"unused-cores", Runs::on_cpus, {key::kCpuSamples}, unused_cores, 0.1},
+    {"unused-cores", Runs::on_cpus, {key::kCpuSamples}, unused_cores, 0.1, Load::forbids},
     {"tiny-messages", Runs::of_ranks, {key::kMpiCalls}, tiny_messages, 0.03},
     {"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}, polling, 0.05},
+    {"io", Runs::all, {key::kIo}, input_and_output, 0.1},
     {"slow-steps", Runs::all, {key::kSeries}, slow_steps, 0.02},
-    {"drift", Runs::all, {key::kSeries}, drift, 0.05},
-    {"few-blocks", Runs::on_gpus, {key::kGpuResources}, few_blocks, 0.1},
-    {"spills", Runs::on_gpus, {key::kGpuResources}, spills, 0.1},
-    {"low-occupancy", Runs::on_gpus, {key::kGpuResources}, low_occupancy, 0.1},
+    {"drift", Runs::all, {key::kSeries}, drift, 0.05, Load::is_no_matter},
+    {"few-blocks", Runs::on_gpus, {key::kGpuResources}, few_blocks, 0.1, Load::is_no_matter},
+    {"spills", Runs::on_gpus, {key::kGpuResources}, spills, 0.1, Load::is_no_matter},
+    {"low-occupancy", Runs::on_gpus, {key::kGpuResources}, low_occupancy, 0.1, Load::is_no_matter},
     {"host-setup", Runs::all, {key::kWholeRun, key::kHostTime}, host_set_up, 0.1},
     {"outside-kokkos", Runs::all, {key::kWholeRun, key::kHostTime}, outside_kokkos, 0.1},
 }};
+constexpr Rule kCrowdedCores{"crowded-cores", Runs::all, {key::kAffinity},
+                             crowded_cores,   0.05,      Load::is_no_matter};
 constexpr Rule kImbalance{
     "imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}, imbalance, 0.05};
 constexpr Rule kGrowingMemory{"growing-memory", Runs::all, {key::kFrees}};
+constexpr Rule kGrowingProcess{"growing-process", Runs::all, {key::kProcessGrowth}};
+constexpr Rule kReplacedView{"replaced-view", Runs::all, {key::kReplacedViews}};
 constexpr Rule kLeak{"leak", Runs::all, {key::kLeaks}};
 
 /// Notes it in `all` if not. `also_needed` may be null.
@@ -91,7 +110,7 @@ Finding summed(const char* id, Finding finding, const ProgramReport& report, dou
                               finding.is_estimate ? "~" : "", time_text(finding.seconds),
                               percent_text(finding.share));
   } else if (finding.bytes > 0) {
-    finding.stake = bytes_text(finding.bytes);
+    finding.stake = (finding.is_upper_bound ? "at most " : "") + bytes_text(finding.bytes);
   }
   return finding;
 }
@@ -104,6 +123,104 @@ double importance(const Finding& finding, const ProgramReport& report) {
     peaks += report.per_rank(space.rank_peak.sum);
   return finding.bytes / std::max(peaks, 1024 * kMiB);
 }
+
+/// Applies the rules, and sorts what they find into findings and remarks.
+class Jury {
+ public:
+  explicit Jury(const ProgramReport& report) : report_(report), savings_(report) {}
+
+  void judge_memory() {
+    if (can_judge(kGrowingMemory, nullptr, report_, all))
+      keep(kGrowingMemory, growing_memory(report_));
+    if (can_judge(kGrowingProcess, nullptr, report_, all))
+      keep(kGrowingProcess, growing_process(report_));
+    if (can_judge(kReplacedView, nullptr, report_, all))
+      keep(kReplacedView, unnamed_so_far(replaced_views(report_)));
+    if (!can_judge(kLeak, nullptr, report_, all) || report_.memory.leaks.empty()) return;
+    // Arrays that merely live until the end cost nothing, since the system takes them back.
+    const Finding lost = unnamed_so_far(leaks(report_));
+    const auto piles_up = [&](const Place& it) {
+      return report_.per_rank(it.views->count) >= kCallsOfALoop && it.bytes >= kMiB;
+    };
+    std::any_of(lost.places.begin(), lost.places.end(), piles_up) ? keep(kLeak, lost)
+                                                                  : remark(kLeak.id, lost);
+  }
+
+  void judge_time() {
+    if (can_judge(kCrowdedCores, nullptr, report_, all)) apply(kCrowdedCores, report_.time);
+    const bool have_ranks_ended = report_.has_ranks() && report_.program.flight_records.empty() &&
+                                  report_.program.positions.empty();
+    if (report_.is_a_lone_rank()) {
+      all.unjudged.push_back({kImbalance.id, "only one rank left a profile"});
+    } else if (can_judge(kImbalance, nullptr, report_, all) && have_ranks_ended &&
+               !apply(kImbalance, report_.tree[kRoot].rank_time.max)) {
+      remark("uneven-ranks", uneven_ranks(report_));
+    }
+    // Reading counters can take longer than the program does.
+    const double own_time =
+        report_.whole_time -
+        (report_.profile.gpu.counters.empty() ? 0 : report_.account()[Part::tools].value);
+    // While a GPU works the host's time costs nothing, so every stake rests on when it was idle.
+    const char* for_stakes = report_.has_device_times() ? key::kDeviceIdle : nullptr;
+    for (const Rule& rule : kTimeRules) {
+      if (can_judge(rule, for_stakes, report_, all)) apply(rule, own_time);
+    }
+  }
+
+  void remark(const char* id, Finding finding) {
+    for (Place& place : finding.places) place.seconds = 0;
+    if (!finding.places.empty()) all.remarks.push_back(summed(id, std::move(finding), report_, 0));
+  }
+
+  Findings all;
+
+ private:
+  void keep(const Rule& rule, Finding finding) {
+    Finding sum = summed(rule.id, std::move(finding), report_, 0);
+    if (sum.bytes >= kMiB) all.findings.push_back(std::move(sum));
+  }
+
+  /// One View has one cause, so it gets one finding.
+  Finding unnamed_so_far(Finding finding) const {
+    std::set<std::pair<NodeId, std::string>> known;
+    for (const Finding& earlier : all.findings) {
+      for (const Place& it : earlier.places) {
+        if (it.views != nullptr) known.emplace(it.node, without_numbers(it.views->label));
+      }
+    }
+    const auto is_named = [&](const Place& it) {
+      return it.views != nullptr && known.count({it.node, without_numbers(it.views->label)}) != 0;
+    };
+    finding.places.erase(std::remove_if(finding.places.begin(), finding.places.end(), is_named),
+                         finding.places.end());
+    return finding;
+  }
+
+  /// Returns whether it made a finding. If not, its seconds are left to later rules.
+  bool apply(const Rule& rule, double whole) {
+    Savings after = savings_;
+    const Finding found = unnamed_so_far(rule.apply(report_, after));
+    Finding sum = summed(rule.id, found, report_, whole);
+    const double least = std::max(rule.least_share * whole, kLeastSeconds);
+    if (sum.seconds < least) {
+      if (rule.is_worth_a_remark) remark(rule.id, found);
+      return false;
+    }
+    const Contention& cores = report_.contention;
+    if (rule.load == Load::forbids
+            ? cores.matters()
+            : rule.load == Load::may_explain && sum.seconds - cores.seconds < least) {
+      all.unjudged.push_back({rule.id, "the time without a core could explain it"});
+      return false;
+    }
+    all.findings.push_back(std::move(sum));
+    savings_ = std::move(after);
+    return true;
+  }
+
+  const ProgramReport& report_;
+  Savings savings_;
+};
 
 }  // namespace
 
@@ -140,53 +257,12 @@ std::vector<NodeId> Finding::first_nodes() const {
 }
 
 Findings findings_in(const ProgramReport& report) {
-  Findings all;
-  const auto remark = [&](const char* id, Finding finding) {
-    for (Place& place : finding.places) place.seconds = 0;
-    if (!finding.places.empty()) all.remarks.push_back(summed(id, std::move(finding), report, 0));
-  };
-  Savings savings(report);
-  // Applies a rule. What saves too little is returned, and its seconds are left to later rules.
-  const auto unclaimed = [&](const Rule& rule, double whole) -> std::optional<Finding> {
-    Savings after = savings;
-    Finding found = rule.apply(report, after);
-    Finding sum = summed(rule.id, found, report, whole);
-    if (sum.share < rule.least_share || sum.seconds < kLeastSeconds) return found;
-    all.findings.push_back(std::move(sum));
-    savings = std::move(after);
-    return std::nullopt;
-  };
-  const bool have_ranks_ended = report.has_ranks() && report.program.flight_records.empty() &&
-                                report.program.positions.empty();
-  if (report.is_a_lone_rank()) {
-    all.unjudged.push_back({kImbalance.id, "only one rank left a profile"});
-  } else if (can_judge(kImbalance, nullptr, report, all) && have_ranks_ended &&
-             unclaimed(kImbalance, report.tree[kRoot].rank_time.max)) {
-    remark("uneven-ranks", uneven_ranks(report));
-  }
-  // Reading counters can take longer than the program does.
-  const double own_time =
-      report.whole_time -
-      (report.profile.gpu.counters.empty() ? 0 : report.account()[Part::tools].value);
-  // While a GPU works the host's time costs nothing, so every stake rests on when it was idle.
-  const char* for_stakes = report.has_device_times() ? key::kDeviceIdle : nullptr;
-  for (const Rule& rule : kTimeRules) {
-    if (!can_judge(rule, for_stakes, report, all)) continue;
-    if (const auto found = unclaimed(rule, own_time); found && rule.is_worth_a_remark)
-      remark(rule.id, *found);
-  }
-  if (can_judge(kGrowingMemory, nullptr, report, all)) {
-    Finding found = summed(kGrowingMemory.id, growing_memory(report), report, 0);
-    if (found.bytes >= kMiB) all.findings.push_back(std::move(found));
-  }
-  if (can_judge(kLeak, nullptr, report, all) && !report.memory.leaks.empty()) {
-    Finding found = summed(kLeak.id, leaks(report), report, 0);
-    (found.bytes >= kMiB ? all.findings : all.remarks).push_back(std::move(found));
-  }
-  remark("unlabelled-kernels", unlabelled_kernels(report));
-
-  sort_largest_first(all.findings, [&](const Finding& it) { return importance(it, report); });
-  return all;
+  Jury jury(report);
+  jury.judge_memory();
+  jury.judge_time();
+  jury.remark("unlabelled-kernels", unlabelled_kernels(report));
+  sort_largest_first(jury.all.findings, [&](const Finding& it) { return importance(it, report); });
+  return std::move(jury.all);
 }
 
 }  // namespace kp

@@ -1,4 +1,4 @@
-// Memory that grows for as long as the main loop runs, whether or not it is freed in the end.
+// Memory that grows for as long as the main loop runs, in Views or outside them.
 #include <algorithm>
 
 #include "findings/rules.hpp"
@@ -48,6 +48,14 @@ double steady_rise(const std::vector<MemoryPoint>& timeline, std::pair<double, d
   return is_steady ? static_cast<double>(floors.back() - floors[1]) : 0;
 }
 
+double rise_over(const std::vector<MemoryPoint>& timeline, std::pair<double, double> span) {
+  const auto first = std::find_if(timeline.begin(), timeline.end(),
+                                  [&](const MemoryPoint& it) { return it.time >= span.first; });
+  const auto last = std::find_if(timeline.rbegin(), timeline.rend(),
+                                 [&](const MemoryPoint& it) { return it.time <= span.second; });
+  return static_cast<double>(last->bytes) - static_cast<double>(first->bytes);
+}
+
 /// The allocations of one place, whose labels may differ in a step's number.
 struct Pile {
   const ViewGroup* first = nullptr;
@@ -95,6 +103,31 @@ std::vector<Place> places_of_growth(const ProgramReport& report, const SpaceProf
 }
 
 }  // namespace
+
+Finding growing_process(const ProgramReport& report) {
+  constexpr double kLeastBytes = 32U << 20U;
+  Finding finding{
+      "The process grows with every step, outside Kokkos's Views",
+      "Look in the main loop for malloc or new without a free, containers that are never "
+      "cleared, and a library's handles that are never destroyed; a heap profiler names "
+      "the line. A longer run will need more memory in proportion."};
+  const std::pair<double, double> span = span_of_loop(report);
+  if (span.second - span.first < report.time / 2) return finding;
+  const RankProfile* worst = nullptr;
+  double most = kLeastBytes;
+  for (const RankProfile& rank : report.profile.ranks) {
+    const double rise = steady_rise(rank.growth, span) > 0 ? rise_over(rank.growth, span) : 0;
+    if (rise <= most || rise < static_cast<double>(rank.process_peak_bytes) / 10) continue;
+    most = rise;
+    worst = &rank;
+  }
+  if (worst == nullptr) return finding;
+  finding.add({kRoot, 0, most},
+              "While the main loop runs, {} gains {} that Kokkos did not allocate, or {} a second",
+              report.has_ranks() ? formatted("rank {}", worst->rank) : "the process",
+              bytes_text(most), bytes_text(most / (span.second - span.first)));
+  return finding;
+}
 
 Finding growing_memory(const ProgramReport& report) {
   Finding finding{"Memory grows with every step",

@@ -27,10 +27,11 @@ double take_host_work(const ProgramReport& report, Savings& savings, NodeId id, 
 
 std::string where_to_look(const ProgramReport& report) {
   if (report.hot_spots.is_sampled) return "See the hot functions outside kernels";
-  return formatted("Look there for {}, which `kp run --hotspots` names",
-                   report.program.rank_count > 1 && !report.profile.knows(key::kMpiCalls)
-                       ? "serial loops, I/O or MPI"
-                       : "serial loops or I/O");
+  const bool may_be_mpi = report.program.rank_count > 1 && !report.profile.knows(key::kMpiCalls);
+  const bool may_be_io = !report.profile.coverage_of(key::kIo).is_exact();
+  return formatted(
+      "Look there for serial loops{}, which `kp run --hotspots` names",
+      may_be_mpi ? (may_be_io ? ", I/O or MPI" : " or MPI") : (may_be_io ? " or I/O" : ""));
 }
 
 std::string how_to_save(const ProgramReport& report) {
@@ -41,6 +42,12 @@ std::string how_to_save(const ProgramReport& report) {
                              : "With one thread, a kernel would be no quicker.";
 }
 
+/// Kokkos also repeats fences, and the kernels that fill Views, where the program has no loop.
+bool may_be_a_step(const Node& node) {
+  return node.kind == Kind::region || node.kind == Kind::copy || (is_mpi(node) && !is_io(node)) ||
+         (is_kernel(node.kind) && !starts_with(node.name, "Kokkos::View::") && !is_graph(node));
+}
+
 /// The longest place that is called again and again, in none that is.
 std::optional<NodeId> main_loop(const ProgramReport& report) {
   std::optional<NodeId> longest;
@@ -48,7 +55,8 @@ std::optional<NodeId> main_loop(const ProgramReport& report) {
     return std::max(report.paths[id].time.value, report.paths[id].device_time.value);
   };
   for (NodeId id = 1; id < report.tree.size(); ++id) {
-    if (report.paths[id].calls < kCallsOfALoop || is_in_a_loop(report, report.tree[id].parent))
+    if (!may_be_a_step(report.tree[id]) || report.paths[id].calls < kCallsOfALoop ||
+        is_in_a_loop(report, report.tree[id].parent))
       continue;
     if (!longest || length(id) > length(*longest)) longest = id;
   }
@@ -61,10 +69,9 @@ template <class Before>
 std::string what_is_there(const ProgramReport& report, const Savings& savings, NodeId id,
                           double whole, Before before) {
   const double self = report.paths[id].self.value;
-  if (const HotFunction* hot = report.hot_spots.foremost_in(id);
+  if (const auto [hot, share] = report.hot_spots.foremost_in(id);
       hot != nullptr && whole >= 0.9 * self) {
-    return formatted("; ~{} of that is in {}{}{}",
-                     percent_text(std::min(ratio(hot->time, self), 1.0)), hot->name,
+    return formatted("; ~{} of that is in {}{}{}", percent_text(share), hot->name,
                      suffix_for(hot->activity),
                      hot->source && hot->source->has_line() ? ", at " + hot->source->text() : "");
   }
@@ -106,6 +113,7 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
         stretch -= report.per_rank(lead.total - lead.first);  // An earlier loop is no set-up.
       }
     }
+    stretch = std::min(stretch, report.paths[id].self.value);  // The gaps hold the I/O too.
     if (report.share_of_run(stretch) < 0.01) continue;
     const double seconds = take_host_work(report, savings, id, stretch);
     if (seconds == 0) continue;

@@ -1,5 +1,6 @@
-// What costs no time: memory that is never freed, and kernels that are hard to tell apart.
+// What costs no time: memory that is freed late or never, and kernels that are hard to tell apart.
 #include "findings/rules.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
@@ -26,6 +27,25 @@ Finding leaks(const ProgramReport& report) {
                 "{} ({} of {}), allocated {}, is never freed", views_named(*leak.views),
                 bytes_text(leak.bytes), printable(leak.space->name),
                 within(report, leak.views->node));
+  }
+  return finding;
+}
+
+Finding replaced_views(const ProgramReport& report) {
+  constexpr std::uint64_t kLeastBytes = 16U << 20U;
+  Finding finding{"A View and its replacement are both live at the peak",
+                  "Free the old one first: assign it an empty View, or use Kokkos::realloc."};
+  finding.is_upper_bound = true;  // Another moment may then be the peak.
+  for (const SpaceProfile& space : report.profile.spaces) {
+    const std::optional<ViewGroup>& old = space.peak.replaced;
+    if (!old || old->bytes < std::max(kLeastBytes, space.peak.bytes / 10) ||
+        is_kokkos_scratch(old->label))
+      continue;
+    const auto bytes = static_cast<double>(old->bytes);
+    finding.add({old->node, 0, bytes, &*old},
+                "{} is made anew {} while the old one still holds {} of the peak of {} in {}",
+                views_named(*old), within(report, old->node), bytes_text(bytes),
+                bytes_text(static_cast<double>(space.peak.bytes)), printable(space.name));
   }
   return finding;
 }

@@ -2,6 +2,7 @@
 // waiting for it, so a difference alone does not say which is the cause.
 #include <algorithm>
 
+#include "figures/mpi_time.hpp"
 #include "findings/rules.hpp"
 #include "runtime/base/clock.hpp"
 
@@ -42,7 +43,7 @@ std::vector<Excess> on_the_host(const ProgramReport& report) {
   std::vector<Excess> found;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
     const Node& node = report.tree[id];
-    if (!holds_host_work(node)) continue;
+    if (!holds_host_work(node) && (!is_io(node) || is_mpi(node))) continue;
     // Self time holds the tools' own, which differs between ranks too and is known only as a mean.
     const Excess excess = excess_of(report, id, node.rank_self);
     if (excess.seconds() >= report.per_rank(node.tool_time)) found.push_back(excess);
@@ -87,30 +88,17 @@ void add_excess(Finding& finding, const ProgramReport& report, const Excess& exc
               time_text(excess.spread.max), excess.spread.max_rank, time_text(excess.mean));
 }
 
-bool is_named_for_waiting(const Node& node) {
-  const std::string name = lower_case(node.name);
-  const std::array words{"wait",     "barrier", "mpi",  "comm",  "halo",
-                         "exchange", "sync",    "recv", "reduce"};
-  return std::any_of(words.begin(), words.end(),
-                     [&](const char* word) { return contains(name, word); });
-}
-
 /// Of two regions whose differences mirror each other, whether the signs point to `first` as the
-/// work: the late rank hardly waits, work comes before the wait for it, and names may tell.
+/// work: the late rank hardly waits, and work comes before the wait for it.
 bool is_the_work(const ProgramReport& report, const Excess& first, const Excess& second) {
   const auto is_everywhere = [&](const Excess& it) {
     return it.spread.ranks == report.profile.ranks.size();
   };
   const auto floor = [](const Excess& it) { return ratio(it.least, it.spread.max); };
-  const auto vote = [](bool in_favour, bool against) { return int{in_favour} - int{against}; };
-  int votes = 2 * vote(is_named_for_waiting(report.tree[second.node]),
-                       is_named_for_waiting(report.tree[first.node]));
-  if (!is_everywhere(first) || !is_everywhere(second))
-    return votes + 2 * vote(!is_everywhere(first), !is_everywhere(second)) >= 2;
-  votes += vote(floor(first) > 3 * floor(second), floor(second) > 3 * floor(first));
-  votes += vote(second.node == kRoot || (first.node != kRoot && first.node < second.node),
-                first.node == kRoot || (second.node != kRoot && second.node < first.node));
-  return votes >= 2;
+  if (!is_everywhere(first) || !is_everywhere(second)) return is_everywhere(second);
+  const bool comes_first =
+      second.node == kRoot || (first.node != kRoot && first.node < second.node);
+  return comes_first && floor(first) > 3 * floor(second);
 }
 
 bool is_host_work(const ProgramReport& report, const Excess& excess,
@@ -133,20 +121,21 @@ bool is_host_work(const ProgramReport& report, const Excess& excess,
 /// the least time in it. Adds none if what it does longer explains too little of the waiting.
 void add_causes_of_waiting(Finding& finding, const ProgramReport& report, Savings& savings) {
   const std::vector<RankProfile>& ranks = report.profile.ranks;
-  const RankProfile& late =
-      *std::min_element(ranks.begin(), ranks.end(),
-                        [](const auto& a, const auto& b) { return a.mpi_time < b.mpi_time; });
+  const RankProfile& late = *std::min_element(
+      ranks.begin(), ranks.end(),
+      [](const auto& a, const auto& b) { return time_in_messages(a) < time_in_messages(b); });
   const Account& account = report.account();
   const double waiting = account[Part::mpi_wait].value;
   const double lost =
-      std::min(waiting + account[Part::mpi_transfer].value - late.mpi_time, waiting);
+      std::min(waiting + account[Part::mpi_transfer].value - time_in_messages(late), waiting);
   const auto [causes, sum] = causes_on(report, late.rank, lost, everywhere(report));
   if (!matters(report, std::min(sum, lost), 0.05)) return;
 
   const auto wait_in = [&](NodeId id) { return report.paths[id].account[Part::mpi_wait].value; };
-  const NodeId wait =
-      *std::max_element(report.mpi_calls.begin(), report.mpi_calls.end(),
-                        [&](NodeId a, NodeId b) { return wait_in(a) < wait_in(b); });
+  const std::vector<CallPlace> calls = report.places_of_calls(report.mpi_calls);
+  const CallPlace& wait = *std::max_element(
+      calls.begin(), calls.end(),
+      [](const auto& a, const auto& b) { return a.mpi_wait.value < b.mpi_wait.value; });
   for (const NodeId id : report.mpi_calls)
     savings.take(id, wait_in(id) * std::min(sum, lost) / waiting);
   const auto count = static_cast<double>(ranks.size());
@@ -156,9 +145,10 @@ void add_causes_of_waiting(Finding& finding, const ProgramReport& report, Saving
                                  ? report.name_of(cause.node)
                                  : report.path_of(cause.node, "/");
     finding.add({cause.node, cause.seconds() * std::min(lost / sum, 1.0)},
-                "Ranks wait {} in {} {}, because rank {} spends {} more than the others {}",
-                time_text(wait_in(wait)), report.tree[wait].name,
-                within(report, report.tree[wait].parent), late.rank,
+                "Ranks wait {} in {}{} {}, because rank {} spends {} more than the others {}",
+                time_text(wait.mpi_wait.value), report.tree[wait.node].name,
+                wait.sources.empty() ? "" : formatted(" ({})", brief_text(wait.sources)),
+                within(report, report.tree[wait.node].parent), late.rank,
                 time_text(cause.seconds() * count / (count - 1)),
                 cause.node == kRoot ? "at the top level" : "in " + named(name));
   }
@@ -204,7 +194,8 @@ Finding uneven_ranks(const ProgramReport& report) {
                   "That may be work, or waiting for another rank; the profile cannot tell what "
                   "evening it out would save."};
   for (const Excess& excess : everywhere(report)) {
-    if (matters(report, excess.seconds(), 0.1)) add_excess(finding, report, excess, 0);
+    if (matters(report, excess.seconds() - report.contention.seconds, 0.1))
+      add_excess(finding, report, excess, 0);
   }
   return finding;
 }

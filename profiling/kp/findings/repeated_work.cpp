@@ -60,9 +60,10 @@ Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
 }
 
 Finding repeated_copies(const ProgramReport& report, Savings& savings) {
-  Finding finding{"The same copy made again and again",
-                  "Copy once if the source does not change, which was not checked; else swap the "
-                  "Views, or keep the data where it is used."};
+  Finding finding{"Copies inside a loop",
+                  "Swap the Views, or make the data where it is used. If it does not change, which "
+                  "was not checked, copy it once."};
+  finding.is_upper_bound = true;
   for (const NodeId id : report.copies) {
     const Node& node = report.tree[id];
     const PathFigures& copy = report.paths[id];

@@ -23,6 +23,7 @@ Finding polling(const ProgramReport& report, Savings& savings);
 Finding crowded_cores(const ProgramReport& report, Savings& savings);
 Finding uneven_threads(const ProgramReport& report, Savings& savings);
 Finding unused_cores(const ProgramReport& report, Savings& savings);
+Finding input_and_output(const ProgramReport& report, Savings& savings);
 Finding slow_steps(const ProgramReport& report, Savings& savings);
 Finding drift(const ProgramReport& report, Savings& savings);
 Finding host_set_up(const ProgramReport& report, Savings& savings);
@@ -41,6 +42,8 @@ Finding imbalance(const ProgramReport& report, Savings& savings);
 Finding uneven_ranks(const ProgramReport& report);
 Finding leaks(const ProgramReport& report);
 Finding growing_memory(const ProgramReport& report);
+Finding growing_process(const ProgramReport& report);
+Finding replaced_views(const ProgramReport& report);
 Finding unlabelled_kernels(const ProgramReport& report);
 
 /// Whether it, or a path round it, is called `kCallsOfALoop` times.

@@ -80,6 +80,13 @@ bool come_in_every_step(const ProgramReport& report, const Savings& savings, Nod
 
 /// Takes from a region's own time first if that can hold it, since no path inside has shown it.
 double take_excess(const ProgramReport& report, Savings& savings, NodeId id, double excess) {
+  // Output is the usual cause, and another finding may have that time already.
+  for (const NodeId call : report.io_calls) {
+    NodeId around = call;
+    while (around > id) around = report.tree[around].parent;
+    if (around == id) excess -= report.paths[call].time.value - savings.left_at(call);
+  }
+  if (excess <= 0) return 0;
   if (report.paths[id].self.value >= excess && !report.has_device_times())
     return savings.take(id, excess);
   return std::min(savings.take_whole(id, ratio(excess, report.paths[id].work.value)), excess);
@@ -92,7 +99,6 @@ Finding slow_steps(const ProgramReport& report, Savings& savings) {
                   "Look there for what is done only now and then, such as output, a rebuild or a "
                   "resize. Do it less often, or beside the other work."};
   finding.is_upper_bound = true;
-  const std::optional<double> displaced = time_without_core(report.profile);
   for (const auto& [id, trend] : report.trends) {
     const Node& node = report.tree[id];
     // Inside a step, a rare long call may be in every step, as on a multigrid's finest level.
@@ -102,7 +108,7 @@ Finding slow_steps(const ProgramReport& report, Savings& savings) {
     if (come_in_every_step(report, savings, id, *steps)) continue;
     // Other programs also make some steps slow, but not at even distances.
     if (steps->period == 0 &&
-        report.share_of_run(steps->excess() - 2 * displaced.value_or(0)) < 0.05)
+        report.share_of_run(steps->excess() - 2 * report.contention.seconds) < 0.05)
       continue;
 
     const NodeId inner = innermost_slow(report, savings, id, *steps);

@@ -1,4 +1,4 @@
-// How host kernels use their threads and cores. These rules need the CPU's samples.
+// How host kernels use their threads and cores. All rules but the first need the CPU's samples.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -21,26 +21,6 @@ struct Occupation {
   }
 };
 
-/// The threads that are confined to some rank's processors, where that is tightest.
-Occupation tightest_occupation(const Profile& profile) {
-  std::map<std::string_view, std::map<std::vector<int>, std::size_t>> hosts;
-  for (const RankProfile& rank : profile.ranks) {
-    if (knows_its_cpus(rank)) hosts[rank.host][rank.cpus] += rank.threads;
-  }
-  Occupation tightest;
-  for (const auto& [host, threads_on] : hosts) {
-    for (const auto& [cpus, own_threads] : threads_on) {
-      Occupation here{0, cpus.size()};
-      for (const auto& [others, threads] : threads_on) {
-        if (std::includes(cpus.begin(), cpus.end(), others.begin(), others.end()))
-          here.threads += threads;
-      }
-      if (here.load() > tightest.load()) tightest = here;
-    }
-  }
-  return tightest;
-}
-
 /// All hosts' threads and cores. Ranks that the profile lacks may be using the others.
 Occupation whole_occupation(const ProgramReport& report) {
   std::set<std::pair<std::string_view, int>> cores;
@@ -56,6 +36,19 @@ Occupation whole_occupation(const ProgramReport& report) {
                                                   : Occupation{};
 }
 
+std::string cure_for(const Crowding& crowding) {
+  if (crowding.is_host_full)
+    return "The node has fewer processors than the job has threads on it. Lower OMP_NUM_THREADS, "
+           "or the ranks on each node.";
+  const std::size_t each = (crowding.threads + crowding.ranks.size() - 1) / crowding.ranks.size();
+  // OpenMP binds within what its process was given, so it cannot keep ranks apart.
+  return formatted(
+      "Have the launcher give each rank {1} of its own: srun --cpus-per-task={0} --cpu-bind=cores, "
+      "Open MPI's --map-by slot:PE={0} --bind-to core, or MPICH's -bind-to core:{0}. Or unset "
+      "OMP_PROC_BIND and OMP_PLACES, and drop any taskset.",
+      each, counted(each, "core"));
+}
+
 /// For each node, the seconds that all its threads together waited for work.
 std::vector<double> idle_times(const ProgramReport& report) {
   std::vector<double> idle(report.tree.size());
@@ -68,19 +61,21 @@ std::vector<double> idle_times(const ProgramReport& report) {
 }  // namespace
 
 Finding crowded_cores(const ProgramReport& report, Savings& savings) {
-  Finding finding{"Several threads on one core",
-                  "Give each thread a core, as with srun --cpus-per-task, mpirun --map-by "
-                  "slot:PE=N or OMP_PLACES=cores. Where there are no more, lower OMP_NUM_THREADS."};
-  finding.is_estimate = true;
-  const Occupation tightest = tightest_occupation(report.profile);
-  if (tightest.load() <= 1) return finding;
-  double seconds = 0;
-  for (const auto& [id, by_thread] : report.profile.code.work_by_thread) {
-    const double busiest = report.per_rank(*std::max_element(by_thread.begin(), by_thread.end()));
-    seconds += savings.take(id, report.paths[id].self.value - busiest);
-  }
-  finding.add({kRoot, seconds}, "{} threads of host kernels may run on only {}, so they take turns",
-              tightest.threads, counted(tightest.processors, "processor"));
+  Finding finding{"Several threads on one core", ""};
+  const std::optional<Crowding>& crowding = report.contention.crowding;
+  if (!crowding) return finding;
+  finding.cure = cure_for(*crowding);
+  // With no more processors the work must still take turns, and only the waiting can go.
+  finding.is_upper_bound = crowding->is_host_full;
+  const double share = std::min(report.contention.share, 1 - 1 / crowding->load());
+  const std::size_t cpus = crowding->cpus.size();
+  finding.add(
+      {kRoot, std::min(savings.take_whole(kRoot, share), share * report.time)},
+      "{} threads{} may run only on {}, so they take turns", crowding->threads,
+      report.has_ranks() ? formatted(" of rank{} {}", crowding->ranks.size() > 1 ? "s" : "",
+                                     ranks_text(crowding->ranks))
+                         : "",
+      cpus == 1 ? formatted("processor {}", crowding->cpus[0]) : counted(cpus, "processor"));
   return finding;
 }
 

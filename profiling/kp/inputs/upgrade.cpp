@@ -125,6 +125,12 @@ void upgrade_from_version_1(const json::Field& file, Profile& profile) {
   if (profile.knows(key::kDeviceTime) && !profile.knows(key::kDeviceIdle))
     bound_idle_times(profile);
   if (profile.tree[kRoot].rank_self.ranks == 0) bound_self_times(profile);
+  for (const Node& node : profile.tree.nodes()) {
+    if (!is_io(node)) continue;
+    for (RankProfile& rank : profile.ranks)  // A merged file tells only the mean.
+      rank.mpi_io_time = std::min(
+          rank.mpi_io_time + node.time / static_cast<double>(profile.ranks.size()), rank.mpi_time);
+  }
   if (profile.ranks.size() > 1) return;
   for (const auto& [name, device] : profile.devices)
     profile.ranks[0].device_time = std::max(profile.ranks[0].device_time, device.busy);

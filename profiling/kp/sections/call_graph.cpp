@@ -1,6 +1,7 @@
 // The page's flame graph, with what there is to say of each path, and its plots over the run.
 #include <algorithm>
 
+#include "figures/chains.hpp"
 #include "figures/mpi_time.hpp"
 #include "figures/ranking.hpp"
 #include "findings/savings.hpp"
@@ -78,8 +79,16 @@ void write_details(JsonWriter& json, const ProgramReport& report, NodeId id) {
 std::vector<NodeId> telling_trends(const Analysis& report) {
   constexpr std::size_t kMostTrendPlots = 6;
   std::vector<NodeId> chosen;
+  std::vector<bool> passes_on(report.tree.size());  // To an inner region, whose plot is the same.
+  for (const auto& [id, trend] : report.trends) {
+    const Node& outer = report.tree[report.tree[id].parent];
+    if (continues_chain(outer.kind, outer.time, report.tree[id].kind, report.tree[id].time) &&
+        outer.calls == report.tree[id].calls)
+      passes_on[report.tree[id].parent] = true;
+  }
   const auto add = [&](NodeId id) {
-    if (report.trends.count(id) != 0 && std::count(chosen.begin(), chosen.end(), id) == 0)
+    if (report.trends.count(id) != 0 && !passes_on[id] &&
+        std::count(chosen.begin(), chosen.end(), id) == 0)
       chosen.push_back(id);
   };
   for (const Finding& finding : report.found.findings) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "figures/functions.hpp"
 #include "figures/mpi_time.hpp"
 
 namespace kp {
@@ -64,7 +65,7 @@ void add_node_rows(TidyRows& rows, const ProgramReport& report) {
              path.most_on_a_rank, path.slowest_rank, parts[Part::kernels], parts[Part::copies],
              parts[Part::device_wait], parts[Part::mpi_wait], parts[Part::mpi_transfer],
              parts[Part::tools], parts[Part::other], text_of(report.sources.of(id)),
-             report.is_device_estimate(path), path.device_margin);
+             report.is_device_estimate(path), path.device_margin, parts[Part::io]);
     add_measurements(rows.csv, report, path);
   }
 }
@@ -129,6 +130,33 @@ void add_mpi_rows(TidyRows& rows, const ProgramReport& report) {
   }
 }
 
+void add_place_rows(TidyRows& rows, const ProgramReport& report) {
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    const Node& node = report.tree[id];
+    const PathFigures& path = report.paths[id];
+    if (!contains(kKernels | kCopies | kCalls, node.kind)) continue;
+    for (const auto& [sources, times] : report.sources.parts_of(id)) {
+      rows.add(id, report.path_of(id, "/"), node.name, name_of(node.kind), text_of(sources),
+               report.per_rank(times.calls), Amount{report.per_rank(times.time), path.time.basis},
+               Amount{report.per_rank(times.device_time), path.device_time.basis},
+               Amount{report.per_rank(times.bytes), bytes_of(report.profile, id).basis},
+               path.time.is_estimate() || report.is_device_estimate(path));
+    }
+  }
+}
+
+void add_function_rows(TidyRows& rows, const ProgramReport& report) {
+  const FunctionTree functions(report);
+  for (NodeId id = 1; id < functions.tree.size(); ++id) {
+    const Node& node = functions.tree[id];
+    if (node.kind == Kind::region) continue;
+    const Figures it = functions.figures_of(node);
+    rows.add(joined(functions.tree.path_to(node.parent), "/"), node.name, name_of(node.kind),
+             it.calls, it.time, it.device_time, text_of(functions.sources[id]),
+             node.estimated || node.device.estimated);
+  }
+}
+
 void add_series_rows(TidyRows& rows, const ProgramReport& report) {
   for (const auto& [id, trend] : report.trends) {
     for (const std::size_t index : trend.series.filled()) {
@@ -148,7 +176,7 @@ struct TidyTable {
   void (*add_rows)(TidyRows&, const ProgramReport&);
 };
 
-constexpr std::array<TidyTable, 7> kTidyTables{{
+constexpr std::array<TidyTable, 9> kTidyTables{{
     {"",
      "path,name,kind,calls,time_s,self_s,device_s,min_rank_s,max_rank_s,slowest_rank,bytes,"
      "estimated,clock,work_s,work_share,margin_s,self_estimated,run,program,source",
@@ -157,7 +185,7 @@ constexpr std::array<TidyTable, 7> kTidyTables{{
      "node,parent,depth,path,name,kind,calls,time_s,self_s,device_s,clock,work_s,work_share,"
      "estimated,"
      "margin_s,min_rank_s,max_rank_s,slowest_rank,kernels_s,copies_s,device_wait_s,mpi_wait_s,"
-     "mpi_transfer_s,tools_s,other_s,source,device_estimated,device_margin_s",
+     "mpi_transfer_s,tools_s,other_s,source,device_estimated,device_margin_s,io_s",
      add_node_rows},
     {"ranks",
      "rank,host,threads,devices,time_s,kernels_s,device_s,mpi_s,without_core_s,process_peak_bytes,"
@@ -175,6 +203,8 @@ constexpr std::array<TidyTable, 7> kTidyTables{{
      "node,caller,name,calls,bytes,time_s,wait_s,transfer_s,min_rank_s,max_rank_s,slowest_rank,"
      "source",
      add_mpi_rows},
+    {"places", "node,path,name,kind,source,calls,time_s,device_s,bytes,estimated", add_place_rows},
+    {"functions", "callers,name,kind,calls,time_s,device_s,source,estimated", add_function_rows},
     {"series", "node,path,kind,clock,start_s,end_s,calls,time_s,each_s,min_s,max_s,sampled",
      add_series_rows},
 }};

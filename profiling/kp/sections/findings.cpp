@@ -1,3 +1,4 @@
+#include "findings/rules.hpp"
 #include "sections/json_parts.hpp"
 #include "sections/sections.hpp"
 
@@ -31,6 +32,41 @@ std::string unjudged_text(const std::vector<Unjudged>& all) {
   return formatted("Could not judge: {}.", joined(clauses, "; "));
 }
 
+/// For a run with no finding: the largest part of its account, and how to see into that.
+std::string where_the_time_is(const ProgramReport& report) {
+  const auto share_of = [&](Part part) { return report.account_shares[part].value; };
+  const auto at = [](const SourceList& it) { return it.empty() ? "" : ", at " + brief_text(it); };
+  const auto deeper = [&](const char* what) {
+    return formatted("`{}` shows {}.",
+                     report.hot_spots.is_sampled ? "kp report" : "kp run --hotspots", what);
+  };
+  const double in_mpi = share_of(Part::mpi_wait) + share_of(Part::mpi_transfer);
+  const double in_kernels =
+      report.has_device_times() ? report.paths[kRoot].device_share.value : share_of(Part::kernels);
+  const double most = std::max(
+      {in_mpi, in_kernels, share_of(Part::other), share_of(Part::copies), share_of(Part::io)});
+  if (most == in_kernels && !report.kernel_places.empty()) {
+    const Label& top = report.kernel_places[0];
+    return formatted(
+        "Kernels have {} of the run, and the longest, {}{}, has {}. {}", percent_text(most),
+        named(top.shown_name), at(top.sources), text_of(top.work_share, Unit::share),
+        top.clock == Clock::host              ? deeper("its hot lines")
+        : report.profile.gpu.counters.empty() ? "`kp run --counters` says what limits it."
+                                              : "`kp report` says what limits it.");
+  }
+  if (most == in_mpi && !report.mpi_calls.empty()) {
+    const CallPlace top = report.places_of_calls(report.mpi_calls)[0];
+    return formatted(
+        "MPI has {} of the run, the most of it in {}{}. `kp run --trace` shows who waits for whom.",
+        percent_text(most), report.tree[top.node].name, at(top.sources));
+  }
+  if (most == share_of(Part::other))
+    return formatted("The program's own code has {} of the run. {}", percent_text(most),
+                     deeper("its hot functions"));
+  return formatted("{} {} of the run. `kp report` lists the calls.",
+                   most == share_of(Part::io) ? "I/O has" : "Copies have", percent_text(most));
+}
+
 void write_list(JsonWriter& json, const std::vector<Finding>& all, const ProgramReport& report) {
   json.objects(all, [&](const Finding& it) {
     json.field("id", it.id).field("title", it.title).field("stake", it.stake);
@@ -52,6 +88,7 @@ void show_findings(Document& out, const Analysis& report) {
   add_cards(out, findings);
   if (!out.is_page()) out.add(Text::heading, findings.empty() ? "Findings: none" : "Findings");
   if (out.is_page() && findings.empty()) out.add(Text::paragraph, "None.");
+  if (findings.empty()) out.add(Text::paragraph, where_the_time_is(report), 2);
   for (std::size_t i = 0; i < findings.size() && !out.is_page(); ++i) {
     out.add(Text::alert, formatted("{}. {}: {}", i + 1, findings[i].title, findings[i].stake), 2);
     if (out.is_summary() && i >= 3) continue;
@@ -79,6 +116,7 @@ void show_remarks(Document& out, const Analysis& report) {
 
 void write_findings(JsonWriter& json, const Analysis& report) {
   write_list(json.key("findings"), report.found.findings, report);
+  json.field("where_the_time_is", where_the_time_is(report));
   write_list(json.key("remarks"), report.found.remarks, report);
   json.key("unjudged").objects(report.found.unjudged, [&](const Unjudged& it) {
     json.field("id", it.id).field("why", it.why);

@@ -50,6 +50,9 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
       continue;
     }
     if (name.part == Part::device_wait && !report.is_on_device) continue;
+    if (const Coverage io = report.profile.coverage_of(key::kIo);
+        name.part == Part::io && !io.is_exact())
+      lines.push_back(formatted("The time in I/O may be too low, since {}.", io.why));
     const bool only_launches = name.part == Part::kernels && report.is_on_device &&
                                report.profile.timing != Timing::fenced;
     parts.push_back(
@@ -102,7 +105,12 @@ void show_headline(Document& out, const Analysis& report) {
 
 void write_headline(JsonWriter& json, const Analysis& report) {
   json.field("run", report.program.run).field("program", report.program.name);
-  json.key("notes").array(report.notes).field("time", report.time);
+  std::vector<std::string> notes = report.notes;
+  if (std::string text = note_on_cores(report); !text.empty())
+    notes.insert(notes.begin(), std::move(text));
+  json.key("notes").array(notes).field("time", report.time);
+  write_amount(json, "time_without_core",
+               known_if(report.contention.is_known, report.contention.seconds));
   write_amount(json, "kernel_time", report.kernel_time);
   write_account(json, "account", report.account());
   std::vector<std::string_view> estimated;

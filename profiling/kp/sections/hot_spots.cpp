@@ -14,7 +14,7 @@ Amount from_samples(double value) { return {value, Basis::estimated}; }
 Table function_table(const ProgramReport& report, std::string title,
                      const std::vector<HotFunction>& functions) {
   Table table{std::move(title),
-              {{"time", Unit::time, true}, {"share", Unit::share, true}},
+              {{"time", Unit::time, true}, {"+/-", Unit::time}, {"share", Unit::share, true}},
               "function <- callers",
               {},
               false,
@@ -28,7 +28,8 @@ Table function_table(const ProgramReport& report, std::string title,
       if (name.size() + caller.size() + suffix.size() > 54 && &caller != it.callers.data()) break;
       name += " <- " + caller;
     }
-    table.rows.push_back({{from_samples(it.time), from_samples(report.share_of_run(it.time))},
+    table.rows.push_back({{from_samples(it.time), report.hot_spots.margin_of(it.time),
+                           from_samples(report.share_of_run(it.time))},
                           std::move(name),
                           it.source ? it.source->text() : "",
                           it.node,
@@ -46,19 +47,21 @@ std::string sources_of_label(const ProgramReport& report, const Node& node) {
 
 Table hot_line_table(const ProgramReport& report) {
   Table table{"Hot lines in host kernels",
-              {{"CPU time", Unit::time, true}, {"of kernel", Unit::share}},
+              {{"CPU time", Unit::time, true}, {"+/-", Unit::time}, {"of kernel", Unit::share}},
               "kernel",
               {},
               true,
               true};
   for (const HotKernel& kernel : report.hot_spots.kernels) {
     for (const HotLine& line : kernel.lines) {
-      table.rows.push_back(
-          {{from_samples(line.time), from_samples(ratio(line.time, kernel.cpu_time))},
-           report.name_of(kernel.node),
-           line.source ? line.source->text() : "",
-           kernel.node,
-           line.callee.empty() ? "" : " -> " + shortened(line.callee, 24)});
+      table.rows.push_back({{from_samples(line.time), report.hot_spots.margin_of(line.time),
+                             report.hot_spots.can_divide(kernel.cpu_time)
+                                 ? from_samples(ratio(line.time, kernel.cpu_time))
+                                 : kNoFigure},
+                            report.name_of(kernel.node),
+                            line.source ? line.source->text() : "",
+                            kernel.node,
+                            line.callee.empty() ? "" : " -> " + shortened(line.callee, 24)});
     }
   }
   table.sort();
@@ -71,28 +74,29 @@ Table thread_share_table(const ProgramReport& report) {
               {{"time", Unit::time, true},
                {"least", Unit::share},
                {"most", Unit::share},
+               {"+/-", Unit::share},
                {"on thread"},
                {"not working", Unit::share}},
               "kernel",
               {},
               true,
               true};
-  constexpr double kFewestSamples = 20;
   for (const HotKernel& kernel : report.hot_spots.kernels) {
     const std::vector<double>& work = kernel.work_by_thread;
     const double all = std::accumulate(work.begin(), work.end(), 0.0);
     const auto threads = static_cast<double>(work.size());
-    const double period = report.per_rank(report.profile.code.sample_period);
-    if (work.size() < 2 || kernel.time < kFewestSamples * period) continue;
+    if (work.size() < 2 || !report.hot_spots.can_divide(all / threads)) continue;
     const auto most = std::max_element(work.begin(), work.end());
-    table.rows.push_back({{{kernel.time},
-                           from_samples(ratio(*std::min_element(work.begin(), work.end()), all)),
-                           from_samples(ratio(*most, all)),
-                           Cell::index({static_cast<double>(most - work.begin())}),
-                           from_samples(std::max(1 - ratio(all, threads * kernel.time), 0.0))},
-                          report.name_of(kernel.node),
-                          sources_of_label(report, report.tree[kernel.node]),
-                          kernel.node});
+    table.rows.push_back(
+        {{{kernel.time},
+          from_samples(ratio(*std::min_element(work.begin(), work.end()), all)),
+          from_samples(ratio(*most, all)),
+          report.hot_spots.margin_of(*most * std::max(1 - *most / all, 1 / threads)) / all,
+          Cell::index({static_cast<double>(most - work.begin())}),
+          from_samples(std::max(1 - ratio(all, threads * kernel.time), 0.0))},
+         report.name_of(kernel.node),
+         sources_of_label(report, report.tree[kernel.node]),
+         kernel.node});
   }
   return table;
 }

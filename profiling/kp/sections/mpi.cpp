@@ -17,18 +17,12 @@ Table mpi_table(const ProgramReport& report) {
                {"calls", Unit::count, true},
                {"bytes", Unit::bytes, true}},
               "call"};
-  for (const NodeId id : report.mpi_calls) {
-    const PathFigures& call = report.paths[id];
-    const NodeId parent = report.tree[id].parent;
+  for (const CallPlace& it : report.places_of_calls(report.mpi_calls)) {
     table.rows.push_back(
-        {{call.time,
-          call.share,
-          call.account[Part::mpi_wait],
-          {call.calls},
-          bytes_of(report.profile, id)},
-         report.tree[id].name + (parent == kRoot ? "" : ", in " + report.path_of(parent)),
-         brief_text(report.sources.of(id)),
-         id});
+        {{it.time, report.share_of_run(it.time), it.mpi_wait, {it.calls}, it.bytes},
+         report.name_with_caller(it.node),
+         brief_text(it.sources),
+         it.node});
   }
   return table;
 }
@@ -65,14 +59,17 @@ void show_mpi(Document& out, const Analysis& report) {
   out.add(mpi_size_table(report));
 }
 
+void write_call(JsonWriter& json, const ProgramReport& report, const CallPlace& call) {
+  json.field("name", report.tree[call.node].name).field("path", report.path_of(call.node));
+  json.field("node", call.node).field("calls", call.calls).field("time", call.time.value);
+  write_amount(json, "bytes", call.bytes);
+  write_sources(json, call.sources);
+}
+
 void write_mpi(JsonWriter& json, const Analysis& report) {
-  json.key("mpi_calls").objects(report.mpi_calls, [&](NodeId id) {
-    const PathFigures& call = report.paths[id];
-    json.field("name", report.tree[id].name).field("path", report.path_of(id)).field("node", id);
-    json.field("calls", call.calls).field("time", call.time.value);
-    write_amount(json, "bytes", bytes_of(report.profile, id));
-    write_amount(json, "wait", call.account[Part::mpi_wait]);
-    write_sources(json, report.sources.of(id));
+  json.key("mpi_calls").objects(report.places_of_calls(report.mpi_calls), [&](const CallPlace& it) {
+    write_call(json, report, it);
+    write_amount(json, "wait", it.mpi_wait);
   });
   write_amount(json, "certain_mpi_wait", report.certain_mpi_wait);
 }

@@ -110,6 +110,17 @@ std::string origin_of(const Warning& warning, const ProgramReport& report) {
 
 }  // namespace
 
+std::string note_on_cores(const ProgramReport& report) {
+  const Contention& it = report.contention;
+  if (!it.matters()) return {};
+  return formatted(
+      "Do not trust these times: {} had no core for {} of the run, since {}. Findings that this "
+      "could explain are withheld.",
+      report.has_ranks() ? formatted("rank {}", it.rank) : "the program", percent_text(it.share),
+      it.crowding ? "the job's own threads share processors"
+                  : "other threads or programs had the cores");
+}
+
 std::vector<std::string> notes_on(const ProgramReport& report) {
   const Profile& profile = report.profile;
   std::vector<std::string> notes;
@@ -148,6 +159,12 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
     notes.push_back(
         formatted("Work that was not seen counts as the time of the region round it, since {}.",
                   profile.coverage_of(key::kHostTime).why));
+  }
+  if (std::any_of(profile.tree.nodes().begin(), profile.tree.nodes().end(), is_graph)) {
+    notes.push_back(
+        formatted("Kokkos announces no kernel of a graph, so \"{}\" has all the time from each "
+                  "submit to the next event.",
+                  kGraphName));
   }
   if (profile.missed) note_missed_events(*profile.missed, notes);
   if (!profile.coverage_of(key::kAllocations).is_exact() && report.memory.has_peaks)

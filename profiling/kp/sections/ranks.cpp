@@ -149,9 +149,10 @@ void show_ranks(Document& out, const Analysis& report) {
   const RankMaps maps(report);
   out.add(Text::aside,
           report.profile.knows(key::kMpiCalls)
-              ? "Each bar is in kernels, waiting in MPI, in MPI's transfers, and elsewhere, "
-                "which here includes copies."
-              : "Each bar is in kernels and elsewhere, which here includes copies and MPI.");
+              ? "Each bar is in kernels, waiting in MPI, in MPI's transfers, in MPI's I/O, and "
+                "elsewhere, "
+                "which here includes copies and other I/O."
+              : "Each bar is in kernels and elsewhere, which here includes copies, I/O and MPI.");
   out.figure([&](JsonWriter& json) { write_bars(json, maps); });
   out.add(peer_table(report, 1000), 0, [&](JsonWriter& json) { write_exchanges(json, maps); });
   out.add(rank_table(report));

@@ -1,5 +1,7 @@
 #include "sections/report.hpp"
 
+#include "figures/functions.hpp"
+
 namespace kp {
 namespace {
 
@@ -10,7 +12,7 @@ struct ReportSection {
   void (*write)(JsonWriter&, const Analysis&);
 };
 
-constexpr std::array<ReportSection, 15> kReportSections{{
+constexpr std::array<ReportSection, 17> kReportSections{{
     {"headline", "", show_headline, write_headline},
     {"positions", "Where the ranks were",
      [](Document& out, const Analysis& report) { show_positions(out, report.program); },
@@ -21,8 +23,10 @@ constexpr std::array<ReportSection, 15> kReportSections{{
     {"kernels", "Kernels", show_kernels, write_labels},
     {"gpu", "On the GPU", show_gpu, write_gpu},
     {"regions", "Regions", show_regions, nullptr},
+    {"functions", "Functions", show_functions, write_functions},
     {"hot", "Hot spots", show_hot_spots, write_hot_spots},
     {"mpi", "MPI", show_mpi, write_mpi},
+    {"io", "I/O", show_io, write_io},
     {"tree", "Call tree", show_call_tree, write_call_tree},
     {"memory", "Memory", show_memory, write_memory},
     {"copies", "Copies", show_copies, write_copies},
@@ -32,20 +36,25 @@ constexpr std::array<ReportSection, 15> kReportSections{{
 
 }  // namespace
 
-Analysis::Analysis(const Program& of_program, const std::vector<std::string>& further_notes)
+Analysis::Analysis(const Program& of_program, const std::vector<std::string>& further_notes,
+                   Grouping how)
     : ProgramReport(of_program),
+      grouping(how),
       found(findings_in(*this)),
       endings(endings_in(*this)),
       notes(notes_on(*this)) {
   notes.insert(notes.end(), further_notes.begin(), further_notes.end());
 }
 
-void show_report(Document& out, const Program& program, const std::vector<std::string>& notes) {
+void show_report(Document& out, const Program& program, const std::vector<std::string>& notes,
+                 Grouping grouping) {
   std::optional<Analysis> report;
-  if (program.profile) report.emplace(program, std::vector<std::string>());
+  if (program.profile) report.emplace(program, std::vector<std::string>(), grouping);
   if (!program.command.empty()) out.add(Text::title, joined(program.command, " "));
   out.section("notes", "");
   for (const std::string& text : report ? words_on(report->endings) : std::vector<std::string>())
+    out.add(Text::alert, text);
+  if (const std::string text = report ? note_on_cores(*report) : ""; !text.empty())
     out.add(Text::alert, text);
   for (const std::string& note : notes) out.add(Text::alert, note);
   if (report && !report->profile.has_no_figures()) {
@@ -80,13 +89,15 @@ std::string joined_reports(const std::vector<std::string>& programs) {
                    joined({programs.begin(), programs.end() - 1}, ","));
 }
 
-std::string folded_stacks(const ProgramReport& report, const std::string& stem) {
+std::string folded_stacks(const ProgramReport& report, Grouping grouping, const std::string& stem) {
+  const CallTree tree = grouping == Grouping::by_function ? FunctionTree(report).tree : report.tree;
+  const std::vector<double> self = tree.self_times();
   std::string out;
-  for (NodeId id = kRoot; id < report.tree.size(); ++id) {
-    const double microseconds = std::round(report.paths[id].self.value * 1e6);
+  for (NodeId id = kRoot; id < tree.size(); ++id) {
+    const double microseconds = std::round(report.per_rank(self[id]) * 1e6);
     if (microseconds == 0) continue;
     std::vector<std::string> names =
-        id == kRoot ? std::vector{report.name_of(id)} : report.tree.path_to(id);
+        id == kRoot ? std::vector{report.name_of(id)} : tree.path_to(id);
     if (!stem.empty()) names.insert(names.begin(), stem);
     for (std::string& name : names) name = replace_all(printable(name), ";", ":");
     append(out, "{} {:.0f}\n", joined(names, ";"), microseconds);

@@ -7,10 +7,13 @@
 
 namespace kp {
 
+enum class Grouping : std::uint8_t { by_region, by_function };
+
 /// The figures, with what was found in them.
 struct Analysis : ProgramReport {
-  Analysis(const Program& of_program, const std::vector<std::string>& further_notes);
+  Analysis(const Program& of_program, const std::vector<std::string>& further_notes, Grouping how);
 
+  Grouping grouping;
   Findings found;
   std::vector<Ending> endings;
   /// What a reader must know to trust the figures, the most pressing first.
@@ -28,10 +31,14 @@ void write_labels(JsonWriter& json, const Analysis& report);
 void show_gpu(Document& out, const Analysis& report);
 void write_gpu(JsonWriter& json, const Analysis& report);
 void show_regions(Document& out, const Analysis& report);
+void show_functions(Document& out, const Analysis& report);
+void write_functions(JsonWriter& json, const Analysis& report);
 void show_hot_spots(Document& out, const Analysis& report);
 void write_hot_spots(JsonWriter& json, const Analysis& report);
 void show_mpi(Document& out, const Analysis& report);
 void write_mpi(JsonWriter& json, const Analysis& report);
+void show_io(Document& out, const Analysis& report);
+void write_io(JsonWriter& json, const Analysis& report);
 void show_call_tree(Document& out, const Analysis& report);
 void write_call_tree(JsonWriter& json, const Analysis& report);
 void show_memory(Document& out, const Analysis& report);
@@ -56,6 +63,9 @@ inline Cell cell_of(Clock clock) {
   return {std::string(name_of(clock)), static_cast<double>(clock)};
 }
 std::vector<std::string> notes_on(const ProgramReport& report);
+/// Empty unless the run was long enough without a core to distrust its times.
+std::string note_on_cores(const ProgramReport& report);
+void write_call(JsonWriter& json, const ProgramReport& report, const CallPlace& call);
 /// The parts that have any of `whole`, for a bar on the page.
 void write_parts(JsonWriter& json, std::string_view key, const Account& account, double whole);
 

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <functional>
+#include <set>
 
+#include "figures/chains.hpp"
 #include "figures/ranking.hpp"
 #include "formats/profile/profile_json.hpp"
 #include "runtime/base/text.hpp"
@@ -91,7 +93,34 @@ Table kernel_table(const ProgramReport& report) {
     columns.add({"clock"}, [](const Label& it) { return cell_of(it.clock); });
     columns.add({"host", Unit::time, true}, &Figures::time);
   }
-  return label_table("kernel", report.kernels, columns);
+  return label_table("kernel", report.kernel_places, columns);
+}
+
+/// The innermost region of a chain stands for all of it, under their names together.
+std::vector<Label> without_chains(const ProgramReport& report) {
+  std::map<std::string_view, const Label*> by_name;
+  for (const Label& it : report.regions) by_name[it.name] = &it;
+  std::map<const Label*, const Label*> outer_of;
+  std::set<const Label*> outers;
+  for (const Label& it : report.regions) {
+    const Node& around = report.tree[report.tree[it.node].parent];
+    const Label* outer = around.kind == Kind::region ? by_name.at(around.name) : nullptr;
+    // Their longest paths go on in each other, so no chain comes round to itself.
+    if (outer == nullptr || outer->node != report.tree[it.node].parent ||
+        !continues_chain(outer->kind, outer->time.value, it.kind, it.time.value) ||
+        !continues_chain(it.kind, it.time.value, outer->kind, outer->time.value) ||
+        !outers.insert(outer).second)
+      continue;
+    outer_of[&it] = outer;
+  }
+  std::vector<Label> rows;
+  for (const Label& it : report.regions) {
+    if (outers.count(&it) != 0) continue;
+    Label& row = rows.emplace_back(it);
+    for (auto link = outer_of.find(&it); link != outer_of.end(); link = outer_of.find(link->second))
+      row.shown_name.insert(0, link->second->shown_name + " / ");
+  }
+  return rows;
 }
 
 Table region_table(const ProgramReport& report) {
@@ -102,13 +131,14 @@ Table region_table(const ProgramReport& report) {
   if (report.has_device_times()) columns.add({"device", Unit::time}, &Figures::device_time);
   for (const PartName& name : kParts) {
     if (!report.unmeasured[name.part].empty() ||
+        (name.part == Part::io && report.account_shares[Part::io].value < 0.001) ||
         (name.part == Part::device_wait && !report.is_on_device))
       continue;
     columns.add({name.heading, Unit::share}, [part = name.part](const Label& it) {
       return it.account[part].over(it.time.value);
     });
   }
-  return label_table("region", report.regions, columns);
+  return label_table("region", without_chains(report), columns);
 }
 
 Table region_rank_table(const ProgramReport& report) {
@@ -194,11 +224,15 @@ void show_regions(Document& out, const Analysis& report) {
 
 void write_labels(JsonWriter& json, const Analysis& report) {
   const auto write = [&](const Label& it) { write_label(json, it, report); };
-  json.key("kernels").objects(report.kernels, write).key("regions").objects(report.regions, write);
+  json.key("kernels")
+      .objects(report.kernel_places, write)
+      .key("regions")
+      .objects(report.regions, write);
 }
 
 void show_call_tree(Document& out, const Analysis& report) {
-  if (out.medium == Document::Medium::text) out.add_whole(call_tree_table(report, 3 * out.rows));
+  if (out.medium == Document::Medium::text && report.grouping == Grouping::by_region)
+    out.add_whole(call_tree_table(report, 3 * out.rows));
 }
 
 void write_call_tree(JsonWriter& json, const Analysis& report) {

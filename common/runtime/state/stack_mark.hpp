@@ -1,0 +1,46 @@
+// Tells by a few loads whether an event comes from the same place in the program as before.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace kp {
+
+struct Path;
+
+/// A return address, or a saved frame pointer, which moves with the base.
+struct StackWord {
+  std::uintptr_t slot;  ///< Bytes above the base.
+  std::uintptr_t value;
+  std::uintptr_t base_mask;  ///< All ones if the value counts from the base.
+};
+
+/// Whether the stack above `base` has these words. No load leaves the stack, whichever that is: a
+/// return address that fits proves the size of its frame, or where that may vary the frame pointer
+/// does, and so each word proves that the next is there.
+__attribute__((no_sanitize("address", "thread"))) inline bool has_words(const void* base,
+                                                                        const StackWord* word,
+                                                                        const StackWord* end) {
+  const auto from = reinterpret_cast<std::uintptr_t>(base);
+  for (; word != end; ++word) {
+    if (*reinterpret_cast<const std::uintptr_t*>(static_cast<const char*>(base) + word->slot) !=
+        word->value + (from & word->base_mask))
+      return false;
+  }
+  return true;
+}
+
+struct StackMark {
+  Path* path = nullptr;  ///< Counts the events that fit.
+  const StackWord* words = nullptr;
+  const StackWord* end = nullptr;
+  /// Of libraries. After one, the same addresses may be another's code.
+  const std::atomic<std::uint32_t>* unloads = nullptr;
+  std::uint32_t unloads_seen = 0;
+
+  bool fits(const void* base) const {
+    return unloads->load(std::memory_order_relaxed) == unloads_seen && has_words(base, words, end);
+  }
+};
+
+}  // namespace kp

@@ -1,0 +1,45 @@
+#include "core_use.hpp"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "runtime/base/file.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/io/process.hpp"
+
+namespace kp {
+
+std::map<pid_t, CoreUse::Times> CoreUse::read_times() {
+  std::map<pid_t, Times> all;
+  for (const pid_t id : threads_of_process()) {
+    const std::vector<std::string> counts =
+        split(read_file(formatted("/proc/self/task/{}/schedstat", id), 4096).bytes, " ");
+    if (counts.size() < 2) continue;
+    all[id] = {parse_number(counts[0]).value_or(0) / 1e9,
+               parse_number(counts[1]).value_or(0) / 1e9};
+  }
+  return all;
+}
+
+// Kokkos does not say which threads are its own, but they are the ones that want a core the most.
+void CoreUse::describe(RankProfile& rank) const {
+  std::multimap<double, std::pair<pid_t, double>, std::greater<>> busiest_first;
+  for (auto [id, times] : read_times()) {
+    if (const auto earlier = at_start_.find(id); earlier != at_start_.end())
+      times = {times.running - earlier->second.running, times.waiting - earlier->second.waiting};
+    busiest_first.emplace(times.running + times.waiting, std::pair(id, times.waiting));
+  }
+  std::set<int> cpus;
+  int left = std::max(rank.threads, 1);
+  for (auto it = busiest_first.begin(); it != busiest_first.end() && left-- > 0; ++it) {
+    const auto [id, waited] = it->second;
+    rank.time_without_core = std::max(rank.time_without_core.value_or(0), waited);
+    cpus.merge(cpus_of_thread(id));
+  }
+  // Threads that have ended may have had other cores.
+  if (left <= 0) rank.cpus.assign(cpus.begin(), cpus.end());
+  rank.host_cpus = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 0L));
+}
+
+}  // namespace kp

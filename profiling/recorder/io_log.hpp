@@ -1,0 +1,55 @@
+// The time of the program's own reads, writes and syncs, by path and by the code that called them.
+#pragma once
+
+#include "formats/profile/profile.hpp"
+#include "runtime/base/process_hooks.hpp"
+#include "support/recording/call_times.hpp"
+
+namespace kp {
+
+/// A program may write from a signal handler, so this takes no lock and allocates nothing. That is
+/// why these calls are no frames; they become nodes only in the profile.
+class IoLog final : public IoWatcher {
+ public:
+  explicit IoLog(const Run& run) : run_(run) {}
+
+  /// From now on it must last as long as the process.
+  void start();
+  Coverage coverage() const;
+  /// Needs a pause.
+  void add_to(MergedPaths& paths, CodeProfile& code) const;
+
+ private:
+  /// Only the thread of its path writes it.
+  struct Tally {
+    std::atomic<const Path*> path;
+    std::atomic<const Thread*> thread;  // Set last.
+    const void* caller;
+    IoKind kind;
+    std::uint32_t unloads;
+
+    std::atomic<std::uint64_t> calls;
+    std::atomic<std::uint64_t> bytes;
+    std::atomic<std::uint64_t> timed;
+    std::atomic<Nanoseconds> time;  // With an estimate for the calls that were not timed.
+    std::atomic<Nanoseconds> least;
+    std::atomic<Nanoseconds> most;
+    std::atomic<double> variance;  // Of `time`.
+    std::uint32_t skipped;         // Since the latest that was timed.
+
+    Totals totals() const;
+  };
+
+  Call begin(IoKind kind, const void* caller) override;
+  void end(const Call& call, std::size_t bytes) override;
+  Tally* tally_of(const Thread& thread, IoKind kind, const void* caller);
+
+  static constexpr std::size_t kTallies = 2048;
+
+  const Run& run_;
+  const std::atomic<std::uint32_t>& unloads_ = library_unloads();
+  std::atomic<bool> is_full_{false};
+  std::vector<Tally> tallies_;
+};
+
+}  // namespace kp
