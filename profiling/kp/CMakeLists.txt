@@ -21,6 +21,7 @@ add_library(kp_analysis STATIC
   findings/threads.cpp
   studies/check_summary.cpp studies/comparison.cpp studies/diff.cpp studies/exact_counts.cpp studies/hang.cpp
   studies/intervals.cpp studies/judgement.cpp studies/scaling.cpp studies/scaling_runs.cpp
+  studies/side.cpp studies/unfinished.cpp studies/verdict.cpp
   sections/call_graph.cpp sections/check.cpp sections/copies.cpp sections/data_frames.cpp sections/diff.cpp
   sections/diff_graph.cpp sections/diff_json.cpp sections/endings.cpp sections/findings.cpp
   sections/flight_records.cpp sections/gpu.cpp sections/headline.cpp sections/hot_spots.cpp

@@ -48,20 +48,24 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     if (preload_ == nullptr) return;
     if (const auto place = place_that_is_missing())
       run().head.set_rank(place->first, place->second);
+    may_yet_see_calls_ = started_library() != nullptr;
     preload_->observer = this;
   }
 
   // A shared MPI that is merely loaded proves nothing: the program may have its own, linked
-  // statically.
+  // statically. One that has started is the program's, so a rank that is cut short before its first
+  // call has missed none. A whole run with no call more likely went round the wrappers.
   Coverage coverage() const override {
-    if (has_seen_calls_ && !preload_->has_second_library) return {};
+    const bool is_reached = has_seen_calls_ || may_yet_see_calls_;
+    if (is_reached && !preload_->has_second_library) return {};
     return {Basis::unknown,
-            has_seen_calls_ ? "MPI was not measured, since the program has two MPI libraries"
-                            : "MPI was not measured, since no call reached the tools; they cannot "
-                              "where it is linked statically"};
+            is_reached ? "MPI was not measured, since the program has two MPI libraries"
+                       : "MPI was not measured, since no call reached the tools; they cannot "
+                         "where it is linked statically"};
   }
 
   void prepare_report(Occasion occasion) override {
+    if (!is_partial(occasion)) may_yet_see_calls_ = false;
     if (preload_ == nullptr || occasion != Occasion::finalize) return;
     learn_place();
     if (preload_->has_second_library)
@@ -308,6 +312,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
   std::once_flag first_call_;
   std::atomic<Library*> ready_library_{nullptr};
   std::atomic<bool> has_seen_calls_{false};
+  std::atomic<bool> may_yet_see_calls_{false};
   mpi::BufferListener* buffer_listener_ = nullptr;
   mpi::Ledger* ledger_ = nullptr;
   std::mutex place_lock_;

@@ -38,7 +38,8 @@ static void show_in_every_way(Profile profile) {
   std::vector<Program> runs(1);
   runs[0].profile = std::move(profile);
   runs.emplace_back(runs[0]).profile->merge(*runs[0].profile);
-  const Diff diff({{runs[0]}}, {runs}, {0.1, true, {Counted::allocations, Counted::messages}});
+  const Diff diff({{runs[0]}}, {{runs[0]}, {runs[1]}},
+                  {0.1, true, {Counted::allocations, Counted::messages}}, {});
   for (const Document::Medium medium : {Document::Medium::text, Document::Medium::page}) {
     std::vector<Document> documents = documents_of(diff, Document(medium, 5));
     show_report(documents.emplace_back(medium, 5), runs[1], {});

@@ -77,7 +77,7 @@ TEST(NoProfile, KpRunSaysWhatHappened) {
   EXPECT_THAT(full.err, says("could not write a file: File too large"));
 
   const Outcome background = run_in_a_script("daemon-first");
-  EXPECT_THAT(background.err, says("running in the background"));
+  EXPECT_THAT(background.err, says("left \"misbehaving\" running in the background"));
   background.write("go", "");
   for (int tries = 0; tries < 6000 && background.files(".kp.json").empty(); ++tries) usleep(10000);
   EXPECT_THAT(background.files(".kp.json"), SizeIs(1));
@@ -85,6 +85,30 @@ TEST(NoProfile, KpRunSaysWhatHappened) {
   if (!exists(test_file("known_answers"))) return;  // No MPI.
   EXPECT_THAT(Job().run(kp_run({}, under_mpi(2, {test_file("misbehaving"), "crash"}))).err,
               says("aborted with SIGABRT"));
+}
+
+TEST(NoProfile, AKokkosWithoutLibdlIsNamed) {
+  const auto complaint = [](const std::string& script) {
+    return Job().set("COLUMNS", "1000").run(kp_run({}, {"sh", "-c", script})).err;
+  };
+  EXPECT_THAT(complaint(test_file("recent_kokkos")),
+              ContainsRegex("recent_kokkos\" cannot load tools[^\n]*LIBDL=OFF"));
+  EXPECT_THAT(complaint("true " + test_file("misbehaving")),
+              AllOf(HasSubstr("loaded no tool"), Not(HasSubstr("cannot load tools"))));
+}
+
+TEST(NoProfile, TheDaemonOfAnMpiProgramWithoutALauncherIsNoCause) {
+  const auto complaint_beside = [](const std::string& daemon) {
+    // It lives for as long as kp does, and has its name before the command ends.
+    const std::string script = formatted(
+        "cp /bin/sh {0}; ./{0} -c ': >up; while kill -0 $0; do sleep 0.05; done' $PPID "
+        ">/dev/null 2>&1 & until [ -e up ]; do sleep 0.01; done",
+        daemon);
+    return Job().set("COLUMNS", "1000").run(kp_run({}, {"sh", "-c", script})).err;
+  };
+  EXPECT_THAT(complaint_beside("orted"),
+              AllOf(HasSubstr("loaded no tool"), Not(HasSubstr("background"))));
+  EXPECT_THAT(complaint_beside("server"), HasSubstr("left \"server\" running in the background"));
 }
 
 TEST(NoProfile, AFlightRecordNamesTheSignalOfACrash) {

@@ -1,4 +1,5 @@
 // Holds the names by which `kp run` knows Kokkos 3.7 and later, whichever the tests are built with.
+// Like a Kokkos without libdl, it has nothing with which to load a tool.
 #include <cstdlib>
 
 int main() {

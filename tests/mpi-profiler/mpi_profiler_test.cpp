@@ -113,6 +113,35 @@ std::string watch_until(const Folder& folder, const std::string& text) {
   return seen;
 }
 
+/// Waits until `kp watch` gives `verdict`, and then signals every rank, as a batch system does.
+Outcome stopped_at(const std::string& verdict, const std::vector<std::string>& command,
+                   int signal) {
+  const RunningJob job = Job().set("KOKKOS_TOOLS_WATCH_INTERVAL", "0.3").start(command);
+  job.wait_for_output("hanging");
+  EXPECT_THAT(watch_until(job.folder(), verdict), HasSubstr(verdict));
+  std::vector<int> processes;
+  for (const std::string& file : job.folder().files(".kp_position"))
+    processes.push_back(Json::parse(read(file))["pid"].get<int>());
+  for (const int process : processes) kill(process, signal);
+  return job.finish();
+}
+
+TEST_P(TimedUnderMpi, ARankAloneInACollectiveIsNamedWithItsLine) {
+  const std::string verdict = "Only rank 1 has entered a collective, MPI_Bcast, while rank 0 waits";
+  const std::string source = read(source_file("tests/mpi-profiler/planted_messages.cpp"));
+  const std::string above = source.substr(0, source.find("if (g_rank == 1) MPI_Bcast("));
+  EXPECT_THAT(text_report(stopped_at(verdict, launch(2, {"lone-collective"}), SIGTERM)),
+              ContainsRegex(formatted("{}[^\n]* Rank 1 is at [^ ]*planted_messages.cpp:{}[^0-9]",
+                                      verdict, std::count(above.begin(), above.end(), '\n') + 1)));
+}
+
+TEST_P(TimedUnderMpi, ARankThatHangsBeforeItsFirstCallLeavesMpiMeasured) {
+  const Outcome run =
+      stopped_at("one that is not: rank 1 is in stuck", launch(2, {"stuck"}), SIGTERM);
+  EXPECT_THAT(text_report(run),
+              AllOf(HasSubstr("residual / MPI_Allreduce"), Not(HasSubstr("not measured"))));
+}
+
 TEST_P(TimedUnderMpi, AHangGetsItsVerdictLiveAndAfterASignal) {
   const std::map<std::string, std::string> verdicts{
       {"skipped-collective",
@@ -124,16 +153,8 @@ TEST_P(TimedUnderMpi, AHangGetsItsVerdictLiveAndAfterASignal) {
   for (const auto& [scenario, verdict] : verdicts) {
     for (const int signal : {SIGTERM, SIGKILL}) {
       SCOPED_TRACE(scenario + ", " + std::to_string(signal));
-      const RunningJob job =
-          Job().set("KOKKOS_TOOLS_WATCH_INTERVAL", "0.3").start(launch(3, {scenario}));
-      job.wait_for_output("hanging");
-      EXPECT_THAT(watch_until(job.folder(), verdict), HasSubstr(verdict));
-      // As a batch system does, to every rank.
-      std::vector<int> processes;
-      for (const std::string& file : job.folder().files(".kp_position"))
-        processes.push_back(Json::parse(read(file))["pid"].get<int>());
-      for (const int process : processes) kill(process, signal);
-      EXPECT_THAT(text_report(job.finish()), HasSubstr(verdict));
+      EXPECT_THAT(text_report(stopped_at(verdict, launch(3, {scenario}), signal)),
+                  HasSubstr(verdict));
     }
   }
 }

@@ -1,6 +1,7 @@
 // MPI programs with known answers. Each prints what it measured for itself.
 #include <dlfcn.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -158,6 +159,21 @@ void lost_message(long /*count*/) {
   region("residual", sum);
 }
 
+void lone_collective(long /*count*/) {
+  say("hanging");
+  int value = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (g_rank == 1) MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  MPI_Irecv(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
+  MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+}
+
+void stuck_before_any_call(long /*count*/) {
+  say("hanging");
+  if (g_rank == 1) region("stuck", pause);
+  region("residual", sum);
+}
+
 template <class Call>
 void print_nanoseconds(long count, Call call) {
   const double start = seconds_now();
@@ -242,6 +258,8 @@ void planted_play(const kp::Callbacks& kokkos, const char* scenario, long count)
       {"polling", late_message},
       {"skipped-collective", skipped_collective},
       {"lost-message", lost_message},
+      {"lone-collective", lone_collective},
+      {"stuck", stuck_before_any_call},
       {"cost-of-sums", [](long calls) { print_nanoseconds(calls, sum); }},
       {"cost-of-tests", cost_of_tests}};
   scenarios.at(scenario)(count);

@@ -101,6 +101,31 @@ TEST(Watch, TheOddRanksComeFirst) {
                             "ranks 0-1, 3: MPI_Barrier in residual, for 40.0 s"));
 }
 
+/// Each rank is stalled in a call, which names a peer unless that is negative.
+std::string verdict_on_calls(const std::vector<std::pair<std::string, int>>& calls) {
+  const Folder folder;
+  for (std::size_t rank = 0; rank < calls.size(); ++rank) {
+    Json position = first_version();
+    position.update({{"rank", rank}, {"pid", rank}, {"rank_count", calls.size()}});
+    position["frames"][1]["name"] = calls[rank].first;
+    if (calls[rank].second >= 0) position["peer"] = calls[rank].second;
+    folder.write(formatted("node-{}.kp_position", rank), position.dump());
+  }
+  return lines(kp(folder, {"watch", ".", "--once"}, "1000").out).back();
+}
+
+TEST(Watch, ARankThatAloneEntersACollectiveIsNamedUnlessItOnlyRanAhead) {
+  const auto names_rank_1 =
+      StartsWith("Only rank 1 has entered a collective, MPI_Allreduce in residual, while");
+  EXPECT_THAT(verdict_on_calls({{"MPI_Waitall", -1}, {"MPI_Allreduce", -1}}), names_rank_1);
+  EXPECT_THAT(verdict_on_calls({{"MPI_Recv", 2}, {"MPI_Allreduce", -1}, {"MPI_Recv", 1}}),
+              names_rank_1);
+  EXPECT_THAT(verdict_on_calls({{"MPI_Recv", 2}, {"MPI_Allreduce", -1}, {"MPI_Recv", 0}}),
+              StartsWith("A message is missing: rank 0"));
+  EXPECT_THAT(verdict_on_calls({{"MPI_Waitall", -1}, {"MPI_Allreduce", -1}, {"MPI_Allreduce", -1}}),
+              StartsWith("A message is missing: rank 0"));
+}
+
 TEST(Watch, EveryRunningJobIsShownThoughALaterRunHasUsedTheFolder) {
   const Folder folder;
   int pid = 0;

@@ -34,6 +34,7 @@ struct DiffOptions {
   std::string after;
   std::optional<std::string> tolerance;
   std::vector<std::string> fail_on;
+  bool fails_on_noise = false;
   std::string html;
   std::string format = "text";
   std::size_t rows = 25;

@@ -26,59 +26,40 @@ std::vector<Counted> counted_in(const std::vector<std::string>& lists) {
   return {chosen.begin(), chosen.end()};
 }
 
-/// Clears `is_whole` if a file cannot be read, or the side's latest run is left out.
-std::vector<Repeats> read_side(const std::string& side, bool& is_whole) {
-  Problems problems;
-  std::vector<std::vector<Program>> runs = read_all_runs({side}, problems);
-  is_whole = complain_of(problems) && is_whole;
-  const auto is_over = [](const Program& it) { return it.profile->ending != Occasion::checkpoint; };
-  const bool has_whole_run = std::any_of(runs.begin(), runs.end(), [&](const auto& run) {
-    return std::all_of(run.begin(), run.end(), is_over);
-  });
-  std::vector<std::vector<Program>> kept(runs.size());
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    for (Program& it : runs[i]) {
-      if (!it.profile->has_failed() && (is_over(it) || !has_whole_run)) {
-        kept[i].push_back(std::move(it));
-        continue;
-      }
-      complain(formatted("a run of {} in {} is left out, since it did not finish",
-                         in_quotes(it.name), in_quotes(it.folder)));
-      is_whole = is_whole && i + 1 < runs.size();
-    }
-  }
-  return sort_into_repeats(std::move(kept));
-}
-
 }  // namespace
 
 int diff_command(const DiffOptions& options) {
   const DiffRules rules{percentage_in("--fail-above", options.tolerance.value_or("10%")) / 100,
-                        options.tolerance || options.fail_on.empty(), counted_in(options.fail_on)};
+                        options.tolerance || options.fails_on_noise || options.fail_on.empty(),
+                        counted_in(options.fail_on)};
   refuse_to_overwrite(options.html);
-  bool all_read = true;
-  const std::vector<Repeats> before = read_side(options.before, all_read);
-  const std::vector<Repeats> after = read_side(options.after, all_read);
+  Problems problems;
+  RunsOfASide before = read_all_runs({options.before}, problems);
+  RunsOfASide after = read_all_runs({options.after}, problems);
+  complain_of(problems);
   if (before.empty() || after.empty()) return kBadUse;
 
-  const Diff diff(before, after, rules);
+  const Diff diff(std::move(before), std::move(after), rules, std::move(problems));
   if (options.format == "json") {
     print(json_of(diff));
   } else {
     print_document(documents_of(diff, Document(Document::Medium::text, options.rows))[0],
                    options.format);
   }
-  if (diff.programs.empty()) fail("the sides have no program in common");
+  if (diff.programs.empty() && diff.unfinished.empty()) fail("the sides have no program in common");
   if (!options.html.empty()) {
     std::vector<std::string> pages;
     for (const Document& it : documents_of(diff, Document(Document::Medium::page)))
       pages.push_back(page_data_of(it));
     write_page(options.html, pages);
   }
-  if (!all_read) return kBadUse;
+  if (!diff.unfinished.empty()) fail("{}", words_on(diff.unfinished.front()));
+  if (diff.is_incomplete()) return kBadUse;
   if (diff.count(Ruling::regression) > 0) return kRegressionOrFault;
   if (diff.is_unchecked()) fail("--fail-on asks for counts that cannot be checked");
-  return 0;
+  if (!options.fails_on_noise || diff.count(Ruling::too_noisy) == 0) return 0;
+  complain("it is too noisy to judge, which --fail-on-noise makes a failure");
+  return kRegressionOrFault;
 }
 
 }  // namespace kp

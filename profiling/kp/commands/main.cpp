@@ -84,6 +84,8 @@ void add_diff(CLI::App& app, DiffOptions& options) {
                    "Fail on any growth in these counts or their bytes, and judge times only with "
                    "--fail-above: fences,copies,allocations,kernels,messages")
       ->allow_extra_args(false);
+  diff->add_flag("--fail-on-noise", options.fails_on_noise,
+                 "Also fail if the times are too noisy to judge");
   diff->add_option("--format", options.format, "What to print")
       ->transform(CLI::IsMember({"text", "json", "markdown"}, CLI::ignore_case));
   diff->add_option("--html", options.html, "Also write a page with a differential flame graph");

@@ -20,10 +20,18 @@ namespace kp {
 namespace {
 
 /// When no process on this node loaded the tools.
-std::string why_nothing_was_heard(int status, KokkosRelease release, bool has_left_processes) {
-  if (has_left_processes)
-    return "there is no profile yet: the command left a process running in the background. If that "
-           "uses Kokkos, it writes one when it ends.";
+std::string why_nothing_was_heard(const RunOptions& options, int status, KokkosRelease release,
+                                  const std::string& left_running) {
+  if (const std::string binary = kokkos_without_libdl(options.command); !binary.empty())
+    return formatted(
+        "no profile was written: the Kokkos in {} cannot load tools, since it was built with "
+        "Kokkos_ENABLE_LIBDL=OFF. Build it again with that option on.",
+        in_quotes(binary));
+  if (!left_running.empty())
+    return formatted(
+        "there is no profile yet: the command left {} running in the background. If that uses "
+        "Kokkos, it writes one when it ends.",
+        in_quotes(left_running));
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT)
     return formatted(
         "no profile was written: {} ended the command before any process on this node had loaded "
@@ -104,7 +112,7 @@ void explain_deprecation(const std::vector<Story>& stories, KokkosRelease releas
 
 /// On rank 0, once the command has ended with `status`.
 void tell_results(LaunchedRun& own, int journal, const RunOptions& options, KokkosRelease release,
-                  int status, bool has_left_processes) {
+                  int status, const std::string& left_running) {
   std::vector<Story> stories = read_journal(journal, status);
   explain_deprecation(stories, release);
   std::optional<RunFiles> run = own.await();
@@ -115,7 +123,7 @@ void tell_results(LaunchedRun& own, int journal, const RunOptions& options, Kokk
     explain_unheard_ranks(*run, stories, options.command);
     summarise(*run, own.folder());
   } else if (stories.empty()) {
-    complain(why_nothing_was_heard(status, release, has_left_processes));
+    complain(why_nothing_was_heard(options, status, release, left_running));
   } else if (mishaps.empty()) {
     complain(
         "the tools ran, but wrote no profile here; unless they have said why, the program or its "
@@ -134,9 +142,9 @@ int run_and_summarise(const RunOptions& options) {
   const int journal = open_journal(own.name());
   const int status = run_child(reaching_every_node(options.command));
   if (!summarises) return status;
-  const bool has_left_processes = has_descendants();
+  const std::string left_running = process_left_running();
   const int failure =
-      run_apart([&] { tell_results(own, journal, options, release, status, has_left_processes); });
+      run_apart([&] { tell_results(own, journal, options, release, status, left_running); });
   if (failure != 0) {
     complain(
         formatted("the summary was {}; the files are in {}",

@@ -17,6 +17,7 @@
 #include <thread>
 
 #include "inputs/problems.hpp"
+#include "inputs/result_files.hpp"
 #include "render/console.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
@@ -108,6 +109,13 @@ class SignalWitness : NotCopyable {
   siginfo_t latest_to_the_group_{};
   std::chrono::steady_clock::time_point latest_time_;
 };
+
+bool has_descendants() {
+  pid_t ended = 0;
+  while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) {
+  }
+  return ended == 0;
+}
 
 /// A script dies at once, while what it started is still writing its profiles.
 void await_descendants() {
@@ -213,11 +221,18 @@ int run_child(std::vector<std::string> command) {
   }
 }
 
-bool has_descendants() {
-  pid_t ended = 0;
-  while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) {
+std::string process_left_running() {
+  if (!has_descendants()) return {};
+  const std::string self = std::to_string(getpid());
+  for (const std::string& folder : files_in("/proc", {""})) {
+    const auto process = parse_number(folder.substr(folder.rfind('/') + 1));
+    if (!process) continue;
+    const std::vector<std::string> status = status_of(static_cast<int>(*process));
+    if (status.size() < 2 || status[0] == "Z" || status[1] != self) continue;
+    const std::string name = replace_all(read_file(folder + "/comm", 64).bytes, "\n", "");
+    if (name != "orted" && name != "prte") return name;
   }
-  return ended == 0;
+  return {};
 }
 
 int run_apart(const std::function<void()>& work) {

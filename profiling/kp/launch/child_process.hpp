@@ -11,8 +11,9 @@ namespace kp {
 /// time to end too. Throws std::runtime_error if it cannot be started.
 int run_child(std::vector<std::string> command);
 
-/// After `run_child`: whether processes that the program started are still running.
-bool has_descendants();
+/// After `run_child`: the name of a process that the program left running, or else empty. The
+/// daemon that MPI starts for a program without a launcher does not count.
+std::string process_left_running();
 
 /// After `run_child`: runs `work` in a process of its own, which Ctrl-C ends, so that nothing in it
 /// can change our exit status. Returns its wait status, or 0 after complaining of an error.

@@ -43,6 +43,7 @@ class Search {
   }
 
   KokkosRelease release() const { return release_; }
+  std::string without_libdl() const { return can_load_tools_ ? "" : without_libdl_; }
 
  private:
   void found(KokkosRelease release) { release_ = std::max(release_, release); }
@@ -68,15 +69,28 @@ class Search {
     constexpr int kDeepestScript = 2;
     if (!seen_.insert(path).second) return;
     if (const auto constants = elf_section(path, ".rodata"))
-      return look_at_program(path, release_in(*constants));
+      return look_at_program(path, *constants);
     const bool is_script = access(path.c_str(), X_OK) == 0 || ends_with(path.string(), "sh");
     // The system's own scripts name no program of the user's, but many of the system's.
     if (!is_script || depth > kDeepestScript || starts_with(path.string(), "/usr/")) return;
     scripts_.emplace_back(path, depth + 1);
   }
 
-  void look_at_program(const fs::path& path, KokkosRelease own) {
-    found(own);
+  KokkosRelease look_at_constants(const fs::path& path, const std::string& constants) {
+    const KokkosRelease release = release_in(constants);
+    found(release);
+    if (release == KokkosRelease::unknown) return release;
+    // Kokkos has these words only to load a tool. The compiler may cut the callbacks' names up.
+    if (contains(constants, "kokkosp_") || contains(constants, "KokkosP")) {
+      can_load_tools_ = true;
+    } else {
+      without_libdl_ = path;
+    }
+    return release;
+  }
+
+  void look_at_program(const fs::path& path, const std::string& constants) {
+    const KokkosRelease own = look_at_constants(path, constants);
     const bool is_the_systems =
         starts_with(path.string(), "/usr/") &&
         !contains(lower_case(elf_section(path, ".dynstr").value_or("")), "kokkos");
@@ -87,17 +101,23 @@ class Search {
       const std::string library = line.substr(arrow + 4, line.rfind(" (") - arrow - 4);
       if (seen_.insert(library).second &&
           elf_section_holds(library, ".dynstr", "6Kokkos10initialize"))
-        found(release_in(elf_section(library, ".rodata").value_or("")));
+        look_at_constants(library, elf_section(library, ".rodata").value_or(""));
     }
   }
 
   KokkosRelease release_ = KokkosRelease::unknown;
+  bool can_load_tools_ = false;
+  std::string without_libdl_;
   std::set<fs::path> seen_;
   std::deque<std::pair<fs::path, int>> scripts_;  // Still to be read, each with its depth.
   int lookups_left_ = 20000;  // Every rank may be doing this on one file system.
 };
 
 }  // namespace
+
+std::string kokkos_without_libdl(const std::vector<std::string>& command) {
+  return Search(command).without_libdl();
+}
 
 KokkosRelease release_for(const RunOptions& options) {
   if (options.kokkos.empty()) return Search(options.command).release();

@@ -15,4 +15,7 @@ enum class KokkosRelease : std::uint8_t { unknown, from_3_7, up_to_3_6 };
 /// scripts that lead to them. Throws std::runtime_error for a bad flag.
 KokkosRelease release_for(const RunOptions& options);
 
+/// The binary that holds the command's Kokkos, if that cannot load tools; else empty.
+std::string kokkos_without_libdl(const std::vector<std::string>& command);
+
 }  // namespace kp

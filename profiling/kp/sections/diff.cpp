@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/base/text.hpp"
+#include "sections/endings.hpp"
 #include "sections/studies.hpp"
 
 namespace kp {
@@ -16,7 +17,7 @@ Cell growth_cell(const Amount& before, const Amount& after) {
 Table::Row row_of(const Change& it) {
   const Cell nothing("-", 0);
   const bool is_gone = it.what == What::removed;
-  const bool has_spread = it.what <= What::device_time || it.judgement.spread > 0;
+  const bool has_spread = it.is_of_a_time() || it.judgement.spread > 0;
   return {{{printable(it.name), static_cast<double>(it.what)},
            it.what == What::added ? nothing : Cell(it.before, it.unit),
            is_gone ? nothing : Cell(it.after, it.unit),
@@ -42,25 +43,44 @@ void add_totals(Document& document, const Comparison& comparison, bool with_spre
   document.add_whole(std::move(table));
 }
 
-void add_times(Document& document, const Comparison& comparison) {
+std::string remedy_text(const Comparison& comparison) {
+  const std::string runs = counted(comparison.more_runs, "more run");
+  switch (comparison.remedy) {
+    case Remedy::quiet_machine:
+      return "the machine's load could explain it, so run both sides again on a quiet one";
+    case Remedy::repeats:
+      return formatted("{} on each side would show how large the noise is", runs);
+    case Remedy::more_runs:
+      break;
+  }
+  return formatted("about {} on each side would do", runs);
+}
+
+/// The verdict is the first heading after the totals, and no other heading reads like one.
+void add_times(Document& document, const Comparison& comparison, bool is_incomplete) {
   const bool with_spread = comparison.runs_before + comparison.runs_after > 2;
   add_totals(document, comparison, with_spread);
   const auto add = [&](Ruling verdict, const std::string& heading) {
     Table table{"", {{"what"}, {"before"}, {"after"}, {"change"}}, "where"};
     if (with_spread) table.columns.push_back({"spread"});
     for (const Change& change : comparison.changes) {
-      if (change.judgement.verdict == verdict) table.rows.push_back(row_of(change));
+      if (change.judgement.verdict == verdict && !change.is_folded)
+        table.rows.push_back(row_of(change));
     }
     if (table.rows.empty()) return;
     document.add(Text::heading, heading);
     document.add_first(std::move(table), "smaller or of later kinds");
   };
-  const double percent = 100 * comparison.tolerance;
-  if (comparison.verdict == Ruling::none)
-    document.add(Text::heading, formatted("No regression above {:g}%", percent));
-  add(Ruling::regression, formatted("Regressions above {:g}%", percent));
-  add(Ruling::too_noisy, formatted("Too noisy to judge: about {} on each side would do",
-                                   counted(comparison.more_runs, "more run")));
+  const std::string limit = formatted("{:g}%", 100 * comparison.tolerance);
+  const auto is_verdict = [&](Ruling it) { return comparison.verdict == it && !is_incomplete; };
+  if (is_verdict(Ruling::none)) document.add(Text::heading, "No regression above " + limit);
+  add(Ruling::regression, "Regressions above " + limit);
+  if (is_verdict(Ruling::too_noisy))
+    add(Ruling::too_noisy, "Too noisy to judge: " + remedy_text(comparison));
+  add(Ruling::improvement,
+      (is_verdict(Ruling::improvement) ? "Improvements above " : "What fell by more than ") +
+          limit);
+  if (!is_verdict(Ruling::too_noisy)) add(Ruling::too_noisy, "What noise leaves uncertain");
   add(Ruling::none, "Other changes");
 }
 
@@ -81,7 +101,7 @@ Table::Row tally_row(const std::string& name, const Tally& before, const Tally& 
           name};
 }
 
-void add_counts(Document& document, const ProgramDiff& diff) {
+void add_counts(Document& document, const ProgramDiff& diff, bool is_incomplete) {
   const std::vector<Table::Column> columns{
       {"before", Unit::count}, {"after", Unit::count}, {"change"}, {"in bytes"}};
   Table totals{"", columns, "summed over ranks"};
@@ -93,8 +113,9 @@ void add_counts(Document& document, const ProgramDiff& diff) {
                                       check.has_bytes()));
   }
   document.add(Text::heading, !grown.empty() ? "Exact counts that grew: " + joined(grown, ", ")
-                              : diff.is_unchecked() ? "The exact counts cannot be judged"
-                                                    : "No exact count grew");
+                              : diff.is_unchecked() || is_incomplete
+                                  ? "The exact counts cannot be judged"
+                                  : "No exact count grew");
   document.add_whole(std::move(totals));
   for (const CountCheck& check : diff.counts) {
     if (!check.why_unknown.empty())
@@ -118,6 +139,19 @@ void add_counts(Document& document, const ProgramDiff& diff) {
   }
 }
 
+void add_gaps(Document& document, const Diff& diff) {
+  const std::vector<Unfinished>& runs = diff.unfinished;
+  document.add(document.is_page() ? Text::alert : Text::heading,
+               runs.empty()
+                   ? "No verdict, since some files could not be read"
+                   : formatted("No verdict, since {} did not finish", counted(runs.size(), "run")));
+  for (std::size_t i = 0; i < std::min(runs.size(), document.rows); ++i)
+    document.add(Text::alert, words_on(runs[i]));
+  if (runs.size() > document.rows)
+    document.add(Text::aside,
+                 formatted("and {}", counted(runs.size() - document.rows, "more run")));
+}
+
 void add_overview(Document& document, const Diff& diff) {
   const Text type = document.is_page() ? Text::paragraph : Text::heading;
   for (const auto& [side, commands] :
@@ -125,14 +159,31 @@ void add_overview(Document& document, const Diff& diff) {
     for (const std::string& command : *commands)
       document.add(type, formatted("Only {}, so not compared: {}", side, command));
   }
+  if (diff.is_incomplete()) return add_gaps(document, diff);
   if (diff.programs.size() <= 1 && diff.only_after.empty() && diff.only_before.empty()) return;
-  const auto unchecked = static_cast<std::size_t>(std::count_if(
-      diff.programs.begin(), diff.programs.end(),
-      [](const auto& it) { return it.verdict == Ruling::none && it.is_unchecked(); }));
-  document.add(type, formatted("Of {} compared, {} regressed, {} did not, and {} cannot be judged.",
-                               counted(diff.programs.size(), "program"),
-                               diff.count(Ruling::regression), diff.count(Ruling::none) - unchecked,
-                               diff.count(Ruling::too_noisy) + unchecked));
+  std::size_t held = 0;
+  std::size_t improved = 0;
+  for (const ProgramDiff& it : diff.programs) {
+    if (it.verdict >= Ruling::too_noisy || it.is_unchecked()) continue;
+    ++held;
+    if (it.verdict == Ruling::improvement) ++improved;
+  }
+  const std::size_t regressed = diff.count(Ruling::regression);
+  document.add(type,
+               formatted("Of {} compared, {} regressed, {} did not{}, and {} cannot be judged.",
+                         counted(diff.programs.size(), "program"), regressed, held,
+                         improved > 0 ? formatted(" ({} improved)", improved) : "",
+                         diff.programs.size() - regressed - held));
+}
+
+void add_verdict_of_page(Document& page, const ProgramDiff& program, bool is_incomplete) {
+  if (program.verdict == Ruling::regression) return page.add(Text::alert, "It regressed.");
+  if (is_incomplete) return;
+  if (program.is_unchecked()) return page.add(Text::alert, "Its counts cannot be judged.");
+  if (program.verdict == Ruling::too_noisy)
+    return page.add(Text::alert, "It is too noisy to judge.");
+  page.add(Text::paragraph,
+           program.verdict == Ruling::improvement ? "It improved." : "It did not regress.");
 }
 
 void add_program(Document& document, const ProgramDiff& program, const Diff& diff) {
@@ -140,12 +191,7 @@ void add_program(Document& document, const ProgramDiff& program, const Diff& dif
   const DiffRules& rules = diff.rules;
   document.add(Text::title, comparison.program);
   if (document.is_page()) {
-    document.add(
-        program.verdict == Ruling::none && !program.is_unchecked() ? Text::paragraph : Text::alert,
-        program.verdict == Ruling::regression  ? "It regressed."
-        : program.is_unchecked()               ? "Its counts cannot be judged."
-        : program.verdict == Ruling::too_noisy ? "It is too noisy to judge."
-                                               : "It did not regress.");
+    add_verdict_of_page(document, program, diff.is_incomplete());
     add_overview(document, diff);
   }
   const bool with_spread = comparison.runs_before + comparison.runs_after > 2;
@@ -161,17 +207,35 @@ void add_program(Document& document, const ProgramDiff& program, const Diff& dif
   document.figure([&](JsonWriter& json) {
     json.key("graph").object([&] { write_differential_graph(json, comparison); });
   });
-  if (!program.counts.empty()) add_counts(document, program);
-  if (rules.judges_times) add_times(document, comparison);
+  if (!program.counts.empty()) add_counts(document, program, diff.is_incomplete());
+  if (rules.judges_times) add_times(document, comparison, diff.is_incomplete());
 }
 
 }  // namespace
 
+std::string cause_of(const Unfinished& run) {
+  const ProgramReport report(run.program);
+  const std::vector<Ending> endings = endings_in(report, true);
+  if (!endings.empty()) return endings.front().sentence;
+  if (report.profile.ending == Occasion::exit) return "It left without Kokkos::finalize.";
+  if (report.profile.ending != Occasion::checkpoint) return "It was stopped by a signal.";
+  return "It left only a checkpoint, so it is still running or has been killed.";
+}
+
+std::string words_on(const Unfinished& run) {
+  return formatted("{} did not finish on the side {}, in {}. {}",
+                   in_quotes(joined(run.program.command, " ")), run.is_after ? "after" : "before",
+                   in_quotes(run.program.folder), cause_of(run));
+}
+
 std::vector<Document> documents_of(const Diff& diff, const Document& blank) {
-  std::vector<Document> documents(blank.is_page() ? diff.programs.size() : 1, blank);
+  const bool has_pages = blank.is_page() && !diff.programs.empty();
+  std::vector<Document> documents(has_pages ? diff.programs.size() : 1, blank);
   for (std::size_t i = 0; i < diff.programs.size(); ++i)
-    add_program(documents[blank.is_page() ? i : 0], diff.programs[i], diff);
-  if (!blank.is_page()) add_overview(documents[0], diff);
+    add_program(documents[has_pages ? i : 0], diff.programs[i], diff);
+  if (has_pages) return documents;
+  if (blank.is_page()) documents[0].add(Text::title, "kp diff");
+  add_overview(documents[0], diff);
   return documents;
 }
 

@@ -25,8 +25,8 @@ std::vector<Tone> tones_of(const Comparison& comparison) {
                                                                            : Tone::same);
   }
   for (const Change& change : comparison.changes) {
-    if (change.what > Change::What::device_time) continue;
-    if (change.judgement.is_improvement && tones[*change.node] != Tone::slower)
+    if (!change.is_of_a_time()) continue;
+    if (change.judgement.verdict == Ruling::improvement && tones[*change.node] != Tone::slower)
       tones[*change.node] = Tone::faster;
     if (change.judgement.verdict == Ruling::regression) tones[*change.node] = Tone::slower;
   }

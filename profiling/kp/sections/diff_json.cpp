@@ -6,8 +6,10 @@ namespace kp {
 namespace {
 
 std::string_view verdict_key(Ruling verdict, bool is_unchecked = false) {
-  if (verdict == Ruling::regression) return "regression";
-  return is_unchecked ? "unchecked" : verdict == Ruling::too_noisy ? "too_noisy" : "none";
+  constexpr std::array<std::string_view, 4> kKeys{"none", "improvement", "too_noisy", "regression"};
+  return is_unchecked && verdict != Ruling::regression
+             ? "unchecked"
+             : kKeys.at(static_cast<std::size_t>(verdict));
 }
 
 void write_tallies(JsonWriter& json, const Tally& before, const Tally& after) {
@@ -32,7 +34,8 @@ void write_check(JsonWriter& json, const CountCheck& check) {
 void write_program_diff(JsonWriter& json, const ProgramDiff& diff) {
   const Comparison& comparison = diff.comparison;
   json.field("command", comparison.program)
-      .field("verdict", verdict_key(diff.verdict, diff.is_unchecked()));
+      .field("verdict", diff.has_unfinished_runs ? "incomplete"
+                                                 : verdict_key(diff.verdict, diff.is_unchecked()));
   json.field("runs_before", comparison.runs_before).field("runs_after", comparison.runs_after);
   json.field("more_runs", comparison.more_runs).key("notes").array(comparison.notes);
   json.key("totals").objects(comparison.totals, [&](const Total& it) {
@@ -60,13 +63,19 @@ std::string json_of(const Diff& diff) {
   JsonWriter json;
   json.object([&] {
     json.field("format", "kokkos-tools-diff").field("version", 1);
-    json.field("verdict", verdict_key(worst, diff.is_unchecked() || diff.programs.empty()));
+    json.field("verdict", diff.is_incomplete()
+                              ? "incomplete"
+                              : verdict_key(worst, diff.is_unchecked() || diff.programs.empty()));
     json.key("tolerance");
     diff.rules.judges_times ? json.value(diff.rules.tolerance) : json.null();
     json.key("programs").objects(diff.programs, [&](const ProgramDiff& it) {
       write_program_diff(json, it);
     });
     json.key("only_before").array(diff.only_before).key("only_after").array(diff.only_after);
+    json.key("unfinished").objects(diff.unfinished, [&](const Unfinished& it) {
+      json.field("side", it.is_after ? "after" : "before").field("folder", it.program.folder);
+      json.field("command", joined(it.program.command, " ")).field("cause", cause_of(it));
+    });
   });
   return json.take();
 }

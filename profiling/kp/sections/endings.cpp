@@ -12,7 +12,6 @@
 namespace kp {
 namespace {
 
-/// A plain return from `main` already has its warning.
 bool is_worth_telling(const End& end) {
   return end.cause != Cause::exit || end.status != 0 || end.signal != 0;
 }
@@ -104,10 +103,10 @@ std::string live_views_of(const End& end, const ProgramReport& report) {
 
 }  // namespace
 
-std::vector<Ending> endings_in(const ProgramReport& report) {
+std::vector<Ending> endings_in(const ProgramReport& report, bool with_plain_exits) {
   std::vector<const End*> ends;
   for (const End& end : report.profile.ends) {
-    if (is_worth_telling(end)) ends.push_back(&end);
+    if (with_plain_exits || is_worth_telling(end)) ends.push_back(&end);
   }
   const auto order = [](const End* it) {
     return std::tuple(may_be_an_effect(*it), it->cause, it->time);

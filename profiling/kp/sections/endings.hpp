@@ -18,8 +18,9 @@ struct Ending {
   std::string live_views = {};
 };
 
-/// The likeliest cause comes first, and the ranks that were only stopped for it last.
-std::vector<Ending> endings_in(const ProgramReport& report);
+/// The likeliest cause comes first, and the ranks that were only stopped for it last. A plain
+/// return from `main` already has its warning, so it is told only on request.
+std::vector<Ending> endings_in(const ProgramReport& report, bool with_plain_exits = false);
 
 /// The first few, as paragraphs.
 std::vector<std::string> words_on(const std::vector<Ending>& endings);

@@ -10,6 +10,9 @@ namespace kp {
 /// The text has all programs in one document, and the page one for each.
 std::vector<Document> documents_of(const Diff& diff, const Document& blank);
 std::string json_of(const Diff& diff);
+/// How it ended, with the rank and the region.
+std::string cause_of(const Unfinished& run);
+std::string words_on(const Unfinished& run);
 void write_differential_graph(JsonWriter& json, const Comparison& comparison);
 
 void show_scaling(Document& out, const Scaling& scaling);

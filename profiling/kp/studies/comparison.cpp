@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <tuple>
 
-#include "figures/account.hpp"
-#include "figures/measurements.hpp"
-#include "figures/trends.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/kokkos/names.hpp"
+#include "studies/side.hpp"
+#include "studies/verdict.hpp"
 
 namespace kp {
 namespace {
@@ -19,91 +17,7 @@ using What = Change::What;
 constexpr double kTinySeconds = 0.005;
 constexpr double kTinyShare = 0.01;
 constexpr double kTinyBytes = 1U << 20U;
-
-struct NodeReadings {
-  Readings time, self, fastest_call, margin, device_time, device_margin, calls, bytes;
-  Basis basis = Basis::measured;  ///< Of the time, in the worst of the runs.
-  Basis device_basis = Basis::measured;
-};
-
-struct MeasureReadings {
-  Measure measure;
-  std::size_t runs = 0;  ///< That recorded it.
-  Basis basis = Basis::measured;
-  std::map<NodeId, Readings> by_node;
-};
-
-struct Side {
-  std::vector<NodeReadings> nodes;  // By node of the joint tree.
-  std::map<std::string, Readings> peaks;
-  std::map<std::string, MeasureReadings> measures;
-  bool has_all_allocations = true;
-  Readings displaced;
-  ByPart<Readings> account;
-  ByPart<Basis> basis;
-};
-
-/// What was added path by path is compared where it was added, and for the whole run.
-void read_measures(const Profile& run, const std::vector<NodeId>& moved, Side& side) {
-  for (const auto& [key, measure] : run.measures) {
-    side.measures[key].measure = static_cast<const Measure&>(measure);
-    ++side.measures[key].runs;
-  }
-  const Metrics of_the_run = inclusive_metrics(run)[kRoot];
-  for (NodeId id = kRoot; id < run.tree.size(); ++id) {
-    const Measurements values(run, id == kRoot ? of_the_run : run.tree[id].metrics,
-                              run.tree[id].estimated);
-    for (const auto& [key, value] : values.all()) {
-      MeasureReadings& readings = side.measures[key];
-      readings.by_node[moved[id]].add(value.value);
-      readings.basis = std::max(readings.basis, value.basis);
-    }
-  }
-}
-
-void read_run(const Profile& run, CallTree& joint, Side& side) {
-  const std::vector<NodeId> moved = joint.merge(run.tree);
-  side.nodes.resize(joint.size());
-  const auto ranks = static_cast<double>(run.ranks.size());
-  const std::vector<double> self = run.tree.self_times();
-  const bool has_device_times = run.knows(key::kDeviceTime);
-  for (NodeId id = kRoot; id < run.tree.size(); ++id) {
-    const Node& node = run.tree[id];
-    NodeReadings& readings = side.nodes[moved[id]];
-    readings.time.add(node.time / ranks);
-    readings.self.add(self[id] / ranks);
-    readings.fastest_call.add(node.timed.min);
-    readings.margin.add(node.margin.value_or(node.time) / ranks);
-    readings.device_time.add(node.device.time / ranks);
-    readings.device_margin.add(node.device.margin.value_or(node.device.time) / ranks);
-    readings.calls.add(static_cast<double>(node.calls) / ranks);
-    readings.bytes.add(static_cast<double>(node.bytes) / ranks);
-    readings.basis = std::max(readings.basis, basis_of(node.never_sampled(), node.estimated));
-    readings.device_basis =
-        std::max(readings.device_basis,
-                 basis_of(node.device.is_unknown() || !has_device_times, node.device.estimated));
-  }
-  read_measures(run, moved, side);
-  side.has_all_allocations = side.has_all_allocations &&
-                             run.coverage_of(key::kAllocations).is_exact() &&
-                             run.knows(key::kFrees);
-  for (const SpaceProfile& space : run.spaces)
-    side.peaks[space.name].add(static_cast<double>(space.peak.bytes));
-  // Every rank may have waited for the one that had no core.
-  if (const std::optional<double> displaced = time_without_core(run))
-    side.displaced.add(*displaced);
-  const Account account = accounts_by_node(run)[kRoot];
-  for (const PartName& name : kParts) {
-    side.account[name.part].add(account[name.part].value);
-    side.basis[name.part] = std::max(side.basis[name.part], account[name.part].basis);
-  }
-}
-
-Side read_side(const std::vector<Program>& runs, CallTree& joint) {
-  Side side;
-  for (const Program& run : runs) read_run(*run.profile, joint, side);
-  return side;
-}
+constexpr double kBusyShare = 0.05;
 
 /// Those that Kokkos makes for its own ends follow from the kernels and copies that are listed.
 bool is_internal_fence(const CallTree& tree, NodeId id) {
@@ -115,9 +29,7 @@ bool is_internal_fence(const CallTree& tree, NodeId id) {
 class Changes {
  public:
   Changes(const std::vector<Program>& before, const std::vector<Program>& after, double tolerance)
-      : before_(read_side(before, joint_)),
-        after_(read_side(after, joint_)),
-        tolerance_(tolerance) {
+      : before_(side_of(before, joint_)), after_(side_of(after, joint_)), tolerance_(tolerance) {
     before_.nodes.resize(joint_.size());
     tiny_ = std::max(kTinySeconds, kTinyShare * run_time());
     find_steady_changes();
@@ -162,12 +74,11 @@ class Changes {
     return all;
   }
 
-  /// The seconds for which the busier side's typical run had no core, as a share of the run.
+  /// The share of the busier side's typical run for which it had no core.
   double displaced_share() const {
-    return Amount{std::max(before_.displaced.median(), after_.displaced.median())}
-        .over(run_time())
-        .value;
+    return std::max(before_.displaced_share.median(), after_.displaced_share.median());
   }
+  bool was_busy() const { return displaced_share() > kBusyShare; }
 
   /// Adds to `notes` what could not be compared.
   std::vector<Change> list(std::vector<std::string>& notes) {
@@ -224,7 +135,7 @@ class Changes {
                         place,
                         {old.median()},
                         {now.median()},
-                        {now.median() > old.median() ? Ruling::regression : Ruling::none}});
+                        {now.median() > old.median() ? Ruling::regression : Ruling::improvement}});
   }
 
   std::string place_of(NodeId id) const {
@@ -233,7 +144,7 @@ class Changes {
 
   void add_time(What what, const char* name, NodeId id, Basis basis, const TimeEvidence& evidence) {
     const Judgement judgement = judge_time(evidence, tolerance_);
-    if (basis == Basis::unknown || !judgement.is_worth_listing()) return;
+    if (basis == Basis::unknown || judgement.verdict == Ruling::none) return;
     changes_.push_back({what,
                         name,
                         Unit::time,
@@ -265,7 +176,7 @@ class Changes {
                                           : std::max(tiny_, std::hypot(a.least(), b.least()));
     };
     add_time(What::time, "time", id, std::max(old.basis, now.basis),
-             {old.time, now.time, before_.displaced, after_.displaced, run_time(),
+             {old.time, now.time, before_.displaced, after_.displaced, was_busy(), run_time(),
               least_change(old.margin, now.margin), steady_[id]});
     if (old.device_time.least() > 0) {
       add_time(What::device_time, "device time", id, std::max(old.device_basis, now.device_basis),
@@ -273,6 +184,7 @@ class Changes {
                 now.device_time,
                 {},
                 {},
+                false,
                 run_time(),
                 least_change(old.device_margin, now.device_margin),
                 std::nullopt});
@@ -283,7 +195,9 @@ class Changes {
                           Unit::count,
                           place_of(id),
                           {old.calls.median()},
-                          {now.calls.median()}});
+                          {now.calls.median()},
+                          {},
+                          id});
   }
 
   void compare_peaks(std::vector<std::string>& notes) {
@@ -314,15 +228,14 @@ class Changes {
       for (const auto& [id, values] : now.by_node) old.by_node[id];
       for (const auto& [id, values] : old.by_node)
         largest = std::max(largest, std::abs(values.median()));
-      for (const auto& [id, values] : old.by_node)
-        compare_measure(id, old, now, kTinyShare * largest);
+      for (const auto& [id, values] : old.by_node) compare_measure(id, old, now, largest);
     }
     if (!unmatched.empty())
       notes.push_back(
           formatted("Not compared, since only one side has them: {}.", joined(unmatched, ", ")));
   }
 
-  void compare_measure(NodeId id, MeasureReadings& before, MeasureReadings& after, double tiny) {
+  void compare_measure(NodeId id, MeasureReadings& before, MeasureReadings& after, double largest) {
     const Measure& measure = after.measure;
     Readings& old = before.by_node[id];
     Readings& now = after.by_node[id];
@@ -332,14 +245,14 @@ class Changes {
       while (now.size() < after.runs) now.add(0);
     }
     if (old.empty() || now.empty() || old.median() == now.median()) return;
-    if (measure.unit == Unit::time) tiny = std::max(tiny, tiny_);
+    const double tiny = std::max(kTinyShare * largest, measure.unit == Unit::time ? tiny_ : 0);
     Judgement judgement;
     if (measure.judge == Judge::noisy) {
-      judgement = judge_time({old, now, {}, {}, 0, tiny, 0.0}, tolerance_);
-      if (!judgement.is_worth_listing()) return;
+      judgement = judge_time({old, now, {}, {}, false, largest, tiny, 0.0}, tolerance_);
+      if (judgement.verdict == Ruling::none) return;
     } else if (measure.judge == Judge::exact) {
-      if (differs(old, now, 0) && now.median() > old.median())
-        judgement.verdict = Ruling::regression;
+      if (differs(old, now, 0))
+        judgement.verdict = now.median() > old.median() ? Ruling::regression : Ruling::improvement;
     } else if (!differs(old, now, tiny) && !is_a_setting(measure, id)) {
       return;
     }
@@ -369,44 +282,6 @@ class Changes {
   std::vector<Change> changes_;
 };
 
-std::vector<std::string> other_differences(const std::vector<Program>& before,
-                                           const std::vector<Program>& after) {
-  using Trait = std::string (*)(const Profile&);
-  const std::vector<std::pair<const char*, Trait>> traits{
-      {"ranks", [](const Profile& it) { return std::to_string(it.ranks.size()); }},
-      {"host threads",
-       [](const Profile& it) {
-         return it.ranks[0].threads > 0 ? std::to_string(it.ranks[0].threads) : "";
-       }},
-      {"how kernels were timed",
-       [](const Profile& it) {
-         return std::string(name_of(it.timing)) + (it.sampled ? " and sampled" : "") +
-                (it.gpu.has_gaps() ? " in windows" : "");
-       }},
-      {"the kernels that were seen",
-       [](const Profile& it) {
-         return std::string(it.coverage_of(key::kKernels).is_exact() ? "all" : "some");
-       }},
-      {"how they ended",
-       [](const Profile& it) { return std::string(it.is_partial() ? "partial" : "complete"); }},
-      {"their commands", [](const Profile& it) { return in_quotes(joined(it.command, " ")); }}};
-  const auto values = [](const std::vector<Program>& runs, Trait trait) {
-    std::set<std::string> distinct;
-    for (const Program& run : runs) distinct.insert(trait(*run.profile));
-    return joined({distinct.begin(), distinct.end()}, " or ");
-  };
-  std::vector<std::string> notes;
-  for (const auto& [name, trait] : traits) {
-    const std::string old = values(before, trait);
-    const std::string now = values(after, trait);
-    if (old != now && !old.empty() && !now.empty())
-      notes.push_back(formatted("The sides differ in {}: {} before, {} after.", name, old, now));
-  }
-  if (before.back().profile->is_partial() && after.back().profile->is_partial())
-    notes.emplace_back("Both sides are partial, and one may have got further.");
-  return notes;
-}
-
 }  // namespace
 
 std::optional<double> growth_of(const Amount& before, const Amount& after) {
@@ -421,18 +296,13 @@ Comparison compare(const std::vector<Program>& before, const std::vector<Program
       joined(after.back().command, " "), before.size(),    after.size(), tolerance,
       other_differences(before, after),  changes.totals(), {},           changes.paths()};
   comparison.changes = changes.list(comparison.notes);
-  if (const double share = changes.displaced_share(); share > 0.05) {
+  if (changes.was_busy()) {
     comparison.notes.push_back(
         formatted("The machine was busy: other programs had the cores for {} of a run.",
-                  percent_text(std::min(share, 1.0))));
+                  percent_text(changes.displaced_share())));
   }
-  for (const Change& change : comparison.changes) {
-    comparison.verdict = std::max(comparison.verdict, change.judgement.verdict);
-    if (change.judgement.verdict != Ruling::too_noisy) continue;
-    const std::size_t made =
-        std::min({before.size(), after.size(), change.judgement.runs_needed - 1});
-    comparison.more_runs = std::max(comparison.more_runs, change.judgement.runs_needed - made);
-  }
+  fold_chains(comparison);
+  reach_verdict(comparison);
   return comparison;
 }
 

@@ -1,4 +1,4 @@
-// What changed between two sets of runs of a program. docs/kp.md explains the verdicts.
+// What changed between two sets of runs of a program. docs/kp-diff.md explains the verdicts.
 #pragma once
 
 #include <optional>
@@ -32,6 +32,9 @@ struct Change {
   Judgement judgement = {};
   std::optional<NodeId> node = {};  ///< In the comparison's `paths`.
   std::string key = {};             ///< Of its Measure.
+  bool is_folded = false;           ///< The change of a region within it says the same.
+
+  bool is_of_a_time() const { return what <= What::device_time; }
 };
 
 /// By how much of `before` it grew; nothing where that is zero or either is unknown.
@@ -75,7 +78,9 @@ struct Comparison {
   std::vector<Change> changes;  ///< Regressions first, then what is too noisy to judge.
   std::vector<PathPair> paths;
   Ruling verdict = Ruling::none;
-  std::size_t more_runs = 0;  ///< On each side, to settle what is too noisy.
+  // These are for the verdict `too_noisy`.
+  Remedy remedy = Remedy::more_runs;
+  std::size_t more_runs = 0;  ///< On each side.
 };
 
 /// Each side needs a run, and each run a profile. A `tolerance` of 0.1 is 10%.

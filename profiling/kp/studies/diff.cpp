@@ -13,15 +13,8 @@ using Key = std::vector<std::string>;
 
 Key by_executable(const Program& program) { return {program.name}; }
 
-/// Builds of one program stand in different folders.
-Key by_command(const Program& program) {
-  Key key = program.command;
-  if (!key.empty()) key[0] = program.name;
-  return key;
-}
-
 Key by_command_and_ranks(const Program& program) {
-  Key key = by_command(program);
+  Key key = command_key(program);
   key.push_back(std::to_string(program.rank_count));
   return key;
 }
@@ -44,9 +37,9 @@ ProgramDiff diff_of(const Repeats& before, const Repeats& after, const DiffRules
   return diff;
 }
 
-}  // namespace
-
-std::vector<Repeats> sort_into_repeats(std::vector<std::vector<Program>> runs) {
+/// Programs repeat each other if they have the same executable's name, arguments and ranks, and
+/// came as often before in their runs.
+std::vector<Repeats> sort_into_repeats(RunsOfASide runs) {
   std::vector<Repeats> all;
   std::map<std::pair<Key, std::size_t>, std::size_t> places;
   for (std::vector<Program>& run : runs) {
@@ -61,6 +54,14 @@ std::vector<Repeats> sort_into_repeats(std::vector<std::vector<Program>> runs) {
   return all;
 }
 
+bool has_run_of(const std::vector<Unfinished>& unfinished, const Repeats& repeats) {
+  return std::any_of(unfinished.begin(), unfinished.end(), [&](const Unfinished& it) {
+    return command_key(it.program) == command_key(repeats.front());
+  });
+}
+
+}  // namespace
+
 bool ProgramDiff::is_unchecked() const {
   const auto is_unknown = [](const CountCheck& it) { return !it.why_unknown.empty(); };
   const auto is_missed = [](const CountCheck& it) { return it.is_missed; };
@@ -68,9 +69,12 @@ bool ProgramDiff::is_unchecked() const {
                              std::any_of(counts.begin(), counts.end(), is_missed));
 }
 
-Diff::Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after,
-           DiffRules by_rules)
-    : rules(std::move(by_rules)) {
+Diff::Diff(RunsOfASide runs_before, RunsOfASide runs_after, DiffRules by_rules, Problems not_read)
+    : rules(std::move(by_rules)),
+      unread(std::move(not_read)),
+      unfinished(take_unfinished(runs_before, runs_after)) {
+  const std::vector<Repeats> before = sort_into_repeats(std::move(runs_before));
+  const std::vector<Repeats> after = sort_into_repeats(std::move(runs_after));
   std::vector<const Repeats*> partners(after.size());
   std::set<const Repeats*> unpaired;
   if (before.size() == 1 && after.size() == 1) {
@@ -78,7 +82,7 @@ Diff::Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after
   } else {
     for (const Repeats& old : before) unpaired.insert(&old);
   }
-  for (const auto key_of : {by_command_and_ranks, by_command, by_executable}) {
+  for (const auto key_of : {by_command_and_ranks, command_key, by_executable}) {
     std::multimap<Key, const Repeats*> waiting;
     for (const Repeats* old : unpaired) waiting.emplace(key_of(old->front()), old);
     for (std::size_t i = 0; i < after.size(); ++i) {
@@ -88,14 +92,18 @@ Diff::Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after
       unpaired.erase(partners[i]);
     }
   }
+  // A program whose partner did not finish is not new or gone.
   for (std::size_t i = 0; i < after.size(); ++i) {
     if (partners[i] != nullptr) {
-      programs.push_back(diff_of(*partners[i], after[i], rules));
-    } else {
+      programs.emplace_back(diff_of(*partners[i], after[i], rules)).has_unfinished_runs =
+          has_run_of(unfinished, *partners[i]) || has_run_of(unfinished, after[i]);
+    } else if (!has_run_of(unfinished, after[i])) {
       only_after.push_back(joined(after[i].front().command, " "));
     }
   }
-  for (const Repeats* old : unpaired) only_before.push_back(joined(old->front().command, " "));
+  for (const Repeats* old : unpaired) {
+    if (!has_run_of(unfinished, *old)) only_before.push_back(joined(old->front().command, " "));
+  }
 }
 
 std::size_t Diff::count(Ruling verdict) const {

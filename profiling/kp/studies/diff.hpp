@@ -1,8 +1,10 @@
 // All that `kp diff` finds: each pair of programs, by its times and by its exact counts.
 #pragma once
 
+#include "inputs/problems.hpp"
 #include "studies/comparison.hpp"
 #include "studies/exact_counts.hpp"
+#include "studies/unfinished.hpp"
 
 namespace kp {
 
@@ -15,15 +17,12 @@ struct DiffRules {
 struct ProgramDiff {
   Comparison comparison;  ///< Without changes, if times are not judged.
   std::vector<CountCheck> counts;
-  Ruling verdict = Ruling::none;
+  Ruling verdict = Ruling::none;  ///< On the runs that were compared.
+  bool has_unfinished_runs = false;
 
   /// Whether the gate is open for want of figures, not because they held.
   bool is_unchecked() const;
 };
-
-/// `runs` holds each run's programs, in order. Programs repeat each other if they have the same
-/// executable's name, arguments and ranks, and came as often before in their runs.
-std::vector<Repeats> sort_into_repeats(std::vector<std::vector<Program>> runs);
 
 /// Nothing unless one is a checkpoint of the process that later wrote the other.
 std::optional<Comparison> compare_intervals(const Program& before, const Program& after,
@@ -32,12 +31,16 @@ std::optional<Comparison> compare_intervals(const Program& before, const Program
 struct Diff {
   /// Pairs by command line; what is left, by executable and in order. Two lone programs always
   /// pair.
-  Diff(const std::vector<Repeats>& before, const std::vector<Repeats>& after, DiffRules by_rules);
+  Diff(RunsOfASide runs_before, RunsOfASide runs_after, DiffRules by_rules, Problems not_read);
 
   std::size_t count(Ruling verdict) const;
   bool is_unchecked() const;
+  /// Then nothing can be said to have held.
+  bool is_incomplete() const { return !unread.empty() || !unfinished.empty(); }
 
   DiffRules rules;
+  Problems unread;
+  std::vector<Unfinished> unfinished;
   std::vector<ProgramDiff> programs;
   std::vector<std::string> only_before;  ///< Their commands.
   std::vector<std::string> only_after;

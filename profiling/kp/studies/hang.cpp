@@ -20,6 +20,8 @@ struct Group {
   std::vector<int> ranks = {};
   double stalled_for = 0;            ///< The least of its ranks'.
   const Position* naming = nullptr;  ///< One of its ranks whose call names a peer.
+  std::vector<int> peers = {};       ///< That its calls name.
+  std::string line = {};             ///< Of its first rank; empty if unknown.
 
   std::string who() const {
     const std::string list = ranks_text(ranks);
@@ -32,6 +34,10 @@ struct Group {
     return ranks.size() > 1 ? many : one;
   }
   bool has(int rank) const { return std::binary_search(ranks.begin(), ranks.end(), rank); }
+  /// A sentence to follow a verdict, or nothing.
+  std::string where_in_source() const {
+    return line.empty() ? "" : formatted(" Rank {} is at {}.", ranks.front(), line);
+  }
   std::string whereabouts() const {
     return state == State::finished ? verb("has", "have") + " finalized Kokkos"
                                     : verb("is", "are") + " in " + place;
@@ -48,7 +54,7 @@ std::string place_of(const Position& position) {
   return is_region || position.frames.size() == 1 ? name(1) : name(1) + " in " + name(2);
 }
 
-std::vector<Group> groups_of(const Program& program) {
+std::vector<Group> groups_of(const Program& program, const HangAnalysis::Lines& lines) {
   std::map<std::pair<State, std::string>, Group> groups;
   for (const Position& position : program.positions) {
     const State state = position.stalled_for > 0 ? State::stalled : State::running;
@@ -59,7 +65,9 @@ std::vector<Group> groups_of(const Program& program) {
     if (group.ranks.empty() && call != nullptr) group.role = call->role;
     group.stalled_for = group.ranks.empty() ? position.stalled_for
                                             : std::min(group.stalled_for, position.stalled_for);
+    if (group.ranks.empty() && lines.count(position.rank) > 0) group.line = lines.at(position.rank);
     group.ranks.push_back(position.rank);
+    if (position.peer) group.peers.push_back(*position.peer);
     if (position.peer && group.naming == nullptr) group.naming = &position;
   }
   std::vector<Group> all;
@@ -93,6 +101,33 @@ std::string missing_message(const Group& waiting, const std::vector<Group>& grou
   return text;
 }
 
+/// A collective with at most half of the ranks in it. Where the calls name whom they wait for, one
+/// must name a rank in it; else those ranks have merely run ahead of the trouble.
+const Group* lone_collective(const std::vector<Group>& groups) {
+  std::size_t all = 0;
+  std::size_t in_collectives = 0;
+  std::vector<int> awaited;
+  for (const Group& it : groups) {
+    all += it.ranks.size();
+    if (it.role == mpi::Role::collective) in_collectives += it.ranks.size();
+    awaited.insert(awaited.end(), it.peers.begin(), it.peers.end());
+  }
+  const auto found = std::find_if(groups.begin(), groups.end(), [&](const Group& it) {
+    const auto is_in_it = [&](int rank) { return it.has(rank); };
+    return it.role == mpi::Role::collective &&
+           (awaited.empty() || std::any_of(awaited.begin(), awaited.end(), is_in_it));
+  });
+  return found != groups.end() && 2 * in_collectives <= all ? &*found : nullptr;
+}
+
+std::string entered_alone(const Group& few, const Group& waiting) {
+  return formatted(
+      "Only {} {} entered a collective, {}, while {} {} for a message in {}.{} Look for a branch "
+      "that only some ranks take; failing that, a message is missing.",
+      few.who(), few.verb("has", "have"), few.place, waiting.who(), waiting.verb("waits", "wait"),
+      waiting.place, few.where_in_source());
+}
+
 std::string verdict_on(const std::vector<Group>& groups, bool has_heard_all) {
   const auto first = [&](auto matches) {
     const auto found = std::find_if(groups.begin(), groups.end(), matches);
@@ -105,10 +140,10 @@ std::string verdict_on(const std::vector<Group>& groups, bool has_heard_all) {
   const Group* running = first([](const Group& it) { return it.state == State::running; });
   if (outside != nullptr) {
     return formatted(
-        "{}{} {} in {}, with no event for {}: a hang, or a long step.",
+        "{}{} {} in {}, with no event for {}: a hang, or a long step.{}",
         in_mpi != nullptr ? "The ranks in MPI may be waiting for one that is not: " : "Stalled: ",
-        outside->who(), outside->verb("is", "are"), outside->place,
-        time_text(outside->stalled_for));
+        outside->who(), outside->verb("is", "are"), outside->place, time_text(outside->stalled_for),
+        outside->where_in_source());
   }
   if (in_mpi == nullptr) return {};
   if (running != nullptr)
@@ -123,7 +158,11 @@ std::string verdict_on(const std::vector<Group>& groups, bool has_heard_all) {
   const Group* waiting =
       first([&](const Group& it) { return is_point_to_point(it) && it.naming != nullptr; });
   if (waiting == nullptr) waiting = first(is_point_to_point);
-  if (waiting != nullptr) return missing_message(*waiting, groups);
+  if (waiting != nullptr) {
+    const Group* few = lone_collective(groups);
+    return few != nullptr ? entered_alone(*few, *waiting)
+                          : missing_message(*waiting, groups) + waiting->where_in_source();
+  }
   const auto most = std::find_if(groups.rbegin(), groups.rend(),
                                  [](const Group& it) { return it.role == mpi::Role::collective; });
   const Group* absent =
@@ -132,8 +171,9 @@ std::string verdict_on(const std::vector<Group>& groups, bool has_heard_all) {
     return formatted(
         "No rank is moving in MPI; look at the communicators of {}, and at the system.",
         in_mpi->place);
-  return formatted("A collective was skipped: {} {} in {}, but {} {}.", most->who(),
-                   most->verb("waits", "wait"), most->place, absent->who(), absent->whereabouts());
+  return formatted("A collective was skipped: {} {} in {}, but {} {}.{}", most->who(),
+                   most->verb("waits", "wait"), most->place, absent->who(), absent->whereabouts(),
+                   absent->where_in_source());
 }
 
 /// That of the median rank among those that move.
@@ -153,8 +193,8 @@ std::string pace_of(const Program& program) {
 
 }  // namespace
 
-HangAnalysis::HangAnalysis(const Program& program) {
-  const std::vector<Group> all = groups_of(program);
+HangAnalysis::HangAnalysis(const Program& program, const Lines& lines) {
+  const std::vector<Group> all = groups_of(program, lines);
   for (const Group& group : all) {
     groups.push_back(group.who() + ": " +
                      (group.state == State::finished ? "past Kokkos::finalize"

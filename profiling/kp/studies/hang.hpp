@@ -1,6 +1,7 @@
 // Where a job's ranks are, and what follows if they do not move.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,10 @@
 namespace kp {
 
 struct HangAnalysis {
-  explicit HangAnalysis(const Program& program);
+  /// The place in the source at which each rank was stopped, where that is known.
+  using Lines = std::map<int, std::string>;
+
+  HangAnalysis(const Program& program, const Lines& lines);
 
   /// Such as `ranks 0-1, 3: MPI_Barrier in residual, for 40.0 s`; the smallest groups first.
   std::vector<std::string> groups;

@@ -82,13 +82,10 @@ std::optional<Comparison> compare_intervals(const Program& before, const Program
   const bool is_backwards = run_time_of(after).value < run_time_of(before).value;
   const Program& earlier = is_backwards ? after : before;
   const Program& later = is_backwards ? before : after;
+  if (!is_checkpoint_of(earlier, later)) return std::nullopt;
   const Profile& old = *earlier.profile;
-  const Profile& now = *later.profile;
   const double split = run_time_of(earlier).value;
   const double end = run_time_of(later).value;
-  if (old.ending != Occasion::checkpoint || old.pid != now.pid || old.started != now.started ||
-      old.ranks.size() != now.ranks.size() || split <= 0 || end <= split)
-    return std::nullopt;
 
   std::vector<Program> old_side{before};
   std::vector<Program> new_side{after};
@@ -115,7 +112,6 @@ std::optional<Comparison> compare_intervals(const Program& before, const Program
     *since = std::max(*since - *at_first, 0.0);
     *at_first *= factor;
   }
-  first.ending = second.ending = Occasion::finalize;  // Each interval is whole.
 
   const std::string note = formatted(
       "These are two profiles of one run, so its first {} are compared with the next {}. The first "

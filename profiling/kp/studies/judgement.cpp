@@ -12,6 +12,8 @@ constexpr std::size_t kRunsForASpread = 3;
 constexpr std::size_t kMostRuns = 1000;
 // A diff judges many paths, so each must stand well clear of its 95% interval.
 constexpr double kIntervalsForCertainty = 2;
+constexpr double kLimitsForFarApart = 3;
+constexpr double kNormalQuantile = 1.96;
 
 /// Whether `high` is clearly above `low`. An improvement is the same question with the sides
 /// swapped.
@@ -34,43 +36,57 @@ struct Question {
 
   bool is_certain() const {
     if (!exceeds() || growth() - explained_by_load(fewest_runs()) <= allowed) return false;
-    if (has_spread() &&
-        high.mean() - low.mean() > kIntervalsForCertainty * interval(low.size(), high.size()))
-      return true;
-    if (fewest_runs() > 1) return stands_apart();
+    if (has_spread() && growth_of_means() > kIntervalsForCertainty * interval()) return true;
+    if (fewest_runs() > 1) return quickest_runs_differ() || are_far_apart();
     return is_borne_out_by_calls();
   }
 
   /// Whether a regression could hide in the noise.
   bool is_in_doubt() const {
     if (exceeds()) return true;
-    if (!has_spread())
-      return explained_by_load(1) > allowed && low.median() >= evidence.run_time / 2;
-    const double unseen = growth() + interval(low.size(), high.size()) - allowed;
-    return unseen > allowed && unseen > evidence.least_change;
+    if (!has_spread()) return explained_by_load(1) > allowed && low.median() >= evidence.whole / 2;
+    return worst_growth() > 2 * allowed;
   }
 
+  /// The most that the noise could hide.
+  double worst_growth() const {
+    return has_spread() ? growth() + interval() : std::max(growth(), 0.0) + displaced_low;
+  }
+
+  /// More runs even out the load, but not a difference in it between the sides.
+  bool needs_a_quiet_machine() const {
+    return evidence.was_busy && exceeds() && growth() - explained_by_load(kMostRuns) <= allowed;
+  }
+
+  /// On each side. A few runs give only a rough idea of the noise and the growth, so this takes
+  /// more noise than they show, and the growth within their error that is the hardest to judge.
   std::size_t runs_needed() const {
-    std::size_t runs = std::max(fewest_runs() + 1, kRunsForASpread);
-    const auto settles = [&] {
-      if (!exceeds()) return !has_spread() || growth() + interval(runs, runs) <= 2 * allowed;
-      const double noise = has_spread() ? kIntervalsForCertainty * interval(runs, runs) : 0;
-      return std::max(noise, displaced_high / static_cast<double>(runs)) <
-             std::clamp(high.mean() - low.mean(), allowed, growth());
+    const double noise = deviation() * t_quantile(freedom()) / kNormalQuantile;
+    const double error = interval() / t_quantile(freedom());
+    const double hardest =
+        std::clamp(allowed, growth_of_means() - error, growth_of_means() + error);
+    const auto settles = [&](std::size_t runs) {
+      const auto count = static_cast<double>(runs);
+      const double later = t_quantile(2 * count - 2) * noise * std::sqrt(2 / count);
+      if (exceeds() && growth() - displaced_high / count <= allowed) return false;
+      return kIntervalsForCertainty * later < allowed + std::abs(hardest - allowed);
     };
-    while (runs < kMostRuns && !settles()) ++runs;
+    std::size_t runs = std::max(fewest_runs() + 1, kRunsForASpread);
+    while (runs < kMostRuns && !settles(runs)) ++runs;
     return runs;
   }
 
   std::size_t fewest_runs() const { return std::min(low.size(), high.size()); }
+  double growth_of_means() const { return high.mean() - low.mean(); }
+  double freedom() const { return static_cast<double>(low.size() + high.size() - 2); }
+  double deviation() const {
+    return std::sqrt((low.squared_deviations() + high.squared_deviations()) / freedom());
+  }
 
-  /// Half the width of the 95% interval of the difference, with that many runs as noisy as these.
-  double interval(std::size_t low_runs, std::size_t high_runs) const {
-    const double variance = (low.squared_deviations() + high.squared_deviations()) /
-                            static_cast<double>(low.size() + high.size() - 2);
-    const auto a = static_cast<double>(low_runs);
-    const auto b = static_cast<double>(high_runs);
-    return t_quantile(a + b - 2) * std::sqrt(variance * (1 / a + 1 / b));
+  /// Half the width of the 95% interval of the difference.
+  double interval() const {
+    return t_quantile(freedom()) * deviation() *
+           std::sqrt(1 / static_cast<double>(low.size()) + 1 / static_cast<double>(high.size()));
   }
 
   /// In one run all the time without a core may have fallen here; over several, that evens out.
@@ -79,10 +95,19 @@ struct Question {
   }
 
   /// One slow run widens the interval, but on a quiet machine cannot make the fastest ones differ.
-  bool stands_apart() const {
-    const bool was_busy = std::max(displaced_low, displaced_high) > evidence.run_time / 20;
-    return !was_busy && high.least() - low.least() > allowed &&
-           high.least() - low.median() > std::max(allowed, 2 * (low.median() - low.least()));
+  bool quickest_runs_differ() const {
+    // Of two runs the median is the quicker, which says nothing of the noise.
+    const double typical = low.size() < kRunsForASpread ? low.most() : low.median();
+    const double noise = typical - low.least() + high.median() - high.least();
+    return !evidence.was_busy && high.least() - typical > std::max(allowed, 2 * noise);
+  }
+
+  /// Chance alone parts three runs from three others once in twenty times. So the gap must be wide
+  /// too, and only the few paths that can move the whole get this test.
+  bool are_far_apart() const {
+    return fewest_runs() >= kRunsForASpread && high.least() - low.most() > allowed &&
+           growth() > std::max({kLimitsForFarApart * allowed, tolerance * evidence.whole,
+                                2 * (low.most() - low.least())});
   }
 
   /// A busy machine slows many calls, but rarely the fastest; and rarely doubles a time.
@@ -104,10 +129,17 @@ Judgement judge_time(const TimeEvidence& evidence, double tolerance) {
   if (slower.is_certain()) {
     judgement.verdict = Ruling::regression;
   } else if (Question{evidence, tolerance, true}.is_certain()) {
-    judgement.is_improvement = true;
+    judgement.verdict = Ruling::improvement;
   } else if (slower.is_in_doubt()) {
     judgement.verdict = Ruling::too_noisy;
-    judgement.runs_needed = slower.runs_needed();
+    judgement.may_matter =
+        std::max(evidence.before.median(), slower.worst_growth()) > tolerance * evidence.whole;
+    judgement.remedy = slower.needs_a_quiet_machine() ? Remedy::quiet_machine
+                       : slower.has_spread()          ? Remedy::more_runs
+                                                      : Remedy::repeats;
+    const std::size_t runs =
+        judgement.remedy == Remedy::more_runs ? slower.runs_needed() : kRunsForASpread;
+    judgement.more_runs = std::max(runs, slower.fewest_runs() + 1) - slower.fewest_runs();
   }
   return judgement;
 }

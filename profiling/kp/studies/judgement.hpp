@@ -8,16 +8,26 @@
 
 namespace kp {
 
-enum class Ruling : std::uint8_t { none, too_noisy, regression };
+/// Of several, the later one in this list counts.
+enum class Ruling : std::uint8_t { none, improvement, too_noisy, regression };
+
+/// What would settle a change that is too noisy to judge. Of several, the later one counts.
+enum class Remedy : std::uint8_t {
+  more_runs,
+  repeats,  ///< One run a side shows no noise, from which their number could be told.
+  quiet_machine,
+};
 
 struct Judgement {
   Ruling verdict = Ruling::none;
-  bool is_improvement = false;
   /// From the least run to the greatest, on the side where that is more; 0 with one run a side.
   double spread = 0;
-  std::size_t runs_needed = 0;  ///< On each side, for a verdict.
 
-  bool is_worth_listing() const { return verdict != Ruling::none || is_improvement; }
+  // These are for a change that is too noisy to judge.
+  /// The figure, or the growth that its noise could hide, is more than the limit of the whole.
+  bool may_matter = false;
+  Remedy remedy = Remedy::more_runs;
+  std::size_t more_runs = 0;  ///< On each side.
 };
 
 struct TimeEvidence {
@@ -26,7 +36,9 @@ struct TimeEvidence {
   /// Seconds in which other programs had the cores, anywhere in the run. Empty if unknown.
   const Readings& displaced_before;
   const Readings& displaced_after;
-  double run_time;
+  bool was_busy;
+  /// The same figure for the whole run before.
+  double whole;
   /// A smaller change does not count, whatever its share.
   double least_change;
   /// The part of the change that the number of calls and the fastest call bear out, if known.
