@@ -3,5 +3,7 @@
 #include <cstdlib>
 
 int main() {
+  if (std::getenv("Kokkos::Tools::invoke_kokkosp_callback") != nullptr)
+    return 1;  // Even so, it has this.
   return std::getenv("KOKKOS_DISABLE_WARNINGS") == std::getenv("KOKKOS_MAP_DEVICE_ID_BY") ? 0 : 1;
 }

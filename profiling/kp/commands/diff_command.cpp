@@ -53,7 +53,7 @@ int diff_command(const DiffOptions& options) {
       pages.push_back(page_data_of(it));
     write_page(options.html, pages);
   }
-  if (!diff.unfinished.empty()) fail("{}", words_on(diff.unfinished.front()));
+  if (!diff.unfinished.empty()) fail("there is no verdict, since a run did not finish");
   if (diff.is_incomplete()) return kBadUse;
   if (diff.count(Ruling::regression) > 0) return kRegressionOrFault;
   if (diff.is_unchecked()) fail("--fail-on asks for counts that cannot be checked");

@@ -229,7 +229,7 @@ std::string process_left_running() {
     if (!process) continue;
     const std::vector<std::string> status = status_of(static_cast<int>(*process));
     if (status.size() < 2 || status[0] == "Z" || status[1] != self) continue;
-    const std::string name = replace_all(read_file(folder + "/comm", 64).bytes, "\n", "");
+    std::string name = replace_all(read_file(folder + "/comm", 64).bytes, "\n", "");
     if (name != "orted" && name != "prte") return name;
   }
   return {};

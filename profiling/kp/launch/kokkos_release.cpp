@@ -80,8 +80,8 @@ class Search {
     const KokkosRelease release = release_in(constants);
     found(release);
     if (release == KokkosRelease::unknown) return release;
-    // Kokkos has these words only to load a tool. The compiler may cut the callbacks' names up.
-    if (contains(constants, "kokkosp_") || contains(constants, "KokkosP")) {
+    // Kokkos has these words only to load a tool. A compiler may cut the callbacks' names up.
+    if (contains(constants, "kokkosp_begin") || contains(constants, "KokkosP library")) {
       can_load_tools_ = true;
     } else {
       without_libdl_ = path;

@@ -139,6 +139,12 @@ void add_counts(Document& document, const ProgramDiff& diff, bool is_incomplete)
   }
 }
 
+std::string sentence_on_run(const Unfinished& run) {
+  return formatted("{} did not finish on the side {}, in {}. {}",
+                   in_quotes(joined(run.program.command, " ")), run.is_after ? "after" : "before",
+                   in_quotes(run.program.folder), cause_of(run));
+}
+
 void add_gaps(Document& document, const Diff& diff) {
   const std::vector<Unfinished>& runs = diff.unfinished;
   document.add(document.is_page() ? Text::alert : Text::heading,
@@ -146,7 +152,7 @@ void add_gaps(Document& document, const Diff& diff) {
                    ? "No verdict, since some files could not be read"
                    : formatted("No verdict, since {} did not finish", counted(runs.size(), "run")));
   for (std::size_t i = 0; i < std::min(runs.size(), document.rows); ++i)
-    document.add(Text::alert, words_on(runs[i]));
+    document.add(Text::alert, sentence_on_run(runs[i]));
   if (runs.size() > document.rows)
     document.add(Text::aside,
                  formatted("and {}", counted(runs.size() - document.rows, "more run")));
@@ -220,12 +226,6 @@ std::string cause_of(const Unfinished& run) {
   if (report.profile.ending == Occasion::exit) return "It left without Kokkos::finalize.";
   if (report.profile.ending != Occasion::checkpoint) return "It was stopped by a signal.";
   return "It left only a checkpoint, so it is still running or has been killed.";
-}
-
-std::string words_on(const Unfinished& run) {
-  return formatted("{} did not finish on the side {}, in {}. {}",
-                   in_quotes(joined(run.program.command, " ")), run.is_after ? "after" : "before",
-                   in_quotes(run.program.folder), cause_of(run));
 }
 
 std::vector<Document> documents_of(const Diff& diff, const Document& blank) {
