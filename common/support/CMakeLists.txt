@@ -1,9 +1,9 @@
-kp_add_shared_code(kp_source source/binary_file.cpp source/loaded_code.cpp source/owners.cpp
-  source/places.cpp source/resolver.cpp)
+kp_add_shared_code(kp_source source/binary_file.cpp source/loaded_code.cpp source/loop_bodies.cpp
+  source/owners.cpp source/places.cpp source/resolver.cpp source/trails.cpp)
 target_link_libraries(kp_source PUBLIC kp_profile)
 target_compile_definitions(kp_source PUBLIC KP_HAS_ELFUTILS=$<TARGET_EXISTS:kp::Elfutils>)
 if(TARGET kp::Elfutils)
-  target_sources(kp_source PRIVATE source/elfutils.cpp)
+  target_sources(kp_source PRIVATE source/debug_info.cpp source/elfutils.cpp)
   target_link_libraries(kp_source PUBLIC kp::Elfutils)
 else()
   kp_note_tool("function names and lines" "skipped: ${KP_WHY_NO_Elfutils}")

@@ -1,5 +1,6 @@
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "source/support.hpp"
 #include "support/source/owners.hpp"
@@ -50,6 +51,48 @@ TEST(Lines, EachKindOfCallHasTheLineThatMadeIt) {
               ElementsAre(HasSubstr(marked_line("direct"))));
   kp(run, {"report", ".", "--html", "page.html"});
   EXPECT_THAT(run.file("page.html"), HasSubstr(marked_line("direct")));
+}
+
+TEST(Lines, AKernelHasTheLineThatGaveItsLoopBody) {
+  const Json report = json_report(run_planted());
+  EXPECT_THAT(kernel_sources(report, "library loop"),
+              ElementsAre(marked_line("first body"), marked_line("second body")));
+  for (const char* label : {"only", "through a class"})
+    EXPECT_THAT(kernel_sources(report, label), ElementsAre(marked_line(label))) << label;
+  EXPECT_THAT(kernel_sources(report, "heat residual"), ElementsAre(marked_line("residual")));
+  EXPECT_THAT(kernel_sources(report, "flow update"), ElementsAre(marked_line("update")));
+  EXPECT_THAT(kernel_sources(report, "smooth heat"), ElementsAre(marked_line("smooth")));
+}
+
+TEST(Lines, SplitDebugInformationGivesTheRightLineOrNone) {
+  const std::string program = test_file("planted_split");
+  EXPECT_THAT(kernel_sources(json_report(run_planted(program)), "split"),
+              ElementsAre(marked_line("split", "planted_split.cpp")));
+
+  // Other tests may need the .dwo file, so a copy of the program asks for one that is not there.
+  const Folder folder;
+  const std::string copy = folder.path("copy");
+  std::filesystem::copy_file(program, copy);
+  std::ofstream(copy, std::ios::binary) << replace_all(read(program), ".dwo", ".not");
+  EXPECT_THAT(kernel_sources(json_report(run_planted(copy)), "split"), ElementsAre("launch"));
+}
+
+TEST(Lines, ADebugLinkIsFollowedToThatBuildsFileAlone) {
+  for (const char* removed : {".comment", ".note.gnu.build-id"}) {
+    SCOPED_TRACE(removed);
+    const Folder folder;
+    const std::string copy = copy_of_planted(folder);
+    const std::string debug = folder.path("lines.debug");
+    Job().run({"objcopy", "--remove-section", removed, copy});
+    Job().run({"objcopy", "--only-keep-debug", copy, debug});
+    Job().run({"objcopy", "--strip-debug", "--add-gnu-debuglink", debug, copy});
+    EXPECT_THAT(kernel_sources(json_report(run_planted(copy)), "direct"),
+                ElementsAre(marked_line("direct")));
+
+    Job().run({"objcopy", "--only-keep-debug", test_file("planted_spots"), debug});
+    EXPECT_THAT(kernel_sources(json_report(run_planted(copy)), "direct"),
+                ElementsAre("launch_directly"));
+  }
 }
 
 TEST(Lines, AFrameOfAnotherSizeInAFiberIsNotReadBeyondItsStack) {

@@ -14,7 +14,53 @@ void inlined_helper(const char* label, Body body) {
   Kokkos::parallel_for(label, OneItem(0, 1), Nothing{});
 }
 
+// As a library does: the label is its own.
+template <class Body>
+[[gnu::noinline]] void library_loop(const Body& body) {
+  const Kokkos::View<int*> scratch("scratch", 1);
+  inlined_helper("library loop", [=](int i) { body(i + scratch(0)); });
+}
+
+template <class Body>
+struct Launcher {
+  void operator()(int i) const { body(i); }
+  void launch() const { Kokkos::parallel_for("through a class", OneItem(0, 1), *this); }
+  Body body;
+};
+
+template <class Body>
+void launch_with_class(Body body) {
+  Launcher<Body>{body}.launch();
+}
+
+template <class Functor>
+void only_helper(const Functor& functor) {
+  Kokkos::parallel_for("only", OneItem(0, 1), functor);
+}
+
+template <class Operator>
+void solver(const std::string& name, Operator apply) {
+  inlined_helper((name + " residual").c_str(), [=](int i) { apply(i); });  // [residual]
+  Kokkos::parallel_for(name + " update", OneItem(0, 1), [](int) {});       // [update]
+}
+
+[[gnu::noinline]] void smooth(const std::string& field) {
+  Kokkos::parallel_for("smooth " + field, OneItem(0, 1), [](int) {});  // [smooth]
+}
+
 }  // namespace
+
+[[gnu::noinline]] void pass_bodies() {
+  library_loop([](int) {});       // [first body]
+  library_loop([](int) {});       // [second body]
+  launch_with_class([](int) {});  // [through a class]
+  only_helper(Nothing{});         // [only]
+  solver("heat", [](int) {});
+  solver("flow", [](int) {});
+  smooth("heat");
+  smooth("flow");
+  launch_in_library();
+}
 
 [[gnu::noinline]] void launch_directly() {
   Kokkos::parallel_for("direct", OneItem(0, 1), Nothing{});  // [direct]
@@ -57,10 +103,11 @@ int main(int argc, char** argv) try {
   if (argc > 1) crash();
   launch_directly();
   launch_through_helpers();
-  launch_in_library();
+  pass_bodies();
   for (int launch = 0; launch < 20000; ++launch)
     launch > 5000 && launch % 4 == 0 ? launch_late() : launch_often();
-  for (int number = 0; number < 3; ++number) launch_numbered(number);
+  launch_numbered(1);
+  launch_numbered(2);
   use_memory();
   Kokkos::Profiling::popRegion();
 } catch (const std::exception&) {

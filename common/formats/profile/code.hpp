@@ -30,10 +30,15 @@ struct Binary {
 enum class Owner : std::uint8_t { user, kokkos, system, tools };
 inline constexpr std::array<std::string_view, 4> kOwnerNames{"user", "kokkos", "system", "tools"};
 
+/// Where a function has the loop body from, of the kernel that one of its lines leads to.
+enum class Body : std::uint8_t { own, given };
+inline constexpr std::array<std::string_view, 2> kBodyNames{"own", "given"};
+
 struct SourceLine {
   std::string function;
   std::string file;
   int line = 0;
+  std::optional<Body> body = {};  ///< None where types do not tell.
 };
 
 struct Symbol {

@@ -219,6 +219,7 @@ class ProfileFormat {
     if (!io_.has("lines", !it.symbol->lines.empty())) return;
     io_.objects("lines", it.symbol->lines, [&](auto& line) {
       io_.field("function", line.function).field("file", line.file).field("line", line.line);
+      if (io_.has("body", line.body)) io_.word("body", *line.body, kBodyNames);
     });
   }
 

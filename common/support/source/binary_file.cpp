@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <filesystem>
+#include <vector>
 
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
@@ -24,13 +27,45 @@ std::string head_in(int descriptor) {
   return head;
 }
 
-bool is_build(int descriptor, const std::string& identity) {
-  struct stat status {};
-  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  return identity == stamp_in(status) || identity == build_id_in(head_in(descriptor));
+/// The CRC-32 of zlib, which libdw computes but does not export.
+std::uint32_t crc_in(int descriptor) {
+  std::array<std::uint32_t, 256> table{};
+  for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+    std::uint32_t& entry = table[byte] = byte;
+    for (int bit = 0; bit < 8; ++bit) entry = (entry >> 1U) ^ ((entry & 1U) * 0xedb88320U);
+  }
+  std::uint32_t crc = ~0U;
+  std::vector<unsigned char> block(std::size_t{1} << 16U);
+  off_t done = 0;
+  for (ssize_t size = 0; (size = pread(descriptor, block.data(), block.size(), done)) > 0;
+       done += size) {
+    for (ssize_t at = 0; at < size; ++at) crc = table[(crc ^ block[at]) & 0xffU] ^ (crc >> 8U);
+  }
+  return ~crc;
+}
+
+/// A descriptor for the first of `paths` that is a plain file and `is_right`, or -1.
+template <class IsRight>
+int open_first(std::initializer_list<std::string> paths, IsRight is_right) {
+  for (const std::string& path : paths) {
+    // The path may come from anyone's profile, and name a pipe.
+    const int descriptor = open_own_file(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) continue;
+    struct stat status {};
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && is_right(descriptor, status))
+      return descriptor;
+    close(descriptor);
+  }
+  return -1;
 }
 
 }  // namespace
+
+std::string in_hexadecimal(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) append(text, "{:02x}", static_cast<unsigned char>(byte));
+  return text;
+}
 
 std::string build_id_in(std::string_view head) {
   constexpr std::string_view kVendor("GNU\0", 4);
@@ -39,10 +74,7 @@ std::string build_id_in(std::string_view head) {
     Elf64_Nhdr note{};
     std::memcpy(&note, head.data() + at - sizeof(note), sizeof(note));
     if (note.n_namesz != kVendor.size() || note.n_type != NT_GNU_BUILD_ID) continue;
-    std::string id;
-    for (const char byte : head.substr(at + kVendor.size(), note.n_descsz))
-      append(id, "{:02x}", static_cast<unsigned char>(byte));
-    return id;
+    return in_hexadecimal(head.substr(at + kVendor.size(), note.n_descsz));
   }
   return {};
 }
@@ -58,14 +90,29 @@ std::string stamp_of(const char* path) {
 
 int open_binary(const Binary& binary) {
   if (binary.identity.empty()) return -1;
-  for (const char* path : {binary.path.c_str(), "/proc/self/exe"}) {
-    // The path may come from anyone's profile, and name a pipe.
-    const int descriptor = open_own_file(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0) continue;
-    if (is_build(descriptor, binary.identity)) return descriptor;
-    close(descriptor);
-  }
-  return -1;
+  return open_first({binary.path, "/proc/self/exe"},
+                    [&](int descriptor, const struct stat& status) {
+                      return binary.identity == stamp_in(status) ||
+                             binary.identity == build_id_in(head_in(descriptor));
+                    });
+}
+
+int open_debug_file(const std::string& binary, const DebugLink& link) {
+  std::error_code error;
+  const std::string real = std::filesystem::canonical(binary, error);
+  const std::string& path = error ? binary : real;
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const std::string own_stamp = stamp_of(path.c_str());
+  const auto is_linked = [&](int descriptor, const struct stat& status) {
+    // The link may be the binary's own name, meant for one of the other folders.
+    if (stamp_in(status) == own_stamp) return false;
+    const std::string id = build_id_in(head_in(descriptor));
+    return !id.empty() && !link.build_id.empty() ? id == link.build_id
+                                                 : crc_in(descriptor) == link.crc;
+  };
+  return open_first(
+      {folder + link.name, folder + ".debug/" + link.name, "/usr/lib/debug" + folder + link.name},
+      is_linked);
 }
 
 std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -11,6 +11,8 @@ namespace kp {
 /// Linkers put the headers and the build id within so many bytes.
 inline constexpr std::size_t kHeadOfBinary = 4096;
 
+std::string in_hexadecimal(std::string_view bytes);
+
 /// In hexadecimal; empty if the first bytes of a binary hold none.
 std::string build_id_in(std::string_view head);
 
@@ -23,6 +25,16 @@ std::string stamp_of(const char* path);
 /// A descriptor for that very build, or -1. A program that has been rebuilt while it runs can still
 /// open itself.
 int open_binary(const Binary& binary);
+
+/// What a binary says of the file that its debug information was moved to.
+struct DebugLink {
+  std::string name;
+  std::uint32_t crc;
+  std::string build_id;  ///< Empty if it has none.
+};
+
+/// A descriptor for that very file, in one of the folders where GDB looks, or -1.
+int open_debug_file(const std::string& binary, const DebugLink& link);
 
 /// The path without its folders.
 std::string_view file_name_of(std::string_view path);

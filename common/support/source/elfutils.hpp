@@ -19,13 +19,15 @@ class Elfutils {
   /// Empty if it can be used.
   const std::string& problem() const { return library_.problem(); }
 
-  /// Debug files are looked for on this machine alone, by build id, and never over the network.
+  /// Debug files are looked for on this machine alone, by build id or by `.gnu_debuglink`, and
+  /// never over the network.
   Session begin(bool with_debug_files) const;
   /// Null unless that very build is at hand.
   Dwfl_Module* add(const Session& session, const Binary& binary, std::uintptr_t bias) const;
 
   KP_BIND(library_, dwarf_attr, dwarf_attr);
   KP_BIND(library_, dwarf_child, dwarf_child);
+  KP_BIND(library_, dwarf_cu_info, dwarf_cu_info);
   KP_BIND(library_, dwarf_diename, dwarf_diename);
   KP_BIND(library_, dwarf_filesrc, dwarf_filesrc);
   KP_BIND(library_, dwarf_formstring, dwarf_formstring);
@@ -44,8 +46,10 @@ class Elfutils {
   KP_BIND(library_, dwfl_end, dwfl_end);
   KP_BIND(library_, dwfl_frame_pc, dwfl_frame_pc);
   KP_BIND(library_, dwfl_getthread_frames, dwfl_getthread_frames);
+  KP_BIND(library_, dwfl_module_build_id, dwfl_module_build_id);
   KP_BIND(library_, dwfl_module_getsym_info, dwfl_module_getsym_info);
   KP_BIND(library_, dwfl_module_getsymtab, dwfl_module_getsymtab);
+  KP_BIND(library_, dwfl_module_info, dwfl_module_info);
   KP_BIND(library_, dwfl_module_nextcu, dwfl_module_nextcu);
   KP_BIND(library_, dwfl_report_begin_add, dwfl_report_begin_add);
   KP_BIND(library_, dwfl_report_elf, dwfl_report_elf);
@@ -59,7 +63,12 @@ class Elfutils {
     return -1;
   }
 
-  Dwfl_Callbacks with_debug_files_{nullptr, dwfl_build_id_find_debuginfo, nullptr, nullptr};
+  /// libdw's standard search would go on to ask the servers in `DEBUGINFOD_URLS`.
+  static int find_debug_file(Dwfl_Module* module, void** elfutils, const char* name,
+                             Dwarf_Addr base, const char* path, const char* link, GElf_Word crc,
+                             char** found);
+
+  Dwfl_Callbacks with_debug_files_{nullptr, find_debug_file, nullptr, nullptr};
   Dwfl_Callbacks without_debug_files_{nullptr, find_nothing, nullptr, nullptr};
 };
 

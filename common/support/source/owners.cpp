@@ -102,4 +102,8 @@ std::string function_named_by(std::string_view symbol) {
   return name.substr(blank + 1, kLongest);
 }
 
+std::string_view without_scopes(std::string_view function) {
+  return function.substr(function.rfind(':') + 1);
+}
+
 }  // namespace kp

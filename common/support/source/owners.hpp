@@ -16,5 +16,7 @@ bool is_openmp_runtime(std::string_view path);
 
 /// Demangled, and without types, arguments or the marks of a compiler's clones.
 std::string function_named_by(std::string_view symbol);
+/// `step` for `app::Solver::step`, which is all that an inlined function is called.
+std::string_view without_scopes(std::string_view function);
 
 }  // namespace kp

@@ -49,7 +49,8 @@ struct LabelledStack {
 };
 
 /// For each stack of `events` that has one, its innermost place in the user's code that is not in a
-/// helper. A helper is a place that makes events under different labels for different callers.
+/// helper. A helper launches a loop body that it was given, or makes events under different labels
+/// for different callers, or only wraps MPI for several callers.
 std::map<StackId, SourcePlace> places_of(const Code& code,
                                          const std::vector<LabelledStack>& events);
 
