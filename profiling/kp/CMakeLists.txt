@@ -26,7 +26,8 @@ add_library(kp_analysis STATIC
   sections/flight_records.cpp sections/gpu.cpp sections/headline.cpp sections/hot_spots.cpp
   sections/measurements.cpp sections/memory.cpp sections/mpi.cpp sections/notes.cpp sections/plots.cpp
   sections/positions.cpp sections/ranks.cpp sections/report.cpp sections/scaling.cpp sections/times.cpp
-  render/console.cpp render/csv.cpp render/document.cpp render/markdown.cpp render/names.cpp render/page.cpp
+  render/console.cpp render/csv.cpp render/document.cpp render/long_name.cpp render/markdown.cpp
+  render/names.cpp render/page.cpp
   render/plot.cpp render/table.cpp render/terminal.cpp render/units.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 target_include_directories(kp_analysis PUBLIC .)

@@ -16,10 +16,12 @@ std::string shell_line(const std::vector<std::string>& words);
 /// The columns that UTF-8 text takes, counting one for each character.
 std::size_t width_of(std::string_view text);
 
-/// Drops inner template arguments, the innermost first, and then cuts.
+/// Drops argument lists, namespaces and template arguments, and then cuts.
 std::string shortened(std::string_view label, std::size_t width);
 
-/// The same, but labels that differ still do.
+/// The same, but each keeps what tells it from the others. Equal labels stay equal.
 std::vector<std::string> shortened_apart(const std::vector<std::string>& labels, std::size_t width);
+std::vector<std::string> shortened_apart(const std::vector<std::string>& labels,
+                                         const std::vector<std::size_t>& widths);
 
 }  // namespace kp

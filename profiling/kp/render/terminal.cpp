@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 
 #include "render/document.hpp"
 #include "render/names.hpp"
@@ -21,13 +20,49 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// A row's source as a name that may be shortened, and what follows it, which may not.
+struct SourceParts {
+  std::string name, rest;
+};
+
+/// Keeps as many whole places of `a.cpp:1, 2, b.cpp:3 and 4 more` as fit, and counts the others.
+SourceParts first_places(const std::string& source, std::size_t room) {
+  const std::size_t more = width_of(source) > room && ends_with(source, " more")
+                               ? source.rfind(" and ")
+                               : std::string::npos;
+  std::string list = source.substr(0, more);
+  double left_out = 0;
+  if (more != std::string::npos)
+    left_out = parse_number(split(source.substr(more), " ")[1]).value_or(0);
+  const auto count = [&] { return left_out > 0 ? formatted(" +{:.0f}", left_out) : ""; };
+  for (; width_of(list + count()) > room && contains(list, ", "); ++left_out)
+    list.resize(list.rfind(", "));
+  std::size_t number = list.find_last_not_of("0123456789");
+  if (number == std::string::npos || list[number] != ':')
+    number = std::min(list.rfind("+0x"), list.size());
+  return {list.substr(0, number), list.substr(number) + count()};
+}
+
 /// Shortens the sources to what a terminal of `width` can spare, and returns the room they take.
 std::size_t fit_sources(std::vector<Table::Row>& rows, std::size_t width) {
   constexpr std::size_t kNarrowestWithSources = 72;
-  std::size_t widest = 0;
+  const std::size_t room = width / 3;
+  std::vector<std::string> names;
+  std::vector<std::size_t> widths;
+  names.reserve(rows.size());
+  widths.reserve(rows.size());
   for (Table::Row& row : rows) {
-    row.source = width < kNarrowestWithSources ? "" : shortened(row.source, width / 3);
-    widest = std::max(widest, width_of(row.source));
+    SourceParts parts =
+        first_places(width < kNarrowestWithSources ? "" : printable(row.source), room);
+    names.push_back(std::move(parts.name));
+    widths.push_back(room - std::min(width_of(parts.rest), room - kNarrowestName / 3));
+    row.source = std::move(parts.rest);
+  }
+  names = shortened_apart(names, widths);
+  std::size_t widest = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].source.insert(0, names[i]);
+    widest = std::max(widest, width_of(rows[i].source));
   }
   if (widest == 0) return 0;
   rows[0].source = "source";
@@ -36,21 +71,21 @@ std::size_t fit_sources(std::vector<Table::Row>& rows, std::size_t width) {
 
 /// Makes each name whole, with its indent and suffix, within `room`. Returns the widest's width.
 std::size_t fit_names(std::vector<Table::Row>& rows, std::size_t room) {
-  std::map<std::size_t, std::vector<Table::Row*>> rows_by_width;
+  std::vector<std::string> names;
+  std::vector<std::size_t> widths;
+  names.reserve(rows.size());
+  widths.reserve(rows.size());
   for (Table::Row& row : rows) {
     row.indent = std::min(row.indent, room / 3);
     if (row.indent + row.suffix.size() + kNarrowestName / 2 > room) row.suffix.clear();
-    rows_by_width[room - row.indent - row.suffix.size()].push_back(&row);
+    names.push_back(row.name);
+    widths.push_back(room - row.indent - row.suffix.size());
   }
+  names = shortened_apart(names, widths);
   std::size_t widest = 0;
-  for (const auto& [width, alike] : rows_by_width) {
-    std::vector<std::string> names;
-    for (const Table::Row* row : alike) names.push_back(row->name);
-    names = shortened_apart(names, width);
-    for (std::size_t i = 0; i < alike.size(); ++i) {
-      alike[i]->name = std::string(alike[i]->indent, ' ') + names[i] + printable(alike[i]->suffix);
-      widest = std::max(widest, width_of(alike[i]->name));
-    }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].name = std::string(rows[i].indent, ' ') + names[i] + printable(rows[i].suffix);
+    widest = std::max(widest, width_of(rows[i].name));
   }
   return widest;
 }
