@@ -66,12 +66,18 @@ bool leads_to_lambda(std::string_view text) {
          starts_with(text, "::$_");
 }
 
-/// Whether a lambda in `type` is written in the function.
-bool is_written_in(std::string_view type, std::string_view function, std::string_view file) {
-  // Clang names a lambda by its file, and the others by the function round it.
+/// Whether a lambda in `type` is written in `it`, which is called `function`.
+bool is_written_in(std::string_view type, std::string_view function, const Activation& it,
+                   const std::vector<Activation>& stack) {
+  // Clang names a lambda by its place, and the others by the function round it.
   if (const std::size_t at = type.find(kClangLambda); at != std::string_view::npos) {
-    const std::string_view place = type.substr(at + kClangLambda.size());
-    return file_name_of(place.substr(0, place.find(':'))) == file_name_of(file);
+    const std::string_view lambda = type.substr(at, type.find(')', at) - at + 1);
+    const std::string_view place = lambda.substr(kClangLambda.size());
+    const auto has_it = [&](const Activation& caller) {
+      return &caller > &it && contains(caller.name, lambda);
+    };
+    return file_name_of(place.substr(0, place.find(':'))) == file_name_of(it.line->file) &&
+           std::none_of(stack.begin(), stack.end(), has_it);
   }
   const std::size_t nvcc_tag = type.find("__nv_dl_tag<");
   for (std::size_t at = 0; (at = type.find(function, at)) < type.size(); ++at) {
@@ -127,7 +133,7 @@ void follow_loop_body(const std::vector<Activation>& stack) {
     }
     const std::string name(without_scopes(function_named_by(it.name)));
     if (!has_lambda || it.line == nullptr || name.empty()) return;
-    if (is_written_in(body, name, it.line->file)) {
+    if (is_written_in(body, name, it, stack)) {
       confirm();
       if (std::none_of(arguments.begin(), arguments.end(), may_be_functor))
         it.line->body = Body::own;
