@@ -17,6 +17,11 @@ TEST(ShortNames, LoseArgumentListsAndNamespacesFirst) {
             "Pair<Lennard<...>, ...>");
 }
 
+TEST(ShortNames, KeepATagRatherThanItsFunctor) {
+  EXPECT_EQ(shortened("md::PairPotential<Kokkos::OpenMP>/md::TagEmbeddingEnergy<4, 1>", 27),
+            "...TagEmbeddingEnergy<...>");
+}
+
 TEST(ShortNames, KeepTheArgumentThatTellsOverloadsApart) {
   EXPECT_THAT(shortened_apart({"fill(Kokkos::View<float**>, const Mesh&)::<lambda(int)>",
                                "fill(Kokkos::View<double**>, const Mesh&)::<lambda(int)>"},

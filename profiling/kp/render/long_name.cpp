@@ -193,8 +193,10 @@ void LongName::mark_parameters() {
 }
 
 void LongName::mark_scopes() {
-  const bool has_tag =
-      !contains(text_, " / ") && find_outside_brackets(text_, "/", 0) != std::string_view::npos;
+  // Of `Functor/Tag`, the tag says which kernel it is.
+  const std::size_t slash = find_outside_brackets(text_, "/ ", 0);
+  const bool has_tag = slash != std::string_view::npos && text_[slash] == '/';
+  if (has_tag) mark(0, slash + 1, kFirstArgument, true);
   std::vector<std::size_t> starts{0};  // Of the scope that is being read in each open bracket.
   for (std::size_t at = 0; at < text_.size(); ++at) {
     const char byte = text_[at];
