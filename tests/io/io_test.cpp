@@ -40,9 +40,11 @@ TEST(Io, EachRegionsCallsAndBytesAreCountedAndDoWhatTheyDid) {
 }
 
 TEST(Io, WaitingInAReadIsInTheAccountAndAFindingButSleepingIsNot) {
-  const Folder run = edited(run_planted_io(), [](Json& it) { it["ranks"][0].erase("time_without_core"); });
+  const Folder run = as_if_quiet(run_planted_io());
   const Json report = json_report(run);
-  const auto account_of = [&](const char* region) { return item_with(report["regions"], "name", region)["account"]; };
+  const auto account_of = [&](const char* region) {
+    return item_with(report["regions"], "name", region)["account"];
+  };
   EXPECT_GT(account_of("pipe")["io"], account_of("pipe")["other"]);
   EXPECT_GE(account_of("sleep")["other"], 0.019);
   EXPECT_THAT(finding(report, "io").at("places").dump(), HasSubstr("pipe / io: read"));

@@ -32,7 +32,8 @@ void use_stdio() {
   region("scan", [&] {
     int row = 0;
     double half = 0;
-    expect(std::fscanf(file, "%d %lf", &row, &half) == 2 && row == 50 && half == 0.5, "fscanf");  // NOLINT(cert-err34-c)
+    expect(std::fscanf(file, "%d %lf", &row, &half) == 2 && row == 50 && half == 0.5,
+           "fscanf");  // NOLINT(cert-err34-c)
   });
   expect(std::fclose(file) == 0, "fclose");
 }

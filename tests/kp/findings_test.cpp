@@ -4,7 +4,7 @@ namespace kp::test {
 namespace {
 
 std::vector<std::string> findings_of(const Folder& folder) {
-  const Json report = json_report(folder);
+  const Json report = json_report(as_if_quiet(folder));
   std::vector<std::string> ids;
   for (const char* key : {"findings", "remarks"}) {
     for (const Json& found : report[key]) ids.push_back(found["id"]);

@@ -48,7 +48,8 @@ TEST(SoundPrograms, FencesAndTheFillingOfViewsAreNoMainLoop) {
 
 TEST(SoundPrograms, ArraysThatLiveUntilTheEndAreARemark) {
   const Scenario scenario = [](StandIn& kokkos) {
-    for (int view = 1; view <= 12; ++view) kokkos.allocate(formatted("field {}", char('a' + view)), view << 8, 100 * kMiB);
+    for (int view = 1; view <= 12; ++view)
+      kokkos.allocate(formatted("field {}", char('a' + view)), view << 8, 100 * kMiB);
     kokkos.allocate("", 0x10000, kMiB);
     kokkos.kernel("work", 100);
   };
@@ -57,7 +58,8 @@ TEST(SoundPrograms, ArraysThatLiveUntilTheEndAreARemark) {
 }
 
 TEST(SoundPrograms, AViewWithAnEmptyLabelGetsAdviceAboutViews) {
-  const Json report = json_report(run_of([](StandIn& kokkos) { kokkos.allocate("", 0x100, kMiB); }));
+  const Json report =
+      json_report(run_of([](StandIn& kokkos) { kokkos.allocate("", 0x100, kMiB); }));
   EXPECT_THAT(item_with(report["remarks"], "id", "leak")["cure"],
               AllOf(HasSubstr("View go out of scope"), Not(HasSubstr("kokkos_malloc"))));
 }
@@ -79,8 +81,10 @@ TEST(SoundPrograms, OneGrowingViewGetsOneFinding) {
 
 TEST(SoundPrograms, CopiesInALoopAreNotSaidToBeTheSame) {
   const Json found = finding(json_report(run_of([](StandIn& kokkos) {
-    for (int step = 0; step < 50; ++step) kokkos.copy("noise", "Host", "fresh", "Host", kMiB, 2);
-  })), "repeated-copy");
+                               for (int step = 0; step < 50; ++step)
+                                 kokkos.copy("noise", "Host", "fresh", "Host", kMiB, 2);
+                             })),
+                             "repeated-copy");
   EXPECT_THAT(found["title"], Not(HasSubstr("same")));
   EXPECT_EQ(found["upper_bound"], true);
 }
@@ -88,22 +92,25 @@ TEST(SoundPrograms, CopiesInALoopAreNotSaidToBeTheSame) {
 TEST(SoundPrograms, AViewThatIsFreedRightAfterItsReplacementIsMadeIsAFinding) {
   const auto found_with = [](const std::function<void(StandIn&)>& between, const char* label) {
     return finding(json_report(run_of([&](StandIn& kokkos) {
-      kokkos.allocate("neighbours", 0x100, 300 * kMiB);
-      kokkos.kernel("build", 10);
-      kokkos.allocate(label, 0x200, 400 * kMiB);
-      kokkos.kernel(formatted("Kokkos::View::initialization [{}]", label), 1);
-      between(kokkos);
-      kokkos.free("neighbours", 0x100, 0);
-      kokkos.kernel("build", 10);
-      kokkos.free(label, 0x200, 0);
-    })), "replaced-view");
+                     kokkos.allocate("neighbours", 0x100, 300 * kMiB);
+                     kokkos.kernel("build", 10);
+                     kokkos.allocate(label, 0x200, 400 * kMiB);
+                     kokkos.kernel(formatted("Kokkos::View::initialization [{}]", label), 1);
+                     between(kokkos);
+                     kokkos.free("neighbours", 0x100, 0);
+                     kokkos.kernel("build", 10);
+                     kokkos.free(label, 0x200, 0);
+                   })),
+                   "replaced-view");
   };
   const auto nothing = [](StandIn& /*kokkos*/) {};
   const Json found = found_with(nothing, "neighbours");
   EXPECT_EQ(found.at("bytes"), 300 * kMiB);
   EXPECT_THAT(found["cure"], HasSubstr("Free the old one first"));
   EXPECT_EQ(found_with(nothing, "forces"), nullptr);
-  const auto resize = [](StandIn& kokkos) { kokkos.copy("neighbours", "Host", "neighbours", "Host", kMiB); };
+  const auto resize = [](StandIn& kokkos) {
+    kokkos.copy("neighbours", "Host", "neighbours", "Host", kMiB);
+  };
   EXPECT_EQ(found_with(resize, "neighbours"), nullptr);
 }
 
@@ -112,21 +119,25 @@ TEST(SoundPrograms, OnlyGrowthThatKokkosDidNotAllocateIsTheProcesss) {
   enum class Growth : std::uint8_t { outside, in_views, use_of_a_view };
   const auto found_with = [](Growth growth) {
     return finding(json_report(run_of([=](StandIn& kokkos) {
-      constexpr std::size_t kSteps = 128;
-      const auto map = [](std::size_t bytes) {
-        return static_cast<char*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-      };
-      char* view = growth == Growth::use_of_a_view ? map(kSteps * kMiB) : nullptr;
-      if (view != nullptr) kokkos.allocate("history", 0x100, kSteps * kMiB);
-      for (std::size_t step = 0; step < kSteps; ++step) {
-        volatile char* more = view != nullptr ? view + step * kMiB : map(kMiB);
-        if (growth == Growth::in_views) kokkos.allocate("step", (step + 1) << 8U, kMiB);
-        for (std::size_t at = 0; at < kMiB; at += 4096) more[at] = 1;
-        kokkos.kernel("work", 10);
-      }
-    })), "growing-process");
+                     constexpr std::size_t kSteps = 128;
+                     const auto map = [](std::size_t bytes) {
+                       return static_cast<char*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+                     };
+                     char* view = growth == Growth::use_of_a_view ? map(kSteps * kMiB) : nullptr;
+                     if (view != nullptr) kokkos.allocate("history", 0x100, kSteps * kMiB);
+                     for (std::size_t step = 0; step < kSteps; ++step) {
+                       volatile char* more = view != nullptr ? view + step * kMiB : map(kMiB);
+                       if (growth == Growth::in_views)
+                         kokkos.allocate("step", (step + 1) << 8U, kMiB);
+                       for (std::size_t at = 0; at < kMiB; at += 4096) more[at] = 1;
+                       kokkos.kernel("work", 10);
+                     }
+                   })),
+                   "growing-process");
   };
-  EXPECT_THAT(found_with(Growth::outside).at("bytes").get<double>(), AllOf(Ge(110.0 * kMiB), Le(140.0 * kMiB)));
+  EXPECT_THAT(found_with(Growth::outside).at("bytes").get<double>(),
+              AllOf(Ge(110.0 * kMiB), Le(140.0 * kMiB)));
   EXPECT_EQ(found_with(Growth::in_views), nullptr);
   EXPECT_EQ(found_with(Growth::use_of_a_view), nullptr);
 }
@@ -138,7 +149,8 @@ TEST(SoundPrograms, WithNoFindingTheReportSaysWhereTheTimeIsAndWhatLooksDeeper) 
       kokkos.kernel("neighbours", 36);
     }
   });
-  EXPECT_THAT(text_report(run), AllOf(HasSubstr("the longest, \"forces\", has 64.0%"), HasSubstr("`kp run --hotspots`")));
+  EXPECT_THAT(text_report(run), AllOf(HasSubstr("the longest, \"forces\", has 64.0%"),
+                                      HasSubstr("`kp run --hotspots`")));
 }
 
 TEST(SoundPrograms, AChainOfRegionsWithOneTimeIsOneRowAndOnePlot) {

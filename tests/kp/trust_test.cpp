@@ -64,7 +64,8 @@ Json report_with_cpus(const std::vector<std::vector<int>>& by_rank, int host_cpu
   });
   return json_report(edited(run, [&](Json& profile) {
     Json& rank = profile["ranks"][0];
-    rank.update({{"cpus", by_rank.at(rank["rank"])}, {"host_cpus", host_cpus}, {"time_without_core", 0.5}});
+    rank.update(
+        {{"cpus", by_rank.at(rank["rank"])}, {"host_cpus", host_cpus}, {"time_without_core", 0.5}});
     for (Json& it : profile["coverage"]) {
       if (it["key"] == "affinity") it["basis"] = "measured";
     }
@@ -104,21 +105,24 @@ Json claims_of(const Folder& run) {
   for (const char* list : {"findings", "remarks"}) {
     for (const Json& found : report[list]) {
       for (const Json& place : found["places"])
-        claims.push_back({list, found["id"], place["node"], std::round(1e6 * place["seconds"].get<double>())});
+        claims.push_back(
+            {list, found["id"], place["node"], std::round(1e6 * place["seconds"].get<double>())});
     }
   }
   return claims;
 }
 
 TEST(Trust, RenamingRegionsChangesNoFinding) {
-  std::vector<std::string> names{"friction", "damping",  "wait", "halo exchange", "MPI_Allreduce",
-                                 "io: write", "comm sync", "set-up", "Kokkos graph",  "step 7"};
+  std::vector<std::string> names{"friction",      "damping",   "wait",      "halo exchange",
+                                 "MPI_Allreduce", "io: write", "comm sync", "set-up",
+                                 "Kokkos graph",  "step 7"};
   std::mt19937 random(26);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases each time.
   std::set<std::string> seen;
   for (int round = 0; round < 12; ++round) {
     std::array<std::array<double, 2>, 3> milliseconds{};
     for (auto& region : milliseconds)
-      region = {0.1 + static_cast<double>(random() % 3) * 7.3, 0.1 + static_cast<double>(random() % 3) * 11.9};
+      region = {0.1 + static_cast<double>(random() % 3) * 7.3,
+                0.1 + static_cast<double>(random() % 3) * 11.9};
     const double growth = static_cast<double>(random() % 2);
     const auto run_named = [&] {
       std::shuffle(names.begin(), names.end(), random);

@@ -3,13 +3,14 @@
 #include <sstream>
 #include <thread>
 
+#include "source/support.hpp"
 #include "under_mpi.hpp"
 
 namespace kp::test {
 namespace {
 
 Json findings_of(const std::string& mpi, const std::vector<std::string>& words) {
-  return json_report(Job().run(launch_with(mpi, 2, words)))["findings"];
+  return json_report(as_if_quiet(Job().run(launch_with(mpi, 2, words))))["findings"];
 }
 
 /// What `kp` makes of times is the same for every MPI, so these leave out the newer releases.
@@ -82,14 +83,28 @@ TEST_P(TimedUnderMpi, ALateRankIsNamedWithItsWork) {
        {std::pair{"late-collective", "MPI_Allreduce"}, {"late-message", "MPI_Recv"}}) {
     const Outcome run = Job().run(launch(2, {scenario, "80"}));
     const double truth = std::stod(lines_with(run.out, "truth ").at(0).substr(6));
-    const Json report = json_report(run);
+    const Json report = json_report(as_if_quiet(run));
     EXPECT_NEAR(report["account"]["mpi_wait"].get<double>(), truth, 0.15 * truth);
     EXPECT_THAT(report["findings"].at(0).dump(),
-                ContainsRegex(formatted("wait .* in {} in .*residual.*, because rank 1 spends .* "
+                ContainsRegex(formatted("wait .* in {} .*in .*residual.*, because rank 1 spends .* "
                                         "in .*chemistry/react",
                                         call)));
     EXPECT_THAT(findings_of(GetParam(), {scenario, "0"}).dump(), Not(HasSubstr("imbalance")));
   }
+}
+
+TEST_P(TimedUnderMpi, EachCallerOfAWrapperHasARowWithItsOwnWaiting) {
+  const Json report = json_report(as_if_quiet(Job().run(launch(2, {"wrapper"}))));
+  const auto line = [](const char* mark) {
+    return marked_line(mark, "planted_messages.cpp", "mpi-profiler");
+  };
+  const Json& calls = report["mpi_calls"];
+  ASSERT_THAT(calls, SizeIs(2));
+  EXPECT_THAT(sources_of(calls[0]), ElementsAre(line("late")));
+  EXPECT_THAT(sources_of(calls[1]), ElementsAre(line("at once")));
+  for (const Json& call : calls) EXPECT_EQ(call["calls"], 5);
+  EXPECT_GT(calls[0]["wait"], calls[1]["wait"]);
+  EXPECT_THAT(finding(report, "imbalance").at("evidence"), HasSubstr(line("late")));
 }
 
 TEST_P(TimedUnderMpi, TinyMessagesAreFoundUntilTheyArePacked) {

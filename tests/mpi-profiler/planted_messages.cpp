@@ -109,6 +109,19 @@ void sum() {
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
+[[gnu::noinline]] void wrapped_sum() {
+  sum();
+  asm volatile("");  // No tail call.
+}
+
+void through_a_wrapper(long /*count*/) {
+  for (int step = 0; step < 5; ++step) {
+    wrapped_sum();  // [at once]
+    kernel("uneven", g_rank == 1 ? 100 : 0);
+    wrapped_sum();  // [late]
+  }
+}
+
 void pass(int from, std::vector<double>& values) {
   const auto count = static_cast<int>(values.size());
   g_rank == from
@@ -254,6 +267,7 @@ void planted_play(const kp::Callbacks& kokkos, const char* scenario, long count)
       {"threads", from_threads},
       {"late-collective", [](long extra) { late_rank(extra, sum); }},
       {"late-message", [](long extra) { late_rank(extra, there_and_back); }},
+      {"wrapper", through_a_wrapper},
       {"pieces", in_pieces},
       {"polling", late_message},
       {"skipped-collective", skipped_collective},

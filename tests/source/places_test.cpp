@@ -24,8 +24,9 @@ TEST(Places, OneLabelAtTwoPlacesHasARowForEachHoweverRareOneIs) {
   EXPECT_EQ(rows[once]["calls"], 1);
   EXPECT_GE(rows[once]["time"], 0.1);
   EXPECT_EQ(rows[marked_line("often", "planted_places.cpp")]["calls"], 20009);
-  EXPECT_NEAR(rows.begin()->second["time"].get<double>() + rows.rbegin()->second["time"].get<double>(),
-              node_at(profile_of(run), {"update"})["time"], 1e-9);
+  EXPECT_NEAR(
+      rows.begin()->second["time"].get<double>() + rows.rbegin()->second["time"].get<double>(),
+      node_at(profile_of(run), {"update"})["time"], 1e-9);
   EXPECT_EQ(item_with(csv_of(run, {"--table", "places"}), "source", once)["calls"], 1);
   EXPECT_TRUE(fits_the_schema(run));
 }
@@ -35,7 +36,8 @@ TEST(Places, WithoutRegionsTheWorkIsGroupedByTheFunctionsThatCalledIt) {
   EXPECT_THAT(run.err, AllOf(HasSubstr("Top functions"), HasSubstr("update_once <- main")));
   std::map<std::string, double> calls;
   for (const Json& row : csv_of(run, {"--by", "function"}))
-    calls[formatted("{}: {}", row["callers"].get<std::string>(), row["name"].get<std::string>())] = row["calls"];
+    calls[formatted("{}: {}", row["callers"].get<std::string>(), row["name"].get<std::string>())] =
+        row["calls"];
   EXPECT_EQ(calls, (std::map<std::string, double>{{"main/update_often: update", 19999},
                                                   {"main/update_once: update", 1},
                                                   {"main/predict/smooth: smooth", 30},
@@ -46,7 +48,8 @@ TEST(Places, WithoutRegionsTheWorkIsGroupedByTheFunctionsThatCalledIt) {
   };
   EXPECT_THAT(by_function("text"), HasSubstr("predict > smooth"));
   EXPECT_THAT(by_function("folded"), HasSubstr("main;predict;smooth;smooth "));
-  EXPECT_GE(item_with(Json::parse(by_function("json"))["functions"], "name", "predict")["time"], 0.03);
+  EXPECT_GE(item_with(Json::parse(by_function("json"))["functions"], "name", "predict")["time"],
+            0.03);
 }
 
 TEST(Places, APluginThatTakesTheAddressesOfAClosedOneHasItsOwnLines) {
@@ -69,11 +72,14 @@ void launch_lambdas(StandIn& kokkos, std::integer_sequence<int, Numbers...> /*nu
   (launch_lambda<Numbers>(kokkos, Numbers == 1 ? 10 : 0.05), ...);
 }
 
-Job with_lines(const Folder& folder) { return profiler(folder, "kp_source_lines.so;kp_space_time_stack.so"); }
+Job with_lines(const Folder& folder) {
+  return profiler(folder, "kp_source_lines.so;kp_space_time_stack.so");
+}
 
 TEST(Places, AnyNumberOfLambdasInAFunctionAreToldApart) {
   const Json report = json_report(with_lines(Folder()).play([](StandIn& kokkos) {
-    for (int step = 0; step < 100; ++step) launch_lambdas(kokkos, std::make_integer_sequence<int, 70>());
+    for (int step = 0; step < 100; ++step)
+      launch_lambdas(kokkos, std::make_integer_sequence<int, 70>());
   }));
   ASSERT_THAT(report["kernels"], SizeIs(70));
   for (const Json& row : report["kernels"]) EXPECT_EQ(row["calls"], 100);

@@ -21,6 +21,7 @@ using ::testing::EndsWith;
 using ::testing::Ge;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::IsSupersetOf;
 using ::testing::Le;
 using ::testing::MatchesRegex;
 using ::testing::Not;
