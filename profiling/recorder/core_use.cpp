@@ -3,12 +3,35 @@
 #include <unistd.h>
 
 #include <set>
+#include <utility>
 
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/io/process.hpp"
 
 namespace kp {
+namespace {
+
+// The sums do not wait for each other, so they need the whole core, and show a hardware thread
+// beside ours as well as a lower clock rate.
+Nanoseconds time_fixed_loop() {
+  std::uint64_t a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7,
+                h = 8;  // NOLINT(readability-isolate-declaration)
+  const Nanoseconds began = now();
+  for (std::uint64_t i = 0; i < 2000; ++i) {
+    a += i, b ^= i, c -= i, d += i, e ^= i, f -= i, g += i, h ^= i;
+    asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(g), "+r"(h));
+  }
+  return now() - began;
+}
+
+}  // namespace
+
+void CoreUse::take_pace(Nanoseconds age) {
+  // The quicker of two, since an interrupt may fall into one.
+  const double pace = seconds(std::min(time_fixed_loop(), time_fixed_loop()));
+  weighted_paces_ += pace * seconds(age - std::exchange(paced_until_, age));
+}
 
 std::map<pid_t, CoreUse::Times> CoreUse::read_times() {
   std::map<pid_t, Times> all;
@@ -39,6 +62,7 @@ void CoreUse::describe(RankProfile& rank) const {
   }
   // Threads that have ended may have had other cores.
   if (left <= 0) rank.cpus.assign(cpus.begin(), cpus.end());
+  rank.core_pace = ratio(weighted_paces_, seconds(paced_until_));
   rank.host_cpus = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 0L));
 }
 

@@ -1,4 +1,4 @@
-// Where the threads that do the work may run, and how long they waited for a core.
+// Where the threads that do the work may run, how long they waited for a core, and how fast it ran.
 #pragma once
 
 #include <map>
@@ -9,7 +9,9 @@ namespace kp {
 
 class CoreUse {
  public:
-  /// Fills in `cpus`, `host_cpus` and `time_without_core`, for the time since this was made.
+  /// Times a fixed loop of a few microseconds. One thread at a time may call it.
+  void take_pace(Nanoseconds age);
+  /// Fills in what a rank has of its cores, for the time since this was made. Needs a pause.
   void describe(RankProfile& rank) const;
 
  private:
@@ -22,6 +24,8 @@ class CoreUse {
   static std::map<pid_t, Times> read_times();
 
   const std::map<pid_t, Times> at_start_ = read_times();
+  Nanoseconds paced_until_ = 0;
+  double weighted_paces_ = 0;
 };
 
 }  // namespace kp

@@ -41,7 +41,7 @@ void IoLog::start() {
 
 Coverage IoLog::coverage() const {
   if (tallies_.empty())
-    return {Basis::unknown, "libkp_process_preload.so was not preloaded, as by kp run"};
+    return {Basis::unknown, "that takes libkp_process_preload.so, which kp run preloads"};
   if (!is_full_) return {};
   return {Basis::estimated, "the program did it at too many places to time them all"};
 }

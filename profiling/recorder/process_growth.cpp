@@ -9,12 +9,10 @@ void ProcessGrowth::add(const MemoryEvent& event) {
   live_on_host_.fetch_add(event.is_free ? -event.bytes : event.bytes, std::memory_order_relaxed);
 }
 
-void ProcessGrowth::take_reading(Nanoseconds time) {
-  constexpr std::size_t kMostPoints = 32;
+void ProcessGrowth::glance(Nanoseconds age) {
   constexpr double kBytesOfAPath = 2048;  // More than all our tools keep for one.
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || time < due_) return;
-  due_ = time + interval_;
+  if (age < due_) return;
+  due_ = age + interval_;
   const std::optional<ProcessMemory> memory = process_memory();
   if (!memory || !at_start_) return;
   const auto rise = [](std::uint64_t from, std::uint64_t to) {
@@ -24,12 +22,13 @@ void ProcessGrowth::take_reading(Nanoseconds time) {
   const double outside = std::min(rise(at_start_->resident, memory->resident),
                                   rise(at_start_->data + live_on_host_, memory->data));
   const double own = kBytesOfAPath * static_cast<double>(run_.path_count);
-  points_.push_back(
-      {seconds(time - run_.start), static_cast<std::uint64_t>(std::max(outside - own, 0.0))});
-  if (points_.size() < kMostPoints) return;
-  for (std::size_t i = 0; i < kMostPoints / 2; ++i) points_[i] = points_[2 * i + 1];
-  points_.resize(kMostPoints / 2);
-  interval_ *= 2;
+  if (count_ == points_.size()) {
+    count_ /= 2;
+    for (std::size_t i = 0; i < count_; ++i) points_.at(i) = points_.at(2 * i + 1);
+    interval_ *= 2;
+  }
+  points_.at(count_) = {seconds(age), static_cast<std::uint64_t>(std::max(outside - own, 0.0))};
+  ++count_;
 }
 
 Coverage ProcessGrowth::coverage() const {
@@ -38,9 +37,8 @@ Coverage ProcessGrowth::coverage() const {
 
 std::vector<MemoryPoint> ProcessGrowth::points() const {
   constexpr std::uint64_t kLeastBytes = 8U << 20U;
-  const std::lock_guard lock(mutex_);
-  const bool has_grown = !points_.empty() && points_.back().bytes >= points_[0].bytes + kLeastBytes;
-  return has_grown ? points_ : std::vector<MemoryPoint>();
+  if (count_ == 0 || points_.at(count_ - 1).bytes < points_[0].bytes + kLeastBytes) return {};
+  return {points_.begin(), points_.begin() + count_};
 }
 
 }  // namespace kp

@@ -50,8 +50,8 @@ class Recorder final : public Tool {
   void begin(const Frame& frame) override { recording_.metrics.begin(frame); }
 
   void end(const Frame& frame) override {
-    if (recording_.series.add(frame, recording_.times.calls.add(frame)))
-      recording_.growth.glance(frame.stop);
+    recording_.series.add(frame, recording_.times.calls.add(frame));
+    recording_.glance_if_due(frame);
     recording_.replaced.add(frame);
     recording_.gaps.add(frame);
     if (frame.kind() == Kind::call) recording_.traffic.add(frame);

@@ -69,10 +69,23 @@ void place_graphs(CodeProfile& code, const std::map<NodeId, NodeId>& graphs_by_f
 
 void Recording::add(const MemoryEvent& event) {
   gaps.add(event);
-  growth.add(event);
+  growth_.add(event);
   const std::lock_guard lock(timelines_lock_);
   replaced.add(event);
   timelines_[event.space].add(event.time - run_.start, event.space->usage.live);
+}
+
+void Recording::glance(const Frame& ended) {
+  constexpr Nanoseconds kShortestInterval = 4'000'000;
+  constexpr Nanoseconds kTaken = std::numeric_limits<Nanoseconds>::max();
+  if (next_glance_.exchange(kTaken) == kTaken) return;
+  const Nanoseconds age = ended.stop - run_.start;
+  const Nanoseconds began = now();
+  growth_.glance(age);
+  if (run_.process.is_one_of_many()) cores_.take_pace(age);
+  if (run_.facts.metering == Metering::some_events)
+    ended.thread->cost.charge(*ended.path->parent, now() - began);
+  next_glance_ = ended.stop + std::max(kShortestInterval, age / 1000);
 }
 
 std::string Recording::name_of_section(const std::string& label) const {
@@ -107,7 +120,7 @@ std::map<std::string, Totals> Recording::section_totals(Nanoseconds time) const 
 void Recording::describe_rank(Profile& profile) const {
   RankProfile& rank = profile.ranks[0];
   rank.sent = traffic.sent();
-  rank.growth = growth.points();
+  rank.growth = growth_.points();
   cores_.describe(rank);
   for (const auto& [name, device] : profile.devices)
     rank.device_time = std::max(rank.device_time, device.busy);
@@ -166,7 +179,7 @@ Circumstances Recording::circumstances() const {
   it.withheld = withheld();
   it.io = io.coverage();
   it.replaced_views = {};
-  it.process_growth = growth.coverage();
+  it.process_growth = growth_.coverage();
   run_.memory.for_each([&](const MemorySpace& space) {
     it.has_reused_an_address = it.has_reused_an_address || space.has_reused_an_address;
   });

@@ -38,11 +38,15 @@ class Recording {
         traffic(context.run),
         metrics(context.run, times.calls),
         io(context.run),
-        growth(context.run),
         run_(context.run) {}
 
   void add(const MemoryEvent& event);
   void add(const Section& section);
+
+  /// Looks at the process and its core, every few milliseconds at first and then more rarely.
+  void glance_if_due(const Frame& ended) {
+    if (KP_RARELY(ended.stop >= next_glance_.load(std::memory_order_relaxed))) glance(ended);
+  }
 
   Draft gather(const Report& report) const;
   Withheld withheld() const;
@@ -53,10 +57,10 @@ class Recording {
   CallTraffic traffic;
   Metrics metrics;
   IoLog io;
-  ProcessGrowth growth;
   ReplacedViews replaced;
 
  private:
+  [[gnu::noinline]] void glance(const Frame& ended);
   void add_measures(Profile& profile, const MergedPaths& paths) const;
   void add_tool_times(MergedPaths& paths) const;
   void describe_rank(Profile& profile) const;
@@ -67,7 +71,9 @@ class Recording {
   std::map<std::string, Totals> section_totals(Nanoseconds time) const;
 
   const Run& run_;
-  const CoreUse cores_;
+  std::atomic<Nanoseconds> next_glance_{0};
+  CoreUse cores_;
+  ProcessGrowth growth_{run_};
   const std::vector<std::string> cuda_cards_ = cuda_card_ids();
   CounterTotals counters_{run_};
   SpinLock timelines_lock_;

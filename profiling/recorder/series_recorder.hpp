@@ -18,11 +18,9 @@ class SeriesRecorder final : public DeviceListener {
   explicit SeriesRecorder(const Context& context);
 
   /// `times` has the call already. Only one that starts a slice, or is its quickest or slowest so
-  /// far, or is slow, takes any work. Returns whether it was such a one.
-  bool add(const Frame& ended, PathTimes& times) {
-    if (!KP_RARELY(times.bounds.exclude(ended))) return false;
-    attend_to(ended, times);
-    return true;
+  /// far, or is slow, takes any work.
+  void add(const Frame& ended, PathTimes& times) {
+    if (KP_RARELY(times.bounds.exclude(ended))) attend_to(ended, times);
   }
 
   void device_activity(const DeviceActivity& activity) override;

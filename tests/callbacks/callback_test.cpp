@@ -180,7 +180,8 @@ TEST(OwnCallbacks, WithoutTheTableOnlyMissedEventsCostTheVerdict) {
     EXPECT_THAT(report["notes"].dump(), HasSubstr("Frees were not seen")) << name;
   }
   EXPECT_THAT(
-      finding(json_report(job().run(kp_run({"-o", "."}, hidden("free-paused")))), "leak")["cure"],
+      item_with(json_report(job().run(kp_run({"-o", "."}, hidden("free-paused"))))["remarks"], "id",
+                "leak")["cure"],
       AllOf(HasSubstr("pause_tools"), HasSubstr("callback")));
 }
 

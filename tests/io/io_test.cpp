@@ -56,7 +56,7 @@ TEST(Io, WaitingInAReadIsInTheAccountAndAFindingButSleepingIsNot) {
 TEST(Io, WithoutThePreloadedLibraryItIsUnknown) {
   const Json report = json_report(profile_named("cpu"));
   EXPECT_EQ(report["account"].at("io"), nullptr);
-  EXPECT_THAT(item_with(report["unjudged"], "id", "io")["why"], HasSubstr("not preloaded"));
+  EXPECT_THAT(item_with(report["unjudged"], "id", "io")["why"], HasSubstr("kp run preloads"));
 }
 
 TEST(Io, InAnOlderProfileItIsMpisPartAloneAndSaysSo) {

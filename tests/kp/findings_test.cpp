@@ -15,7 +15,7 @@ std::vector<std::string> findings_of(const Folder& folder) {
 // The same faults as examples/planted_faults.cpp, but on the test clock, so that no time is real.
 void plant(StandIn& kokkos, const std::string& fault, bool mended, int rank) {
   const auto planted = [&](const char* name) { return !mended && fault == name; };
-  pass(planted("host-setup") ? 100 : 1);
+  pass(planted("host-setup") ? 1000 : 1);
   kokkos.push("loop");
   kokkos.allocate("table", 0x100, 12 * kMiB);
   kokkos.allocate("Kokkos::Serial::scratch_mem", 0x200, 4096);

@@ -96,7 +96,7 @@ TEST(Runs, AScriptOfThreeProgramsIsOneRunOfThree) {
   const Outcome run =
       Job().in(folder).set("COLUMNS", "200").run(kp_run({"-o", "."}, {"sh", "job.sh"}));
   for (const std::string& text : {run.err, text_report(folder)}) {
-    EXPECT_THAT(text, AllOf(HasSubstr("Program 3 of 3"), HasSubstr("Memory never freed: 12.0 MiB"),
+    EXPECT_THAT(text, AllOf(HasSubstr("Program 3 of 3"), HasSubstr("Memory never freed (12.0 MiB)"),
                             HasSubstr("second"), HasSubstr("solve"), Not(HasSubstr("ranks"))));
   }
   const Json report = json_report(folder);

@@ -46,6 +46,22 @@ TEST(SoundPrograms, FencesAndTheFillingOfViewsAreNoMainLoop) {
   EXPECT_THAT(report["findings"].dump() + report["remarks"].dump(), Not(HasSubstr("host-setup")));
 }
 
+TEST(SoundPrograms, AShortStretchOfHostCodeIsAFindingOnlyIfItComesAgainAndAgain) {
+  const auto steps_with = [](double once, double in_each) {
+    return found_in([=](StandIn& kokkos) {
+      pass(once);
+      for (int step = 0; step < 20; ++step) {
+        pass(in_each);
+        kokkos.kernel("work", 5);
+      }
+      pass(once);
+    });
+  };
+  EXPECT_THAT(steps_with(100, 0), IsEmpty());
+  EXPECT_THAT(steps_with(0, 5), ElementsAre("outside-kokkos"));
+  EXPECT_THAT(steps_with(1000, 0), IsSupersetOf({"host-setup", "outside-kokkos"}));
+}
+
 TEST(SoundPrograms, ArraysThatLiveUntilTheEndAreARemark) {
   const Scenario scenario = [](StandIn& kokkos) {
     for (int view = 1; view <= 12; ++view)

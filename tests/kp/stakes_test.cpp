@@ -189,7 +189,7 @@ TEST(Stakes, BuffersThatBackEndsFreeLateAreKokkossOwn) {
 }
 
 TEST(Stakes, ALeakedViewGetsAdviceAboutViews) {
-  EXPECT_THAT(finding(report_of_real("leak"), "leak")["cure"],
+  EXPECT_THAT(item_with(report_of_real("leak")["remarks"], "id", "leak")["cure"],
               AllOf(HasSubstr("View go out of scope"), Not(HasSubstr("kokkos_malloc"))));
 }
 

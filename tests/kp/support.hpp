@@ -62,9 +62,11 @@ inline Folder edited(const Folder& run, const std::function<void(Json&)>& edit) 
   return folder;
 }
 
-/// Other tests run beside this one, and would have its findings withheld.
+/// Other tests run beside this one, and their load would have its findings withheld.
 inline Folder as_if_quiet(const Folder& run) {
-  return edited(run, [](Json& profile) { profile["ranks"][0].erase("time_without_core"); });
+  return edited(run, [](Json& profile) {
+    for (const char* key : {"time_without_core", "core_pace"}) profile["ranks"][0].erase(key);
+  });
 }
 
 /// The same run, without what profile version 2 added.
@@ -75,7 +77,7 @@ inline std::string as_version_1(const std::string& text) {
   profile.erase("measures");
   for (Json& rank : profile["ranks"]) {
     if (!rank.contains("cores")) rank.erase("cpus");
-    for (const char* key : {"host_cpus", "mpi_io_time", "growth"}) rank.erase(key);
+    for (const char* key : {"host_cpus", "core_pace", "mpi_io_time", "growth"}) rank.erase(key);
   }
   for (Json& node : profile["nodes"]) {
     if (node.contains("metrics")) node["metrics"].erase("device_idle");

@@ -45,6 +45,28 @@ TEST(Trust, AnImbalanceStandsWhereThatTimeIsTooShortToExplainIt) {
   EXPECT_THAT(text_report(quiet), Not(HasSubstr("Do not trust")));
 }
 
+TEST(Trust, ARankWhoseCoreWasSlowerIsNoImbalance) {
+  const auto with_pace_of_rank_1 = [run = with_one_slower_rank()](double pace) {
+    return json_report(edited(run, [=](Json& profile) {
+      Json& rank = profile["ranks"][0];
+      rank["core_pace"] = rank["rank"] == 1 ? pace : 1e-6;
+    }));
+  };
+  const Json slow = with_pace_of_rank_1(1.3e-6);
+  EXPECT_THAT(slow["findings"], IsEmpty());
+  EXPECT_THAT(ids_in(slow["remarks"]), ElementsAre("slow-core"));
+  EXPECT_THAT(slow["remarks"][0]["evidence"],
+              AllOf(StartsWith("On rank 1,"), HasSubstr("13.0% longer")));
+  EXPECT_NEAR(finding(with_pace_of_rank_1(1e-6), "imbalance")["seconds"], 0.15, 1e-9);
+}
+
+TEST(Trust, EachRankTimesItsCore) {
+  const Outcome run = as_rank(profiler(Folder()), 1, 2).with_real_clock().play([](StandIn& kokkos) {
+    kokkos.kernel("work");
+  });
+  EXPECT_GT(profile_of(run)["ranks"][0].at("core_pace"), 0);
+}
+
 TEST(Trust, OnABusyNodeADriftIsBlamedOnTheKernelWhoseQuickestCallsGrow) {
   const Folder run = profiler(Folder()).play([](StandIn& kokkos) {
     for (int step = 0; step < 2000; ++step) {
@@ -127,7 +149,7 @@ TEST(Trust, RenamingRegionsChangesNoFinding) {
     const auto run_named = [&] {
       std::shuffle(names.begin(), names.end(), random);
       return on_ranks(2, [&](StandIn& kokkos, int rank) {
-        host_work(kokkos, names[3], 250);
+        host_work(kokkos, names[3], 750);
         for (int step = 0; step < 30; ++step) {
           for (std::size_t i = 0; i < milliseconds.size(); ++i)
             host_work(kokkos, names[i], milliseconds.at(i).at(rank) + (i == 0 ? growth * step : 0));

@@ -39,8 +39,9 @@ TEST(Unknowns, FencesThatAGateHeldBackPassNoGateAndClearNoFinding) {
   EXPECT_THAT(gate.out, HasSubstr("The fences were not checked: the filter holds back"));
   EXPECT_THAT(item_with(json_report(before)["unjudged"], "id", "fences")["why"].dump(),
               HasSubstr("filter"));
-  EXPECT_THAT(text_report(before),
-              ContainsRegex("Findings: none\n +Could not judge: [^\n]*fences \\(the filter"));
+  EXPECT_THAT(
+      text_report(before),
+      ContainsRegex("Findings: none\n[^\n]*\n +Could not judge: [^\n]*fences \\(the filter"));
 }
 
 TEST(Unknowns, KernelsThatTheFilterHeldBackPassNoGateAndAreNoHostCode) {

@@ -101,19 +101,19 @@ TEST(Verdicts, NoiseFailsOnRequest) {
 TEST(Verdicts, AChainOfRegionsHasTheRowOfItsInnermost) {
   const auto nested = [](double kernel_ms, double beside_ms) {
     return profiler(Folder()).play([&](StandIn& kokkos) {
-      kokkos.push("main");
+      kokkos.push("outer");
       kokkos.kernel("beside", beside_ms);
       for (const char* region : {"driver", "solve"}) kokkos.push(region);
       kokkos.kernel("sweep", kernel_ms);
       for (int i = 0; i < 3; ++i) kokkos.pop();
     });
   };
-  EXPECT_THAT(lines_with(judged(nested(100, 0), nested(300, 0)).out, "main"),
-              ElementsAre(EndsWith(" main / driver / solve"), EndsWith("/ sweep")));
+  EXPECT_THAT(lines_with(judged(nested(100, 0), nested(300, 0)).out, "outer"),
+              ElementsAre(EndsWith(" outer / driver / solve"), EndsWith("/ sweep")));
   EXPECT_THAT(diff_of(nested(100, 0), nested(300, 0))["changes"], SizeIs(5));
-  EXPECT_THAT(
-      lines_with(judged(nested(100, 50), nested(300, 50)).out, "main"),
-      ::testing::UnorderedElementsAre(EndsWith(" main"), EndsWith("/ solve"), EndsWith("/ sweep")));
+  EXPECT_THAT(lines_with(judged(nested(100, 50), nested(300, 50)).out, "outer"),
+              ::testing::UnorderedElementsAre(EndsWith(" outer"), EndsWith("/ solve"),
+                                              EndsWith("/ sweep")));
 }
 
 /// 100 steps, unless `leave` ends the eleventh.

@@ -144,7 +144,7 @@ TEST_P(Views, AddUpToTheRun) {
     for (const Json& part : account) sum += part.is_null() ? 0 : part.get<double>();
     return sum;
   };
-  EXPECT_THAT(json["account"], SizeIs(7));
+  EXPECT_THAT(json["account"], SizeIs(8));
   EXPECT_EQ(json["account"].at("mpi_wait"), nullptr);
   EXPECT_THAT(json["account_unknown"]["mpi_wait"], HasSubstr("MPI"));
   EXPECT_NEAR(sum_of(json["account"]), json["time"], 1e-9);

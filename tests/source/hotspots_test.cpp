@@ -164,7 +164,7 @@ TEST_F(SampledTeam, AKernelWithAllItsWorkOnOneThreadIsFoundAndItsMendedTwinIsNot
 TEST_F(SampledTeam, TwoThreadsOnOneProcessorAreFound) {
   const Json report = report_of("even", Job().prepared_by(keep_to_one_processor));
   EXPECT_THAT(finding(report, "crowded-cores").at("evidence"),
-              StartsWith("2 threads of host kernels may run on only 1 processor"));
+              StartsWith("2 threads may run only on processor"));
 }
 
 }  // namespace

@@ -9,7 +9,13 @@ namespace kp::test {
 namespace {
 
 std::vector<std::string> kernel_sources(const Json& report, const std::string& label) {
-  return sources_of(item_with(report.at("kernels"), "name", label));
+  std::vector<std::string> all;
+  for (const Json& row : report.at("kernels")) {
+    for (const std::string& source :
+         row["name"] == label ? sources_of(row) : std::vector<std::string>())
+      all.insert(std::upper_bound(all.begin(), all.end(), source), source);
+  }
+  return all;
 }
 
 Job leaking_job() { return Job().set("ASAN_OPTIONS", "detect_leaks=0"); }
@@ -45,8 +51,9 @@ TEST(Lines, EachKindOfCallHasTheLineThatMadeIt) {
   EXPECT_EQ(report.at("source_advice"), "");
   EXPECT_TRUE(fits_the_schema(run));
 
-  EXPECT_THAT(run.err, HasSubstr("Source: " + marked_line("leak")));
-  EXPECT_THAT(text_report(run), HasSubstr(marked_line("copy")));
+  EXPECT_THAT(run.err, HasSubstr(marked_line("often")));
+  EXPECT_THAT(text_report(run),
+              AllOf(HasSubstr("Source: " + marked_line("leak")), HasSubstr(marked_line("copy"))));
   EXPECT_THAT(lines_with(kp(run, {"report", ".", "--format", "csv"}).out, "direct"),
               ElementsAre(HasSubstr(marked_line("direct"))));
   kp(run, {"report", ".", "--html", "page.html"});

@@ -86,6 +86,14 @@ TEST(Places, AnyNumberOfLambdasInAFunctionAreToldApart) {
   EXPECT_THAT(report["findings"], IsEmpty());
 }
 
+TEST(Places, ThatTakeTurnsUnderOneLabelAreNoDrift) {
+  const Json report = json_report(with_lines(Folder()).play([](StandIn& kokkos) {
+    for (int step = 0; step < 200; ++step) kokkos.kernel("sweep", 2);
+    for (int step = 0; step < 200; ++step) kokkos.kernel("sweep", 6);
+  }));
+  EXPECT_THAT(report["findings"], IsEmpty());
+}
+
 TEST(Places, ALambdaIsTheSameOnEveryRankWhicheverCameBeforeIt) {
   for (const int rank_with_two : {0, 1}) {
     const Folder folder;

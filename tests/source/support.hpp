@@ -19,10 +19,12 @@ inline std::vector<std::string> sources_of(const Json& item) {
   return texts;
 }
 
+#ifdef KP_JSONSCHEMA
 inline ::testing::AssertionResult fits_the_schema(const Outcome& run) {
   const Outcome check = Job().run({KP_JSONSCHEMA, "-i", run.files(".kp.json").at(0),
                                    source_file("docs/kp-profile.schema.json")});
   return ::testing::AssertionResult(check.status == 0) << check.err;
 }
+#endif
 
 }  // namespace kp::test

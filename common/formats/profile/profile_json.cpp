@@ -49,6 +49,7 @@ class ProfileFormat {
     io_.optional("device_time", it.device_time).optional("time_without_core", it.time_without_core);
     io_.optional("mpi_time", it.mpi_time).optional("cpus", it.cpus).optional("cores", it.cores);
     io_.optional("host_cpus", it.host_cpus).optional("mpi_io_time", it.mpi_io_time);
+    io_.optional("core_pace", it.core_pace);
     if (io_.has("growth", !it.growth.empty())) timeline("growth", it.growth);
     if (!io_.has("sent", !it.sent.empty())) return;
     io_.objects("sent", it.sent, [&](auto& sent) {

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <utility>
 
 #include "runtime/head/interruption.hpp"
@@ -34,6 +35,15 @@ class Reporter {
   /// Asks for `Occasion::signal` at `time`. It lapses if another occasion comes first.
   void ask_for_signal_at(Nanoseconds time) {
     if (Nanoseconds none = 0; not_before_.compare_exchange_strong(none, time)) sem_post(&woken_);
+  }
+
+  /// For an `exit` from a handler that interrupted `malloc`. The C library frees memory on its way
+  /// out, and takes the lock only because of our threads. Ends the process if it is still asleep
+  /// then.
+  void finish_exit_at(Nanoseconds time, int status) {
+    leaver_ = {this_thread(), status, time};
+    is_leaving_ = true;
+    sem_post(&woken_);
   }
 
   bool has_put_off_signal() const { return not_before_ != 0; }
@@ -82,9 +92,23 @@ class Reporter {
         mask_faults(SIG_BLOCK);
         asked_ &= ~bit_of(occasion);
       }
+      while (is_leaving_ && asked_ == 0) {
+        poll(nullptr, 0, 10);
+        if (real_time() < leaver_.deadline || state_of_thread(leaver_.thread) != 'S') continue;
+        fcloseall();
+        syscall(SYS_exit_group, leaver_.status);
+      }
     }
   }
 
+  struct Leaver {
+    pid_t thread;
+    int status;
+    Nanoseconds deadline;
+  };
+
+  Leaver leaver_{};
+  std::atomic<bool> is_leaving_{false};
   sem_t woken_{};
   clockid_t work_clock_{};
   std::atomic<unsigned> asked_{0};

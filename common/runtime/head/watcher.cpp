@@ -392,6 +392,7 @@ void end_in_order(RunState& run, Occasion occasion, int status, const WriteRepor
     abandon_event(run);
     salvage(run);
     await_reports(occasion);
+    if (is_in_handler) g_reporter.finish_exit_at(real_time() + g_patience, status);
   });
   if (is_done) return;
   g_writer_of_last_reports = this_thread();

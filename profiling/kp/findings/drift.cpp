@@ -83,6 +83,19 @@ void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, 
          mention(report, inner.node), how_it_grows(inner));
 }
 
+/// Places that share a label may take turns, and then its series is none of theirs.
+bool is_of_one_place(const ProgramReport& report, NodeId id) {
+  const auto& sites = report.profile.code.sites;
+  double all = 0;
+  double most = 0;
+  for (auto it = sites.lower_bound({id, std::nullopt, 0});
+       it != sites.end() && it->first.node == id; ++it) {
+    all += static_cast<double>(it->second.calls);
+    most = std::max(most, static_cast<double>(it->second.calls));
+  }
+  return most >= 0.9 * all;
+}
+
 }  // namespace
 
 Finding drift(const ProgramReport& report, Savings& savings) {
@@ -97,7 +110,7 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     is_explained[id] = is_explained[report.tree[id].parent];
     const auto trend = report.trends.find(id);
     if (is_explained[id] || trend == report.trends.end() ||
-        report.paths[id].calls < 2 * kCallsOfALoop)
+        report.paths[id].calls < 2 * kCallsOfALoop || !is_of_one_place(report, id))
       continue;
     const bool by_quickest = is_busy && trend->second.clock == Clock::host;
     const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);

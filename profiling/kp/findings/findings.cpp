@@ -18,9 +18,9 @@ enum class Runs : std::uint8_t { all, on_cpus, on_gpus, of_ranks };
 
 /// What time without a core does to a rule.
 enum class Load : std::uint8_t {
-  may_explain,  ///< All of it may have fallen on the finding's places.
-  is_no_matter,
-  forbids,  ///< The cure needs idle cores.
+  may_explain,   ///< All of it may have fallen on the finding's places.
+  is_no_matter,  ///< The rule tells load apart by itself, or rests on another clock.
+  forbids,       ///< The cure needs idle cores.
 };
 
 struct Rule {
@@ -52,7 +52,7 @@ constexpr std::array<Rule, 17> kTimeRules{{
     {"tiny-messages", Runs::of_ranks, {key::kMpiCalls}, tiny_messages, 0.03},
     {"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}, polling, 0.05},
     {"io", Runs::all, {key::kIo}, input_and_output, 0.1},
-    {"slow-steps", Runs::all, {key::kSeries}, slow_steps, 0.02},
+    {"slow-steps", Runs::all, {key::kSeries}, slow_steps, 0.02, Load::is_no_matter},
     {"drift", Runs::all, {key::kSeries}, drift, 0.05, Load::is_no_matter},
     {"few-blocks", Runs::on_gpus, {key::kGpuResources}, few_blocks, 0.1, Load::is_no_matter},
     {"spills", Runs::on_gpus, {key::kGpuResources}, spills, 0.1, Load::is_no_matter},
@@ -129,18 +129,22 @@ class Jury {
  public:
   explicit Jury(const ProgramReport& report) : report_(report), savings_(report) {}
 
-  void judge_memory() {
+  void judge_growth() {
     if (can_judge(kGrowingMemory, nullptr, report_, all))
       keep(kGrowingMemory, growing_memory(report_));
     if (can_judge(kGrowingProcess, nullptr, report_, all))
       keep(kGrowingProcess, growing_process(report_));
+  }
+
+  void judge_lifetimes() {
     if (can_judge(kReplacedView, nullptr, report_, all))
       keep(kReplacedView, unnamed_so_far(replaced_views(report_)));
     if (!can_judge(kLeak, nullptr, report_, all) || report_.memory.leaks.empty()) return;
     // Arrays that merely live until the end cost nothing, since the system takes them back.
     const Finding lost = unnamed_so_far(leaks(report_));
     const auto piles_up = [&](const Place& it) {
-      return report_.per_rank(it.views->count) >= kCallsOfALoop && it.bytes >= kMiB;
+      return is_in_a_loop(report_, it.node) && report_.per_rank(it.views->count) >= kCallsOfALoop &&
+             it.bytes >= kMiB;
     };
     std::any_of(lost.places.begin(), lost.places.end(), piles_up) ? keep(kLeak, lost)
                                                                   : remark(kLeak.id, lost);
@@ -156,6 +160,7 @@ class Jury {
                !apply(kImbalance, report_.tree[kRoot].rank_time.max)) {
       remark("uneven-ranks", uneven_ranks(report_));
     }
+    if (report_.has_ranks()) remark("slow-core", slow_core(report_));
     // Reading counters can take longer than the program does.
     const double own_time =
         report_.whole_time -
@@ -258,8 +263,9 @@ std::vector<NodeId> Finding::first_nodes() const {
 
 Findings findings_in(const ProgramReport& report) {
   Jury jury(report);
-  jury.judge_memory();
+  jury.judge_growth();
   jury.judge_time();
+  jury.judge_lifetimes();
   jury.remark("unlabelled-kernels", unlabelled_kernels(report));
   sort_largest_first(jury.all.findings, [&](const Finding& it) { return importance(it, report); });
   return std::move(jury.all);

@@ -7,6 +7,9 @@
 namespace kp {
 namespace {
 
+/// What comes only once does not grow with the run, so less than this is not worth a change.
+constexpr double kLeastOnce = 0.5;
+
 bool has_threads_to_spare(const ProgramReport& report) {
   return !report.is_on_device && report.host_threads > 1;
 }
@@ -77,11 +80,23 @@ std::string what_is_there(const ProgramReport& report, const Savings& savings, N
   }
   for (const NodeId child : savings.children(id)) {
     const double share = ratio(report.per_rank(before(child)), whole);
-    if (share > 0.5 && report.profile.knows(key::kLeads))
-      return formatted("; {} of that comes right before {}", percent_text(std::min(share, 1.0)),
-                       mention(report, child));
+    if (share <= 0.5 || !report.profile.knows(key::kLeads)) continue;
+    const SourceList& sources = report.sources.of(child);
+    return formatted("; {} of that comes right before {}{}", percent_text(std::min(share, 1.0)),
+                     mention(report, child), sources.empty() ? "" : ", at " + brief_text(sources));
   }
   return {};
+}
+
+/// The part of a node's self time that comes in no loop; none where that is not known.
+double time_spent_once(const ProgramReport& report, const Savings& savings, NodeId id) {
+  if (is_in_a_loop(report, id) || !report.profile.knows(key::kLeads)) return 0;
+  double once = report.paths[id].self.value;
+  for (const NodeId child : savings.children(id)) {
+    const Lead& lead = report.tree[child].lead;
+    if (report.paths[child].calls > 1) once -= report.per_rank(lead.total - lead.first);
+  }
+  return std::max(once, 0.0);
 }
 
 }  // namespace
@@ -98,6 +113,7 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
   std::vector<bool> holds_loop(tree.size());
   for (NodeId id = *loop; id != kRoot; id = tree[id].parent) holds_loop[tree[id].parent] = true;
   std::vector<bool> is_set_up(tree.size());
+  double all = 0;
   for (NodeId id = kRoot; id < *loop; ++id) {
     const NodeId parent = tree[id].parent;
     is_set_up[id] = !holds_loop[id] &&
@@ -117,11 +133,13 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
     if (report.share_of_run(stretch) < 0.01) continue;
     const double seconds = take_host_work(report, savings, id, stretch);
     if (seconds == 0) continue;
+    all += stretch;
     const double own = std::max(stretch - report.per_rank(tree[id].tool_time), seconds);
     finding.add({id, seconds}, "Before the main loop, {} goes by {} in no kernel or copy{}",
                 time_text(own), within(report, id),
                 what_is_there(report, savings, id, stretch, before));
   }
+  if (all < kLeastOnce) finding.places.clear();
   return finding;
 }
 
@@ -133,8 +151,10 @@ Finding outside_kokkos(const ProgramReport& report, Savings& savings) {
     if (!holds_host_work(report.tree[id]) || report.share_of_run(savings.left_at(id)) < 0.05)
       continue;
     const PathFigures& region = report.paths[id];
-    const double seconds = take_host_work(report, savings, id, region.self.value);
-    if (seconds == 0) continue;
+    const double once = time_spent_once(report, savings, id);
+    const double seconds =
+        take_host_work(report, savings, id, region.self.value - (once < kLeastOnce ? once : 0));
+    if (report.share_of_run(seconds) < 0.01) continue;
     const auto before = [&](NodeId child) { return report.tree[child].lead.total; };
     finding.add({id, seconds}, "{} spends {} of its {} in no kernel, copy or {}region{}",
                 id == kRoot ? "The run" : named(report.name_of(id)),

@@ -40,6 +40,8 @@ Finding low_occupancy(const ProgramReport& report, Savings& savings);
 Finding imbalance(const ProgramReport& report, Savings& savings);
 /// Places where the ranks differ, but that `imbalance` cannot blame.
 Finding uneven_ranks(const ProgramReport& report);
+/// A rank that is late by no fault of the program's.
+Finding slow_core(const ProgramReport& report);
 Finding leaks(const ProgramReport& report);
 Finding growing_memory(const ProgramReport& report);
 Finding growing_process(const ProgramReport& report);

@@ -18,9 +18,10 @@ bool is_all_of_caller(const CallTree& tree, NodeId id) {
 
 Table blank_table(const ProgramReport& report, std::string title, std::string name_heading) {
   Table table{std::move(title),
-              {{report.has_device_times() ? "host" : "time", Unit::time}, {"share", Unit::share}},
+              {{report.has_device_times() ? "host" : "time", Unit::time, true},
+               {"share", Unit::share, true}},
               std::move(name_heading)};
-  if (report.has_device_times()) table.columns.push_back({"device", Unit::time});
+  if (report.has_device_times()) table.columns.push_back({"device", Unit::time, true});
   return table;
 }
 
@@ -30,14 +31,18 @@ std::vector<Cell> cells_of(const ProgramReport& report, const Figures& it) {
   return cells;
 }
 
-/// Each function with its caller, but for those that pass all their time on to one other.
+/// Functions that do not lie in each other: one with most of the time gives way to those it calls.
 Table top_functions(const ProgramReport& report, const FunctionTree& functions) {
   const CallTree& tree = functions.tree;
-  std::vector<bool> passes_on(tree.size());
+  std::vector<double> in_callees(tree.size());
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    if (tree[id].kind == Kind::region) in_callees[tree[id].parent] += weight_of(tree[id]);
+  }
+  const auto gives_way = [&](NodeId id) { return 2 * in_callees[id] > in_callees[kRoot]; };
   std::vector<NodeId> chosen;
-  for (NodeId id = tree.size(); --id > kRoot;) {
-    if (is_all_of_caller(tree, id)) passes_on[tree[id].parent] = true;
-    if (tree[id].kind == Kind::region && !passes_on[id]) chosen.push_back(id);
+  for (NodeId id = 1; id < tree.size(); ++id) {
+    if (tree[id].kind == Kind::region && gives_way(tree[id].parent) && !gives_way(id))
+      chosen.push_back(id);
   }
   sort_largest_first(chosen, [&](NodeId id) { return weight_of(tree[id]); });
   Table table = blank_table(report, "Top functions, by their kernels, copies and MPI calls",
@@ -64,7 +69,6 @@ Table function_tree_table(const ProgramReport& report, const FunctionTree& funct
 
   Table table = blank_table(report, "Kernels, copies and MPI calls by function", "name");
   table.columns.push_back({"calls", Unit::count, true});
-  for (Table::Column& column : table.columns) column.adds_up = true;
   const auto row_of = [&](NodeId id) {
     const Figures figures = functions.figures_of(tree[id]);
     Table::Row row{cells_of(report, figures), tree[id].name};

@@ -25,7 +25,7 @@ Table function_table(const ProgramReport& report, std::string title,
     if (it.node != kRoot) suffix += ", in " + shortened(report.name_of(it.node), 24);
     for (const std::string& caller : it.callers) {
       // A terminal would shorten the row in its middle, and so join two names.
-      if (name.size() + caller.size() + suffix.size() > 54 && &caller != it.callers.data()) break;
+      if (name.size() + caller.size() + suffix.size() > 45 && &caller != it.callers.data()) break;
       name += " <- " + caller;
     }
     table.rows.push_back({{from_samples(it.time), report.hot_spots.margin_of(it.time),
