@@ -18,7 +18,8 @@ add_library(kp_analysis STATIC
   figures/trends.cpp
   findings/drift.cpp findings/findings.cpp findings/gpu_use.cpp findings/growing_memory.cpp
   findings/host_time.cpp findings/hygiene.cpp findings/imbalance.cpp findings/io.cpp findings/launches.cpp
-  findings/messages.cpp findings/repeated_work.cpp findings/savings.cpp findings/slow_steps.cpp
+  findings/messages.cpp findings/repeated_work.cpp findings/savings.cpp findings/slow_core.cpp
+  findings/slow_steps.cpp
   findings/threads.cpp
   studies/check_summary.cpp studies/comparison.cpp studies/diff.cpp studies/exact_counts.cpp studies/hang.cpp
   studies/intervals.cpp studies/judgement.cpp studies/scaling.cpp studies/scaling_runs.cpp

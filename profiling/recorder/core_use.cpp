@@ -31,6 +31,10 @@ void CoreUse::take_pace(Nanoseconds age) {
   // The quicker of two, since an interrupt may fall into one.
   const double pace = seconds(std::min(time_fixed_loop(), time_fixed_loop()));
   weighted_paces_ += pace * seconds(age - std::exchange(paced_until_, age));
+  latest_paces_.at(paces_++ % latest_paces_.size()) = pace;
+  // Several in a row, so that whole calls ran at that pace too.
+  const double sustained = *std::max_element(latest_paces_.begin(), latest_paces_.end());
+  best_pace_ = paces_ <= latest_paces_.size() ? sustained : std::min(best_pace_, sustained);
 }
 
 std::map<pid_t, CoreUse::Times> CoreUse::read_times() {
@@ -63,6 +67,7 @@ void CoreUse::describe(RankProfile& rank) const {
   // Threads that have ended may have had other cores.
   if (left <= 0) rank.cpus.assign(cpus.begin(), cpus.end());
   rank.core_pace = ratio(weighted_paces_, seconds(paced_until_));
+  rank.best_core_pace = best_pace_;
   rank.host_cpus = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 0L));
 }
 

@@ -1,6 +1,7 @@
 // Where the threads that do the work may run, how long they waited for a core, and how fast it ran.
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "formats/profile/profile.hpp"
@@ -26,6 +27,9 @@ class CoreUse {
   const std::map<pid_t, Times> at_start_ = read_times();
   Nanoseconds paced_until_ = 0;
   double weighted_paces_ = 0;
+  std::array<double, 4> latest_paces_{};
+  std::size_t paces_ = 0;
+  double best_pace_ = 0;
 };
 
 }  // namespace kp

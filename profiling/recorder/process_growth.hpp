@@ -30,9 +30,4 @@ class ProcessGrowth {
   std::size_t count_ = 0;
 };
 
-mutable std::mutex mutex_;  // Guards the rest.
-Nanoseconds interval_ = 4'000'000;
-std::vector<MemoryPoint> points_;
-};
-
 }  // namespace kp

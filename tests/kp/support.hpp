@@ -77,7 +77,8 @@ inline std::string as_version_1(const std::string& text) {
   profile.erase("measures");
   for (Json& rank : profile["ranks"]) {
     if (!rank.contains("cores")) rank.erase("cpus");
-    for (const char* key : {"host_cpus", "core_pace", "mpi_io_time", "growth"}) rank.erase(key);
+    for (const char* key : {"host_cpus", "core_pace", "best_core_pace", "mpi_io_time", "growth"})
+      rank.erase(key);
   }
   for (Json& node : profile["nodes"]) {
     if (node.contains("metrics")) node["metrics"].erase("device_idle");

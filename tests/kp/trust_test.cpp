@@ -46,18 +46,21 @@ TEST(Trust, AnImbalanceStandsWhereThatTimeIsTooShortToExplainIt) {
 }
 
 TEST(Trust, ARankWhoseCoreWasSlowerIsNoImbalance) {
-  const auto with_pace_of_rank_1 = [run = with_one_slower_rank()](double pace) {
+  const auto with_pace_of_rank_1 = [run = with_one_slower_rank()](double pace, double best) {
     return json_report(edited(run, [=](Json& profile) {
       Json& rank = profile["ranks"][0];
       rank["core_pace"] = rank["rank"] == 1 ? pace : 1e-6;
+      rank["best_core_pace"] = rank["rank"] == 1 ? best : 1e-6;
     }));
   };
-  const Json slow = with_pace_of_rank_1(1.3e-6);
+  const Json slow = with_pace_of_rank_1(1.3e-6, 1.3e-6);
   EXPECT_THAT(slow["findings"], IsEmpty());
   EXPECT_THAT(ids_in(slow["remarks"]), ElementsAre("slow-core"));
   EXPECT_THAT(slow["remarks"][0]["evidence"],
               AllOf(StartsWith("On rank 1,"), HasSubstr("13.0% longer")));
-  EXPECT_NEAR(finding(with_pace_of_rank_1(1e-6), "imbalance")["seconds"], 0.15, 1e-9);
+  EXPECT_NEAR(finding(with_pace_of_rank_1(1e-6, 1e-6), "imbalance")["seconds"], 0.15, 1e-9);
+  // Its calls were as slow while its core was not.
+  EXPECT_NEAR(finding(with_pace_of_rank_1(1.3e-6, 1e-6), "imbalance")["seconds"], 0.15, 1e-9);
 }
 
 TEST(Trust, EachRankTimesItsCore) {

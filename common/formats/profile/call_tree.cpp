@@ -136,6 +136,7 @@ void CallTree::assign_to_rank(int rank) {
     node.rank_time = Spread::of(node.time, rank);
     node.rank_self = Spread::of(self[id], rank);
     node.rank_device = Spread::of(node.device.time, rank);
+    node.rank_quickest = Spread::of(node.timed.min, rank);
     node.first_rank = rank;
     node.first_rank_calls = node.calls;
   }
@@ -163,6 +164,7 @@ std::vector<NodeId> CallTree::merge(const CallTree& other,
     ours.rank_time.merge(theirs.rank_time);
     ours.rank_self.merge(theirs.rank_self);
     ours.rank_device.merge(theirs.rank_device);
+    ours.rank_quickest.merge(theirs.rank_quickest);
   }
   return moved;
 }

@@ -122,7 +122,8 @@ struct Node : Totals {
   Spread rank_time;
   Spread rank_self;
   Spread rank_device;
-  int first_rank = 0;  ///< The lowest rank that has the node, and its calls there.
+  Spread rank_quickest;  ///< Of each rank's quickest call.
+  int first_rank = 0;    ///< The lowest rank that has the node, and its calls there.
   std::uint64_t first_rank_calls = 0;
 };
 

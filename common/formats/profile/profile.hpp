@@ -72,9 +72,10 @@ struct RankProfile {
   std::vector<int> cpus = {};  ///< That its host kernels' threads may run on.
   /// That it was given, each by its first hardware thread. Known only where the CPU was sampled.
   std::vector<int> cores = {};
-  int host_cpus = 0;       ///< The processors that its host has; 0 if unknown.
-  double core_pace = 0;    ///< The mean seconds of a fixed loop on its core; 0 if unknown.
-  double mpi_io_time = 0;  ///< Part of `mpi_time`.
+  int host_cpus = 0;          ///< The processors that its host has; 0 if unknown.
+  double core_pace = 0;       ///< The mean seconds of a fixed loop on its core; 0 if unknown.
+  double best_core_pace = 0;  ///< The least that held for a while.
+  double mpi_io_time = 0;     ///< Part of `mpi_time`.
   /// Since the start, beyond what Kokkos allocated. Empty where that is little.
   std::vector<MemoryPoint> growth = {};
 };

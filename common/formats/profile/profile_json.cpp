@@ -49,7 +49,7 @@ class ProfileFormat {
     io_.optional("device_time", it.device_time).optional("time_without_core", it.time_without_core);
     io_.optional("mpi_time", it.mpi_time).optional("cpus", it.cpus).optional("cores", it.cores);
     io_.optional("host_cpus", it.host_cpus).optional("mpi_io_time", it.mpi_io_time);
-    io_.optional("core_pace", it.core_pace);
+    io_.optional("core_pace", it.core_pace).optional("best_core_pace", it.best_core_pace);
     if (io_.has("growth", !it.growth.empty())) timeline("growth", it.growth);
     if (!io_.has("sent", !it.sent.empty())) return;
     io_.objects("sent", it.sent, [&](auto& sent) {
@@ -407,6 +407,8 @@ class ProfileFormat {
     });
     if (io_.has("self_by_rank", true))
       io_.object("self_by_rank", [&] { spread(it.rank_self, "slowest"); });
+    if (io_.has("quickest_by_rank", is_kernel(it.kind) && it.rank_quickest.max > 0))
+      io_.object("quickest_by_rank", [&] { spread(it.rank_quickest, "slowest"); });
     if (io_.has("device_by_rank", it.rank_device.max > 0))
       io_.object("device_by_rank", [&] { spread(it.rank_device, "slowest"); });
   }

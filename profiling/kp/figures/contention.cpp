@@ -52,13 +52,4 @@ Contention::Contention(const Profile& profile) : crowding(tightest_crowding(prof
   }
 }
 
-double slowness_of_core(const Profile& profile, const RankProfile& rank) {
-  double sum = 0;
-  for (const RankProfile& it : profile.ranks) {
-    if (it.core_pace == 0) return 0;
-    sum += it.core_pace;
-  }
-  return std::max(1 - sum / static_cast<double>(profile.ranks.size()) / rank.core_pace, 0.0);
-}
-
 }  // namespace kp

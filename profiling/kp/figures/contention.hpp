@@ -36,7 +36,4 @@ struct Contention {
   std::optional<Crowding> crowding;  ///< The tightest.
 };
 
-/// By how much a rank's core was slower than the mean of the ranks', as a share of its own time.
-double slowness_of_core(const Profile& profile, const RankProfile& rank);
-
 }  // namespace kp

@@ -63,7 +63,7 @@ constexpr std::array<Rule, 17> kTimeRules{{
 constexpr Rule kCrowdedCores{"crowded-cores", Runs::all, {key::kAffinity},
                              crowded_cores,   0.05,      Load::is_no_matter};
 constexpr Rule kImbalance{
-    "imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}, imbalance, 0.05};
+    "imbalance", Runs::of_ranks, {key::kWholeRun, key::kKernelTime}, imbalance, kLeastImbalance};
 constexpr Rule kGrowingMemory{"growing-memory", Runs::all, {key::kFrees}};
 constexpr Rule kGrowingProcess{"growing-process", Runs::all, {key::kProcessGrowth}};
 constexpr Rule kReplacedView{"replaced-view", Runs::all, {key::kReplacedViews}};

@@ -77,15 +77,6 @@ bool matters(const ProgramReport& report, double seconds, double least_share) {
   return seconds >= kLeastSeconds && seconds >= least_share * report.tree[kRoot].rank_time.max;
 }
 
-/// Of what a rank works longer than the mean, the seconds that are its core's doing.
-double lost_to_its_core(const ProgramReport& report, int number) {
-  const std::vector<RankProfile>& ranks = report.profile.ranks;
-  const auto rank = std::find_if(ranks.begin(), ranks.end(),
-                                 [&](const RankProfile& it) { return it.rank == number; });
-  if (rank == ranks.end() || report.has_device_times()) return 0;
-  return slowness_of_core(report.profile, *rank) * (rank->time - rank->mpi_time);
-}
-
 void add_excess(Finding& finding, const ProgramReport& report, const Excess& excess,
                 double seconds) {
   const Node& node = report.tree[excess.node];
@@ -135,11 +126,11 @@ void add_causes_of_waiting(Finding& finding, const ProgramReport& report, Saving
       [](const auto& a, const auto& b) { return time_in_messages(a) < time_in_messages(b); });
   const Account& account = report.account();
   const double waiting = account[Part::mpi_wait].value;
-  const double lost =
-      std::min(waiting + account[Part::mpi_transfer].value - time_in_messages(late), waiting) -
-      lost_to_its_core(report, late.rank);
+  const double lost = beyond_its_core(
+      report, late.rank,
+      std::min(waiting + account[Part::mpi_transfer].value - time_in_messages(late), waiting));
   const auto [causes, sum] = causes_on(report, late.rank, lost, everywhere(report));
-  if (!matters(report, std::min(sum, lost), 0.05)) return;
+  if (!matters(report, std::min(sum, lost), kLeastImbalance)) return;
 
   const auto wait_in = [&](NodeId id) { return report.paths[id].account[Part::mpi_wait].value; };
   const std::vector<CallPlace> calls = report.places_of_calls(report.mpi_calls);
@@ -178,9 +169,9 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
     totals.merge(
         Spread::of(report.has_device_times() ? rank.device_time : rank.kernel_time, rank.rank));
   const double stake =
-      excess_of(report, kRoot, totals).seconds() - lost_to_its_core(report, totals.max_rank);
+      beyond_its_core(report, totals.max_rank, excess_of(report, kRoot, totals).seconds());
   int late_rank = -1;
-  if (matters(report, stake, 0.05)) {
+  if (matters(report, stake, kLeastImbalance)) {
     late_rank = totals.max_rank;
     const auto [causes, sum] = causes_on(report, totals.max_rank, stake, in_kernels(report));
     for (const Excess& cause : causes)
@@ -189,30 +180,16 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
   const std::vector<Excess> regions = on_the_host(report);
 
   for (const Excess& region : regions) {
-    const double seconds = region.seconds() - lost_to_its_core(report, region.spread.max_rank);
-    if (!matters(report, seconds, 0.05) || (late_rank >= 0 && region.spread.max_rank != late_rank))
+    if (!matters(report, region.seconds(), kLeastImbalance)) continue;
+    const double seconds = beyond_its_core(report, region.spread.max_rank, region.seconds());
+    if (!matters(report, seconds, kLeastImbalance) ||
+        (late_rank >= 0 && region.spread.max_rank != late_rank))
       continue;
     if (report.paths[region.node].self.is_estimate() || !is_host_work(report, region, regions))
       continue;
     late_rank = region.spread.max_rank;
     add_excess(finding, report, region, seconds);
   }
-  return finding;
-}
-
-Finding slow_core(const ProgramReport& report) {
-  Finding finding{"A rank's core was slower than the others'",
-                  "The other ranks wait for it, though its work may be even. If that comes again, "
-                  "look at its node: clock rate, hardware threads, and other jobs."};
-  const std::vector<RankProfile>& ranks = report.profile.ranks;
-  const RankProfile& slowest =
-      *std::max_element(ranks.begin(), ranks.end(),
-                        [](const auto& a, const auto& b) { return a.core_pace < b.core_pace; });
-  if (!matters(report, lost_to_its_core(report, slowest.rank), 0.05)) return finding;
-  const double slowness = slowness_of_core(report.profile, slowest);
-  finding.add({kRoot},
-              "On rank {}, on {}, a fixed loop took {} longer than in the mean of the ranks",
-              slowest.rank, printable(slowest.host), percent_text(slowness / (1 - slowness)));
   return finding;
 }
 
@@ -223,7 +200,7 @@ Finding uneven_ranks(const ProgramReport& report) {
   for (const Excess& excess : everywhere(report)) {
     const double beyond_load = excess.seconds() - report.contention.seconds;
     if (matters(report, beyond_load, 0.1) &&
-        matters(report, beyond_load - lost_to_its_core(report, excess.spread.max_rank), 0.1))
+        matters(report, beyond_its_core(report, excess.spread.max_rank, beyond_load), 0.1))
       add_excess(finding, report, excess, 0);
   }
   return finding;

@@ -12,6 +12,7 @@ namespace kp {
 inline constexpr double kCallsOfALoop = 10;
 /// A smaller stake makes no finding.
 inline constexpr double kLeastSeconds = 0.005;
+inline constexpr double kLeastImbalance = 0.05;  ///< Of the run.
 
 // These take their stakes from `savings`.
 Finding allocation_in_loops(const ProgramReport& report, Savings& savings);
@@ -42,6 +43,8 @@ Finding imbalance(const ProgramReport& report, Savings& savings);
 Finding uneven_ranks(const ProgramReport& report);
 /// A rank that is late by no fault of the program's.
 Finding slow_core(const ProgramReport& report);
+/// Of the `seconds` that a rank works longer than the mean, those that its core cannot explain.
+double beyond_its_core(const ProgramReport& report, int rank, double seconds);
 Finding leaks(const ProgramReport& report);
 Finding growing_memory(const ProgramReport& report);
 Finding growing_process(const ProgramReport& report);
