@@ -30,6 +30,7 @@ class HostGaps {
     Nanoseconds least = 0;
 
     void add(Nanoseconds gap) {
+      gap = std::max<Nanoseconds>(gap, 0);  // An event that was cut short leaves stale times.
       if (count++ == 0) first = least = gap;
       least = std::min(least, gap);
       total += gap;

@@ -64,15 +64,19 @@ class UnderMpi : public ::testing::TestWithParam<std::string> {
   }
 };
 
-/// Calls and bytes by path, for each rank.
+/// Calls and bytes by path, of all its places, for each rank.
 inline Json traffic_of(const Outcome& run) {
   EXPECT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.warnings(), IsEmpty());
   EXPECT_THAT(lines(run.out), Each(Not(StartsWith("wrong "))));
   const Json report = json_report(run);
   Json traffic = Json::object();
-  for (const Json& call : report["mpi_calls"])
-    traffic[call["path"].get<std::string>()] = {call["calls"], call["bytes"]};
+  for (const Json& call : report["mpi_calls"]) {
+    Json& sums = traffic.emplace(call["path"].get<std::string>(), Json{0, 0}).first.value();
+    sums[0] = sums[0].get<double>() + call["calls"].get<double>();
+    sums[1] = call["bytes"].is_null() ? Json()
+                                      : Json(sums[1].get<double>() + call["bytes"].get<double>());
+  }
   return traffic;
 }
 

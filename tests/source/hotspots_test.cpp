@@ -120,9 +120,9 @@ INSTANTIATE_TEST_SUITE_P(, Hotspots, ::testing::Values("anything", "user", "time
                          [](const auto& test) { return test.param; });
 
 TEST(Sampling, WarnsOnceWhereItCannotBeHad) {
-  const Outcome run = sampled(machine_that_allows("nothing"), {"own-timer"});
+  const Outcome run = sampled(machine_that_allows("nothing"), {"phases"});
   EXPECT_THAT(run.warnings(), ElementsAre(HasSubstr("perf_event_paranoid")));
-  const Json report = json_report(run);
+  const Json report = json_report(as_if_quiet(run));
   EXPECT_TRUE(report.at("hotspots").is_null());
   EXPECT_THAT(finding(report, "outside-kokkos").at("cure"), HasSubstr("--hotspots"));
 }
@@ -133,8 +133,9 @@ TEST(Sampling, GivesWayToAProgramThatTakesItsSignal) {
 }
 
 TEST(Sampling, NamesTheHotFunctionInTheFinding) {
-  EXPECT_THAT(finding(json_report(sampled(Job(), {"phases"})), "outside-kokkos").dump(),
-              HasSubstr("of that is in parse_numbers, at planted_spots.cpp:"));
+  EXPECT_THAT(
+      finding(json_report(as_if_quiet(sampled(Job(), {"phases"}))), "outside-kokkos").dump(),
+      HasSubstr("of that is in parse_numbers, at planted_spots.cpp:"));
 }
 
 TEST(Sampling, WithNoProfileSaysWhatIsMissing) {
@@ -143,8 +144,11 @@ TEST(Sampling, WithNoProfileSaysWhatIsMissing) {
 
 class SampledTeam : public ::testing::Test {
  protected:
-  static Json report_of(const std::string& scenario, Job job = Job()) {
-    return json_report(sampled(job.set("OMP_NUM_THREADS", "2"), {scenario}));
+  static Outcome run_of(const std::string& scenario, Job job = Job()) {
+    return sampled(job.set("OMP_NUM_THREADS", "2"), {scenario});
+  }
+  static Json report_of(const std::string& scenario) {
+    return json_report(as_if_quiet(run_of(scenario)));
   }
 
   void SetUp() override {
@@ -162,7 +166,7 @@ TEST_F(SampledTeam, AKernelWithAllItsWorkOnOneThreadIsFoundAndItsMendedTwinIsNot
 }
 
 TEST_F(SampledTeam, TwoThreadsOnOneProcessorAreFound) {
-  const Json report = report_of("even", Job().prepared_by(keep_to_one_processor));
+  const Json report = json_report(run_of("even", Job().prepared_by(keep_to_one_processor)));
   EXPECT_THAT(finding(report, "crowded-cores").at("evidence"),
               StartsWith("2 threads may run only on processor"));
 }

@@ -187,6 +187,8 @@ void Frames::abandon_innermost(Thread& thread, std::string_view when) {
                        "{} was still open {}; it was closed there and flagged as unfinished.",
                        describe(*frame.named), when);
   }
+  // A handler that exits may have cut in before the frame got its start.
+  if (frame.start == 0) frame.start = thread.clock.read();
   frame.unfinished = true;
   frame.fenced = false;  // The back ends may be gone.
   finish(thread, frame.kind());

@@ -147,13 +147,16 @@ Finding outside_kokkos(const ProgramReport& report, Savings& savings) {
   Finding finding{"Host time outside Kokkos",
                   formatted("{}. {}", where_to_look(report), how_to_save(report))};
   finding.is_upper_bound = true;
+  std::map<NodeId, double> once_by_node;
+  double all_once = 0;
   for (NodeId id = kRoot; id < report.tree.size(); ++id) {
-    if (!holds_host_work(report.tree[id]) || report.share_of_run(savings.left_at(id)) < 0.05)
-      continue;
+    if (holds_host_work(report.tree[id]) && report.share_of_run(savings.left_at(id)) >= 0.05)
+      all_once += once_by_node[id] = time_spent_once(report, savings, id);
+  }
+  for (const auto& [id, once] : once_by_node) {
     const PathFigures& region = report.paths[id];
-    const double once = time_spent_once(report, savings, id);
     const double seconds =
-        take_host_work(report, savings, id, region.self.value - (once < kLeastOnce ? once : 0));
+        take_host_work(report, savings, id, region.self.value - (all_once < kLeastOnce ? once : 0));
     if (report.share_of_run(seconds) < 0.01) continue;
     const auto before = [&](NodeId child) { return report.tree[child].lead.total; };
     finding.add({id, seconds}, "{} spends {} of its {} in no kernel, copy or {}region{}",
