@@ -14,11 +14,13 @@ namespace {
 
 // The sums do not wait for each other, so they need the whole core, and show a hardware thread
 // beside ours as well as a lower clock rate.
-Nanoseconds time_fixed_loop() {
+[[gnu::noinline]] Nanoseconds time_fixed_loop() {
   std::uint64_t a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7,
                 h = 8;  // NOLINT(readability-isolate-declaration)
   const Nanoseconds began = now();
-  for (std::uint64_t i = 0; i < 2000; ++i) {
+  // A short loop would be timed by where it happens to lie in memory.
+#pragma GCC unroll 8
+  for (std::uint64_t i = 0; i < 2400; ++i) {
     a += i, b ^= i, c -= i, d += i, e ^= i, f -= i, g += i, h ^= i;
     asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(g), "+r"(h));
   }
