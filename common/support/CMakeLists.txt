@@ -1,4 +1,4 @@
-kp_add_shared_code(kp_source source/binary_file.cpp source/loaded_code.cpp source/loop_bodies.cpp
+kp_add_shared_code(kp_source source/binary_file.cpp source/known_stack.cpp source/loaded_code.cpp source/loop_bodies.cpp
   source/owners.cpp source/places.cpp source/resolver.cpp source/trails.cpp)
 target_link_libraries(kp_source PUBLIC kp_profile)
 target_compile_definitions(kp_source PUBLIC KP_HAS_ELFUTILS=$<TARGET_EXISTS:kp::Elfutils>)

@@ -36,6 +36,7 @@ void IoLog::start() {
   ProcessHooks* hooks = process_hooks();
   if (hooks == nullptr) return;
   tallies_ = std::vector<Tally>(kTallies);
+  library_callers_.find_libraries();
   hooks->io_watcher = this;
 }
 
@@ -46,22 +47,26 @@ Coverage IoLog::coverage() const {
   return {Basis::estimated, "the program did it at too many places to time them all"};
 }
 
-IoLog::Tally* IoLog::tally_of(const Thread& thread, IoKind kind, const void* caller) {
+IoLog::Tally* IoLog::tally_of(const Thread& thread, IoKind kind, const void* caller,
+                              const KnownStack* stack) {
   constexpr std::size_t kLongestSearch = 32;
   const Path* path = thread.position();
-  const std::uint64_t hash =
-      (reinterpret_cast<std::uintptr_t>(caller) + path->index * kGoldenRatio) * kGoldenRatio >> 32U;
+  const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(stack != nullptr ? stack : caller) +
+                              path->index * kGoldenRatio) *
+                                 kGoldenRatio >>
+                             32U;
   for (std::size_t step = 0; step < kLongestSearch; ++step) {
     Tally& it = tallies_[(hash + step) % kTallies];
     const Path* owner = it.path.load(kRelaxed);
     if (owner == nullptr && it.path.compare_exchange_strong(owner, path)) {
       it.caller = caller;
+      it.stack = stack;
       it.kind = kind;
       it.unloads = unloads_;
       it.thread = &thread;
       return &it;
     }
-    if (owner == path && it.caller == caller && it.kind == kind) return &it;
+    if (owner == path && it.caller == caller && it.stack == stack && it.kind == kind) return &it;
   }
   is_full_ = true;
   return nullptr;
@@ -73,7 +78,10 @@ IoWatcher::Call IoLog::begin(IoKind kind, const void* caller) {
   if (thread == nullptr || thread->is_inside() || thread->fencing || run_.threads.is_closed() ||
       !contains(kRegions | bit(Kind::root), thread->position()->kind))
     return {};
-  Tally* it = tally_of(*thread, kind, caller);
+  const KnownStack* stack = library_callers_.has(caller)
+                                ? library_callers_.stack_at(__builtin_frame_address(0))
+                                : nullptr;
+  Tally* it = tally_of(*thread, kind, caller, stack);
   if (it == nullptr) return {};
   const std::uint64_t calls = it->calls.load(kRelaxed);
   const bool is_quick = calls >= kCallsBeforeSampling &&
@@ -132,11 +140,19 @@ void IoLog::add_to(MergedPaths& paths, CodeProfile& code) const {
     const NodeId id =
         paths.tree.child(paths.node_of(*it->thread, *it->path), Kind::call, node_name_of(it->kind));
     paths.tree[id].merge(totals);
-    // Another library may have taken the caller's addresses since.
-    if (!wants_lines || mapping == nullptr ||
-        (it->unloads != unloads_ && mapping->binary.path != program))
-      continue;
-    const StackId stack = code.code.add(Stack{mapping->add_to(code.code, call)});
+    if (!wants_lines) continue;
+    std::vector<std::uintptr_t> calls;
+    // Another library may have taken the addresses of one since.
+    for (const std::uintptr_t address :
+         it->stack != nullptr ? it->stack->calls() : std::vector{call}) {
+      const LoadedCode::Mapping* code_there = loaded.find(address);
+      if (code_there == nullptr) break;
+      const std::string& binary = code_there->binary.path;
+      if (it->unloads != unloads_ && binary != program && owner_of_binary(binary) == Owner::user)
+        break;
+      calls.push_back(address);
+    }
+    const StackId stack = loaded.add_stack(code.code, calls);
     code.sites[{id, std::nullopt, stack}].merge({totals.calls, totals.time, 0, totals.bytes});
   }
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "formats/profile/profile.hpp"
+#include "library_callers.hpp"
 #include "runtime/base/process_hooks.hpp"
 #include "support/recording/call_times.hpp"
 
 namespace kp {
 
-/// A program may write from a signal handler, so this takes no lock and allocates nothing. That is
-/// why these calls are no frames; they become nodes only in the profile.
+/// A program may write from a signal handler, so this waits for no lock and allocates nothing then.
+/// That is why these calls are no frames; they become nodes only in the profile.
 class IoLog final : public IoWatcher {
  public:
   explicit IoLog(const Run& run) : run_(run) {}
@@ -25,6 +26,7 @@ class IoLog final : public IoWatcher {
     std::atomic<const Path*> path;
     std::atomic<const Thread*> thread;  // Set last.
     const void* caller;
+    const KnownStack* stack;  // Set where the caller is a library's.
     IoKind kind;
     std::uint32_t unloads;
 
@@ -42,7 +44,7 @@ class IoLog final : public IoWatcher {
 
   Call begin(IoKind kind, const void* caller) override;
   void end(const Call& call, std::size_t bytes) override;
-  Tally* tally_of(const Thread& thread, IoKind kind, const void* caller);
+  Tally* tally_of(const Thread& thread, IoKind kind, const void* caller, const KnownStack* stack);
 
   static constexpr std::size_t kTallies = 2048;
 
@@ -50,6 +52,7 @@ class IoLog final : public IoWatcher {
   const std::atomic<std::uint32_t>& unloads_ = library_unloads();
   std::atomic<bool> is_full_{false};
   std::vector<Tally> tallies_;
+  LibraryCallers library_callers_;
 };
 
 }  // namespace kp

@@ -6,9 +6,9 @@
 #include <optional>
 #include <set>
 
-#include "known_stack.hpp"
 #include "runtime/base/text.hpp"
 #include "support/source/binary_file.hpp"
+#include "support/source/known_stack.hpp"
 #include "support/source/loaded_code.hpp"
 #include "support/source/owners.hpp"
 #include "support/source/places.hpp"

@@ -37,6 +37,14 @@ TEST(Io, EachRegionsCallsAndBytesAreCountedAndDoWhatTheyDid) {
   if (KP_IS_SANITIZED) return;
   EXPECT_THAT(sources_of(item_with(calls, "path", "stdio / io: write")),
               ElementsAre(marked_line("fprintf", "planted_io.cpp", "io")));
+  std::map<std::string, double> bytes_by_line;
+  for (const Json& call : calls) {
+    if (call["path"] == "stream / io: write")
+      bytes_by_line[joined(sources_of(call), ",")] = call["bytes"];
+  }
+  EXPECT_EQ(bytes_by_line,
+            (std::map<std::string, double>{{marked_line("block", "planted_io.cpp", "io"), 99990},
+                                           {marked_line("rows", "planted_io.cpp", "io"), 10}}));
 }
 
 TEST(Io, WaitingInAReadIsInTheAccountAndAFindingButSleepingIsNot) {

@@ -49,6 +49,13 @@ void use_descriptors() {
   expect(write(file, "1", 1) == -1 && errno == EBADF, "errno");
 }
 
+void use_a_stream() {
+  std::ofstream file("stream");
+  file << std::string(99990, 'x');  // [block]
+  for (int row = 0; row < 5; ++row)
+    file << row << std::endl;  // NOLINT(performance-avoid-endl) // [rows]
+}
+
 void wait_for_a_pipe() {
   std::array<int, 2> ends{};
   expect(pipe(ends.data()) == 0, "pipe");
@@ -67,7 +74,7 @@ int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   region("stdio", use_stdio);
   region("descriptors", use_descriptors);
-  region("stream", [] { std::ofstream("stream") << std::string(100000, 'x'); });
+  region("stream", use_a_stream);
   region("pipe", wait_for_a_pipe);
   region("sleep", [] {
     usleep(20000);

@@ -62,6 +62,18 @@ TEST(SoundPrograms, AShortStretchOfHostCodeIsAFindingOnlyIfItComesAgainAndAgain)
   EXPECT_THAT(steps_with(1000, 0), IsSupersetOf({"host-setup", "outside-kokkos"}));
 }
 
+TEST(SoundPrograms, ASweepOverSizesIsNoDrift) {
+  const auto found_with = [](const std::vector<double>& milliseconds) {
+    return found_in([=](StandIn& kokkos) {
+      for (const double each : milliseconds) {
+        for (int step = 0; step * each < 400; ++step) kokkos.kernel("work", each);
+      }
+    });
+  };
+  EXPECT_THAT(found_with({1, 10, 1, 2, 20, 20}), IsEmpty());
+  EXPECT_THAT(found_with({1, 1, 1, 20, 20, 20}), ElementsAre("drift"));
+}
+
 TEST(SoundPrograms, ArraysThatLiveUntilTheEndAreARemark) {
   const Scenario scenario = [](StandIn& kokkos) {
     for (int view = 1; view <= 12; ++view)

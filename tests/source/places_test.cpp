@@ -47,6 +47,7 @@ TEST(Places, WithoutRegionsTheWorkIsGroupedByTheFunctionsThatCalledIt) {
     return kp(run, {"report", ".", "--by", "function", "--format", format}).out;
   };
   EXPECT_THAT(by_function("text"), HasSubstr("predict > smooth"));
+  EXPECT_THAT(by_function("markdown"), HasSubstr("| &nbsp;&nbsp;`predict > smooth`"));
   EXPECT_THAT(by_function("folded"), HasSubstr("main;predict;smooth;smooth "));
   EXPECT_GE(item_with(Json::parse(by_function("json"))["functions"], "name", "predict")["time"],
             0.03);

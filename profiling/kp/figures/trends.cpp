@@ -31,7 +31,11 @@ bool rises_gradually(const std::vector<double>& levels) {
          largest_rise <= 0.6 * (levels.back() - levels.front());
 }
 
+/// A sweep over sizes goes up too, but comes down in between.
 bool leaps_for_good(const std::vector<double>& levels) {
+  for (std::size_t i = 1; i < levels.size(); ++i) {
+    if (kLeastSuddenGrowth * levels[i] < levels[i - 1]) return false;
+  }
   return std::min(levels.back(), levels[levels.size() - 2]) >= kLeastSuddenGrowth * levels.front();
 }
 
@@ -77,7 +81,11 @@ std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls) {
   const auto border = [&](std::size_t window) { return window * places.size() / kWindows; };
   std::vector<double> levels;
   for (std::size_t window = 0; window < kWindows; ++window)
-    levels.push_back(median_of(border(window), border(window + 1)));
+    // Where calls are longer than a turn on the core, all of a slice's may have been interrupted.
+    levels.push_back(
+        by_quickest_calls
+            ? series.sum(places[border(window)], places[border(window + 1) - 1] + 1).least
+            : median_of(border(window), border(window + 1)));
   if (levels[0] <= 0 ||
       !(rises_gradually(levels) || (!by_quickest_calls && leaps_for_good(levels))))
     return std::nullopt;

@@ -46,7 +46,7 @@ constexpr std::array<Rule, 17> kTimeRules{{
      true},
     {"repeated-copy", Runs::all, {key::kCopies}, repeated_copies, 0.05},
     {"fences", Runs::all, {key::kFences, key::kKernelTime}, fences, 0.05},
-    {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.03},
+    {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.05},
     {"uneven-threads", Runs::on_cpus, {key::kCpuSamples}, uneven_threads, 0.05},
     {"unused-cores", Runs::on_cpus, {key::kCpuSamples}, unused_cores, 0.1, Load::forbids},
     {"tiny-messages", Runs::of_ranks, {key::kMpiCalls}, tiny_messages, 0.03},
@@ -159,8 +159,8 @@ class Jury {
     } else if (can_judge(kImbalance, nullptr, report_, all) && have_ranks_ended &&
                !apply(kImbalance, report_.tree[kRoot].rank_time.max)) {
       remark("uneven-ranks", uneven_ranks(report_));
+      remark("slow-core", slow_core(report_));
     }
-    if (report_.has_ranks()) remark("slow-core", slow_core(report_));
     // Reading counters can take longer than the program does.
     const double own_time =
         report_.whole_time -

@@ -15,9 +15,12 @@ struct Place {
   double bytes = 0;
   /// Set where the place is not the node itself, but an allocation there.
   const ViewGroup* views = nullptr;
+  /// Set where it is only one of the node's places in the source.
+  std::optional<SourceList> own_sources = {};
   std::string evidence = {};
 
   const SourceList& sources(const ProgramReport& report) const {
+    if (own_sources) return *own_sources;
     return views != nullptr ? report.sources.of(*views) : report.sources.of(node);
   }
 };

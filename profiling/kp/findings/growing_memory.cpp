@@ -96,7 +96,11 @@ std::vector<Place> places_of_growth(const ProgramReport& report, const SpaceProf
                                      : formatted("is made anew {} times and grows to {}",
                                                  count_text(pile.allocations), size);
     places.push_back(
-        {views.node, 0, bytes, &views,
+        {views.node,
+         0,
+         bytes,
+         &views,
+         {},
          formatted("{}, allocated {}, {}", views_named(views), within(report, views.node), how)});
   }
   return places;

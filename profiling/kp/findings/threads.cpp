@@ -67,7 +67,11 @@ Finding crowded_cores(const ProgramReport& report, Savings& savings) {
   finding.cure = cure_for(*crowding);
   // With no more processors the work must still take turns, and only the waiting can go.
   finding.is_upper_bound = crowding->is_host_full;
-  const double share = std::min(report.contention.share, 1 - 1 / crowding->load());
+  const double own_turns = 1 - std::min(report.contention.share, 1 - 1 / crowding->load());
+  // In MPI, a rank spins through its turn while the one that it waits for has none.
+  const double in_mpi =
+      report.account_shares[Part::mpi_wait].value + report.account_shares[Part::mpi_transfer].value;
+  const double share = 1 - own_turns * (1 - (report.contention.matters() ? in_mpi : 0));
   const std::size_t cpus = crowding->cpus.size();
   finding.add(
       {kRoot, std::min(savings.take_whole(kRoot, share), share * report.time)},

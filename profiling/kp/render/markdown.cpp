@@ -40,7 +40,8 @@ void append_markdown_table(std::string& out, const Table& table) {
   }
   append(out, "{} |\n{}{}|\n", has_sources ? " | source" : "", rule, has_sources ? "|:--" : "");
   for (const Table::Row& row : table.rows) {
-    append(out, "| {}", in_cell(row.name + row.suffix));
+    append(out, "| {}{}", replace_all(std::string(row.indent, ' '), " ", "&nbsp;"),
+           in_cell(row.name + row.suffix));
     for (std::size_t column = 0; column < table.columns.size(); ++column)
       append(out, " | {}", markdown_text(table.text_at(row, column)));
     append(out, "{} |\n", has_sources ? " | " + in_cell(row.source) : "");

@@ -1,4 +1,4 @@
-#include "known_stack.hpp"
+#include "support/source/known_stack.hpp"
 
 #include <unwind.h>
 

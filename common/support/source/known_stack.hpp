@@ -43,6 +43,13 @@ class KnownStack {
   }
 
   const std::vector<Return>& returns() const { return returns_; }
+  /// For each frame, an address within its call instruction.
+  std::vector<std::uintptr_t> calls() const {
+    std::vector<std::uintptr_t> all(returns_.size());
+    std::transform(returns_.begin(), returns_.end(), all.begin(),
+                   [](const Return& it) { return it.address - 1; });
+    return all;
+  }
   bool operator<(const KnownStack& other) const {
     return std::tie(returns_, words_) < std::tie(other.returns_, other.words_);
   }
