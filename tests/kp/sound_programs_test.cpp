@@ -74,6 +74,20 @@ TEST(SoundPrograms, ASweepOverSizesIsNoDrift) {
   EXPECT_THAT(found_with({1, 1, 1, 20, 20, 20}), ElementsAre("drift"));
 }
 
+TEST(SoundPrograms, ALargerProblemIsNoDrift) {
+  const auto found_with = [](std::uint64_t later_bytes) {
+    return found_in([=](StandIn& kokkos) {
+      for (const auto& [bytes, each] : {std::pair(kMiB, 1), std::pair(later_bytes, 8)}) {
+        kokkos.allocate("mesh", 0x100, bytes);
+        for (int step = 0; step * each < 800; ++step) kokkos.kernel("work", each);
+        kokkos.free("mesh", 0x100, bytes);
+      }
+    });
+  };
+  EXPECT_THAT(found_with(8 * kMiB), IsEmpty());
+  EXPECT_THAT(found_with(kMiB), ElementsAre("drift"));
+}
+
 TEST(SoundPrograms, ArraysThatLiveUntilTheEndAreARemark) {
   const Scenario scenario = [](StandIn& kokkos) {
     for (int view = 1; view <= 12; ++view)

@@ -96,6 +96,27 @@ bool is_of_one_place(const ProgramReport& report, NodeId id) {
   return most >= 0.9 * all;
 }
 
+/// The most that a space held in a window of a series.
+double most_live(const SpaceProfile& space, const Series& series, const Drift::Window& window) {
+  std::uint64_t most = 0;
+  for (const MemoryPoint& point : space.peak.timeline) {
+    if (point.time >= series.start_of(window.end)) break;
+    most = point.time < series.start_of(window.first) ? point.bytes : std::max(most, point.bytes);
+  }
+  return static_cast<double>(most);
+}
+
+/// Views that double, and not by piling up, hold a larger problem, which must take longer.
+bool has_the_problem_grown(const ProgramReport& report, const Series& series, const Drift& drift) {
+  double early = 0;
+  double late = 0;
+  for (const SpaceProfile& space : report.profile.spaces) {
+    early += most_live(space, series, drift.early);
+    late += most_live(space, series, drift.late);
+  }
+  return late > 2 * early && growing_memory(report).places.empty();
+}
+
 }  // namespace
 
 Finding drift(const ProgramReport& report, Savings& savings) {
@@ -116,7 +137,8 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
     if (!found || report.share_of_run(found->share * report.paths[id].work.value) < 0.01) continue;
     is_explained[id] = true;
-    add_drift(finding, report, savings, id, *found);
+    if (!has_the_problem_grown(report, trend->second.series, *found))
+      add_drift(finding, report, savings, id, *found);
   }
   return finding;
 }

@@ -41,7 +41,7 @@ constexpr std::array<Rule, 17> kTimeRules{{
      Runs::all,
      {key::kAllocations},
      allocation_in_loops,
-     0.01,
+     0.05,
      Load::may_explain,
      true},
     {"repeated-copy", Runs::all, {key::kCopies}, repeated_copies, 0.05},

@@ -114,7 +114,8 @@ Finding growing_process(const ProgramReport& report) {
       "The process grows with every step, outside Kokkos's Views",
       "Look in the main loop for malloc or new without a free, containers that are never "
       "cleared, and a library's handles that are never destroyed; a heap profiler names "
-      "the line. A longer run will need more memory in proportion."};
+      "the line. Views that a loop allocates can also fragment the heap. A longer run will need "
+      "more memory in proportion."};
   const std::pair<double, double> span = span_of_loop(report);
   if (span.second - span.first < report.time / 2) return finding;
   const RankProfile* worst = nullptr;

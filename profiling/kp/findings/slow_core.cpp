@@ -32,8 +32,10 @@ double excess_of_quickest_calls(const ProgramReport& report, const RankProfile& 
     if (!is_kernel(report.tree[id].kind) || quickest.max_rank != rank.rank ||
         report.paths[id].calls < kCallsOfALoop)
       continue;
-    excess += report.paths[id].calls *
-              std::max(speed * quickest.max - report.per_rank(quickest.sum), 0.0);
+    // One lucky call on another rank must not count for more than the kernel's whole difference.
+    const double in_all = report.tree[id].rank_time.max - report.paths[id].time.value;
+    const double in_each = speed * quickest.max - report.per_rank(quickest.sum);
+    excess += std::max(std::min(report.paths[id].calls * in_each, in_all), 0.0);
   }
   return excess;
 }
