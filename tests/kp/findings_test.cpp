@@ -27,7 +27,7 @@ void plant(StandIn& kokkos, const std::string& fault, bool mended, int rank) {
     }
     if (is_first || planted("repeated-copy")) kokkos.copy("d", "Host", "h", "Host", 8 * kMiB, 0.5);
     if (is_first || planted("fences")) kokkos.kernel("wait", 0.5, Kind::fence);
-    for (int i = 0; i < 50 && planted("short-kernels"); ++i)
+    for (int i = 0; i < 100 && planted("short-kernels"); ++i)
       kokkos.kernel("tiny", 0.001, Kind::parallel_for, kOpenMp);
     pass(planted("outside-kokkos") ? 3 : 0.01);
     kokkos.kernel(planted("unlabelled-kernels") ? "main()::<lambda(int)>" : "work",
