@@ -83,10 +83,11 @@ void make_table(const Vector& table, const HostVector& on_host, bool mended, boo
 
 void host_work(const Vector& values, bool mended, bool is_in_loop) {
   constexpr int kSteps = 40;
+  constexpr int kRoundsOfSetUp = 250;  // A set-up of under half a second makes no finding.
   const Vector table("table", 1 << 18);
   const HostVector on_host("table on the host", table.size());
-  for (int step = 0; !is_in_loop && step < kSteps; ++step)
-    make_table(table, on_host, mended, step == 0);
+  for (int round = 0; !is_in_loop && round < kRoundsOfSetUp; ++round)
+    make_table(table, on_host, mended, round == 0);
   for (int step = 0; step < kSteps; ++step) {
     if (is_in_loop) make_table(table, on_host, mended, step == 0);
     smooth(values, 1);

@@ -45,7 +45,7 @@ static void show_in_every_way(Profile profile) {
     show_report(documents.emplace_back(medium, 5), runs[1], {});
     for (const Document& it : documents) it.is_page() ? page_data_of(it) : terminal_text(it, -1);
   }
-  const Analysis report(runs[1], {});
+  const Analysis report(runs[1], {}, Grouping::by_function);
   json_of(report);
   std::vector<std::string> tables = tidy_table_names();
   tables.emplace_back();

@@ -79,6 +79,28 @@ TEST(DeviceTimes, WorkOutsideAnyFrameIsKept) {
   EXPECT_THAT(run.file("-0.json"), HasSubstr("gemm()"));
 }
 
+TEST(DeviceTimes, TheSummaryNamesAGraphWhereThatHasTheTime) {
+  const auto summary_with = [](double kernel_ms, double graph_ms) {
+    const Folder folder;
+    on_pretend_device("kp_recorder.so").in(folder).play([=](StandIn& kokkos) {
+      const std::uint64_t start = kokkos.begin("start", Kind::parallel_for, kCuda);
+      pretend_launch(1);
+      kokkos.end(start, Kind::parallel_for);
+      kokkos.push("steps");
+      pretend_launch(2);
+      pass(kernel_ms + graph_ms);
+      kokkos.pop();
+      pretend_record({1, 0, kernel_ms});
+      pretend_record({2, kernel_ms, kernel_ms + graph_ms});
+    });
+    return Job().set("COLUMNS", "300").run({program("kp"), "report", folder.path()}).out;
+  };
+  EXPECT_THAT(summary_with(10, 90),
+              HasSubstr("For 90.0% of the run, the GPU runs the kernels of a graph or a library, "
+                        "which are launched in \"steps\""));
+  EXPECT_THAT(summary_with(90, 10), HasSubstr("the longest, \"start\", has 90.0%"));
+}
+
 TEST(DeviceTimes, MemoryStaysBoundedOverManyLaunches) {
   EXPECT_TRUE(is_clean(on_pretend_device("kp_space_time_stack.so").play([](StandIn& kokkos) {
     kokkos.push("r");

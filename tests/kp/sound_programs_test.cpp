@@ -74,6 +74,19 @@ TEST(SoundPrograms, ASweepOverSizesIsNoDrift) {
   EXPECT_THAT(found_with({1, 1, 1, 20, 20, 20}), ElementsAre("drift"));
 }
 
+TEST(SoundPrograms, ANeighbourThatSlowsEverMoreCallsIsNoDrift) {
+  constexpr int kSteps = 3000;
+  const auto found_with = [](double (*milliseconds)(int)) {
+    return found_in([=](StandIn& kokkos) {
+      for (int step = 0; step < kSteps; ++step) kokkos.kernel("work", milliseconds(step));
+    });
+  };
+  // Both go from 1 ms to 1.7 ms in the mean.
+  EXPECT_THAT(found_with([](int step) { return step % 16 < 15 * step / kSteps ? 1.8 : 1.0; }),
+              IsEmpty());
+  EXPECT_THAT(found_with([](int step) { return 1 + 0.7 * step / kSteps; }), ElementsAre("drift"));
+}
+
 TEST(SoundPrograms, ALargerProblemIsNoDrift) {
   const auto found_with = [](std::uint64_t later_bytes) {
     return found_in([=](StandIn& kokkos) {

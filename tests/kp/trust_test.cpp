@@ -83,6 +83,30 @@ TEST(Trust, OnABusyNodeADriftIsBlamedOnTheKernelWhoseQuickestCallsGrow) {
   EXPECT_EQ(found.at("places").at(0)["path"], "step / planted");
 }
 
+TEST(Trust, AWaitThatGrowsWhileACoreIsSlowIsNoDrift) {
+  const auto report_with = [](double least_at_last) {
+    const Folder run = on_ranks(2, [=](StandIn& kokkos, int rank) {
+      for (int step = 0; step < 900; ++step) {
+        const double lag = step < 500 ? 0.2 : 1.5;
+        kokkos.kernel("work", rank == 1 ? 2 + lag : 2);
+        kokkos.push("MPI_Allreduce");
+        pass(0.01 + least_at_last * step / 900 + (rank == 0 ? lag : 0));
+        kokkos.pop();
+      }
+    });
+    return json_report(edited(run, [](Json& profile) {
+      for (Json& it : profile["nodes"]) {
+        if (it["name"] == "MPI_Allreduce") it["kind"] = "call";
+      }
+      for (Json& it : profile["coverage"]) {
+        if (it["key"] == "mpi_calls") it["basis"] = "measured";
+      }
+    }));
+  };
+  EXPECT_THAT(ids_in(report_with(0)["findings"]), Not(Contains("drift")));
+  EXPECT_THAT(finding(report_with(1), "drift")["evidence"], HasSubstr("MPI_Allreduce"));
+}
+
 Json report_with_cpus(const std::vector<std::vector<int>>& by_rank, int host_cpus) {
   const Folder run = on_ranks(2, [](StandIn& kokkos, int /*rank*/) {
     for (int step = 0; step < 100; ++step) kokkos.kernel("work", 10);

@@ -79,15 +79,18 @@ std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls) {
     return readings.median();
   };
   const auto border = [&](std::size_t window) { return window * places.size() / kWindows; };
+  // Where calls are longer than a turn on the core, all of a slice's may have been interrupted.
+  const auto quickest_in = [&](std::size_t window) {
+    return series.sum(places[border(window)], places[border(window + 1) - 1] + 1).least;
+  };
   std::vector<double> levels;
-  for (std::size_t window = 0; window < kWindows; ++window)
-    // Where calls are longer than a turn on the core, all of a slice's may have been interrupted.
-    levels.push_back(
-        by_quickest_calls
-            ? series.sum(places[border(window)], places[border(window + 1) - 1] + 1).least
-            : median_of(border(window), border(window + 1)));
-  if (levels[0] <= 0 ||
-      !(rises_gradually(levels) || (!by_quickest_calls && leaps_for_good(levels))))
+  for (std::size_t window = 0; window < kWindows; ++window) {
+    levels.push_back(by_quickest_calls ? quickest_in(window)
+                                       : median_of(border(window), border(window + 1)));
+  }
+  // Neighbours on the machine may slow ever more calls, but they let some through.
+  const bool is_gradual = rises_gradually(levels) && quickest_in(kWindows - 1) > levels[0];
+  if (levels[0] <= 0 || !(is_gradual || (!by_quickest_calls && leaps_for_good(levels))))
     return std::nullopt;
 
   Drift drift{{places.front(), places[border(1)]},

@@ -133,9 +133,12 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     if (is_explained[id] || trend == report.trends.end() ||
         report.paths[id].calls < 2 * kCallsOfALoop || !is_of_one_place(report, id))
       continue;
-    const bool by_quickest = is_busy && trend->second.clock == Clock::host;
+    // A wait is the difference of two ranks' times, so a little noise multiplies it.
+    const PathFigures& path = report.paths[id];
+    const bool is_a_wait = path.account[Part::mpi_wait].value > path.time.value / 2;
+    const bool by_quickest = (is_busy || is_a_wait) && trend->second.clock == Clock::host;
     const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
-    if (!found || report.share_of_run(found->share * report.paths[id].work.value) < 0.01) continue;
+    if (!found || report.share_of_run(found->share * path.work.value) < 0.01) continue;
     is_explained[id] = true;
     if (!has_the_problem_grown(report, trend->second.series, *found))
       add_drift(finding, report, savings, id, *found);

@@ -32,6 +32,17 @@ std::string unjudged_text(const std::vector<Unjudged>& all) {
   return formatted("Could not judge: {}.", joined(clauses, "; "));
 }
 
+/// The region, or the top level, that launches the most work for a device in no kernel or copy.
+NodeId most_unannounced_work(const ProgramReport& report) {
+  NodeId most = kRoot;
+  for (NodeId id = 1; id < report.tree.size(); ++id) {
+    if (report.tree[id].kind == Kind::region &&
+        report.paths[id].device_self > report.paths[most].device_self)
+      most = id;
+  }
+  return most;
+}
+
 /// For a run with no finding: the largest part of its account, and how to see into that.
 std::string where_the_time_is(const ProgramReport& report) {
   const auto share_of = [&](Part part) { return report.account_shares[part].value; };
@@ -43,8 +54,20 @@ std::string where_the_time_is(const ProgramReport& report) {
   const double in_mpi = share_of(Part::mpi_wait) + share_of(Part::mpi_transfer);
   const double in_kernels =
       report.has_device_times() ? report.paths[kRoot].device_share.value : share_of(Part::kernels);
-  const double most = std::max(
-      {in_mpi, in_kernels, share_of(Part::other), share_of(Part::copies), share_of(Part::io)});
+  // What the host does while a GPU works costs no time.
+  const double most = report.has_device_times() && in_kernels > 0.5
+                          ? in_kernels
+                          : std::max({in_mpi, in_kernels, share_of(Part::other),
+                                      share_of(Part::copies), share_of(Part::io)});
+  const NodeId launcher = most_unannounced_work(report);
+  const double unannounced = report.share_of_run(report.paths[launcher].device_self);
+  if (most == in_kernels &&
+      unannounced > (report.kernel_places.empty() ? 0 : report.kernel_places[0].work_share.value)) {
+    return formatted(
+        "For {} of the run, the GPU runs the kernels of a graph or a library, which are launched "
+        "{}. `kp run --trace` shows each by name.",
+        percent_text(std::min(unannounced, 1.0)), within(report, launcher));
+  }
   if (most == in_kernels && !report.kernel_places.empty()) {
     const Label& top = report.kernel_places[0];
     return formatted(
