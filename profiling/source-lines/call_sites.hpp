@@ -51,6 +51,10 @@ class CallSites {
     places_.reset();
     if (is_kernel(path.kind)) launches_.add(path.kind, code_.stacks()[stack]);
   }
+  /// A look stands for all the allocations since the one before.
+  void add_allocations(const Thread& thread, const Path& path, StackId stack, std::uint64_t count) {
+    links_.insert({&path, stack, &thread}).first->allocations += count;
+  }
   /// The path's times are those of several stacks.
   void mix(const Path& path) { mixed_.insert(&path); }
 
@@ -105,6 +109,7 @@ class CallSites {
         continue;  // A gate kept it out of the profile.
       }
       SiteTimes& times = profile.sites[std::move(site)];
+      times.calls += it.allocations;
       if (contains(kTimedByStack, it.path->kind) && mixed_.count(it.path) == 0)
         times.merge(times_of(*it.thread, *it.path));
     }
@@ -115,6 +120,7 @@ class CallSites {
     const Path* path;
     StackId stack;
     const Thread* thread;
+    mutable std::uint64_t allocations = 0;
 
     bool operator<(const Link& other) const {
       return std::pair(path, stack) < std::pair(other.path, other.stack);

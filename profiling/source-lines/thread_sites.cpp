@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMostRoutes = 256;
 constexpr std::size_t kMostRoutesOfLambdas = 4096;
-constexpr std::size_t kMostSampledStacks = 48;
+constexpr std::size_t kManySampledStacks = 48;
 
 bool may_be_several_lambdas(const Path& path) {
   return is_kernel(path.kind) && !path.is_folded() && may_name_several_lambdas(path.label());
@@ -93,16 +93,22 @@ void ThreadSites::sample_stack(OfPath& known, const void* base) {
   std::uint64_t longest_gap = std::min<std::uint64_t>(own.calls / 16, 2048);
   const auto is_here = [&](const Seen* it) { return it->first.is_at(base); };
   if (known.rest->mark.unloads_seen != unloads()) stacks.clear();
-  if (std::none_of(stacks.begin(), stacks.end(), is_here)) {
-    if (stacks.size() >= kMostSampledStacks) return;
-    Seen& seen = stack_at(base, stacks.empty());
-    if (std::count(stacks.begin(), stacks.end(), &seen) != 0) {
-      longest_gap = own.calls;  // It takes an unwinding each time.
-    } else {
+  const auto found = std::find_if(stacks.begin(), stacks.end(), is_here);
+  Seen& seen = found != stacks.end() ? **found : stack_at(base, stacks.empty());
+  if (found == stacks.end()) {
+    const bool is_new = std::count(stacks.begin(), stacks.end(), &seen) == 0;
+    // Each such look takes an unwinding, so beyond a point there are only a few more.
+    if (!is_new || stacks.size() >= kManySampledStacks) longest_gap = own.calls;
+    if (is_new) {
       stacks.push_back(&seen);
       const std::lock_guard lock(mutex_);
       all_.link(thread_, own, seen.second.entry.stack);
     }
+  }
+  if (own.kind == Kind::allocation) {
+    const std::uint64_t since = own.calls + 1 - std::exchange(known.calls_sampled, own.calls + 1);
+    const std::lock_guard lock(mutex_);
+    all_.add_allocations(thread_, own, seen.second.entry.stack, since);
   }
   own.next_look = own.calls + 1 + hash_of("", ++looks_) % (longest_gap + 1);
 }

@@ -43,6 +43,7 @@ class ThreadSites {
     /// Takes all events once their stacks are not told apart, and those stacks that were seen.
     Route* rest = nullptr;
     std::vector<Seen*> stacks_of_rest;
+    std::uint64_t calls_sampled = 0;  ///< Those up to the latest look.
   };
 
   Route* route_at(Path& asked, const void* base);

@@ -53,6 +53,14 @@ TEST(Places, WithoutRegionsTheWorkIsGroupedByTheFunctionsThatCalledIt) {
             0.03);
 }
 
+TEST(Places, AnAllocationInALoopHasNoLineOfTheSetUpThatSharesItsLabel) {
+  const Json report = json_report(as_if_quiet(run_places({"allocate"})));
+  Json found = report["findings"];  // Or a remark, if allocating is quick here.
+  found.insert(found.end(), report["remarks"].begin(), report["remarks"].end());
+  EXPECT_THAT(sources_of(item_with(found, "id", "allocation-in-loop").at("places").at(0)),
+              ElementsAre(marked_line("scratch", "planted_places.cpp")));
+}
+
 TEST(Places, APluginThatTakesTheAddressesOfAClosedOneHasItsOwnLines) {
   const Json report = json_report(
       run_places({test_file("libplanted_plugin_100.so"), test_file("libplanted_plugin_200.so")}));

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <string_view>
+
 #include "planted.hpp"
 
 struct Sleep {
@@ -32,8 +34,24 @@ struct Sleep {
   }
 }
 
+// Many stacks that allocate once, before one that does so under the same label in a loop.
+template <int Left>
+[[gnu::noinline]] void allocate_fields() {
+  const Kokkos::View<char*, Kokkos::HostSpace> field("", 1);  // [field]
+  if constexpr (Left > 0) allocate_fields<Left - 1>();
+}
+
+[[gnu::noinline]] void allocate_scratch() {
+  const Kokkos::View<char*, Kokkos::HostSpace> scratch("", 1 << 16);  // [scratch]
+}
+
 int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
+  if (argc > 1 && std::string_view(argv[1]) == "allocate") {
+    allocate_fields<80>();
+    for (int step = 0; step < 2000; ++step) allocate_scratch();
+    return 0;
+  }
   for (int next = 1; next < argc; ++next) {
     void* plugin = dlopen(argv[next], RTLD_NOW);
     if (plugin == nullptr) return 1;

@@ -76,6 +76,19 @@ Sources::Sources(const Profile& profile)
   advice_ = advice_on(code.code, places_);
 }
 
+SourceList Sources::of_repeated(const ViewGroup& views, double least) const {
+  SourceList repeated;
+  const auto& sites = profile_.code.sites;
+  for (auto it = sites.lower_bound({views.node, views.label, 0});
+       it != sites.end() && it->first.node == views.node && it->first.allocation == views.label;
+       ++it) {
+    const SourcePlace* place = of_stack(it->first.stack);
+    if (place != nullptr && static_cast<double>(it->second.calls) >= least)
+      add_sources(repeated, {*place});
+  }
+  return repeated.empty() ? of(views) : repeated;
+}
+
 const SourcePlace* Sources::of_stack(StackId stack) const {
   const auto found = places_.find(stack);
   return found != places_.end() ? &found->second : nullptr;

@@ -32,6 +32,8 @@ class Sources {
 
   const SourceList& of(NodeId id) const { return find(id, std::nullopt); }
   const SourceList& of(const ViewGroup& views) const { return find(views.node, views.label); }
+  /// The places of the stacks that made about `least` allocations or more; all, if none did.
+  SourceList of_repeated(const ViewGroup& views, double least) const;
 
   /// Null if it has none in the user's code.
   const SourcePlace* of_stack(StackId stack) const;

@@ -89,7 +89,7 @@ bool is_of_one_place(const ProgramReport& report, NodeId id) {
   double all = 0;
   double most = 0;
   for (auto it = sites.lower_bound({id, std::nullopt, 0});
-       it != sites.end() && it->first.node == id; ++it) {
+       it != sites.end() && it->first.node == id && !it->first.allocation; ++it) {
     all += static_cast<double>(it->second.calls);
     most = std::max(most, static_cast<double>(it->second.calls));
   }

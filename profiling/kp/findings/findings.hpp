@@ -15,7 +15,7 @@ struct Place {
   double bytes = 0;
   /// Set where the place is not the node itself, but an allocation there.
   const ViewGroup* views = nullptr;
-  /// Set where it is only one of the node's places in the source.
+  /// Set where it is only some of the node's places in the source.
   std::optional<SourceList> own_sources = {};
   std::string evidence = {};
 

@@ -48,10 +48,11 @@ Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
         kernels.erase(kernel);
         has_fills = true;
       }
-      finding.add({views.node, seconds, bytes, &views},
-                  "{} is allocated {} times {}, {} of {} in all", views_named(views),
-                  count_text(count), within(report, views.node), bytes_text(bytes),
-                  printable(space.name));
+      const double of_a_loop = kCallsOfALoop * static_cast<double>(report.profile.ranks.size());
+      finding.add(
+          {views.node, seconds, bytes, &views, report.sources.of_repeated(views, of_a_loop)},
+          "{} is allocated {} times {}, {} of {} in all", views_named(views), count_text(count),
+          within(report, views.node), bytes_text(bytes), printable(space.name));
     }
   }
   if (has_fills)
