@@ -74,6 +74,32 @@ TEST(SoundPrograms, ASweepOverSizesIsNoDrift) {
   EXPECT_THAT(found_with({1, 1, 1, 20, 20, 20}), ElementsAre("drift"));
 }
 
+TEST(SoundPrograms, NorIsASweepWhoseSmallSizesPassInAMoment) {
+  const Scenario sweep = [](StandIn& kokkos) {
+    for (const double size : {0.1, 1.0, 10.0, 100.0}) {
+      for (const double share : {0.0001, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5}) {
+        for (int run = 0; run < 100; ++run) kokkos.kernel("gather", size * share);
+      }
+    }
+  };
+  EXPECT_THAT(found_in(sweep), IsEmpty());
+}
+
+TEST(SoundPrograms, HostTimeThatIsMostlyTheToolsIsNoFinding) {
+  const Folder run = run_of([](StandIn& kokkos) {
+    for (int step = 0; step < 100; ++step) {
+      pass(10);
+      kokkos.kernel("work", 5);
+    }
+  });
+  const auto findings_with = [&](double tool_time) {
+    return json_report(edited(run, [=](Json& it) { it["nodes"][0]["tool_time"] = tool_time; }))
+        .at("findings");
+  };
+  EXPECT_EQ(findings_with(0.1).at(0)["id"], "outside-kokkos");
+  EXPECT_THAT(findings_with(0.7), IsEmpty());
+}
+
 TEST(SoundPrograms, ANeighbourThatSlowsEverMoreCallsIsNoDrift) {
   constexpr int kSteps = 3000;
   const auto found_with = [](double (*milliseconds)(int)) {
@@ -88,17 +114,20 @@ TEST(SoundPrograms, ANeighbourThatSlowsEverMoreCallsIsNoDrift) {
 }
 
 TEST(SoundPrograms, ALargerProblemIsNoDrift) {
-  const auto found_with = [](std::uint64_t later_bytes) {
+  const auto found_with = [](std::uint64_t later_bytes, int later_steps) {
     return found_in([=](StandIn& kokkos) {
-      for (const auto& [bytes, each] : {std::pair(kMiB, 1), std::pair(later_bytes, 8)}) {
+      for (const auto& [bytes, each, steps] :
+           {std::tuple(kMiB, 1, 800), std::tuple(later_bytes, 8, later_steps)}) {
         kokkos.allocate("mesh", 0x100, bytes);
-        for (int step = 0; step * each < 800; ++step) kokkos.kernel("work", each);
+        for (int step = 0; step < steps; ++step) kokkos.kernel("work", each);
         kokkos.free("mesh", 0x100, bytes);
       }
     });
   };
-  EXPECT_THAT(found_with(8 * kMiB), IsEmpty());
-  EXPECT_THAT(found_with(kMiB), ElementsAre("drift"));
+  for (const int later_steps : {100, 700}) {
+    EXPECT_THAT(found_with(8 * kMiB, later_steps), IsEmpty());
+    EXPECT_THAT(found_with(kMiB, later_steps), ElementsAre("drift"));
+  }
 }
 
 TEST(SoundPrograms, ArraysThatLiveUntilTheEndAreARemark) {

@@ -39,6 +39,17 @@ bool leaps_for_good(const std::vector<double>& levels) {
   return std::min(levels.back(), levels[levels.size() - 2]) >= kLeastSuddenGrowth * levels.front();
 }
 
+/// Nested sweeps fall back to a small size, though too briefly to show in a window's level.
+bool starts_over(const Series& series, const std::vector<std::size_t>& places) {
+  double reached = series.slices()[places[0]].each();
+  for (const std::size_t place : places) {
+    const CallSlice& slice = series.slices()[place];
+    if (10 * slice.least < reached) return true;
+    if (slice.calls > 1) reached = std::max(reached, slice.least);  // One may be a slow step.
+  }
+  return false;
+}
+
 }  // namespace
 
 std::map<NodeId, Trend> trends_of(const Profile& profile) {
@@ -69,6 +80,7 @@ std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls) {
   std::vector<std::size_t> places = series.filled();
   if (places.size() <= 2 * kWindows) return std::nullopt;
   places.erase(places.begin());  // The first calls pay for page faults and cold caches.
+  if (!by_quickest_calls && starts_over(series, places)) return std::nullopt;
   const auto level_at = [&](std::size_t place) {
     const CallSlice& slice = series.slices()[places[place]];
     return by_quickest_calls ? slice.least : slice.each();

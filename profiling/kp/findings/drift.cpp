@@ -111,7 +111,7 @@ bool has_the_problem_grown(const ProgramReport& report, const Series& series, co
   double early = 0;
   double late = 0;
   for (const SpaceProfile& space : report.profile.spaces) {
-    early += most_live(space, series, drift.early);
+    early += most_live(space, series, {drift.early.first, drift.early.first + 1});
     late += most_live(space, series, drift.late);
   }
   return late > 2 * early && growing_memory(report).places.empty();

@@ -16,8 +16,8 @@ bool has_threads_to_spare(const ProgramReport& report) {
 
 /// Takes `stretch` seconds of the self time of `id`; returns what running it in kernels would save.
 double take_host_work(const ProgramReport& report, Savings& savings, NodeId id, double stretch) {
-  // Sampling may leave that time too uncertain to stake anything on.
-  double margin = 0;
+  // Sampling may leave that time too uncertain to stake anything on, and so may the tools' own.
+  double margin = report.per_rank(report.tree[id].tool_time);
   for (const NodeId child : savings.children(id)) {
     const PathFigures& path = report.paths[child];
     if (!path.time.is_known()) return 0;
