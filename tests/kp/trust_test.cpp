@@ -59,8 +59,11 @@ TEST(Trust, ARankWhoseCoreWasSlowerIsNoImbalance) {
   EXPECT_THAT(slow["remarks"][0]["evidence"],
               AllOf(StartsWith("On rank 1,"), HasSubstr("13.0% longer")));
   EXPECT_NEAR(finding(with_pace_of_rank_1(1e-6, 1e-6), "imbalance")["seconds"], 0.15, 1e-9);
-  // Its calls were as slow while its core was not.
-  EXPECT_NEAR(finding(with_pace_of_rank_1(1.3e-6, 1e-6), "imbalance")["seconds"], 0.15, 1e-9);
+  // Its core explains only a part, and its calls were as slow while its core was not.
+  EXPECT_NEAR(finding(with_pace_of_rank_1(1.1e-6, 1e-6), "imbalance")["seconds"],
+              0.15 - 1.3 * (1 - 1.05 / 1.1), 1e-9);
+  EXPECT_THAT(with_pace_of_rank_1(1.1e-6, 1.3e-6)["findings"], IsEmpty());
+  EXPECT_THAT(with_pace_of_rank_1(1.3e-6, 1e-6)["findings"], IsEmpty());
 }
 
 TEST(Trust, EachRankTimesItsCore) {

@@ -23,7 +23,7 @@ double lost_to_its_core(const ProgramReport& report, const RankProfile& rank) {
          (rank.time - rank.mpi_time);
 }
 
-/// What a rank's kernels would take beyond the mean if every rank had its core at its best.
+/// What a rank's kernels take beyond the mean, judged by their quickest calls at each core's best.
 double excess_of_quickest_calls(const ProgramReport& report, const RankProfile& rank) {
   const double speed = speed_of(report.profile, rank, &RankProfile::best_core_pace);
   double excess = 0;
@@ -34,8 +34,8 @@ double excess_of_quickest_calls(const ProgramReport& report, const RankProfile& 
       continue;
     // One lucky call on another rank must not count for more than the kernel's whole difference.
     const double in_all = report.tree[id].rank_time.max - report.paths[id].time.value;
-    const double in_each = speed * quickest.max - report.per_rank(quickest.sum);
-    excess += std::max(std::min(report.paths[id].calls * in_each, in_all), 0.0);
+    const double share = ratio(speed * quickest.max, report.per_rank(quickest.sum)) - 1;
+    excess += std::max(std::min(share * report.paths[id].time.value, in_all), 0.0);
   }
   return excess;
 }
@@ -49,8 +49,9 @@ double beyond_its_core(const ProgramReport& report, int rank, double seconds) {
   const double lost = own != ranks.end() ? lost_to_its_core(report, *own) : 0;
   if (lost == 0) return seconds;
   // Code that waits for its caches was seen to lose up to four times as much as the fixed loop.
-  const double by_pace = seconds - 4 * lost >= kLeastImbalance * report.time ? seconds - lost : 0;
-  return std::max(by_pace, std::min(excess_of_quickest_calls(report, *own), seconds));
+  if (seconds - 4 * lost >= kLeastImbalance * report.time) return seconds - lost;
+  // Neither sign is sure by itself, so both must agree.
+  return std::max(std::min(excess_of_quickest_calls(report, *own), seconds - lost), 0.0);
 }
 
 Finding slow_core(const ProgramReport& report) {
