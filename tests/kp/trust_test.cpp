@@ -86,6 +86,18 @@ TEST(Trust, OnABusyNodeADriftIsBlamedOnTheKernelWhoseQuickestCallsGrow) {
   EXPECT_EQ(found.at("places").at(0)["path"], "step / planted");
 }
 
+TEST(Trust, CallsThatOutlastATurnOnTheCoreMustGrowByMoreThanTheLoad) {
+  const auto found_with = [](double last_ms) {
+    const Folder run = profiler(Folder()).play([=](StandIn& kokkos) {
+      for (int step = 0; step < 100; ++step) kokkos.kernel("work", 20 + (last_ms - 20) * step / 99);
+    });
+    const double half_of_the_run = (20 + last_ms) / 40;
+    return ids_in(json_report(without_core(run, {half_of_the_run}))["findings"]);
+  };
+  EXPECT_THAT(found_with(35), IsEmpty());
+  EXPECT_THAT(found_with(120), ElementsAre("drift"));
+}
+
 TEST(Trust, AWaitThatGrowsWhileACoreIsSlowIsNoDrift) {
   const auto report_with = [](double least_at_last) {
     const Folder run = on_ranks(2, [=](StandIn& kokkos, int rank) {

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kWindows = 6;
 constexpr double kLeastGradualGrowth = 1.3;
 constexpr double kLeastSuddenGrowth = 2;
+constexpr double kTurnOnACore = 0.003;
 
 std::uint64_t calls_apart(const SlowCalls::Call& a, const SlowCalls::Call& b) {
   return std::max(a.number, b.number) - std::min(a.number, b.number);
@@ -76,7 +77,7 @@ std::optional<double> time_without_core(const Profile& profile) {
   return most;
 }
 
-std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls) {
+std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls, double load) {
   std::vector<std::size_t> places = series.filled();
   if (places.size() <= 2 * kWindows) return std::nullopt;
   places.erase(places.begin());  // The first calls pay for page faults and cold caches.
@@ -105,10 +106,17 @@ std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls) {
   if (levels[0] <= 0 || !(is_gradual || (!by_quickest_calls && leaps_for_good(levels))))
     return std::nullopt;
 
+  // A call that outlasts a turn on the core is interrupted every time, and more as the load grows.
+  const double usual_at_first = median_of(0, 3);
+  const double usual_at_last = median_of(places.size() - 3, places.size());
+  if (by_quickest_calls && usual_at_last > kTurnOnACore &&
+      usual_at_last * (1 - load) < usual_at_first)
+    return std::nullopt;
+
   Drift drift{{places.front(), places[border(1)]},
               {places[border(kWindows - 1)], places.back() + 1},
-              std::min(levels.front(), median_of(0, 3)),
-              std::max(levels.back(), median_of(places.size() - 3, places.size())),
+              std::min(levels.front(), usual_at_first),
+              std::max(levels.back(), usual_at_last),
               0,
               by_quickest_calls};
   // Medians, so that a few slow calls are not taken for growth.

@@ -41,7 +41,8 @@ struct Drift {
 };
 
 /// A busy machine slows many calls but rarely the quickest, so then only those are looked at.
-std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls);
+/// `load` is the share of the run without a core.
+std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls, double load);
 
 /// Slow calls that come at even distances, which no other program's load would do.
 struct Rhythm {

@@ -137,7 +137,8 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     const PathFigures& path = report.paths[id];
     const bool is_a_wait = path.account[Part::mpi_wait].value > path.time.value / 2;
     const bool by_quickest = (is_busy || is_a_wait) && trend->second.clock == Clock::host;
-    const std::optional<Drift> found = drift_in(trend->second.series, by_quickest);
+    const std::optional<Drift> found =
+        drift_in(trend->second.series, by_quickest, report.contention.share);
     if (!found || report.share_of_run(found->share * path.work.value) < 0.01) continue;
     is_explained[id] = true;
     if (!has_the_problem_grown(report, trend->second.series, *found))
