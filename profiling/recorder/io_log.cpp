@@ -75,8 +75,8 @@ IoLog::Tally* IoLog::tally_of(const Thread& thread, IoKind kind, const void* cal
 IoWatcher::Call IoLog::begin(IoKind kind, const void* caller) {
   const Thread* thread = run_.threads.caller();
   // What a kernel, a copy, MPI or a tool reads and writes is part of that.
-  if (thread == nullptr || thread->is_inside() || thread->fencing || run_.threads.is_closed() ||
-      !contains(kRegions | bit(Kind::root), thread->position()->kind))
+  if (thread == nullptr || thread->is_inside() || thread->fencing || thread->reporting ||
+      run_.threads.is_closed() || !contains(kRegions | bit(Kind::root), thread->position()->kind))
     return {};
   const KnownStack* stack = library_callers_.has(caller)
                                 ? library_callers_.stack_at(__builtin_frame_address(0))

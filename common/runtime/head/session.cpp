@@ -194,7 +194,7 @@ void Session::declare_metadata(const std::string& key, const std::string& value)
 }
 
 void Session::report_started(Occasion occasion) {
-  const Thread* caller = run.threads.caller();
+  Thread* caller = run.threads.caller();
   if (caller != nullptr && caller->is_inside() && running_foreign_tool() == nullptr) {
     return run.warnings.warn("no report",
                              "the program ended from a signal handler in the middle of an event, "
@@ -203,6 +203,8 @@ void Session::report_started(Occasion occasion) {
   const std::lock_guard lock(life_cycle_);
   if (state_ != State::running) return;
   const FloatingPointHeld held;
+  std::optional<ValueFor<bool>> reporting;
+  if (caller != nullptr) reporting.emplace(caller->reporting, true);
   watch_table_before(occasion);
   const Nanoseconds began = now();
   run.chain.tell_all([&](Tool& tool) { tool.prepare_report(occasion); });

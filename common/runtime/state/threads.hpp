@@ -61,6 +61,7 @@ class alignas(128) Thread : public Sheltered {
   HeldBack held_back;
   int* error_number = nullptr;  ///< The thread's `errno`.
   bool fencing = false;         ///< Inside a fence of ours, whose events reach no tool.
+  bool reporting = false;       ///< Making a report, whose reads and writes are not the program's.
   const Path* latest_region = nullptr;
   std::string scratch;
   std::deque<OwnNames> own_names;  ///< By depth in the stack.
