@@ -37,11 +37,12 @@ void IoLog::start() {
   if (hooks == nullptr) return;
   tallies_ = std::vector<Tally>(kTallies);
   library_callers_.find_libraries();
+  is_started_ = true;
   hooks->io_watcher = this;
 }
 
 Coverage IoLog::coverage() const {
-  if (tallies_.empty())
+  if (!is_started_)
     return {Basis::unknown, "that takes libkp_process_preload.so, which kp run preloads"};
   if (!is_full_) return {};
   return {Basis::estimated, "the program did it at too many places to time them all"};
@@ -73,6 +74,8 @@ IoLog::Tally* IoLog::tally_of(const Thread& thread, IoKind kind, const void* cal
 }
 
 IoWatcher::Call IoLog::begin(IoKind kind, const void* caller) {
+  // ThreadSanitizer does not see into the preloaded library, whose own load orders the same.
+  if (!is_started_) return {};
   const Thread* thread = run_.threads.caller();
   // What a kernel, a copy, MPI or a tool reads and writes is part of that.
   if (thread == nullptr || thread->is_inside() || thread->fencing || thread->reporting ||

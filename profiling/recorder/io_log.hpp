@@ -50,6 +50,7 @@ class IoLog final : public IoWatcher {
 
   const Run& run_;
   const std::atomic<std::uint32_t>& unloads_ = library_unloads();
+  std::atomic<bool> is_started_{false};
   std::atomic<bool> is_full_{false};
   std::vector<Tally> tallies_;
   LibraryCallers library_callers_;
