@@ -33,8 +33,7 @@ class CallSites {
     Stack stack;
     std::size_t seen = 0;
     std::size_t depth = 0;
-    for (const KnownStack::Return& frame : frames.returns()) {
-      const std::uintptr_t call = frame.address - 1;
+    for (const std::uintptr_t call : frames.calls()) {
       const LoadedCode::Mapping* mapping = loaded_.find(call);
       if (mapping == nullptr) break;
       const Owner owner = owner_of_binary(mapping->binary.path);

@@ -37,7 +37,7 @@ struct Sleep {
 // Many stacks that allocate once, before one that does so under the same label in a loop.
 template <int Left>
 [[gnu::noinline]] void allocate_fields() {
-  const Kokkos::View<char*, Kokkos::HostSpace> field("", 1);  // [field]
+  const Kokkos::View<char*, Kokkos::HostSpace> field("", 1);
   if constexpr (Left > 0) allocate_fields<Left - 1>();
 }
 

@@ -1,6 +1,7 @@
 #include "formats/profile/code_profile.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace kp {
 
@@ -13,6 +14,11 @@ void LaunchFrames::add(Kind kind, const Stack& stack) {
 AddressId LaunchFrames::launcher(Kind kind, const Stack& stack) const {
   const std::size_t shared = shared_.at(kind).size();
   return shared < stack.size() ? stack[shared] : UINT32_MAX;
+}
+
+SiteRange CodeProfile::sites_of(NodeId node, const std::optional<std::string>& allocation) const {
+  return {sites.lower_bound({node, allocation, 0}),
+          sites.upper_bound({node, allocation, std::numeric_limits<StackId>::max()})};
 }
 
 void CodeProfile::add_work(NodeId kernel, const std::vector<double>& by_thread) {

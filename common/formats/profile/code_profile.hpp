@@ -68,6 +68,14 @@ struct Spot {
   }
 };
 
+struct SiteRange {
+  std::map<CallSite, SiteTimes>::const_iterator first;
+  std::map<CallSite, SiteTimes>::const_iterator past;
+
+  auto begin() const { return first; }
+  auto end() const { return past; }
+};
+
 struct CodeProfile {
   Code code;
   std::map<CallSite, SiteTimes> sites;
@@ -78,6 +86,8 @@ struct CodeProfile {
   std::map<NodeId, std::vector<double>> work_by_thread;
 
   bool is_empty() const { return code.stacks().empty() && sample_period == 0; }
+  /// Those of a node's own calls, or of the allocations of one label there.
+  SiteRange sites_of(NodeId node, const std::optional<std::string>& allocation = {}) const;
   void add_work(NodeId kernel, const std::vector<double>& by_thread);
   /// `moved` says where each of the other's nodes went. `code` must have taken its `stacks`.
   void merge(const CodeProfile& other, const std::vector<NodeId>& moved,

@@ -42,7 +42,6 @@ class KnownStack {
     return {words_.data(), words_.data() + count};
   }
 
-  const std::vector<Return>& returns() const { return returns_; }
   /// For each frame, an address within its call instruction.
   std::vector<std::uintptr_t> calls() const {
     std::vector<std::uintptr_t> all(returns_.size());

@@ -109,6 +109,9 @@ struct ProgramReport {
   Amount share_of_run(const Amount& seconds) const {
     return {share_of_run(seconds.value), seconds.basis};
   }
+  double share_in_mpi() const {
+    return account_shares[Part::mpi_wait].value + account_shares[Part::mpi_transfer].value;
+  }
   bool has_ranks() const { return profile.ranks.size() > 1; }
   bool is_a_lone_rank() const { return !has_ranks() && program.lacks_ranks(); }
   /// Whether a device reported its own times.

@@ -78,12 +78,9 @@ Sources::Sources(const Profile& profile)
 
 SourceList Sources::of_repeated(const ViewGroup& views, double least) const {
   SourceList repeated;
-  const auto& sites = profile_.code.sites;
-  for (auto it = sites.lower_bound({views.node, views.label, 0});
-       it != sites.end() && it->first.node == views.node && it->first.allocation == views.label;
-       ++it) {
-    const SourcePlace* place = of_stack(it->first.stack);
-    if (place != nullptr && static_cast<double>(it->second.calls) >= least)
+  for (const auto& [site, times] : profile_.code.sites_of(views.node, views.label)) {
+    const SourcePlace* place = of_stack(site.stack);
+    if (place != nullptr && static_cast<double>(times.calls) >= least)
       add_sources(repeated, {*place});
   }
   return repeated.empty() ? of(views) : repeated;
@@ -102,16 +99,14 @@ SiteTimes Sources::whole_of(NodeId id) const {
 std::vector<NodePart> Sources::parts_of(NodeId id) const {
   NodePart rest{{}, whole_of(id)};
   std::map<SourcePlace, SiteTimes> by_place;
-  const auto& sites = profile_.code.sites;
-  for (auto it = sites.lower_bound({id, std::nullopt, 0});
-       it != sites.end() && it->first.node == id && !it->first.allocation; ++it) {
-    const SourcePlace* place = of_stack(it->first.stack);
+  for (const auto& [site, times] : profile_.code.sites_of(id)) {
+    const SourcePlace* place = of_stack(site.stack);
     if (place == nullptr) continue;
-    if (it->second.calls == 0) {
+    if (times.calls == 0) {
       add_sources(rest.sources, {*place});
     } else {
-      by_place[*place].merge(it->second);
-      rest.times = less(rest.times, it->second);
+      by_place[*place].merge(times);
+      rest.times = less(rest.times, times);
     }
   }
   std::vector<NodePart> parts;

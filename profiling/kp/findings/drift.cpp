@@ -85,13 +85,11 @@ void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, 
 
 /// Places that share a label may take turns, and then its series is none of theirs.
 bool is_of_one_place(const ProgramReport& report, NodeId id) {
-  const auto& sites = report.profile.code.sites;
   double all = 0;
   double most = 0;
-  for (auto it = sites.lower_bound({id, std::nullopt, 0});
-       it != sites.end() && it->first.node == id && !it->first.allocation; ++it) {
-    all += static_cast<double>(it->second.calls);
-    most = std::max(most, static_cast<double>(it->second.calls));
+  for (const auto& [site, times] : report.profile.code.sites_of(id)) {
+    all += static_cast<double>(times.calls);
+    most = std::max(most, static_cast<double>(times.calls));
   }
   return most >= 0.9 * all;
 }

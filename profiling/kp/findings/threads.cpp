@@ -69,9 +69,8 @@ Finding crowded_cores(const ProgramReport& report, Savings& savings) {
   finding.is_upper_bound = crowding->is_host_full;
   const double own_turns = 1 - std::min(report.contention.share, 1 - 1 / crowding->load());
   // In MPI, a rank spins through its turn while the one that it waits for has none.
-  const double in_mpi =
-      report.account_shares[Part::mpi_wait].value + report.account_shares[Part::mpi_transfer].value;
-  const double share = 1 - own_turns * (1 - (report.contention.matters() ? in_mpi : 0));
+  const double in_mpi = report.contention.matters() ? report.share_in_mpi() : 0;
+  const double share = 1 - own_turns * (1 - in_mpi);
   const std::size_t cpus = crowding->cpus.size();
   finding.add(
       {kRoot, std::min(savings.take_whole(kRoot, share), share * report.time)},

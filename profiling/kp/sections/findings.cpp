@@ -51,7 +51,7 @@ std::string where_the_time_is(const ProgramReport& report) {
     return formatted("`{}` shows {}.",
                      report.hot_spots.is_sampled ? "kp report" : "kp run --hotspots", what);
   };
-  const double in_mpi = share_of(Part::mpi_wait) + share_of(Part::mpi_transfer);
+  const double in_mpi = report.share_in_mpi();
   const double in_kernels =
       report.has_device_times() ? report.paths[kRoot].device_share.value : share_of(Part::kernels);
   // What the host does while a GPU works costs no time.

@@ -53,9 +53,7 @@ Table mpi_size_table(const ProgramReport& report) {
 }  // namespace
 
 void show_mpi(Document& out, const Analysis& report) {
-  const double share =
-      report.account_shares[Part::mpi_wait].value + report.account_shares[Part::mpi_transfer].value;
-  out.add(mpi_table(report), share >= 0.01 ? 3 : 0);
+  out.add(mpi_table(report), report.share_in_mpi() >= 0.01 ? 3 : 0);
   out.add(mpi_size_table(report));
 }
 
