@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "locate.hpp"
 #include "runtime/base/scope.hpp"
 #include "runtime/kokkos/names.hpp"
 
@@ -165,11 +166,17 @@ void Comparison::take(const ViewList& scanned, const Look& look) {
     ViewList changed;
     for (View* view : scanned) {
       if (view->name_key == 0) continue;
+      if (view->awaited_messages > 0) {  // Whether they have arrived is a matter of timing.
+        if (std::exchange(view->digest, std::nullopt) && writer_ != nullptr)
+          writer_->drop_view(key_of(*view));
+        continue;
+      }
       compared.push_back(view);
       if (!view->digest || view->digest->hash != view->scan.hash) changed.push_back(view);
     }
     update_digests(changed, is_recording_ || tolerance_);
     if (reader_ != nullptr) return compare(compared, look);
+    has_compared_ = has_compared_ || !changed.empty();
     for (const View* view : changed)
       writer_->add_view(key_of(*view), view->digest.value_or(Digest{}));
     writer_->add_moment(moment, kernel);
@@ -245,7 +252,13 @@ void Comparison::compare(const ViewList& views, const Look& look) {
       different.push_back(view);
   }
   if (!different.empty()) return report_difference(different, earlier, look);
+  for (View* view : views) view->receiver = {};
   if (!look.is_after) return;
+  if (look.frame->kind() != Kind::parallel_for) {
+    constexpr std::size_t kMostReductions = 3;
+    if (reductions_.size() == kMostReductions) reductions_.pop_front();
+    reductions_.push_back({look.frame->thread, look.frame->path, look.launch});
+  }
   latest_match_ = look.launch;
   ++log_.result.compared_launches;
 }
@@ -254,9 +267,13 @@ void Comparison::report_difference(const ViewList& different, const ViewList& ea
                                    const Look& look) {
   View& view = *different[0];
   // The record may be of a coarser run than this one.
-  Fault fault = !look.is_exact && latest_match_ + 1 < look.launch
-                    ? steps_.blame_since(latest_match_, look)
-                    : steps_.blame_among_launches(look);
+  const bool is_coarse = !look.is_exact && latest_match_ + 1 < look.launch;
+  const bool was_received = !is_coarse && !look.is_after && view.receiver.path != nullptr;
+  Fault fault = is_coarse      ? steps_.blame_since(latest_match_, look)
+                : was_received ? steps_.fault_in(view.receiver)
+                               : steps_.blame_among_launches(look);
+  if (was_received)
+    fault.details.emplace_back("It received into the View; host code near it may have written too.");
   fault.check = "difference";
   fault.view = view.label;
   append(fault.text, " made the first difference from the record, in {}.", view.title());
@@ -265,23 +282,49 @@ void Comparison::report_difference(const ViewList& different, const ViewList& ea
                             names_of({different.begin() + 1, different.end()}));
   if (!earlier.empty())
     fault.details.push_back("Different before the kernel ran: " + names_of(earlier));
-  if (has_sums(view.scan.element)) {
-    update_digests({&view}, true);
-    const Sums own = view.digest.value_or(Digest{}).sums;
-    const Sums& recorded = reader_->find(key_of(view))->sums;
-    fault.details.push_back(formatted("Sum of its elements: {}, against {} in the record",
-                                      own.values, recorded.values));
-    fault.details.push_back(formatted("Root of their squares' sum: {}, against {}",
-                                      std::sqrt(own.squares), std::sqrt(recorded.squares)));
+  constexpr std::uint64_t kNearLaunches = 10;
+  for (auto step = reductions_.rbegin(); step != reductions_.rend() && !was_received; ++step) {
+    if (step->launch + kNearLaunches >= look.launch)
+      fault.details.push_back("Also suspect, since a reduction's result is not compared: " +
+                              steps_.describe(*step));
   }
+  if (has_sums(view.scan.element)) describe_sums(view, fault);
   is_on_ = false;
   log_.add(std::move(fault));
+}
+
+void Comparison::describe_sums(View& view, Fault& fault) {
+  update_digests({&view}, true);
+  const Sums own = view.digest.value_or(Digest{}).sums;
+  const Sums& recorded = reader_->find(key_of(view))->sums;
+  std::vector<std::string> left_out;
+  Scan scan = view.scan;
+  scan.rules = rules_for(scan.element, view.home != Home::host);
+  for (const auto& [sign, name] :
+       {std::pair(kNan, "NaNs"), {kUsedMark, "NaNs from unwritten elements"}, {kInfinity, "infinities"}}) {
+    if (scan.rules == nullptr) break;
+    if (const auto found = locate(views_.memory_of(view), scan, sign))
+      left_out.push_back(formatted("{}: {}", name, found->count));
+  }
+  if (const std::uint64_t marks = views_.count_marks(view); marks > 0)
+    left_out.push_back(formatted("unwritten elements: {}", marks));
+  if (!left_out.empty())
+    fault.details.push_back("It holds what the sums leave out. " + joined(left_out, "; "));
+  fault.details.push_back(formatted("Sum of its {}elements: {}, against {} in the record",
+                                    left_out.empty() ? "" : "other ", own.values, recorded.values));
+  fault.details.push_back(formatted("Root of their squares' sum: {}, against {}",
+                                    std::sqrt(own.squares), std::sqrt(recorded.squares)));
 }
 
 void Comparison::finish(bool is_whole) {
   guarded([&] {
     const std::uint64_t launches = steps_.launches();
-    if (writer_ != nullptr) return writer_->finish(launches);
+    if (writer_ != nullptr) {
+      writer_->finish(launches);
+      if (!has_compared_ && launches > 0)
+        throw std::runtime_error("no View was there at any launch that was checked, so a later run would have nothing to compare");
+      return;
+    }
     if (!is_whole) return;
     if (launches < reader_->launches()) {
       Fault fault;

@@ -1,6 +1,7 @@
 // Keeps a record of the Views, or finds the first difference from one.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +41,7 @@ class Comparison {
   bool differs(const View& view, const Digest& recorded) const;
   void compare(const ViewList& views, const Look& look);
   void report_difference(const ViewList& different, const ViewList& earlier, const Look& look);
+  void describe_sums(View& view, Fault& fault);
   void report_sequence(Fault fault);
 
   const Run& run_;
@@ -59,7 +61,8 @@ class Comparison {
   std::unique_ptr<RecordReader> reader_;
   std::map<std::uint64_t, Ordinals> ordinals_;
   std::uint64_t latest_match_ = 0;  // The launch.
-  bool has_compared_ = false;
+  std::deque<Step> reductions_;     // The latest, and scans.
+  bool has_compared_ = false;       // Or recorded.
 };
 
 }  // namespace kp::check

@@ -1,6 +1,8 @@
-// Hears, through CUPTI, what Kokkos does not tell: a launch's arguments, and CUDA's own waits.
+// Hears, through CUPTI, what Kokkos does not tell: a launch's arguments, graphs, and CUDA's own
+// waits. It also enlarges each allocation by a red zone.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -15,12 +17,17 @@
 
 namespace kp::check {
 
+/// What is added to an allocation of so many bytes.
+constexpr std::uint64_t red_zone_bytes(std::uint64_t bytes) {
+  return std::clamp<std::uint64_t>(bytes / 1024 * 64, 4U << 10U, 1U << 20U);
+}
+
 class CudaCalls {
  public:
   explicit CudaCalls(const Run& run) : run_(run) {}
 
   /// Does nothing without CUDA or CUPTI, or if another profiler holds that.
-  void start() {
+  void start(bool follows_launches) {
     int version = 0;
     if (driver_.version == nullptr || driver_.version(&version) != 0) return;
     VendorLibrary cupti(cupti_names(version));
@@ -35,7 +42,8 @@ class CudaCalls {
     for (std::uint32_t id = 1; id < kMostFunctions; ++id) {
       const char* name = nullptr;
       if (name_of(kDriverDomain, id, &name) == 0 && name != nullptr &&
-          (is_launch(name) || is_copy_to_gpu(name) || is_wait(name))) {
+          (is_allocation(name) || is_graph(name) ||
+           (follows_launches && (is_launch(name) || is_copy_to_gpu(name) || is_wait(name))))) {
         enable(1, subscriber_, kDriverDomain, id);
       }
     }
@@ -49,6 +57,9 @@ class CudaCalls {
 
   /// Whether the program has waited for the GPU without Kokkos, since this was last asked.
   bool has_waited() { return has_waited_.exchange(false); }
+
+  /// The same for the launch of a graph.
+  bool has_launched_graph() { return has_launched_graph_.exchange(false); }
 
   void begin_kernel(const Thread& thread) {
     const std::lock_guard lock(mutex_);
@@ -91,6 +102,15 @@ class CudaCalls {
     std::size_t bytes;
   };
 
+  struct AllocationParameters {
+    void* result;
+    std::size_t bytes;
+  };
+
+  static bool is_allocation(std::string_view name) {
+    return name == "cuMemAlloc_v2" || name == "cuMemAllocManaged" || name == "cuMemHostAlloc";
+  }
+  static bool is_graph(std::string_view name) { return starts_with(name, "cuGraphLaunch"); }
   static bool is_launch(std::string_view name) { return starts_with(name, "cuLaunch"); }
   static bool is_copy_to_gpu(std::string_view name) {
     return starts_with(name, "cuMemcpyHtoDAsync");
@@ -119,6 +139,18 @@ class CudaCalls {
   void take(const Call& call) {
     const Thread* thread = run_.threads.caller();
     if (thread != nullptr && (thread->is_inside() || thread->fencing)) return;  // A tool's own.
+    if (is_graph(call.function)) {
+      has_launched_graph_ = true;
+      return;
+    }
+    if (is_allocation(call.function)) {
+      // CUPTI does not promise that this takes effect, so a red zone is used only once the driver
+      // has confirmed the larger size.
+      auto& wanted = *static_cast<AllocationParameters*>(const_cast<void*>(call.parameters));
+      if (call.has_returned == 0 && wanted.bytes != 0)
+        wanted.bytes = std::max(wanted.bytes, wanted.bytes + red_zone_bytes(wanted.bytes));
+      return;
+    }
     if (is_wait(call.function)) {
       // Kokkos reports its own fences, and MPI waits only for its own streams.
       const Kind place = thread != nullptr ? thread->position()->kind : Kind::root;
@@ -171,6 +203,7 @@ class CudaCalls {
   void* subscriber_ = nullptr;
   int (*unsubscribe_)(void*) = nullptr;
   std::atomic<bool> has_waited_{false};
+  std::atomic<bool> has_launched_graph_{false};
 
   std::mutex mutex_;
   const Thread* launcher_ = nullptr;

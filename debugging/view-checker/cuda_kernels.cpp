@@ -47,15 +47,18 @@ constexpr std::string_view kPtx = R"(
 .target sm_60
 .address_size 64
 
-// Writes `word` all over a span; or, unless `only` is 0, over just the halves that equal `only`.
-.visible .entry fill(.param .u64 start, .param .u64 words, .param .u64 word, .param .u32 only) {
+// Writes `word` all over a span; or, with a `unit` of 4 or 8, over the halves or words that are `old`.
+.visible .entry fill(.param .u64 start, .param .u64 words, .param .u64 word, .param .u64 old,
+                     .param .u32 unit) {
   .reg .pred %p;
-  .reg .b32 %only, %block, %blocks, %thread, %low, %high, %new;
-  .reg .b64 %at, %end, %step, %word, %value;
+  .reg .b32 %unit, %only, %block, %blocks, %thread, %low, %high, %new;
+  .reg .b64 %at, %end, %step, %word, %old, %value;
   ld.param.u64 %at, [start];
   ld.param.u64 %end, [words];
   ld.param.u64 %word, [word];
-  ld.param.u32 %only, [only];
+  ld.param.u64 %old, [old];
+  ld.param.u32 %unit, [unit];
+  cvt.u32.u64 %only, %old;
   mad.lo.u64 %end, %end, 8, %at;
   mov.u32 %block, %ctaid.x;
   mov.u32 %blocks, %nctaid.x;
@@ -68,9 +71,16 @@ NEXT:
   setp.ge.u64 %p, %at, %end;
   @%p ret;
   mov.b64 %value, %word;
-  setp.eq.u32 %p, %only, 0;
+  setp.eq.u32 %p, %unit, 0;
   @%p bra STORE;
-  ld.global.v2.u32 {%low, %high}, [%at];
+  ld.global.u64 %value, [%at];
+  setp.eq.u32 %p, %unit, 4;
+  @%p bra HALVES;
+  setp.eq.u64 %p, %value, %old;
+  @%p mov.b64 %value, %word;
+  bra STORE;
+HALVES:
+  mov.b64 {%low, %high}, %value;
   setp.eq.u32 %p, %low, %only;
   @%p mov.b32 %low, %new;
   setp.eq.u32 %p, %high, %only;

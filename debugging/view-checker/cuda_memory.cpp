@@ -137,13 +137,13 @@ bool CudaMemory::read(std::uintptr_t from, void* to, std::size_t bytes) {
 }
 
 // The program's next step may be on any stream, or on the host, so the writing must be over.
-void CudaMemory::write(Span span, std::uint64_t word, std::uint32_t only) {
+void CudaMemory::write(Span span, std::uint64_t word, std::uint64_t old, std::uint32_t unit) {
   Device* device = device_of(span.start);
   if (device == nullptr) return;
   const auto current = make_current(*driver_, device->context);
   if (load_kernels(*device) &&
       succeeds(launch(*driver_, device->fill, device->blocks_for(span.words, kThreadsInBlock),
-                      span.start, span.words, word, only),
+                      span.start, span.words, word, old, unit),
                "filling a View")) {
     succeeds(driver_->synchronize(), "filling a View");
   }

@@ -23,9 +23,12 @@ class CudaMemory final : public Memory {
 
   std::uint64_t room_at(std::uintptr_t block) override;
   bool read(std::uintptr_t from, void* to, std::size_t bytes) override;
-  void fill(Span span, std::uint64_t word) override { write(span, word, 0); }
-  void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
-    write(span, both_halves(new_half), old_half);
+  void fill(Span span, std::uint64_t word) override { write(span, word, 0, 0); }
+  void replace_halves(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
+    write(span, new_half, old_half, 4);
+  }
+  void replace_words(Span span, std::uint64_t old_word, std::uint64_t new_word) override {
+    write(span, new_word, old_word, 8);
   }
   bool scan(const std::vector<Scan*>& scans) override;
 
@@ -48,7 +51,7 @@ class CudaMemory final : public Memory {
   /// Null if the driver does not know the address.
   Device* device_of(std::uintptr_t address);
   bool load_kernels(Device& device);
-  void write(Span span, std::uint64_t word, std::uint32_t only);
+  void write(Span span, std::uint64_t word, std::uint64_t old, std::uint32_t unit);
   bool scan_on(Device& device, Scan* const* scans, std::size_t count);
 
   Warnings& warnings_;

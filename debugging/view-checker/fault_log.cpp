@@ -1,5 +1,7 @@
 #include "fault_log.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -16,13 +18,15 @@ FaultLog::FaultLog(const Run& run, const Steps& steps)
   result.identity = {process.run, process.launch, process.program()};
   result.rank = process.rank.value_or(0);
   result.rank_count = process.rank_count.value_or(1);
+  result.host = process.host;
+  result.pid = process.id;
+  result.parent = getppid();
   result.started = seconds(run.start + run.unix_offset);
-  save();
 }
 
 void FaultLog::save() {
   result.launches = steps_.launches();
-  run_.output.write_file(run_.output.file_name(kResultSuffix), to_json(result), "");
+  is_saved_ = run_.output.write_file(run_.output.file_name(kResultSuffix), to_json(result), "");
 }
 
 bool FaultLog::has_room_for(std::string_view check) {
@@ -49,13 +53,24 @@ void FaultLog::add(Fault fault, bool is_urgent) {
   const bool is_alone = !run_.process.is_one_of_many();
   std::string text = formatted("KokkosP: check{}: {}\n",
                                is_alone ? "" : formatted(", rank {}", result.rank), fault.text);
-  if (has_own_report_ || is_urgent || stops) {
-    for (const std::string& detail : fault.details) append(text, "KokkosP:   {}\n", detail);
-  }
   result.faults.push_back(std::move(fault));
   save();
-  if (has_own_report_ || is_urgent || stops || is_alone) write_to(stderr, text);
+  const bool is_told_whole = has_own_report_ || is_urgent || stops || !is_saved_;
+  for (const std::string& detail : result.faults.back().details) {
+    if (is_told_whole) append(text, "KokkosP:   {}\n", detail);
+  }
+  // A launcher may kill the whole job, with `kp check`, before there is a summary.
+  if (is_told_whole || is_alone || result.faults.size() == 1) write_to(stderr, text);
   if (stops) raise(SIGTRAP);
+}
+
+bool FaultLog::has_room_for_remark() const {
+  constexpr std::size_t kMostRemarks = 5;
+  return result.remarks.size() < kMostRemarks;
+}
+
+void FaultLog::add_remark(const std::string& text) {
+  if (has_room_for_remark()) result.remarks.push_back(text);
 }
 
 void FaultLog::add_note(const std::string& text) {
@@ -72,13 +87,17 @@ void FaultLog::add_problem(const std::string& text) {
 void FaultLog::finish() {
   result.has_ended = true;
   save();
-  if (!has_own_report_) return;
+  if (!has_own_report_ && is_saved_) return;
   std::string text = formatted(
       "KokkosP: check: faults found: {}; launches checked: {} of {}; Views checked: {}\n",
       result.faults.size(), result.checked_launches, result.launches, result.checked_views);
   for (const auto& [why, count] : result.skipped) append(text, "KokkosP:   {}: {}\n", why, count);
   for (const std::string& note : result.notes) append(text, "KokkosP:   {}\n", note);
-  run_.output.print(text, true);
+  for (const std::string& it : result.remarks) append(text, "KokkosP:   Remark: {}\n", it);
+  append(text, "KokkosP:   Sought: {}. Not sought: {}.\n", joined(result.sought, "; "),
+         joined(result.not_sought, "; "));
+  if (has_own_report_) return run_.output.print(text, true);
+  write_to(stderr, text);
 }
 
 }  // namespace kp::check

@@ -17,20 +17,23 @@ class FaultLog {
                std::optional<std::string_view> view = {});
   /// One that `is_urgent` is printed at once even if `kp check` will sum up the run.
   void add(Fault fault, bool is_urgent = false);
+  /// Only the first few are kept.
+  void add_remark(const std::string& text);
+  bool has_room_for_remark() const;
   void add_note(const std::string& text);
   void add_problem(const std::string& text);
   void count_skipped(const std::string& why) { ++result.skipped[why]; }
+  void save();
   void finish();
 
   Result result;
 
  private:
-  void save();
-
   const Run& run_;
   const Steps& steps_;
   const bool has_own_report_;
   const bool stops_;
+  bool is_saved_ = true;
 };
 
 }  // namespace kp::check

@@ -13,23 +13,18 @@ namespace kp::check {
 
 class FenceCheck {
  public:
-  FenceCheck(const Run& run, Views& views, const Steps& steps, FaultLog& log)
-      : calls_(run), views_(views), steps_(steps), log_(log) {}
+  FenceCheck(CudaCalls& calls, Views& views, const Steps& steps, FaultLog& log)
+      : calls_(calls), views_(views), steps_(steps), log_(log) {}
 
   bool is_on() const { return is_on_; }
 
-  void start() {
-    is_on_ = true;
-    calls_.start();
-  }
+  void start() { is_on_ = true; }
 
   /// `why` ends the sentence "Missing fences before MPI were not looked for, since".
   void give_up(std::string_view why) {
     if (why_off_.empty()) why_off_ = why;
     is_on_ = false;
   }
-
-  void stop() { calls_.stop(); }
 
   /// What it returns goes to `end_kernel`.
   Queued begin(const Frame& frame, std::uint64_t launch) {
@@ -183,7 +178,7 @@ class FenceCheck {
     log_.add(std::move(fault));
   }
 
-  CudaCalls calls_;
+  CudaCalls& calls_;
   Views& views_;
   const Steps& steps_;
   FaultLog& log_;

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "guards.hpp"
 #include "host_scan.hpp"
+#include "lazy_fill.hpp"
 #include "memory.hpp"
 #include "runtime/base/own_memory.hpp"
 #include "runtime/base/spin_lock.hpp"
@@ -48,45 +50,56 @@ class HostMemory final : public Memory {
     });
   }
 
-  void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
-    auto* halves = pointer_to<std::uint32_t>(span.start);
-    team_.share(8 * span.words, [&](unsigned member, unsigned size) {
-      std::replace(halves + 2 * start_of_part(span.words, member, size),
-                   halves + 2 * start_of_part(span.words, member + 1, size), old_half, new_half);
+  /// For the data of a guarded block, whose pages are its own.
+  void fill_lazily(Span span, std::uint64_t word) {
+    const Span inner = lazy_.fill(span, word);
+    fill(span_between(span.start, inner.start), word);
+    fill(span_between(inner.end(), span.end()), word);
+  }
+  /// Before such a block is freed.
+  void forget(Span span) { lazy_.forget(span); }
+
+  void replace_halves(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
+    replace(span, old_half, new_half);
+    if (const Span pattern = lazy_.pattern_of(span); pattern.words != 0)
+      replace(pattern, old_half, new_half);
+  }
+  void replace_words(Span span, std::uint64_t old_word, std::uint64_t new_word) override {
+    replace(span, old_word, new_word);
+  }
+
+  std::vector<Span> written_parts(Span span) override {
+    std::vector<Span> parts;
+    lazy_.for_each_part(span, [&](Span part, std::uintptr_t source) {
+      if (source == part.start) parts.push_back(part);
     });
+    return parts;
   }
 
   // Passes take turns in their direction, so each starts with what the last one left in the cache.
   bool scan(const std::vector<Scan*>& scans) override {
     constexpr std::uint64_t kSmallestPart = 1024;
+    const std::vector<Piece> pieces = pieces_of(scans);
     std::uint64_t words = 0;
-    for (const Scan* scan : scans) words += scan->span.words;
+    for (const Piece& piece : pieces) words += piece.words;
     const bool backwards = goes_backwards_ = !goes_backwards_;
     team_.share(8 * words, [&](unsigned member, unsigned size) {
-      // The caller has just written these, and fetching them one by one takes as long as small
-      // Views.
-      for (const Scan* scan : scans) {
-        __builtin_prefetch(&scan->span);
-        __builtin_prefetch(&scan->wants_sums);
-      }
-      for (std::size_t turn = 0; turn < scans.size(); ++turn) {
-        const std::size_t index = backwards ? scans.size() - 1 - turn : turn;
-        Scan& whole = *scans[index];
-        const std::uint64_t count = whole.span.words;
-        if (size == 1 || count < kSmallestPart * size) {
-          if (index % size == member) scan_pieces(whole, 0, count, backwards);
-          continue;
-        }
-        Scan part{whole.span,       whole.element,   whole.rules,     whole.own_mark,
-                  whole.wants_hash, whole.addresses, whole.wants_sums};
-        scan_pieces(part, start_of_part(count, member, size),
-                    start_of_part(count, member + 1, size), backwards);
+      for (std::size_t turn = 0; turn < pieces.size(); ++turn) {
+        const std::size_t index = backwards ? pieces.size() - 1 - turn : turn;
+        const auto [whole, first, count, source] = pieces[index];
+        const bool is_shared = count >= kSmallestPart * size;
+        if (!is_shared && index % size != member) continue;
+        Scan part{{source - 8 * first}, whole->element,   whole->rules,     whole->own_mark,
+                  whole->wants_hash,    whole->addresses, whole->wants_sums};
+        scan_pieces(part, first + (is_shared ? start_of_part(count, member, size) : 0),
+                    first + (is_shared ? start_of_part(count, member + 1, size) : count),
+                    backwards);
         if (part.signs == 0 && !part.wants_hash && !part.wants_sums) continue;
         const std::lock_guard lock(results_lock_);
-        whole.signs |= part.signs;
-        whole.moved_marks += part.moved_marks;
-        whole.hash += part.hash;
-        if (part.wants_sums) whole.sums.add(part.sums);
+        whole->signs |= part.signs;
+        whole->moved_marks += part.moved_marks;
+        whole->hash += part.hash;
+        if (part.wants_sums) whole->sums.add(part.sums);
       }
     });
     return true;
@@ -95,9 +108,39 @@ class HostMemory final : public Memory {
   const OwnMemory& own() const { return own_; }
 
  private:
-  template <class T>
-  static T* pointer_to(std::uintptr_t address) {
-    return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+  template <class Unit>
+  void replace(Span whole, Unit old_unit, Unit new_unit) {
+    constexpr std::uint64_t kInWord = 8 / sizeof(Unit);
+    for (const Span span : written_parts(whole)) {
+      auto* units = pointer_to<Unit>(span.start);
+      team_.share(8 * span.words, [&](unsigned member, unsigned size) {
+        std::replace(units + kInWord * start_of_part(span.words, member, size),
+                     units + kInWord * start_of_part(span.words, member + 1, size), old_unit,
+                     new_unit);
+      });
+    }
+  }
+
+  /// Some of a View's words, which lie at `source` if they are still to be mapped.
+  struct Piece {
+    Scan* whole;
+    std::uint64_t first;
+    std::uint64_t words;
+    std::uintptr_t source;
+  };
+
+  std::vector<Piece> pieces_of(const std::vector<Scan*>& scans) {
+    std::vector<Piece> pieces;
+    pieces.reserve(scans.size());
+    for (Scan* scan : scans) {
+      // The View's own mark shows no sign, and is left out of sums.
+      const bool needs_unwritten = scan->wants_hash || (scan->own_mark == 0 && !scan->wants_sums);
+      lazy_.for_each_part(scan->span, [&](Span part, std::uintptr_t source) {
+        if (source == part.start || needs_unwritten)
+          pieces.push_back({scan, (part.start - scan->span.start) / 8, part.words, source});
+      });
+    }
+    return pieces;
   }
 
   /// Where a member's part of `words` starts: on a cache line, and where OpenMP's static schedule
@@ -121,6 +164,7 @@ class HostMemory final : public Memory {
 
   const Team& team_;
   OwnMemory own_;
+  LazyFill lazy_;
   const bool has_glibc_allocator_ = allocator_is_glibcs();
   bool goes_backwards_ = false;
   SpinLock results_lock_;

@@ -38,7 +38,7 @@ std::optional<Sighting> confirm(const Rule& rule, Element element,
   const bool is_high = is_float && low_half(rule.mask) == 0;
   const std::uint32_t half = is_high ? high_half(word) : low_half(word);
   Sighting sighting{sign, is_high ? 4U : 0U, 1, Mark::in_float(half),
-                    is_float ? half == 0x7fffffff : high_half(word) == 0x7fffffff};
+                    is_float ? half == 0x7fffffff : high_half(word) == 0x7fffffff, is_float ? half : word};
   if (sign == kMaybeFloat) {
     if (!lies_among_floats(words, at)) return std::nullopt;
     sighting.sign = half << 9U != 0 ? kNan : kInfinity;
@@ -50,29 +50,37 @@ std::optional<Sighting> confirm(const Rule& rule, Element element,
   return sighting;
 }
 
+/// Adds what `words` show, which start at the View's word `start`.
+void search(const Scan& scan, Signs sign, const std::vector<std::uint64_t>& words,
+            std::uint64_t start, std::optional<Sighting>& first) {
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!is_no_finite_float(low_half(words[at])) && !is_no_finite_float(high_half(words[at])))
+      continue;
+    const std::uint64_t word = without_own_mark(words[at], scan.own_mark);
+    for (std::uint64_t index = 0; index < scan.rules->count; ++index) {
+      const Rule& rule = scan.rules->rules[index];
+      if (rule.sign != sign || !rule.holds_for(word)) continue;
+      std::optional<Sighting> sighting = confirm(rule, scan.element, words, at);
+      if (!sighting) continue;
+      sighting->byte += 8 * (start + at);
+      sighting->count = first ? first->count + 1 : 1;
+      if (!first || sighting->byte < first->byte) first = sighting;
+      first->count = sighting->count;
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Sighting> locate(Memory& memory, const Scan& scan, Signs sign) {
   constexpr std::uint64_t kWordsAtOnce = 1U << 16U;
   std::optional<Sighting> first;
   std::vector<std::uint64_t> words;
-  for (std::uint64_t start = 0; start < scan.span.words; start += kWordsAtOnce) {
-    words.resize(std::min(kWordsAtOnce, scan.span.words - start));
-    if (!memory.read(scan.span.start + 8 * start, words.data(), 8 * words.size())) break;
-    for (std::size_t at = 0; at < words.size(); ++at) {
-      if (!is_no_finite_float(low_half(words[at])) && !is_no_finite_float(high_half(words[at])))
-        continue;
-      const std::uint64_t word = without_own_mark(words[at], scan.own_mark);
-      for (std::uint64_t index = 0; index < scan.rules->count; ++index) {
-        const Rule& rule = scan.rules->rules[index];
-        if (rule.sign != sign || !rule.holds_for(word)) continue;
-        std::optional<Sighting> sighting = confirm(rule, scan.element, words, at);
-        if (!sighting) continue;
-        sighting->byte += 8 * (start + at);
-        sighting->count = first ? first->count + 1 : 1;
-        if (!first || sighting->byte < first->byte) first = sighting;
-        first->count = sighting->count;
-      }
+  for (const Span part : memory.written_parts(scan.span)) {
+    for (std::uintptr_t start = part.start; start < part.end(); start += 8 * kWordsAtOnce) {
+      words.resize(std::min(kWordsAtOnce, (part.end() - start) / 8));
+      if (!memory.read(start, words.data(), 8 * words.size())) return first;
+      search(scan, sign, words, (start - scan.span.start) / 8, first);
     }
   }
   return first;

@@ -13,6 +13,7 @@ struct Sighting {
   std::uint64_t count;  ///< Of all with that sign.
   Mark mark;            ///< For the two signs of a mark.
   bool is_gpu_float_nan;
+  std::uint64_t bits;  ///< Of the first, as a float or a double.
 };
 
 /// Nothing if, looked at closely, what the scan took for `sign` is something else.

@@ -13,7 +13,12 @@ namespace kp::check {
 struct Span {
   std::uintptr_t start = 0;
   std::uint64_t words = 0;
+
+  std::uintptr_t end() const { return start + 8 * words; }
 };
+inline Span span_between(std::uintptr_t start, std::uintptr_t end) {
+  return {start, (end - start) / 8};
+}
 
 /// The words that a hash takes for addresses, which differ from run to run.
 enum class Addresses : std::uint8_t {
@@ -53,7 +58,10 @@ class Memory {
   virtual bool read(std::uintptr_t from, void* to, std::size_t bytes) = 0;
   virtual void fill(Span span, std::uint64_t word) = 0;
   /// Replaces each half of a word that is `old_half`.
-  virtual void replace(Span span, std::uint32_t old_half, std::uint32_t new_half) = 0;
+  virtual void replace_halves(Span span, std::uint32_t old_half, std::uint32_t new_half) = 0;
+  virtual void replace_words(Span span, std::uint64_t old_word, std::uint64_t new_word) = 0;
+  /// Leaves out parts that are known to hold only what `fill` put there.
+  virtual std::vector<Span> written_parts(Span span) { return {span}; }
   /// False if the results are not to be used.
   virtual bool scan(const std::vector<Scan*>& scans) = 0;
 };

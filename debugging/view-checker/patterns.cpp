@@ -68,8 +68,8 @@ constexpr Rules kUnknownRules = rules_for_unknown();
 
 }  // namespace
 
-Mark Mark::of_label(std::string_view label) {
-  return Mark(static_cast<std::uint16_t>(hash_of(label)));
+Mark Mark::of_label(std::string_view label, std::uint64_t salt) {
+  return Mark(static_cast<std::uint16_t>(hash_of(label, salt)));
 }
 
 std::optional<Mark> Mark::in_double(std::uint64_t bits) {

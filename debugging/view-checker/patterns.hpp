@@ -28,9 +28,15 @@ class Mark {
  public:
   constexpr Mark() = default;
   constexpr explicit Mark(std::uint16_t id) : id_(id) {}
-  static Mark of_label(std::string_view label);
+  /// The mark of unwritten elements has no salt.
+  static Mark of_label(std::string_view label, std::uint64_t salt = 0);
   /// Nothing if the bits are neither a mark nor what arithmetic makes of one.
   static std::optional<Mark> in_double(std::uint64_t bits);
+  /// By their shape alone, and only as they were written.
+  static constexpr bool is_high_half(std::uint32_t half) {
+    return (half & 0x7fff0000U) == 0x7ff20000U;
+  }
+  static constexpr bool is_float(std::uint32_t bits) { return (bits & 0x7ff80007U) == 0x7f900003U; }
   static Mark in_float(std::uint32_t bits) { return Mark(static_cast<std::uint16_t>(bits >> 3U)); }
 
   constexpr std::uint16_t id() const { return id_; }

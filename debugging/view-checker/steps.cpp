@@ -44,7 +44,21 @@ bool is_numbered(const Path& path) {
          path.parent->host_kernel == HostKernel::none && path.parent->kind != Kind::copy;
 }
 
+Step step_round(const Thread* thread, const Path* place) {
+  Step step;
+  for (; place != nullptr && place->parent != nullptr; place = place->parent) {
+    if (place->kind != Kind::region && place->kind != Kind::fence) step = {thread, place};
+  }
+  return step;
+}
+
+void Steps::begin_look(const Look& look) {
+  ++looks_;
+  if (!look.is_after) look_before_frame_ = looks_;
+}
+
 void Steps::note_look_at_all(const Look& look) {
+  look_at_all_ = looks_;
   latest_look_ = {look.frame->thread, look.frame->path, look.launch};
   if (look.launch != 0) latest_launch_ = latest_look_;
   launches_at_look_ = launches_;
@@ -57,6 +71,7 @@ std::string Steps::name_of(const Path& path) const {
 
 std::string Steps::title_of(const Path& path) const {
   if (path.kind == Kind::call) return printable(path.label());
+  if (path.kind == Kind::fence) return "the Kokkos graph";
   if (path.copy == nullptr) return "kernel " + in_quotes(name_of(path));
   const auto end_named = [](const std::string& label) {
     return label.empty() ? "a View with no label" : in_quotes(label);
@@ -83,7 +98,8 @@ std::string Steps::describe(const Frame& frame, std::uint64_t launch) const {
 
 std::string Steps::describe(const Step& step) const {
   auto* places = run_.services.find<SourcePlaces>();
-  const bool has_place = places != nullptr && step.thread != nullptr && step.thread->is_caller();
+  const bool has_place = places != nullptr && step.thread != nullptr &&
+                         (step.thread->is_caller() || run_.facts.fate.is_abrupt);
   return formatted("{}{}{}{}", title_of(*step.path),
                    step.launch != 0 ? formatted(" (launch {} of all kernels)", step.launch) : "",
                    regions_round(*step.path),
@@ -95,6 +111,31 @@ Fault Steps::fault_in(const Frame& frame, std::uint64_t launch) const {
   fault.culprit = name_of(*frame.named);
   fault.details = {"In: " + describe(frame, launch)};
   return fault;
+}
+
+Fault Steps::fault_in(const Step& step) const {
+  Fault fault;
+  if (step.path == nullptr) {
+    fault.text = "Host code";
+    if (latest_look_.path != nullptr) fault.details = {"After: " + describe(latest_look_)};
+    return fault;
+  }
+  const bool is_graph = step.path->kind == Kind::fence;
+  fault.culprit = is_graph ? kGraphName : name_of(*step.path);
+  fault.text = capitalised(title_of(*step.path));
+  fault.details = {"In: " + describe(step)};
+  if (is_graph) {
+    fault.details.emplace_back(
+        "Kokkos announces neither a graph's kernels nor its end, so host code just after it counts "
+        "too.");
+  }
+  return fault;
+}
+
+Fault Steps::blame(const Look& look, std::string_view between, Seen seen) const {
+  return seen.look >= (look.is_exact ? look_before_frame_ : look_at_all_)
+             ? blame(look, between)
+             : blame_since(seen.launches, look);
 }
 
 Fault Steps::blame_since(std::uint64_t launch, const Look& look) const {
@@ -117,9 +158,9 @@ Fault Steps::blame(const Look& look, std::string_view between, const Step& earli
     fault.text = capitalised(title_of(*look.frame->named));
     return fault;
   }
-  const std::uint64_t ended = launches_ - (look.launch != 0 && !look.is_after ? 1 : 0);
-  if (has_unchecked_steps_ || look.is_after || ended > launches_at_look_)
+  if (has_unchecked_steps_ || look.is_after || launches_ended(look) > launches_at_look_)
     return blame_since(launches_at_look_, look);
+  if (graph_.path != nullptr) return fault_in(graph_);
   Fault fault;
   const bool is_first = earlier.path == nullptr;
   fault.text = formatted("{} {}", between,

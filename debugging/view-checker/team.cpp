@@ -18,7 +18,7 @@ void Team::share(std::uint64_t bytes, const Work& work) const {
   // Handing a part to a thread costs about a tenth of reading this.
   constexpr std::uint64_t kSmallestShare = 256U << 10U;
   if (bytes < 2 * kSmallestShare) return work(0, 1);
-  if (openmp_ && openmp_->has_teams() && openmp_->max_threads() > 1)
+  if (reaches_openmp() && openmp_->max_threads() > 1)
     return openmp_->run_on_team([&] { work(openmp_->thread_num(), openmp_->num_threads()); });
   helpers_->share(static_cast<unsigned>(std::min<std::uint64_t>(bytes / kSmallestShare, cores_)),
                   work);

@@ -92,6 +92,14 @@ class Team {
   }
   /// Runs `work`, which must not throw, on as many threads as `bytes` are worth.
   void share(std::uint64_t bytes, const Work& work) const;
+  /// Runs `work` on the caller and, `with_openmp`, on each other thread that works in its kernels.
+  template <class Task>
+  void on_each_thread(bool with_openmp, Task work) const {
+    if (with_openmp && reaches_openmp() && openmp_->max_threads() > 1 && !is_openmp_worker())
+      return openmp_->run_on_team(work);
+    work();
+  }
+  bool reaches_openmp() const { return openmp_ && openmp_->has_teams(); }
   /// Whether the calling thread works in one of OpenMP's parallel regions.
   bool is_openmp_worker() const {
     return openmp_ && openmp_->in_parallel != nullptr && openmp_->in_parallel() != 0;

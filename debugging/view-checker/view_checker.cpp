@@ -2,15 +2,16 @@
 
 #include <mutex>
 
-#include "comparison.hpp"
+#include "arithmetic.hpp"
 #include "fence_check.hpp"
 #include "gap_check.hpp"
+#include "inspector.hpp"
 #include "nesting_check.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "support/mpi/buffers.hpp"
 #include "support/mpi/calls.hpp"
-#include "value_check.hpp"
+#include "watch_schedule.hpp"
 
 namespace kp::check {
 namespace {
@@ -29,6 +30,7 @@ struct ThreadSteps {
   std::uint64_t latest_id = 0;
   std::uint64_t launches = 0;
   const void* newest_block = nullptr;
+  ReductionResult reduction;
 };
 
 /// Decides when to look at which Views, and hands each event to the checks. One lock covers it all,
@@ -36,8 +38,8 @@ struct ThreadSteps {
 class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
  public:
   static ToolSpec spec() {
-    return {"view-checker", "Names the kernel that made a NaN, a difference or a crash",
-            all_settings()};
+    return {"view-checker", "Names the kernel behind a NaN, a stray access, a difference or a crash",
+            all_settings(), "libkp_guard_preload.so libkp_process_preload.so"};
   }
 
   explicit ViewChecker(const Context& context) : Tool(context) {
@@ -48,14 +50,20 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     run().services.offer<KernelWaiter>(*this);
     if (dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr || run().process.is_one_of_many())
       fences_.start();
+    cuda_calls_.start(fences_.is_on());
+    traps_.start();
+    take_raised_flags();
+    note_scope();
+    log_.save();
   }
 
   void metadata(const std::string& key, const std::string& value) override {
     const std::lock_guard lock(mutex_);
-    comparison_.note_metadata(key, value);
+    inspector_.comparison.note_metadata(key, value);
     if (key == "Default Device" && contains(value, "OpenMP")) views_.team.use_openmp();
-    if (key == "Kokkos Version" && release_number(value) < 305)
-      fences_.give_up("Kokkos reports no fences before release 3.5");
+    if (key != "Kokkos Version") return;
+    nesting_.note_release(release_number(value));
+    if (release_number(value) < 305) fences_.give_up("Kokkos reports no fences before release 3.5");
   }
 
   void begin(const Frame& frame) override {
@@ -65,12 +73,18 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (frame.kind() == Kind::region) return;
     nesting_.judge_frame(frame);
     gaps_.note_gaps();
+    if (frame.kind() != Kind::fence && own.open.id == 0) watches_.stop(*frame.thread);
+    if (frame.label() != kFenceInGraph) end_graph(*frame.thread);
     if (is_initialisation(frame))
       gaps_.judge_initialisation(frame.label(), views_.at_block(own.newest_block));
     const bool is_launch = is_numbered(*frame.path);
     own.launches += is_launch ? 1 : 0;
     const std::uint64_t launch = is_launch ? steps_.count_launches(1) : 0;
-    if (frame.kind() == Kind::fence || own.open.id != 0) return;
+    if (own.open.id != 0) return;
+    if (frame.kind() == Kind::fence) {
+      if (frame.label() == kGraphFence && running_ == 0) begin_graph(frame);
+      return;
+    }
     if (frame.kind() == Kind::call) {
       own.open = {frame.id, 0, step_serial_};
       return;
@@ -78,65 +92,88 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     own.open = {frame.id, launch, ++step_serial_};
     const bool is_alone = running_++ == 0;
     if (is_kernel(frame.kind())) note_back_end(frame.device);
+    const Step step{frame.thread, frame.path, launch};
     if (is_alone) {
-      if (is_kernel(frame.kind())) nesting_.note_kernel({frame.thread, frame.path, launch});
+      if (is_kernel(frame.kind())) nesting_.note_kernel(step, frame.device);
       look_before(frame, own);
     }
+    traps_.note_kernel(step);
     own.open.queued = fences_.begin(frame, launch);
+    if (frame.kind() == Kind::parallel_reduce) own.reduction.remember_stack();
+    if (is_alone && launch != 0 && own.open.was_looked_at && !frame.device.is_asynchronous())
+      watches_.start(frame, true, is_narrowed_);
   }
 
   void end(const Frame& frame) override {
     ThreadSteps& own = threads_.of(*frame.thread);
     if (frame.kind() != Kind::fence && frame.id != own.open.id) return;
     const std::lock_guard lock(mutex_);
-    if (frame.kind() == Kind::fence) return fences_.end_fence(frame);
-    const OpenStep step = std::exchange(own.open, {});
-    if (frame.kind() != Kind::call) --running_;
-    if (frame.unfinished) return steps_.note_unchecked_step();
-    const Look look{&frame, step.launch, true, step.was_looked_at && step.serial == step_serial_};
-    if (frame.kind() == Kind::call) return look_after_call(look);
-    const bool is_alone = step.serial == step_serial_;
-    wait_for_devices({&frame, step.launch, true, is_alone});
-    const ViewList scanned = look_after(look, own);
-    fences_.end_kernel(step.queued, look.is_exact && is_looking_at_all(frame) ? &scanned : nullptr);
+    if (frame.kind() == Kind::fence) {
+      fences_.end_fence(frame);
+    } else {
+      end_step(frame, own);
+    }
+    if (own.open.id == 0 && running_ == 0 && !frame.unfinished && looks_between_launches() &&
+        steps_.graph().path == nullptr)
+      watches_.start(frame, false, is_narrowed_);
   }
 
   void memory(const MemoryEvent& event) override {
     ThreadSteps& own = threads_.of(*event.thread);
     const std::lock_guard lock(mutex_);
+    traps_.watch.stop();
     if (!event.is_late) nesting_.judge_memory(event);
     View* known = views_.at_block(event.pointer);
     if (event.is_free && known != nullptr && known->space != event.space) return;
     if (known != nullptr) release(*known, event);
     if (event.is_free) return;
-    const View& view = views_.add(event);
+    // An earlier protection of these addresses is not this block's.
+    if (traps_.has_protections()) prepare_look({}, event.thread);
+    View& view = views_.add(event);
     uses_cuda_ = uses_cuda_ || view.home == Home::gpu || view.home == Home::pinned;
-    if (view.is_filled) values_.note_filled(view);
+    inspector_.add(view);
     own.newest_block = event.pointer;
   }
 
   // Later the back ends may be gone; and at exit or on a signal, the program may be anywhere.
   void prepare_report(Occasion occasion) override {
+    traps_.watch.stop();
     if (occasion != Occasion::finalize || output().is_muted()) return;
     const Visit visit = run().head.enter();
     const std::lock_guard lock(mutex_);
-    fences_.stop();
-    views_.check_records(views_.checked(), false);
+    cuda_calls_.stop();
+    if (visit.thread() != nullptr) watches_.stop(*visit.thread());
+    views_.check_records(views_.checked());
     if (running_ > 0 || !is_in_window()) return;
     prepare_look({}, visit.thread());
-    look_at(views_.checked(), {});
+    inspector_.look_at({nullptr, true}, {});
   }
 
   void report(const Report& report) override {
-    if (!report.is_last() || output().is_muted()) return;
+    if (output().is_muted()) return;
+    inspector_.judge_trapped({});
+    if (!report.is_last()) return;
     if (is_gated_) run().threads.for_each([&](Thread& thread) { recount(thread, 0); });
     const auto* source = run().services.find<mpi::Source>();
     if (run().process.is_one_of_many() && (source == nullptr || !source->coverage().is_known()))
       log_.add_note(
           "MPI's calls were not seen, so neither their buffers nor their fences were checked.");
-    comparison_.finish(report.occasion == Occasion::finalize);
+    inspector_.comparison.finish(report.occasion == Occasion::finalize);
     gaps_.finish();
+    note_scope();
     log_.finish();
+  }
+
+  // A process that ends abruptly gets no report.
+  void checkpoint(const Report& report) override {
+    if (report.occasion != Occasion::abrupt || output().is_muted()) return;
+    const Fate& fate = run().facts.fate;
+    inspector_.judge_trapped({});
+    if (fate.signal == SIGSEGV || fate.signal == SIGBUS)
+      inspector_.strays.judge_crash(traps_.registers_at_crash());
+    note_scope();
+    log_.result.was_cut = true;
+    log_.save();
   }
 
  private:
@@ -155,15 +192,34 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (!looks_between_launches() || running_ > 0) return;
     const Look look{&call};
     prepare_look(look, call.thread);
-    View* receiver = checked_view_at(buffers.received);
-    if (receiver != nullptr) receiver->receives_messages = true;
+    if (View* receiver = checked_view_at(buffers.received)) note_receiver(*receiver, call);
     ViewList concerned = receivers();
     if (View* sender = checked_view_at(buffers.sent);
-        sender != nullptr && !sender->receives_messages)
+        sender != nullptr && receivers_.count(sender->serial) == 0)
       concerned.push_back(sender);
-    look_at(concerned, look);
-    if (receiver != nullptr && starts_with(call.label(), "MPI_I")) receiver->awaits_message = true;
+    look_at({&concerned}, look);
     open.was_looked_at = true;
+  }
+
+  void buffer_awaited(std::uintptr_t buffer) override {
+    const std::lock_guard lock(mutex_);
+    View* view = views_.holding(buffer);
+    if (view == nullptr) return;
+    ++view->awaited_messages;
+    receivers_.emplace(view->serial, view);
+  }
+
+  void buffer_complete(std::uintptr_t buffer) override {
+    const std::lock_guard lock(mutex_);
+    View* view = views_.holding(buffer);
+    if (view == nullptr || view->awaited_messages == 0 || --view->awaited_messages > 0) return;
+    receivers_.erase(view->serial);
+    if (view->receiver.path == nullptr) view->receiver = latest_call_;
+  }
+
+  void note_receiver(View& view, const Frame& call) {
+    view.receiver = {call.thread, call.path};
+    receivers_.emplace(view.serial, &view);
   }
 
   /// A gate hides a launch, but its path still counts it.
@@ -185,6 +241,8 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   void note_back_end(DeviceId device) {
     const std::string_view name = device.back_end_name();
     if (name == "OpenMP") views_.team.use_openmp();
+    if (name == "Threads" || name == "HPX" || (name == "OpenMP" && !views_.team.reaches_openmp()))
+      inspector_.note_unseen_threads();
     uses_cuda_ = uses_cuda_ || name == "Cuda";
     if (device.is_asynchronous() && (name != "Cuda" || !views_.cuda.is_usable()))
       other_device_ = device;
@@ -223,22 +281,15 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
 
   void prepare_look(const Look& look, const Thread* thread) {
     wait_for_devices(look);
-    if (!views_.has_new_blocks()) return;
-    for (View* view : views_.verify_new_blocks(thread)) comparison_.enrol(*view);
+    inspector_.update_views(thread);
   }
 
-  ViewList look_at(const ViewList& views, const Look& look) {
-    // The program can free a View unseen, but hardly within a frame that we saw begin.
-    if (look.frame != nullptr && !look.is_exact) views_.check_records(views, false);
-    const bool is_launch = look.launch != 0;
-    const bool is_kernel_frame = look.frame != nullptr && is_kernel(look.frame->kind());
-    ViewList scanned =
-        views_.scan(views, {is_launch && comparison_.is_on(), is_kernel_frame && fences_.is_on()});
-    values_.has_unseen_messages =
+  ViewList look_at(Inspector::Request request, const Look& look) {
+    request.hashes_beyond_host =
+        look.frame != nullptr && is_kernel(look.frame->kind()) && fences_.is_on();
+    inspector_.values.has_unseen_messages =
         has_unknown_buffers_ || (run().process.is_one_of_many() && !has_seen_calls_);
-    values_.judge(scanned, look);
-    if (is_launch) comparison_.take(scanned, look);
-    return scanned;
+    return inspector_.look_at(request, look);
   }
 
   View* checked_view_at(std::uintptr_t address) {
@@ -255,66 +306,166 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   }
   ViewList receivers() const {
     ViewList views;
-    std::copy_if(views_.checked().begin(), views_.checked().end(), std::back_inserter(views),
-                 [](const View* view) { return view->receives_messages; });
+    for (const auto& [serial, view] : receivers_) {
+      if (view->is_checked) views.push_back(view);
+    }
     return views;
+  }
+
+  void begin_graph(const Frame& fence) {
+    watches_.stop(*fence.thread);
+    if (looks_between_launches()) {
+      prepare_look({}, fence.thread);
+      look_at({}, {});
+    }
+    const Step graph{fence.thread, fence.path};
+    steps_.note_graph(graph);
+    traps_.note_kernel(graph);
+    ++log_.result.graph_runs;
+  }
+
+  void end_graph(const Thread& thread) {
+    if (cuda_calls_.has_launched_graph()) {
+      steps_.note_graph({&thread, &graph_of_cuda_});
+      ++log_.result.graph_runs;
+    }
+    if (steps_.graph().path == nullptr || running_ > 0) return;
+    if (looks_between_launches()) {
+      prepare_look({}, &thread);
+      look_at({}, {});
+    }
+    steps_.end_graph();
+    traps_.note_kernel({});
   }
 
   void look_before(const Frame& frame, ThreadSteps& own) {
     const Look look{&frame, own.open.launch};
     const bool looks = is_chosen(look.launch);
     // Work that we did not see may still run, and must not be taken for this frame's.
-    if (looks || views_.has_new_blocks() || uses_cuda_) prepare_look(look, frame.thread);
+    prepare_look(look, frame.thread);
     own.open.was_looked_at = looks;
-    if (!looks) return;
-    if (frame.kind() == Kind::copy) look_at(checked_views_at({frame.from, frame.to}), look);
-    if (!is_looking_at_all(frame)) return;
-    look_at(views_.checked(), look);
-    if (!std::exchange(has_completed_messages_, false)) return;
-    for (View* view : views_.checked()) view->awaits_message = false;
+    if (looks && frame.kind() == Kind::copy) {
+      const ViewList ends = checked_views_at({frame.from, frame.to});
+      look_at({&ends}, look);
+    } else if (looks && is_looking_at_all(frame)) {
+      look_at({}, look);
+    } else {
+      inspector_.judge_trapped(look);
+    }
+  }
+
+  void end_step(const Frame& frame, ThreadSteps& own) {
+    watches_.stop(*frame.thread);
+    const OpenStep step = std::exchange(own.open, {});
+    if (frame.kind() != Kind::call && --running_ == 0) traps_.note_kernel({});
+    if (frame.unfinished) return steps_.note_unchecked_step();
+    const Look look{&frame, step.launch, true, step.was_looked_at && step.serial == step_serial_};
+    if (frame.kind() == Kind::call) return look_after_call(look);
+    const bool is_alone = step.serial == step_serial_;
+    wait_for_devices({&frame, step.launch, true, is_alone});
+    if (traps_.has_protections()) inspector_.update_views(frame.thread);
+    const ViewList scanned = look_after(look, own);
+    inspector_.judge_trapped(look);
+    fences_.end_kernel(step.queued, look.is_exact && is_looking_at_all(frame) ? &scanned : nullptr);
   }
 
   ViewList look_after(const Look& look, const ThreadSteps& own) {
     const Frame& frame = *look.frame;
     const ViewList newest =
         is_initialisation(frame) ? checked_views_at({own.newest_block}) : ViewList{};
-    for (View* view : newest) view->leftovers = 0;
+    for (View* view : newest) views_.note_initialised(*view);
     if (running_ > 0 || !is_chosen(look.launch)) {
       steps_.note_unchecked_step();
       return {};
     }
-    if (frame.kind() == Kind::copy) return look_at(checked_views_at({frame.to}), look);
-    if (!is_looking_at_all(frame)) return look_at(newest, look);
-    ViewList scanned = look_at(views_.checked(), look);
+    if (frame.kind() == Kind::copy) {
+      const ViewList target = checked_views_at({frame.to});
+      return look_at({&target, !target.empty() && is_fill_with_no_number(frame, *target[0])}, look);
+    }
+    if (!is_looking_at_all(frame)) return look_at({&newest}, look);
+    const bool has_result = frame.kind() == Kind::parallel_reduce && look.is_exact;
+    ViewList scanned = look_at({nullptr, false, false, has_result ? &own.reduction : nullptr}, look);
     steps_.note_look_at_all(look);
     log_.result.checked_launches += look.launch != 0 ? 1 : 0;
     return scanned;
   }
 
+  static bool is_fill_with_no_number(const Frame& copy, const View& view) {
+    if (copy.named->copy->type != CopyType::fill || view.home != Home::host ||
+        !view.is_readable() || !is_floating(view.scan.element))
+      return false;
+    const auto word = rounded_down(reinterpret_cast<std::uintptr_t>(copy.to), 8);
+    if (word < view.scan.span.start || word >= view.scan.span.end()) return false;
+    Scan scan{{word, 1}, view.scan.element, rules_for(view.scan.element, false)};
+    scan_words(scan, 0, 1);
+    return (scan.signs & (kNan | kInfinity)) != 0;
+  }
+
   // Any call may deliver a message that an earlier one asked for.
   void look_after_call(const Look& look) {
-    if (!look.is_exact) return steps_.note_unchecked_step();
+    latest_call_ = {look.frame->thread, look.frame->path};
     const ViewList views = receivers();
+    for (auto it = receivers_.begin(); it != receivers_.end();)
+      it = it->second->awaited_messages == 0 ? receivers_.erase(it) : std::next(it);
+    if (!look.is_exact) return steps_.note_unchecked_step();
     if (!views.empty()) wait_for_devices(look);
-    look_at(views, look);
-    has_completed_messages_ =
-        has_completed_messages_ || starts_with(look.frame->label(), "MPI_Wait");
+    look_at({&views}, look);
   }
 
   /// What the host, or a launch that was not checked, has left in a View goes with it.
   void release(View& view, const MemoryEvent& event) {
-    if (event.is_free && !event.is_late && running_ == 0 && is_in_window()) {
+    view.is_being_freed = true;
+    if (event.is_free && !event.is_late && running_ == 0) {
       gaps_.note_gaps();
       if (is_gated_) recount(*event.thread, 0);
-      if (view.home != Home::host || views_.has_new_blocks()) prepare_look({}, event.thread);
-      if (view.is_checked) {
-        views_.check_records({&view}, true);
-        look_at({&view}, {});
-      }
+      if (view.home != Home::host) wait_for_devices({});
+      if (views_.has_new_blocks() || traps_.has_protections()) prepare_look({}, event.thread);
+      end_graph(*event.thread);
+      const ViewList own{&view};
+      if (view.is_checked && is_in_window()) look_at({&own}, {});
     }
-    if (event.is_late) gaps_.judge_free(view);
-    comparison_.drop(view);
-    views_.remove(view);
+    if (event.is_late) {
+      gaps_.judge_free(view);
+    } else {
+      inspector_.judge_trapped({});
+    }
+    receivers_.erase(view.serial);
+    inspector_.remove(view, event.is_late);
+  }
+
+  /// Says what kinds of fault this run could find.
+  void note_scope() {
+    Result& result = log_.result;
+    result.uses_cuda = uses_cuda_;
+    result.has_filled_integers = views_.has_filled_integers();
+    result.sought = {"NaNs and infinities"};
+    result.not_sought.clear();
+    const auto add = [&](bool is_sought, const std::string& kind, const std::string& why_not) {
+      (is_sought ? result.sought : result.not_sought)
+          .push_back(is_sought ? kind : formatted("{} ({})", kind, why_not));
+    };
+    add(settings().flag(kFill), "reads of unwritten elements", "--no-fill");
+    const bool has_guards = traps_.obstacle().empty();
+    add(has_guards, uses_cuda_ ? "stray accesses to the host's Views" : "stray accesses", traps_.obstacle());
+    if (!has_guards && !traps_.stands_back()) result.sought.emplace_back("writes just beside Views");
+    if (uses_cuda_) {
+      result.sought.emplace_back("writes just beside CUDA's Views, and crashes of the GPU");
+      result.not_sought.emplace_back("other stray accesses on the GPU");
+      if (has_seen_calls_) add(fences_.is_on(), "missing fences before MPI", "see above");
+    }
+    result.sought.emplace_back("deadlocks inside kernels");
+    add(!settings().text(kAgainst).empty(), "differences from a record", "--against");
+    result.not_sought.emplace_back("races, and wrong indices that stay inside a View");
+    if (!has_guards) return;
+    if (const std::uint64_t count = views_.count_unguarded(); count > 0) {
+      result.skipped[formatted("Views with only canaries, as all have beyond {} at a time", kMostGuardedBlocks)] = count;
+    }
+    constexpr const char* kOtherwise = "reads just beside a View show only if their value reaches a result";
+    if (const char* obstacle = traps_.watch.obstacle()) {
+      log_.add_note(formatted("The Views' edges were not watched, since {}. So {}.", obstacle, kOtherwise));
+    } else if (const std::uint64_t count = watches_.unwatched_kernels(); count > 0) {
+      result.skipped[formatted("Kernels in which {}, since the run was too short to watch them all", kOtherwise)] = count;
+    }
   }
 
   std::uint64_t launch_number(const Setting& setting) const {
@@ -324,15 +475,18 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   const std::uint64_t every_ = launch_number(kEveryLaunch);
   const std::uint64_t first_ = launch_number(kFirstLaunch);
   const std::uint64_t last_ = launch_number(kLastLaunch);
+  const bool is_narrowed_ = settings().number(kLastLaunch).has_value();
 
   PerThread<ThreadSteps> threads_{run()};
   std::mutex mutex_;
   Steps steps_{run()};
   FaultLog log_{run(), steps_};
-  Views views_{run(), log_};
-  ValueCheck values_{views_, steps_, log_};
-  Comparison comparison_{run(), views_, steps_, log_};
-  FenceCheck fences_{run(), views_, steps_, log_};
+  Views views_{run(), steps_, log_};
+  Traps traps_{run()};
+  WatchSchedule watches_{traps_, views_};
+  Inspector inspector_{run(), views_, traps_, steps_, log_, is_narrowed_ || every_ > 1};
+  CudaCalls cuda_calls_{run()};
+  FenceCheck fences_{cuda_calls_, views_, steps_, log_};
   NestingCheck nesting_{run(), views_, steps_, log_};
   GapCheck gaps_{run(), views_, steps_, log_};
 
@@ -344,7 +498,14 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   std::optional<DeviceId> other_device_;
   bool has_seen_calls_ = false;
   bool has_unknown_buffers_ = false;
-  bool has_completed_messages_ = false;
+  /// By serial: the Views that the open MPI call writes, and those that await messages.
+  std::map<std::uint64_t, View*> receivers_;
+  Step latest_call_;
+  const Path graph_of_cuda_ = [] {
+    Path path{};
+    path.kind = Kind::fence;
+    return path;
+  }();
 };
 
 }  // namespace

@@ -48,7 +48,17 @@ ElementType Headers::type_of(std::uintptr_t record_class) {
   const auto [known, is_new] = types_.try_emplace(record_class);
   if (!is_new) return known->second;
   const std::string readable = readable_name(host_.own().class_with(record_class));
-  return known->second = type_named(element_name_in(readable));
+  known->second = type_named(element_name_in(readable));
+  known->second.lacks_rtti = readable.empty();
+  return known->second;
+}
+
+// The record of a View that Kokkos initialises holds the data's address, and after it their number.
+bool Headers::has_odd_length(const Header& header) const {
+  std::array<std::uint64_t, 32> words{};
+  host_.own().read_some(header.record, words.data(), sizeof(words));
+  const std::array<std::uint64_t, 2> wanted{header.data.start, 2 * header.data.words - 1};
+  return std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) != words.end();
 }
 
 std::optional<Header> Headers::verify(Memory& memory, std::uintptr_t block, std::uint64_t bytes,
@@ -62,11 +72,15 @@ std::optional<Header> Headers::verify(Memory& memory, std::uintptr_t block, std:
   }
   const std::uint64_t header_bytes = header_bytes_of(record.bytes, bytes);
   if (header_bytes == 0) return std::nullopt;
-  return Header{{block + header_bytes, record.bytes == bytes ? 0 : bytes / 8},
+  const std::uint64_t data_bytes = record.bytes - header_bytes;
+  Header found{{block + header_bytes, data_bytes / 8},
                 type_of(record.virtual_functions),
                 header.record,
                 record.virtual_functions,
-                record.bytes};
+                record.bytes, data_bytes};
+  // Elsewhere an address is used again, and the record may be followed by an older one's remains.
+  if (found.type.bytes == 4 && is_in_zone(block) && has_odd_length(found)) found.data_bytes -= 4;
+  return found;
 }
 
 bool Headers::is_being_destroyed(const Header& header) const {

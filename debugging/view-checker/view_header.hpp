@@ -12,6 +12,7 @@ namespace kp::check {
 struct ElementType {
   Element element = Element::unknown;
   unsigned bytes = 0;  ///< Of an element, which may be a complex number; 0 if unknown.
+  bool lacks_rtti = false;
 };
 
 /// From a name such as `Kokkos::complex<float>`.
@@ -25,6 +26,8 @@ struct Header {
   std::uintptr_t record = 0;
   std::uintptr_t record_class = 0;  ///< Its table of virtual functions.
   std::uint64_t record_bytes = 0;
+  /// Without what Kokkos adds to round the size up to 8, where the record tells that.
+  std::uint64_t data_bytes = 0;
 };
 
 /// A header holds the label and points to a record on the host, which points back. The record's
@@ -41,6 +44,7 @@ class Headers {
 
  private:
   ElementType type_of(std::uintptr_t record_class);
+  bool has_odd_length(const Header& header) const;
 
   HostMemory& host_;
   std::unordered_map<std::uintptr_t, ElementType> types_;

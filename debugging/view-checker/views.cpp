@@ -19,11 +19,13 @@ Home home_of(std::string_view space) {
 
 }  // namespace
 
-std::string View::name() const {
+std::string name_of_view(const std::string& label, const std::function<std::string()>& find_place) {
   if (!label.empty()) return in_quotes(label);
   const std::string place = find_place ? find_place() : "";
   return place.empty() ? "(no label)" : formatted("(no label, made at {})", printable(place));
 }
+
+std::string View::name() const { return name_of_view(label, find_place); }
 
 std::string View::title() const {
   return formatted("View {}{}", name(),
@@ -39,10 +41,11 @@ std::string names_of(const ViewList& views) {
          (views.size() > kMostNames ? formatted(" and {} more", views.size() - kMostNames) : "");
 }
 
-Views::Views(const Run& run, FaultLog& log)
+Views::Views(const Run& run, const Steps& steps, FaultLog& log)
     : team(run.process.rank_count.value_or(1)),
       cuda(run.warnings),
       run_(run),
+      steps_(steps),
       log_(log),
       excluded_(run.settings.text(kExcluded)),
       may_be_infinite_(run.settings.text(kMayBeInfinite)),
@@ -57,6 +60,8 @@ Memory& Views::memory_of(const View& view) {
 View& Views::add(const MemoryEvent& event) {
   const auto block = reinterpret_cast<std::uintptr_t>(event.pointer);
   View& view = blocks_[block];
+  view.serial = ++latest_serial_;
+  view.seen = steps_.seen_now({});
   view.label = event.label;
   view.space = event.space;
   view.home = home_of(event.space->name);
@@ -66,7 +71,9 @@ View& Views::add(const MemoryEvent& event) {
   view.mark = Mark::of_label(view.label);
   // Kokkos::resize of an empty View leaves it without a label, and some codes make all theirs so.
   if (auto* places = view.label.empty() ? run_.services.find<SourcePlaces>() : nullptr) {
-    view.find_place = [places, stack = places->stack_of_event(), path = event.thread->position()] {
+    const StackId stack = places->stack_of_event();
+    view.maker_stack = stack;
+    view.find_place = [places, stack, path = event.thread->position()] {
       return places->place_of_stack(stack, *path);
     };
   }
@@ -79,18 +86,34 @@ View& Views::add(const MemoryEvent& event) {
                            : "Blocks skipped since they are Kokkos's own scratch");
   } else {
     view.came_late = event.is_late;
-    if (fills_ && !event.is_late && !excluded_.has(view.label, run_.warnings)) fill(view);
-    unverified_[&view] = 0;
+    view.is_excluded = excluded_.has(view.label, run_.warnings);
+    if (fills_ && !event.is_late && !view.is_excluded) fill(view);
+    unverified_[view.serial] = {&view, 0};
   }
   return view;
 }
 
+std::uint64_t Views::room_of(const View& view) {
+  if (view.home != Home::host) return cuda.room_at(view.block);
+  if (!view.is_guarded()) return host_.room_at(view.block);
+  // The mapping ends with this page or, if the block has a header, maybe with the next.
+  const std::uint64_t page = getpagesize();
+  const std::uintptr_t end = rounded_up(view.block + view.bytes, page);
+  char byte = 0;
+  const bool may_have_more = end < view.block + view.bytes + header_bytes_;
+  return end + (may_have_more && host_.read(end, &byte, 1) ? page : 0) - view.block;
+}
+
 // By the next event the program may have written to it, so this cannot wait for the header.
 void Views::fill(View& view) {
-  Memory& allocator = view.home == Home::host ? static_cast<Memory&>(host_) : cuda;
-  const std::uint64_t room = allocator.room_at(view.block);
+  const std::uint64_t room = room_of(view);
   if (room < header_bytes_ || room - header_bytes_ < view.bytes) return;
-  memory_of(view).fill({view.block + header_bytes_, view.bytes / 8}, view.mark.as_double());
+  const Span data{view.block + header_bytes_, view.bytes / 8};
+  if (view.is_guarded()) {
+    host_.fill_lazily(data, view.mark.as_double());
+  } else {
+    memory_of(view).fill(data, view.mark.as_double());
+  }
   view.is_filled = true;
 }
 
@@ -111,7 +134,7 @@ bool Views::verify(View& view) {
     view.is_filled = false;  // Its end was missed.
   }
   if (data.words == 0) return true;
-  if (excluded_.has(view.label, run_.warnings)) {
+  if (view.is_excluded) {
     log_.count_skipped("Views skipped since you excluded them");
     return true;
   }
@@ -119,8 +142,12 @@ bool Views::verify(View& view) {
   if (element != view.header->type.element)
     view.header->type = {element,
                          element == Element::float32 || element == Element::int32 ? 4U : 8U};
+  if (view.header->type.lacks_rtti && element == Element::unknown) {
+    log_.count_skipped(
+        "Views of unknown type, since the program was built with -fno-rtti; --type can tell it");
+  }
   if (view.is_filled && element == Element::float32)
-    memory.replace(data, high_half(view.mark.as_double()), view.mark.as_float());
+    memory.replace_halves(data, high_half(view.mark.as_double()), view.mark.as_float());
   if (!view.is_filled) {
     view.leftovers = ~Signs{0};
     if (fills_) {
@@ -134,7 +161,12 @@ bool Views::verify(View& view) {
   view.scan.own_mark = view.mark.as_word_of(element);
   if (may_be_infinite_.has(view.label, run_.warnings)) view.ignored = kInfinity;
   view.is_checked = true;
+  view.has_filled_integers = view.is_filled && !is_floating(element);
+  filled_integers_ += view.has_filled_integers ? 1 : 0;
+  if (view.home == Home::host && !view.is_guarded()) ++unguarded_;
+  view.place_in_list = checked_.size();
   checked_.push_back(&view);
+  beyond_host_ += view.home != Home::host ? 1 : 0;
   ++log_.result.checked_views;
   return true;
 }
@@ -143,7 +175,7 @@ ViewList Views::verify_new_blocks(const Thread* thread) {
   constexpr int kMostTries = 1000;
   const std::size_t earlier = checked_.size();
   for (auto entry = unverified_.begin(); entry != unverified_.end();) {
-    auto& [view, tries] = *entry;
+    auto& [view, tries] = entry->second;
     const bool is_verified = verify(*view);
     // Another thread may be just about to write the header.
     if (!is_verified && view->maker != thread && ++tries < kMostTries) {
@@ -157,10 +189,43 @@ ViewList Views::verify_new_blocks(const Thread* thread) {
 }
 
 void Views::remove(View& view) {
-  if (unverified_.erase(&view) != 0) log_.count_skipped(kNoHeader);
-  if (view.is_checked)
-    checked_.erase(std::find(checked_.rbegin(), checked_.rend(), &view).base() - 1);
+  if (unverified_.erase(view.serial) != 0) log_.count_skipped(kNoHeader);
+  if (view.is_checked) {
+    checked_[view.place_in_list] = nullptr;
+    beyond_host_ -= view.home != Home::host ? 1 : 0;
+    if (++holes_ > checked_.size() / 2) checked();
+  }
+  if (view.is_guarded()) host_.forget(span_between(view.block, view.block + view.bytes));
   blocks_.erase(view.block);
+}
+
+const ViewList& Views::checked() {
+  if (std::exchange(holes_, 0) == 0) return checked_;
+  checked_.erase(std::remove(checked_.begin(), checked_.end(), nullptr), checked_.end());
+  for (std::size_t place = 0; place < checked_.size(); ++place)
+    checked_[place]->place_in_list = place;
+  return checked_;
+}
+
+void Views::note_initialised(View& view) {
+  view.leftovers = 0;
+  filled_integers_ -= std::exchange(view.has_filled_integers, false) ? 1 : 0;
+}
+
+void Views::note_protection(std::uintptr_t start, std::uintptr_t end) {
+  auto entry = blocks_.upper_bound(start);
+  for (entry = entry != blocks_.begin() ? std::prev(entry) : entry;
+       entry != blocks_.end() && entry->first < end; ++entry) {
+    View& view = entry->second;
+    if (view.block + header_bytes_ + view.bytes > start && !std::exchange(view.is_protected, true))
+      log_.count_skipped("Views not read once the program had protected pages in them");
+  }
+}
+
+std::array<View*, 2> Views::round(std::uintptr_t address) {
+  const auto next = blocks_.upper_bound(address);
+  return {next != blocks_.begin() ? &std::prev(next)->second : nullptr,
+          next != blocks_.end() ? &next->second : nullptr};
 }
 
 View* Views::at_block(const void* block) {
@@ -169,10 +234,8 @@ View* Views::at_block(const void* block) {
 }
 
 View* Views::holding(std::uintptr_t address) {
-  const auto next = blocks_.upper_bound(address);
-  if (next == blocks_.begin()) return nullptr;
-  View& view = std::prev(next)->second;
-  return address - view.block < header_bytes_ + view.bytes ? &view : nullptr;
+  View* view = round(address)[0];
+  return view != nullptr && address - view->block < header_bytes_ + view->bytes ? view : nullptr;
 }
 
 bool Views::has_label(std::string_view label) const {
@@ -180,7 +243,7 @@ bool Views::has_label(std::string_view label) const {
                      [&](const auto& it) { return it.second.label == label; });
 }
 
-void Views::check_records(const ViewList& views, bool is_being_freed) {
+void Views::check_records(const ViewList& views) {
   std::vector<std::uintptr_t> places;
   places.reserve(views.size());
   for (const View* view : views) places.push_back(view->header->record);
@@ -190,7 +253,7 @@ void Views::check_records(const ViewList& views, bool is_being_freed) {
     View& view = *views[index];
     const StoredRecord& record = records[index];
     view.is_gone = record.block != view.block || record.bytes != view.header->record_bytes ||
-                   (!is_being_freed && record.virtual_functions != view.header->record_class);
+                   (!view.is_being_freed && record.virtual_functions != view.header->record_class);
   }
 }
 
@@ -202,7 +265,7 @@ ViewList Views::scan(const ViewList& views, Wanted wanted) {
     const std::size_t first = fresh.size();
     scans.clear();
     for (View* view : views) {
-      if ((view->home == Home::gpu) != is_on_gpu || view->is_gone) continue;
+      if ((view->home == Home::gpu) != is_on_gpu || !view->is_readable()) continue;
       Scan& scan = view->scan;
       const bool wants_signs = view->ignored != ~Signs{0};
       scan.rules = wants_signs ? rules_for(scan.element, view->home != Home::host) : nullptr;
@@ -235,7 +298,7 @@ bool Views::run_scans(const ViewList& views, std::vector<Scan>& scans) {
 std::uint64_t Views::count_marks(View& view) {
   const Element element = view.scan.element;
   std::vector<Scan> scans{{view.scan.span, element, rules_for(element, false)}};
-  return is_floating(element) && !view.is_gone && run_scans({&view}, scans) ? scans[0].moved_marks
+  return is_floating(element) && view.is_readable() && run_scans({&view}, scans) ? scans[0].moved_marks
                                                                             : 0;
 }
 

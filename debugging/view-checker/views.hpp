@@ -1,6 +1,7 @@
 // The live blocks, which of them may be touched, and the passes over those.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -23,7 +24,21 @@ struct Queued {
   std::uint32_t queue = 0;
 };
 
+/// What surrounds a View's data and is the checker's to fill: poison for reads, and a canary for
+/// writes. Part of the header lies within `before`.
+struct Rim {
+  Span before;
+  Span after;
+  std::array<Mark, 2> marks;
+  std::vector<std::uint64_t> header;  ///< The words that are Kokkos's, from `header_start` on.
+  std::uintptr_t header_start = 0;
+  std::uint32_t padding = 0;  ///< What follows an odd number of 4-byte elements.
+  std::uint64_t hash = 0;
+  Seen seen;
+};
+
 struct View {
+  std::uint64_t serial = 0;  ///< In the order in which the blocks were announced.
   std::string label;
   const MemorySpace* space = nullptr;
   Home home = Home::unknown;
@@ -31,14 +46,21 @@ struct View {
   std::uint64_t bytes = 0;
   const Thread* maker = nullptr;
   std::function<std::string()> find_place;  ///< Where it was made; set only if it has no label.
+  std::uint64_t maker_stack = 0;            ///< Likewise.
   Mark mark;
   bool is_filled = false;
+  bool has_filled_integers = false;
   bool came_late = false;  ///< Its allocation was not seen.
 
   std::optional<Header> header;  ///< Set once it is verified.
   bool is_checked = false;       ///< Only then may its data be read.
+  std::size_t place_in_list = 0;
+  bool is_excluded = false;
+  bool is_protected = false;  ///< The program has taken rights from some of its pages.
+  bool is_being_freed = false;  ///< Its record is then of another class already.
   bool is_gone = false;  ///< Its record no longer fits, so it has been freed or is about to be.
   Scan scan;             ///< The latest.
+  Seen seen;             ///< When that was.
   std::optional<std::uint64_t> latest_hash;
   bool has_changed = false;  ///< Between the latest two hashes, or there was only one.
 
@@ -46,8 +68,11 @@ struct View {
   Signs ignored = 0;
   Signs leftovers = 0;  ///< What it may hold from the memory's earlier use.
   std::uint64_t moved_marks = 0;
-  bool receives_messages = false;
-  bool awaits_message = false;
+  int awaited_messages = 0;  ///< MPI may be writing it.
+  Step receiver;             ///< The latest MPI call that wrote it, since it was last compared.
+
+  // For the check of stray accesses.
+  std::optional<Rim> rim;
 
   // For the comparison with a record.
   std::uint64_t name_key = 0;  ///< 0 if it is not compared.
@@ -61,6 +86,8 @@ struct View {
   Queued writer;
   Queued reacher;
 
+  bool is_guarded() const { return home == Home::host && is_in_zone(block); }
+  bool is_readable() const { return is_checked && !is_gone && !is_protected; }
   /// The label in quotes, or failing that the line that made it.
   std::string name() const;
   /// Such as `View "x"`, with the space unless that is the host's.
@@ -68,6 +95,8 @@ struct View {
 };
 using ViewList = std::vector<View*>;
 
+/// The label in quotes, or failing that the line that `find_place` gives.
+std::string name_of_view(const std::string& label, const std::function<std::string()>& find_place);
 /// The names of the first few.
 std::string names_of(const ViewList& views);
 
@@ -79,7 +108,7 @@ struct Wanted {
 
 class Views {
  public:
-  Views(const Run& run, FaultLog& log);
+  Views(const Run& run, const Steps& steps, FaultLog& log);
 
   /// Fills the block, if its allocator shows that it has room for a header.
   View& add(const MemoryEvent& event);
@@ -91,12 +120,22 @@ class Views {
   ViewList verify_new_blocks(const Thread* thread);
   bool has_new_blocks() const { return !unverified_.empty(); }
 
+  /// The blocks on either side of an address, which may lie in the first; null where there is none.
+  std::array<View*, 2> round(std::uintptr_t address);
   bool has_label(std::string_view label) const;
-  /// Sets `is_gone`, so that a View that was freed unseen is not read. One that `is_being_freed`
-  /// has a record of another class already.
-  void check_records(const ViewList& views, bool is_being_freed);
+  /// Sets `is_gone`, so that a View that was freed unseen is not read.
+  void check_records(const ViewList& views);
 
-  const ViewList& checked() const { return checked_; }
+  /// In the order in which they were made.
+  const ViewList& checked();
+  void note_initialised(View& view);
+  /// Whether a View that may hold integers has been filled, and Kokkos has not initialised it.
+  bool has_filled_integers() const { return filled_integers_ > 0; }
+  /// Of those of the host that were checked.
+  std::uint64_t count_unguarded() const { return unguarded_; }
+  bool has_any_beyond_host() const { return beyond_host_ > 0; }
+  /// Stops reading the Views that have pages in this range.
+  void note_protection(std::uintptr_t start, std::uintptr_t end);
   /// Returns those of `views` whose `scan` is fresh.
   ViewList scan(const ViewList& views, Wanted wanted);
   /// Runs scans of the caller's own making, one for each View. False if any failed.
@@ -105,6 +144,8 @@ class Views {
   std::uint64_t count_marks(View& view);
 
   Memory& memory_of(const View& view);
+  /// The bytes from the block's start to the end of what its allocator handed out; 0 if unknown.
+  std::uint64_t room_of(const View& view);
   /// Those that Kokkos is about to free.
   std::vector<const View*> dying() const;
 
@@ -117,6 +158,7 @@ class Views {
   Element element_of(const View& view) const;
 
   const Run& run_;
+  const Steps& steps_;
   FaultLog& log_;
   HostMemory host_{team};
   Headers headers_{host_};
@@ -127,8 +169,13 @@ class Views {
   std::uint64_t header_bytes_ = kHeaderBytes;
 
   std::map<std::uintptr_t, View> blocks_;
-  std::map<View*, int> unverified_;  // With the tries so far.
-  ViewList checked_;
+  std::uint64_t latest_serial_ = 0;
+  std::map<std::uint64_t, std::pair<View*, int>> unverified_;  // By serial, with the tries so far.
+  ViewList checked_;  // Null for those that were freed since it was last asked for.
+  std::size_t holes_ = 0;
+  std::uint64_t unguarded_ = 0;
+  std::uint64_t filled_integers_ = 0;
+  std::size_t beyond_host_ = 0;
 };
 
 }  // namespace kp::check

@@ -49,33 +49,34 @@ struct BufferPlaces {
 BufferPlaces places_of_buffers(const Call& call) {
   const std::string name = lower_case(call.name);
   const auto has = [&](std::string_view part) { return contains(name, part); };
-  if (call.is_persistent()) return {};
-  if (call.role == Role::collective) {
+  const Role role = call.role_when_started;
+  if (role == Role::receive) return {-1, 0};
+  if (role == Role::collective) {
     if (has("bcast")) return {0, 0};
     if (has("reduce") || has("scan")) return {0, 1};
     if (has("scatterv") || has("alltoallv") || has("alltoallw")) return {0, 4};
     return has("gather") || has("scatter") || has("alltoall") ? BufferPlaces{0, 3} : BufferPlaces{};
   }
-  if (call.role == Role::io) {
+  if (role == Role::io) {
     if (!(has("read") || has("write")) || has("_end")) return {};
     const int place = has("_at") ? 2 : 1;
     return has("read") ? BufferPlaces{-1, place} : BufferPlaces{place, -1};
   }
   if (call.payload.size.rule == Size::Rule::none) return {};
-  if (call.role == Role::exchange) return {0, has("replace") ? 0 : 5};
+  if (role == Role::exchange) return {0, has("replace") ? 0 : 5};
   if (has("get_accumulate")) return {0, 3};
   if (has("fetch_and_op")) return {0, 1};
   if (has("compare_and_swap")) return {0, 2};
-  return call.role == Role::receive || has("get") ? BufferPlaces{-1, 0} : BufferPlaces{0, -1};
+  return has("get") ? BufferPlaces{-1, 0} : BufferPlaces{0, -1};
 }
 
 }  // namespace
 
-Buffers buffers_of(const Call& call, const Arguments& arguments, const Constants& constants) {
+Buffers buffers_when_started(const Call& call, const Arguments& arguments, const Constants& constants) {
   const BufferPlaces places = places_of_buffers(call);
   const auto buffer_at = [&](int place, int peer) -> Word {
     if (place < 0 || arguments[place] == constants.in_place) return 0;
-    if (call.role == Role::collective) return arguments[place];
+    if (call.role_when_started == Role::collective) return arguments[place];
     if (peer >= 0 && as_int(arguments[peer]) == constants.no_process) return 0;
     if (call.payload.size.rule == Size::Rule::one) return arguments[place];
     return count_in(call, arguments[place + 1]) == 0 ? 0 : arguments[place];
@@ -83,6 +84,10 @@ Buffers buffers_of(const Call& call, const Arguments& arguments, const Constants
   const int source = call.role != Role::exchange ? call.peer : places.received == 0 ? 5 : 8;
   return {buffer_at(places.sent, call.peer), buffer_at(places.received, source),
           call.role == Role::start || starts_with(call.name, "MPI_Win_")};
+}
+
+Buffers buffers_of(const Call& call, const Arguments& arguments, const Constants& constants) {
+  return call.is_persistent() ? Buffers{} : buffers_when_started(call, arguments, constants);
 }
 
 Bytes bytes_of(const Call& call, const Arguments& arguments, const Library& library) {

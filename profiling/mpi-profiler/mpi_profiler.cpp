@@ -112,6 +112,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     Library* library = started_library();
     std::call_once(first_call_, [&] {
       buffer_listener_ = run().services.find<mpi::BufferListener>();
+      if (buffer_listener_ != nullptr)
+        awaited_ = std::make_unique<mpi::AwaitedBuffers>(*buffer_listener_);
       ledger_ = run().services.find<mpi::Ledger>();
       if (library_ && !library_->is_known())
         run().warnings.warn("mpi family",
@@ -243,7 +245,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
 
   int observe_completion(Number number, const Call& call, mpi::Function next, Arguments& arguments,
                          const Library& library, OpenCall& open) {
-    mpi::Completion completion(requests_, library, number, arguments);
+    mpi::Completion completion(requests_, awaited_.get(), library, number, arguments);
     guarded([&] {
       completion.prepare();
       begin_call(call, arguments, &library, open);
@@ -267,6 +269,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
         begin_call(call, arguments, library, open);
       } else if (library != nullptr && arguments[0] != 0) {
         requests_.forget(library->handle_at(arguments[0]));
+        if (awaited_ != nullptr) awaited_->forget(library->handle_at(arguments[0]));
       }
       if (call.role == Role::abort)
         mpi::note_first_abort(run().head, Cause::mpi_abort, mpi::as_int(arguments[1]));
@@ -284,6 +287,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
         library->forget_communicators();
       }
       run().head.end_call(std::exchange(open.frame, 0), traffic);
+      if (KP_RARELY(awaited_ != nullptr && library != nullptr))
+        awaited_->note_call(call, arguments, *library);
     });
     return result;
   }
@@ -301,7 +306,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     });
     Library* library = tool.ready_library_.load(std::memory_order_acquire);
     if (KP_RARELY(library == nullptr)) tool.guarded([&] { library = tool.prepare_for_calls(); });
-    if (mpi::Completion::is_one(number) && library != nullptr && tool.requests_.has_receives())
+    if (mpi::Completion::is_one(number) && library != nullptr && (tool.requests_.has_receives() || tool.awaited_ != nullptr))
       return tool.observe_completion(number, call, next, arguments, *library, open);
     return tool.observe_other(number, call, next, arguments, library, open);
   }
@@ -314,6 +319,7 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
   std::atomic<bool> has_seen_calls_{false};
   std::atomic<bool> may_yet_see_calls_{false};
   mpi::BufferListener* buffer_listener_ = nullptr;
+  std::unique_ptr<mpi::AwaitedBuffers> awaited_;
   mpi::Ledger* ledger_ = nullptr;
   std::mutex place_lock_;
   mpi::OpenRequests requests_;

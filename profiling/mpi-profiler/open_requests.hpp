@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "awaited_buffers.hpp"
 #include "mpi_library.hpp"
 #include "support/mpi/ledger.hpp"
 
@@ -99,8 +100,8 @@ class Completion {
  public:
   static bool is_one(Number call) { return call >= Number::Wait && call <= Number::Testsome; }
 
-  Completion(OpenRequests& requests, const Library& library, Number call, Arguments& arguments)
-      : requests_(requests), library_(library), call_(call), arguments_(arguments) {}
+  Completion(OpenRequests& requests, AwaitedBuffers* awaited, const Library& library, Number call, Arguments& arguments)
+      : requests_(requests), awaited_(awaited), library_(library), call_(call), arguments_(arguments) {}
 
   /// Has the call fill in statuses where it would drop them.
   void prepare() {
@@ -145,6 +146,7 @@ class Completion {
   int result(std::size_t argument) const { return *as_pointer<int>(arguments_[argument]); }
 
   void settle_one(std::size_t index, std::optional<std::size_t> status) {
+    if (awaited_ != nullptr) awaited_->complete(before_[index]);
     Tally* tally = requests_.take_receive(before_[index], latest_);
     if (tally == nullptr || !status) return;
     const Word address = statuses_ + *status * library_.constants().status_size;
@@ -155,6 +157,7 @@ class Completion {
   }
 
   OpenRequests& requests_;
+  AwaitedBuffers* awaited_;  // Null unless a checker listens.
   const Library& library_;
   Number call_;
   Arguments& arguments_;

@@ -10,16 +10,20 @@
 namespace kp {
 namespace {
 
-std::string line_of(const Fate& fate) {
+std::string place_among(const std::vector<std::uintptr_t>& calls) {
   Code code;
-  const StackId stack =
-      LoadedCode().add_stack(code, {fate.stack.begin(), fate.stack.begin() + fate.depth});
+  const StackId stack = LoadedCode().add_stack(code, calls);
   resolve(code);
   const std::optional<SourcePlace> place = innermost_place(code, stack);
-  return place ? formatted("KokkosP: it {} at {}\n",
-                           fate.cause == Cause::exception ? "threw" : "happened",
-                           printable(place->text()))
-               : "";
+  return place ? place->text() : "";
+}
+
+std::string line_of(const Fate& fate) {
+  const std::string place = place_among({fate.stack.begin(), fate.stack.begin() + fate.depth});
+  return place.empty() ? ""
+                       : formatted("KokkosP: it {} at {}\n",
+                                   fate.cause == Cause::exception ? "threw" : "happened",
+                                   printable(place));
 }
 
 std::string lines_of(const Thread& thread, CallSites& call_sites, bool mangled) {
@@ -78,6 +82,11 @@ class SourceLines final : public Tool, SiteWatcher, SourcePlaces, CodeSource {
   std::string place_of_stack(StackId stack, const Path& path) override {
     const std::lock_guard lock(mutex_);
     return call_sites_.text_for_event(path, stack, run().facts.has_mangled_names);
+  }
+
+  std::string place_of_calls(const std::vector<std::uintptr_t>& calls) override {
+    const std::lock_guard lock(mutex_);
+    return place_among(calls);
   }
 
   std::string places_of(const Path& path) override {

@@ -14,6 +14,11 @@ void describe(Archive& io, typename Archive::template Ref<Result> it) {
   io.field("started", it.started).field("ended", it.has_ended);
   io.field("launches", it.launches).field("checked_launches", it.checked_launches);
   io.field("compared_launches", it.compared_launches).field("checked_views", it.checked_views);
+  io.optional("host", it.host).optional("pid", it.pid).optional("parent", it.parent);
+  io.optional("cut", it.was_cut).optional("graph_runs", it.graph_runs);
+  io.optional("cuda", it.uses_cuda).optional("filled_integers", it.has_filled_integers);
+  io.optional("sought", it.sought).optional("not_sought", it.not_sought);
+  io.optional("remarks", it.remarks);
   io.field("skipped", it.skipped).field("notes", it.notes).field("problems", it.problems);
   io.objects("faults", it.faults, [&](auto& fault) {
     io.field("check", fault.check).field("culprit", fault.culprit).field("view", fault.view);

@@ -22,7 +22,7 @@ struct Launches {
 };
 
 struct Fault {
-  /// `nan`, `infinity`, `unwritten`, `difference`, `sequence`, `crash`, `fence` or `nested-view`.
+  /// Such as `nan` or `out-of-bounds`; docs/file-formats.md lists them.
   std::string check;
   std::string culprit;  ///< The name of a kernel, copy or call; empty if it is none, or unknown.
   std::string view;
@@ -40,11 +40,22 @@ struct Result {
   int rank = 0;
   int rank_count = 1;
   double started = 0;
+  std::string host;
+  int pid = 0;
+  int parent = 0;
   bool has_ended = false;  ///< Until then, the counts are those at the latest fault.
+  bool was_cut = false;    ///< The process is known to be gone without having ended.
   std::uint64_t launches = 0;
   std::uint64_t checked_launches = 0;
   std::uint64_t compared_launches = 0;
   std::uint64_t checked_views = 0;
+  std::uint64_t graph_runs = 0;
+  bool uses_cuda = false;
+  /// A View that may hold integers was filled, and Kokkos did not initialise it.
+  bool has_filled_integers = false;
+  std::vector<std::string> sought;  ///< Kinds of fault.
+  std::vector<std::string> not_sought;
+  std::vector<std::string> remarks;  ///< What was seen, and is no fault by itself.
   /// How many blocks were left out, by words that follow the number.
   std::map<std::string, std::uint64_t> skipped;
   std::vector<std::string> notes;     ///< What else could not be seen.

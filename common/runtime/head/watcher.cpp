@@ -41,6 +41,7 @@ struct Halt {
 std::atomic<RunState*> g_run{nullptr};
 Nanoseconds g_patience = 0;
 Reporter g_reporter;
+SignalTaker* g_taker = nullptr;
 Halt g_halt;
 std::array<Held, NSIG> g_held;
 std::atomic<pid_t> g_turn{0};  ///< The one thread that may write the fate.
@@ -316,7 +317,14 @@ bool meet_signal(RunState& run, const Interruption& it, siginfo_t& info) {
   return false;
 }
 
+bool is_taken_by_a_tool(int signal, siginfo_t* info, void* context) {
+  if (g_run == nullptr || g_taker == nullptr || info == nullptr || context == nullptr) return false;
+  const ValueFor kept(errno, int{errno});
+  return g_taker->take(signal, *info, *static_cast<ucontext_t*>(context));
+}
+
 void on_signal(int signal, siginfo_t* info, void* context) {
+  if (is_taken_by_a_tool(signal, info, context)) return;
   RunState* run = watched_run();
   // A handler that calls the one before it may not have these to give.
   if (run == nullptr || info == nullptr || context == nullptr) {
@@ -357,8 +365,10 @@ void start_watching(RunState& run, const WriteReports& write_reports) {
   g_patience = static_cast<Nanoseconds>(run.settings.number(kSignalDeadline).value_or(1) * 1e9);
   g_reporter.start(run.warnings, write_reports);
   run.threads.on_attach = provide_signal_stack;
+  g_taker = run.services.find<SignalTaker>();
   g_run = &run;
   stand_in_front(on_signal);
+  if (g_taker != nullptr) g_taker->handler = on_signal;
   if (ProcessHooks* hooks = process_hooks())
     hooks->before_exit = [](int status) { end_abruptly(Cause::quick_exit, status); };
 }

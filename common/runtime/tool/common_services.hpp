@@ -1,7 +1,10 @@
 // The services that many tools take part in.
 #pragma once
 
+#include <ucontext.h>
+
 #include <atomic>
+#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
@@ -80,6 +83,21 @@ class SiteWatcher {
 /// it.
 struct KernelWaiter {
   static constexpr std::string_view kName = "kernel-waiter/1";
+};
+
+/// Offered, in its constructor, by a tool that makes the program fault on purpose.
+class SignalTaker {
+ public:
+  static constexpr std::string_view kName = "signal-taker/1";
+
+  /// Gets each signal that the head does, before any system call. True if it was the tool's own
+  /// doing, and the program is to go on. Async-signal-safe.
+  virtual bool take(int signal, siginfo_t& info, ucontext_t& context) = 0;
+  /// The head's handler; null if it has installed none.
+  std::atomic<void (*)(int, siginfo_t*, void*)> handler{nullptr};
+
+ protected:
+  ~SignalTaker() = default;
 };
 
 /// Offered by a gate that passes only some launches of a path, so the tools after it must estimate.

@@ -18,10 +18,14 @@ struct Buffers {
 /// calling thread and outside any event handler.
 class BufferListener {
  public:
-  static constexpr std::string_view kName = "mpi-buffer-listener/1";
+  static constexpr std::string_view kName = "mpi-buffer-listener/2";
 
   virtual ~BufferListener() = default;
   virtual void buffers_given(const Buffers& buffers) = 0;
+  /// After a call from which on MPI may write the buffer at any time, and after the one that ends
+  /// that. For a window's memory, or where no request tells the end, none comes.
+  virtual void buffer_awaited(std::uintptr_t buffer) = 0;
+  virtual void buffer_complete(std::uintptr_t buffer) = 0;
 };
 
 }  // namespace kp::mpi

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "formats/profile/profile.hpp"
 #include "runtime/state/threads.hpp"
@@ -13,13 +14,15 @@ namespace kp {
 /// the binaries, so it is for rare moments. A text is empty where nothing is known.
 class SourcePlaces {
  public:
-  static constexpr std::string_view kName = "source-places/2";
+  static constexpr std::string_view kName = "source-places/3";
 
   virtual ~SourcePlaces() = default;
   /// Of the event that the calling thread is handling. This is cheap, and the place may be asked
   /// for at any later time.
   virtual StackId stack_of_event() = 0;
   virtual std::string place_of_stack(StackId stack, const Path& path) = 0;
+  /// The innermost of the user's places among addresses within instructions, innermost first.
+  virtual std::string place_of_calls(const std::vector<std::uintptr_t>& calls) = 0;
   /// The places that have been seen for a path, between commas.
   virtual std::string places_of(const Path& path) = 0;
 };

@@ -129,36 +129,53 @@ void show_narrowing(Document& out, const CheckSummary& summary, const CheckOptio
                     launches.first, launches.last));
 }
 
-std::string failure_of(int status, const CheckOptions& options, bool has_faults) {
+std::string failure_of(int status, const CheckOptions& options, const CheckSummary& summary) {
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  const bool has_faults = !summary.faults.empty();
   if (has_faults && options.stop) return "The program was stopped there, as --stop asks.";
   std::string text = signal != 0
                          ? formatted("The program was ended by {}.", signal_text(signal))
                          : formatted("The program failed with status {}.", WEXITSTATUS(status));
-  if (!has_faults && !options.no_fill && signal != SIGINT && signal != SIGTERM) {
-    text +=
-        " If it does so only under kp check, try --no-fill: it may use an integer of a View "
-        "that it never wrote.";
-  }
-  return text;
+  if (has_faults || signal == SIGINT || signal == SIGTERM) return text;
+  if (signal == SIGKILL) return text + " A batch system does that when memory or time runs out.";
+  return text + (summary.has_filled_integers
+                     ? " If it does so only under kp check, try --no-fill: it may use an integer "
+                       "of a View that it never wrote."
+                     : " No access to a View explains that; its own output above may.");
 }
 
 void show_check(const CheckSummary& summary, const CheckOptions& options, int status) {
+  for (const std::string& problem : summary.problems) complain(problem);
   Document out;
-  const bool has_faults = !summary.faults.empty();
-  if (has_faults || (status == 0 && summary.is_complete())) {
-    show_faults(out, summary);
-  } else {
-    out.add(Text::heading, "kp check could not finish, and found no fault as far as it came.");
-  }
-  if (status != 0) out.add(Text::paragraph, failure_of(status, options, has_faults));
-  for (const std::string& gap : summary.gaps) out.add(Text::paragraph, gap);
-  show_coverage(out, summary);
+  show_verdict(out, summary, status != 0);
+  if (status != 0) out.add(Text::paragraph, failure_of(status, options, summary));
   if (!options.record.empty() && summary.is_complete())
     out.add(Text::paragraph, formatted("The record is in {}.", in_quotes(options.record)));
   show_narrowing(out, summary, options);
+  if (summary.uses_cuda) {
+    out.add(Text::paragraph,
+            "On the GPU, stray reads, writes far from a View and use after free need this:");
+    out.add(Text::command, "compute-sanitizer --tool memcheck --target-processes all " +
+                               shell_line(options.launch.command));
+  }
+  show_coverage(out, summary);
   write_to(stderr, '\n' + terminal_text(out, STDERR_FILENO));
-  for (const std::string& problem : summary.problems) complain(problem);
+}
+
+std::string why_there_is_no_result(const std::string& folder, int status) {
+  const std::string probe = formatted("{}/.kp-probe-{}", folder, getpid());
+  const int error = replace_file(probe, std::string(1024, ' '));
+  std::remove(probe.c_str());
+  if (error != 0) {
+    return formatted(
+        "there is no summary, since nothing can be written to {}: {}. Each process has printed "
+        "what it found above; -o names another folder.",
+        printable(folder), error_text(error));
+  }
+  return formatted(
+      "nothing was checked, since no process loaded the tools{}. `kp run` with the same command "
+      "lists what may cause that.",
+      status != 0 ? ", and the command failed" : "");
 }
 
 }  // namespace
@@ -174,6 +191,7 @@ int check_command(const CheckOptions& options) {
 
   const LaunchedRun own(options.launch, process);
   const int status = run_child(reaching_every_node(options.launch.command));
+  if (!summarises && status != 0) mark_as_cut(own.folder(), own.name());
   leave_time_for_rank_zero(status);
   // A launcher ends all ranks when one fails, so a fault alone is for rank 0 to tell.
   if (!summarises && status == 0) return 0;
@@ -181,10 +199,7 @@ int check_command(const CheckOptions& options) {
       own.folder(), own.name(), summarises && process.is_one_of_many(), status != 0);
   const CheckSummary summary = summarise_checks(results);
   if (summarises && results.empty()) {
-    complain(formatted(
-        "nothing was checked, since no process loaded the tools{}. `kp run` with the same command "
-        "lists what may cause that.",
-        status != 0 ? ", and the command failed" : ""));
+    complain(why_there_is_no_result(own.folder(), status));
   } else if (summarises) {
     show_check(summary, options, status);
   }

@@ -1,9 +1,13 @@
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "commands/commands.hpp"
+#include "inputs/check_results.hpp"
 #include "inputs/problems.hpp"
 #include "render/console.hpp"
 #include "runtime/base/text.hpp"
+#include "sections/check.hpp"
 #include "sections/data_frames.hpp"
 #include "sections/report.hpp"
 
@@ -114,14 +118,52 @@ std::vector<Chosen> choose_programs(const std::vector<const RunFiles*>& runs,
   return chosen;
 }
 
+/// Shows the checks among the paths, and returns the paths that are left for profiles. A folder
+/// stands for whichever is later.
+std::vector<std::string> show_checks(const ReportOptions& options) {
+  const bool is_text = (options.format == "text" || options.format == "markdown") && options.html.empty();
+  std::vector<std::string> rest;
+  std::set<std::string> shown;
+  for (const std::string& path : options.paths) {
+    const bool is_file = ends_with(path, check::kResultSuffix) && !is_folder(path);
+    if (is_file && !is_text) fail("{}: a result of kp check can only be shown as text", printable(path));
+    std::vector<check::Result> results;
+    try {
+      if (is_file || (is_text && options.run == 0 && is_folder(path))) results = stored_check_results(path);
+    } catch (const std::runtime_error& error) {
+      fail("{}: {}", printable(path), error.what());
+    }
+    Problems of_profiles;
+    const std::vector<ResultFile> others =
+        is_file || results.empty() ? std::vector<ResultFile>{} : find_results({path}, of_profiles);
+    const auto is_later = [&](const ResultFile& it) { return it.started > results[0].started; };
+    if (results.empty() || std::any_of(others.begin(), others.end(), is_later)) {
+      rest.push_back(path);
+      continue;
+    }
+    if (!shown.insert(results[0].identity.run).second) continue;
+    const CheckSummary summary = summarise_checks(results);
+    Document document;
+    show_verdict(document, summary, false);
+    for (const std::string& problem : summary.problems) document.add(Text::paragraph, problem);
+    if (!others.empty())
+      document.add(Text::aside, "The folder also holds earlier profiles; --run N shows one, from 1 for the oldest.");
+    show_coverage(document, summary);
+    print_document(document, options.format);
+  }
+  return rest;
+}
+
 }  // namespace
 
 int report_command(const ReportOptions& options) {
   if (!options.table.empty() && options.format != "csv")
     fail("--table gives CSV, but --format is {}", options.format);
   refuse_to_overwrite(options.html);
+  const std::vector<std::string> paths = show_checks(options);
+  if (paths.empty()) return 0;
   Problems problems;
-  const std::vector<RunFiles> runs = sort_into_runs(find_results(options.paths, problems));
+  const std::vector<RunFiles> runs = sort_into_runs(find_results(paths, problems));
   const std::size_t unplaced = problems.size();
   bool all_read = complain_of(problems);
   std::vector<std::string> on_runs;

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "inputs/result_files.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 
@@ -66,19 +67,46 @@ std::vector<check::Result> await_check_results(const std::string& folder, const 
                                                bool joins_ranks, bool has_failed) {
   // Once a rank has failed, a launcher leaves the others about a second.
   const std::chrono::milliseconds patience(has_failed ? 300 : 5000);
+  constexpr std::chrono::minutes kLongestStraggler(10);
   ResultsByPath all;
   std::ptrdiff_t ended = 0;
   for (auto deadline = std::chrono::steady_clock::now() + patience;;
        std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
     read_news(folder, all);
     std::vector<check::Result> results = results_of_run(all, run, joins_ranks);
-    const auto count = std::count_if(results.begin(), results.end(),
-                                     [](const check::Result& it) { return it.has_ended; });
+    const auto count = std::count_if(results.begin(), results.end(), [](const check::Result& it) {
+      return it.has_ended || it.was_cut;
+    });
     const auto now = std::chrono::steady_clock::now();
     if (std::exchange(ended, count) < count) deadline = now + patience;
-    if (!joins_ranks || results.empty() || ended >= results[0].rank_count || now >= deadline)
+    // A rank that has started and not ended still runs, and the launcher waits for it anyway.
+    const bool is_running = !has_failed && ended < static_cast<std::ptrdiff_t>(results.size());
+    if (!joins_ranks || results.empty() || ended >= results[0].rank_count ||
+        now >= deadline + (is_running ? kLongestStraggler : std::chrono::minutes(0)))
       return results;
   }
+}
+
+void mark_as_cut(const std::string& folder, const std::string& run) {
+  ResultsByPath all;
+  read_news(folder, all);
+  for (auto& [path, result] : all) {
+    if (result.identity.run == run && !result.has_ended && !std::exchange(result.was_cut, true))
+      replace_file(path, check::to_json(result));
+  }
+}
+
+std::vector<check::Result> stored_check_results(const std::string& path) {
+  namespace fs = std::filesystem;
+  const bool is_file = ends_with(path, check::kResultSuffix) && !is_folder(path);
+  ResultsByPath all;
+  read_news(is_file ? fs::absolute(path).parent_path().string() : path, all);
+  const auto is_earlier = [](const auto& a, const auto& b) { return a.second.started < b.second.started; };
+  if (!is_file && all.empty()) return {};
+  const check::Result one =
+      is_file ? check::result_from_json(read_file_or_throw(path, check::kLargestResult))
+              : std::max_element(all.begin(), all.end(), is_earlier)->second;
+  return results_of_run(all, one.identity.run, one.rank_count > 1);
 }
 
 }  // namespace kp

@@ -6,6 +6,7 @@
 #include "runtime/base/text.hpp"
 
 namespace kp {
+namespace {
 
 void show_faults(Document& out, const CheckSummary& summary) {
   constexpr std::size_t kMostFaults = 10;
@@ -33,8 +34,23 @@ void show_faults(Document& out, const CheckSummary& summary) {
   }
 }
 
+}  // namespace
+
+void show_verdict(Document& out, const CheckSummary& summary, bool has_failed) {
+  if (!summary.faults.empty() || (!has_failed && summary.is_complete())) {
+    show_faults(out, summary);
+  } else if (!summary.why_nothing.empty()) {
+    out.add(Text::heading, formatted("kp check has no verdict, since {}.", summary.why_nothing));
+  } else {
+    out.add(Text::heading, "kp check could not finish, and found no fault as far as it came.");
+  }
+  for (const std::string& gap : summary.gaps) out.add(Text::paragraph, gap);
+  for (const std::string& remark : summary.remarks) out.add(Text::paragraph, "Remark: " + remark);
+}
+
 void show_coverage(Document& out, const CheckSummary& summary) {
   for (const std::string& line : summary.coverage) out.add(Text::aside, line);
+  out.add(Text::aside, summary.scope);
 }
 
 }  // namespace kp

@@ -5,7 +5,8 @@
 
 namespace kp {
 
-void show_faults(Document& out, const CheckSummary& summary);
+/// `has_failed` if the command did. Callers may add their advice between these two.
+void show_verdict(Document& out, const CheckSummary& summary, bool has_failed);
 void show_coverage(Document& out, const CheckSummary& summary);
 
 }  // namespace kp

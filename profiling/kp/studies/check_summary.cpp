@@ -37,9 +37,19 @@ std::vector<CheckSummary::Group> grouped_faults(const Results& results) {
   return groups;
 }
 
+/// A test suite starts such a process for each test that expects an abort.
+bool was_outlived(const check::Result& result, const Results& results) {
+  return !result.has_ended && result.pid != 0 &&
+         std::any_of(results.begin(), results.end(), [&](const check::Result& it) {
+           return it.has_ended && it.pid == result.parent && it.host == result.host;
+         });
+}
+
 std::vector<std::string> gaps_in(const Results& results) {
   std::map<std::string, std::vector<const check::Result*>> launches;
-  for (const check::Result& result : results) launches[result.identity.launch].push_back(&result);
+  for (const check::Result& result : results) {
+    if (!was_outlived(result, results)) launches[result.identity.launch].push_back(&result);
+  }
   std::vector<std::string> gaps;
   for (const auto& [launch, members] : launches) {
     std::set<int> heard;
@@ -77,41 +87,74 @@ std::vector<std::string> problems_in(const Results& results) {
   return problems;
 }
 
-std::vector<std::string> coverage_of(const Results& results) {
+void add_new(std::vector<std::string>& all, const std::vector<std::string>& more) {
+  for (const std::string& text : more) {
+    if (std::count(all.begin(), all.end(), text) == 0) all.push_back(text);
+  }
+}
+
+check::Result total_of(const Results& results) {
   check::Result total;
-  std::size_t ended = 0;
   for (const check::Result& result : results) {
-    for (const std::string& note : result.notes) {
-      if (std::count(total.notes.begin(), total.notes.end(), note) == 0)
-        total.notes.push_back(note);
-    }
-    if (!result.has_ended) continue;
-    ++ended;
+    add_new(total.notes, result.notes);
+    add_new(total.sought, result.sought);
+    add_new(total.not_sought, result.not_sought);
+    if (total.remarks.empty()) total.remarks = result.remarks;  // Other ranks' are much the same.
     total.launches += result.launches;
     total.checked_launches += result.checked_launches;
     total.compared_launches += result.compared_launches;
     total.checked_views += result.checked_views;
+    total.graph_runs += result.graph_runs;
+    total.uses_cuda = total.uses_cuda || result.uses_cuda;
+    total.has_filled_integers = total.has_filled_integers || result.has_filled_integers;
     for (const auto& [why, count] : result.skipped) total.skipped[why] += count;
+    if (was_outlived(result, results))
+      ++total.skipped["Child processes that ended abruptly, while their parent went on"];
   }
-  if (ended == 0) return total.notes;
-  const auto text = [](std::uint64_t count) { return count_text(static_cast<double>(count)); };
-  std::vector<std::string> lines{formatted("Checked: {} of {} launches, and {}{}.",
-                                           text(total.checked_launches), text(total.launches),
-                                           counted(total.checked_views, "View"),
-                                           ended > 1 ? formatted(", in {} processes", ended) : "")};
+  return total;
+}
+
+std::string text_of(std::uint64_t count) { return count_text(static_cast<double>(count)); }
+
+std::vector<std::string> coverage_of(const check::Result& total) {
+  std::vector<std::string> lines;
   if (total.compared_launches > 0)
     lines.push_back(
-        formatted("Launches that agree with the record: {}.", text(total.compared_launches)));
+        formatted("Launches that agree with the record: {}.", text_of(total.compared_launches)));
   for (const auto& [why, count] : total.skipped)
-    lines.push_back(formatted("{}: {}.", why, text(count)));
-  lines.insert(lines.end(), total.notes.begin(), total.notes.end());
+    lines.push_back(formatted("{}: {}.", why, text_of(count)));
+  add_new(lines, total.notes);
   return lines;
+}
+
+std::string scope_of(const check::Result& total, const Results& results) {
+  const bool is_whole = std::all_of(results.begin(), results.end(), [](const check::Result& it) {
+    return it.has_ended || it.was_cut;
+  });
+  std::string text = formatted(
+      "Checked: {}{} of {} launches, {}and {}{}.", is_whole ? "" : "at least ",
+      text_of(total.checked_launches), text_of(total.launches),
+      total.graph_runs > 0 ? counted(total.graph_runs, "run") + " of graphs, " : "",
+      counted(total.checked_views, "View"),
+      results.size() > 1 ? formatted(", in {} processes", results.size()) : "");
+  if (!total.sought.empty())
+    append(text, " Sought: {}. Not sought: {}.", joined(total.sought, "; "), joined(total.not_sought, "; "));
+  return text;
 }
 
 }  // namespace
 
 CheckSummary summarise_checks(const Results& results) {
-  return {grouped_faults(results), problems_in(results), gaps_in(results), coverage_of(results)};
+  const check::Result total = total_of(results);
+  CheckSummary summary{grouped_faults(results), problems_in(results), gaps_in(results), total.remarks,
+          coverage_of(total), scope_of(total, results), {}, total.uses_cuda, total.has_filled_integers};
+  if (!summary.gaps.empty()) return summary;
+  if (total.checked_views == 0) {
+    summary.why_nothing = "it saw no View that it could read";
+  } else if (total.checked_launches == 0 && total.launches > 0) {
+    summary.why_nothing = "it looked at none of the launches";
+  }
+  return summary;
 }
 
 }  // namespace kp

@@ -22,10 +22,17 @@ struct CheckSummary {
   std::vector<std::string> problems;
   /// Sentences on the processes that did not come to their end, or left no result.
   std::vector<std::string> gaps;
-  /// Sentences on what was checked, and what was not.
+  std::vector<std::string> remarks;
+  /// Sentences on what was left out.
   std::vector<std::string> coverage;
+  /// What was looked at, and for which kinds of fault.
+  std::string scope;
+  /// Why nothing was looked at; empty if something was.
+  std::string why_nothing;
+  bool uses_cuda = false;
+  bool has_filled_integers = false;
 
-  bool is_complete() const { return problems.empty() && gaps.empty(); }
+  bool is_complete() const { return problems.empty() && gaps.empty() && why_nothing.empty(); }
 };
 
 CheckSummary summarise_checks(const std::vector<check::Result>& results);

@@ -1,0 +1,109 @@
+// Turns on the guards, and notes each access that they catch, in the signal handler.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "edge_watch.hpp"
+#include "guards.hpp"
+#include "steps.hpp"
+
+namespace kp::check {
+
+/// Return addresses, innermost first.
+struct Calls {
+  /// Async-signal-safe. With an `instruction`, the stack starts there.
+  static Calls of_caller(std::uintptr_t instruction = 0);
+  std::vector<std::uintptr_t> addresses() const;
+
+  std::array<void*, 32> returns{};
+  int first = 0;
+  int end = 0;
+  bool starts_at_instruction = false;
+};
+
+/// Those for integers.
+using Registers = std::array<std::uint64_t, 32>;
+
+struct Trapped {
+  enum class Access : std::uint8_t { read, write, unknown, free };
+
+  std::uintptr_t address = 0;
+  Access access = Access::unknown;
+  Step step;  ///< None for host code.
+  bool is_in_worker = false;
+  Calls calls;
+  Registers registers{};
+};
+
+class Traps final : public SignalTaker, GuardListener {
+ public:
+  explicit Traps(const Run& run);
+
+  /// As the tool is made.
+  void start();
+  /// Why no block is guarded; empty if they are.
+  const std::string& obstacle() const { return obstacle_; }
+  /// Whether all blocks are another allocator's or a sanitizer's to watch.
+  bool stands_back() const { return stands_back_; }
+  /// For a block that was not guarded, in case it came from a Kokkos 3 that is linked statically.
+  void learn_from(std::uintptr_t block, std::uint64_t bytes) const;
+
+  /// For accesses by the threads that work for it. A graph counts.
+  void note_kernel(const Step& kernel) {
+    kernel_thread_ = kernel.thread;
+    kernel_ = kernel.path;
+    launch_ = kernel.launch;
+  }
+
+  bool has_news() const { return count_ != 0; }
+  struct News {
+    std::vector<Trapped> accesses;
+    bool has_run_away = false;  ///< Far enough to reach other blocks.
+  };
+  News take_news();
+  /// At the latest fault that was not the guards' doing.
+  const Registers& registers_at_crash() const { return crash_; }
+
+  /// The ranges from which the program has taken rights since this was last asked.
+  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> take_protections();
+  bool has_protections() const { return has_protections_; }
+
+  bool take(int signal, siginfo_t& info, ucontext_t& context) override;
+
+ private:
+  void wrong_free(std::uintptr_t address) override;
+  void protecting(std::uintptr_t start, std::uint64_t bytes) override;
+  Trapped describe(std::uintptr_t address, const ucontext_t* context) const;
+  void keep(std::uintptr_t address, const ucontext_t* context);
+
+  const Run& run_;
+  GuardHooks* hooks_ = nullptr;
+  std::string obstacle_;
+  bool stands_back_ = false;
+
+  std::atomic<const Thread*> kernel_thread_{nullptr};
+  std::atomic<const Path*> kernel_{nullptr};
+  std::atomic<std::uint64_t> launch_{0};
+  struct Slot {
+    Trapped access;
+    std::atomic<bool> is_ready{false};
+  };
+  std::array<Slot, 64> slots_;
+  std::atomic<std::size_t> count_{0};
+  std::atomic<std::uint64_t> opened_bytes_{0};
+  Registers crash_{};
+  std::atomic<bool> is_noting_crash_{false};
+
+  std::mutex protections_mutex_;
+  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> protections_;
+  std::atomic<bool> has_protections_{false};
+
+ public:
+  EdgeWatch watch;  // Last, since it needs the hooks.
+};
+
+}  // namespace kp::check

@@ -1,0 +1,100 @@
+// Chooses the launches, and the stretches of host code, for which the Views' edges are watched.
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "budget.hpp"
+#include "traps.hpp"
+#include "views.hpp"
+
+namespace kp::check {
+
+/// A watched access costs a thousand times a plain one, so each path gets a watch as soon as there
+/// is time for one, and later ones ever more rarely.
+class WatchSchedule {
+ public:
+  WatchSchedule(Traps& traps, Views& views) : watch_(traps.watch), views_(views),
+        is_possible_(traps.obstacle().empty() && traps.watch.obstacle() == nullptr) {}
+
+  /// For the kernel that the frame begins, or else for the host code after it.
+  void start(const Frame& frame, bool is_in_kernel, bool is_wanted) {
+    constexpr int kShareOfFirst = 35;
+    constexpr int kShareOfOthers = 10;
+    if (!is_possible_) return;
+    if (owner_ == nullptr) owner_ = frame.thread;
+    if (frame.thread != owner_ || (!is_in_kernel && watch_.is_on())) return;
+    stop(*frame.thread);
+    Budget& budget = is_in_kernel ? for_kernels_ : for_host_;
+    const auto [entry, is_new] = (is_in_kernel ? kernels_ : host_).try_emplace(frame.path, 0);
+    std::uint64_t& due = entry->second;
+    const int share = due == 0 && is_in_kernel ? kShareOfFirst : kShareOfOthers;
+    const bool is_cheap = budget.free_work_left() > kFreeSteps / 2;
+    if (!is_wanted && !is_cheap && (frame.path->calls < due || !budget.allows(share))) return;
+    const std::vector<Edge> edges = edges_of_views(is_in_kernel);
+    const std::uint64_t most_steps =
+        std::max<Nanoseconds>(kFreeSteps, budget.time_left(share) / kStepTime);
+    const std::uint64_t set_up = 4 + edges.size();
+    budget.charge(set_up, static_cast<Nanoseconds>(set_up) * kStepTime);
+    if (!edges.empty() && !watch_.start(edges, most_steps)) return;
+    due = 4 * frame.path->calls + 1;
+    if (edges.empty()) return;
+    budget_ = &budget;
+    has_team_ = is_in_kernel && frame.device.back_end_name() == "OpenMP";
+    views_.team.on_each_thread(has_team_, [&] { watch_.join(); });
+  }
+
+  void stop(const Thread& thread) {
+    if (budget_ == nullptr) return;
+    watch_.stop();
+    if (&thread != owner_ || !thread.is_caller()) return;
+    views_.team.on_each_thread(has_team_, [&] { watch_.leave(); });
+    const std::uint64_t steps = watch_.take_steps();
+    std::exchange(budget_, nullptr)->charge(steps, static_cast<Nanoseconds>(steps) * kStepTime);
+  }
+
+  std::uint64_t unwatched_kernels() const {
+    return std::count_if(kernels_.begin(), kernels_.end(), [](const auto& it) { return it.second == 0; });
+  }
+
+ private:
+  static constexpr std::uint64_t kFreeSteps = 30'000;
+  static constexpr Nanoseconds kStepTime = 4000;
+
+  std::vector<Edge> edges_of_views(bool is_in_kernel) const {
+    constexpr std::size_t kMostEdges = 4096;  // Each splits a mapping.
+    const std::uint64_t page = getpagesize();
+    const ViewList& views = views_.checked();
+    std::vector<Edge> edges;
+    for (auto it = views.rbegin(); it != views.rend() && edges.size() < kMostEdges; ++it) {
+      const View& view = **it;
+      if (!view.is_guarded() || !view.is_readable()) continue;
+      const std::uintptr_t start = view.header->data.start;
+      const std::uintptr_t end = start + view.header->data_bytes;
+      // Only host code looks up a block's record.
+      const Edge first{rounded_down(start - 1, page), start, end, view.block + (is_in_kernel ? 8 : 0),
+                       std::min(start, view.block + 8 + view.label.size() + 1)};
+      edges.push_back(first);
+      if (end % page == 0 || rounded_down(end, page) == first.page) continue;
+      edges.emplace_back(first).page = rounded_down(end, page);
+    }
+    std::sort(edges.begin(), edges.end(), [](const Edge& a, const Edge& b) { return a.page < b.page; });
+    return edges;
+  }
+
+  EdgeWatch& watch_;
+  Views& views_;
+  const bool is_possible_;
+  Budget for_kernels_{kFreeSteps};
+  Budget for_host_{kFreeSteps * 2 / 3};
+  /// The call from which on a path is to be watched again; 0 if it never was.
+  std::unordered_map<const Path*, std::uint64_t> kernels_;
+  std::unordered_map<const Path*, std::uint64_t> host_;
+  const Thread* owner_ = nullptr;
+  Budget* budget_ = nullptr;  // Of the watch that threads have yet to leave.
+  bool has_team_ = false;
+};
+
+}  // namespace kp::check
