@@ -37,7 +37,7 @@ class NestingCheck {
         if (!is_outer) return report(*frame.thread, *kernel, dying->label, true);
       }
     }
-    if (kernel == latest_kernel_.path && needs_the_kernels_lock(frame)) report_wait(frame);
+    if (kernel == latest_kernel_.path && is_from_body(frame) && needs_the_kernels_lock(frame)) report_wait(frame);
   }
 
  private:
@@ -56,11 +56,19 @@ class NestingCheck {
     return kernel;
   }
 
+  /// Kokkos fences round a body as well. A frame that a library opens by hand has no instance.
+  bool is_from_body(const Frame& frame) const {
+    if (latest_kernel_.launch == 0 || latest_device_.instance() == 0) return false;
+    if (latest_device_.back_end_name() == "OpenMP") return views_.team.is_in_openmp_region();
+    return frame.kind() != Kind::fence || !is_kokkoss_own_fence(frame.label()) ||
+           frame.path->parent->kind == Kind::copy;
+  }
+
   /// Each instance of a back end has a lock, and a fence of instance 0 takes them all.
   bool needs_the_kernels_lock(const Frame& frame) const {
     const DeviceId device = frame.device;
     return waits_for_itself_ && device.back_end() == latest_device_.back_end() &&
-           device.back_end_name() != "Threads" &&
+           (device.back_end_name() == "Serial" || device.back_end_name() == "OpenMP") &&
            (device.instance() == latest_device_.instance() ||
             (frame.kind() == Kind::fence && device.instance() == 0));
   }

@@ -104,6 +104,10 @@ class Team {
   bool is_openmp_worker() const {
     return openmp_ && openmp_->in_parallel != nullptr && openmp_->in_parallel() != 0;
   }
+  /// The same, also if that region has only one thread.
+  bool is_in_openmp_region() const {
+    return openmp_ && openmp_->level != nullptr && openmp_->level() > 0;
+  }
 
  private:
   unsigned cores_ = 1;
