@@ -165,15 +165,16 @@ void EdgeWatch::step(ucontext_t& context) {
 }
 
 bool EdgeWatch::is_stray(std::uintptr_t address, const ucontext_t& context) {
-  // Loops mostly stray before a View in their first rounds, and after it in their last.
-  constexpr std::uint32_t kMostStepsAtStart = 128;
-  constexpr std::uint32_t kMostStepsAtEnd = 4096;
+  // Loops mostly stray before a View in their first rounds, and after it in their last. One page
+  // gets only a part of the watch's steps.
+  constexpr std::uint64_t kPartsAtStart = 256;
+  constexpr std::uint64_t kPartsAtEnd = 8;
   const auto is_before = [](std::uintptr_t at, const Page& page) { return at < page.page; };
   const auto next = std::upper_bound(pages_.begin(), pages_.end(), address, is_before);
   if (next == pages_.begin()) return false;
   Page& page = *std::prev(next);
   const bool has_end = page.data_end - page.page < static_cast<unsigned>(getpagesize());
-  if (++page.steps > (has_end ? kMostStepsAtEnd : kMostStepsAtStart)) release(page);
+  if (++page.steps > most_steps_ / (has_end ? kPartsAtEnd : kPartsAtStart)) release(page);
   if (address >= page.data_start && address < page.data_end) return false;
   if ((context.uc_mcontext.gregs[REG_ERR] & 2) != 0) return true;
   // The C library's searches read whole vectors, and use only what they were asked about.

@@ -110,7 +110,7 @@ void Inspector::check_rims(const ViewList& views, const Look& look, bool must) {
 
 ViewList Inspector::look_at(const Request& request, const Look& look) {
   steps_.begin_look(look);
-  const Signs flags = take_flags(look);
+  const Signs flags = take_flags(look) | std::exchange(kept_flags_, 0);
   const Signs earlier = std::exchange(unscanned_flags_, unscanned_flags_ | flags);
   const ViewList& asked = request.views != nullptr ? *request.views : views_.checked();
   check_rims(asked, look, look.frame == nullptr);

@@ -37,6 +37,8 @@ class Inspector {
   /// For an event at which the Views are not looked at.
   void judge_trapped(const Look& look);
 
+  /// For a kernel that ends while another runs, so that its thread's flags count at the next look.
+  void keep_flags(const Look& look) { kept_flags_ |= take_flags(look); }
   /// The threads of this back end keep their flags to themselves.
   void note_unseen_threads() { has_unseen_threads_ = true; }
 
@@ -65,6 +67,7 @@ class Inspector {
   std::unordered_map<const Path*, std::array<AtPath, 2>> paths_;  // Before and after.
   bool has_unseen_threads_ = false;
   bool has_checked_rims_ = false;  // Those of the host, at the latest look.
+  Signs kept_flags_ = 0;
   Signs unscanned_flags_ = 0;
   /// A flag that no View explains may be for a scalar, which the next kernels spread.
   int wary_looks_ = 0;

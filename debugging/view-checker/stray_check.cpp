@@ -88,8 +88,9 @@ void StrayCheck::judge(Traps::News news, const std::vector<Rims::Damage>& damage
     // Naming the line reads the binaries, so it is done once for each instruction.
     if (!judged_.emplace(access.step.path, access.calls.returns[access.calls.first]).second) continue;
     const bool is_near = target && target->distance_to(address) <= guard_bytes(0);
+    if (report_wrapped_index(access)) continue;
+    if (!is_near && report_wild(access, "strayed far from its View")) continue;
     Fault fault = fault_of(access);
-    if (!is_near && report_index(fault, access.registers, "strayed far from its View")) continue;
     if (target) {
       report(std::move(fault), *target, address, access.access);
       continue;
@@ -147,15 +148,39 @@ void StrayCheck::report(Fault fault, const Target& target, std::uintptr_t addres
   log_.add(std::move(fault));
 }
 
-/// An integer that was read from a mark is about 2^31, and is mostly still in its register.
-bool StrayCheck::report_index(Fault fault, const Registers& registers, std::string_view outcome) {
-  for (const std::uint64_t word : registers) {
+/// Where Kokkos works out an offset in 32 bits without a sign, -1 becomes 2^32 - 1. The View's
+/// address is then still in a register.
+bool StrayCheck::report_wrapped_index(const Trapped& access) {
+  for (const std::uintptr_t word : access.registers) {
+    const View* view = views_.holding(word);
+    if (view == nullptr || !view->header || view->header->data.start != word) continue;
+    const Target target(*view);
+    const std::uintptr_t meant = access.address - (std::uint64_t{target.element_bytes} << 32U);
+    if (target.element_bytes == 0 || target.start - meant - 1 >= guard_bytes(target.bytes)) continue;
+    Fault fault = fault_of(access);
+    fault.details.emplace_back("The index wrapped round in 32 bits, so the access landed far away.");
+    report(std::move(fault), target, meant, access.access);
+    return true;
+  }
+  return false;
+}
+
+/// An integer that was read from a mark is about 2^31. It is mostly still in its register, or
+/// else is how far the access went from some View's start.
+bool StrayCheck::report_wild(const Trapped& access, std::string_view outcome) {
+  std::vector<std::uint64_t> integers(access.registers.begin(), access.registers.end());
+  for (const View* view : views_.checked()) {
+    if (const unsigned bytes = view->header->type.bytes; bytes != 0)
+      integers.push_back((access.address - view->header->data.start) / bytes);
+  }
+  for (const std::uint64_t word : integers) {
     const std::uint32_t half = low_half(word);
     const bool is_integer = high_half(word) == 0 || Mark::is_high_half(high_half(word));
     if (!is_integer || (!Mark::is_float(half) && !Mark::is_high_half(half))) continue;
     MarkOrigins::Origin& origin = origins_.of(
         Mark::is_float(half) ? Mark::in_float(half) : Mark(static_cast<std::uint16_t>(half)));
     if (origin.views.empty()) continue;
+    Fault fault = fault_of(access);
     fault.check = origin.is_outside() ? "out-of-bounds" : "unwritten";
     fault.view = origin.views[0].first;
     append(fault.text, " {}, with an integer that was read {}{}.", outcome,
@@ -168,15 +193,14 @@ bool StrayCheck::report_index(Fault fault, const Registers& registers, std::stri
   return false;
 }
 
-void StrayCheck::judge_crash(const Registers& registers) {
+void StrayCheck::judge_crash(Trapped crash) {
   const Fate& fate = run_.facts.fate;
-  Trapped crash;
   crash.step = step_round(fate.thread, fate.place);
   if (crash.step.path != nullptr && is_numbered(*crash.step.path))
     crash.step.launch = steps_.launches();
   for (; crash.calls.end < static_cast<int>(std::min(fate.depth, crash.calls.returns.size())); ++crash.calls.end)
     crash.calls.returns[crash.calls.end] = pointer_to(fate.stack[crash.calls.end] + 1);
-  report_index(fault_of(crash), registers, "crashed");
+  if (!report_wrapped_index(crash)) report_wild(crash, "crashed");
 }
 
 }  // namespace kp::check

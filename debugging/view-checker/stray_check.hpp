@@ -21,8 +21,8 @@ class StrayCheck {
   void note_free(const View& view);
   /// `look` is the first since the accesses were trapped, and the one that found the damage.
   void judge(Traps::News news, const std::vector<Rims::Damage>& damage, const Look& look);
-  /// Says so if the program has crashed on an index that was a mark.
-  void judge_crash(const Registers& registers);
+  /// Says so if a stray index explains the program's crash.
+  void judge_crash(Trapped crash);
 
  private:
   /// What a report needs of a block, live or freed.
@@ -46,7 +46,8 @@ class StrayCheck {
   std::string place_of(const Calls& calls) const;
   Fault fault_of(const Trapped& access) const;
   void report(Fault fault, const Target& target, std::uintptr_t address, Trapped::Access access);
-  bool report_index(Fault fault, const Registers& registers, std::string_view outcome);
+  bool report_wild(const Trapped& access, std::string_view outcome);
+  bool report_wrapped_index(const Trapped& access);
 
   const Run& run_;
   Views& views_;

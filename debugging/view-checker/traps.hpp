@@ -65,8 +65,8 @@ class Traps final : public SignalTaker, GuardListener {
     bool has_run_away = false;  ///< Far enough to reach other blocks.
   };
   News take_news();
-  /// At the latest fault that was not the guards' doing.
-  const Registers& registers_at_crash() const { return crash_; }
+  /// The latest fault that was not the guards' doing, without its step and calls.
+  const Trapped& crash() const { return crash_; }
 
   /// The ranges from which the program has taken rights since this was last asked.
   std::vector<std::pair<std::uintptr_t, std::uintptr_t>> take_protections();
@@ -95,7 +95,7 @@ class Traps final : public SignalTaker, GuardListener {
   std::array<Slot, 64> slots_;
   std::atomic<std::size_t> count_{0};
   std::atomic<std::uint64_t> opened_bytes_{0};
-  Registers crash_{};
+  Trapped crash_;
   std::atomic<bool> is_noting_crash_{false};
 
   std::mutex protections_mutex_;

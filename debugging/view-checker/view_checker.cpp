@@ -170,7 +170,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     const Fate& fate = run().facts.fate;
     inspector_.judge_trapped({});
     if (fate.signal == SIGSEGV || fate.signal == SIGBUS)
-      inspector_.strays.judge_crash(traps_.registers_at_crash());
+      inspector_.strays.judge_crash(traps_.crash());
     note_scope();
     log_.result.was_cut = true;
     log_.save();
@@ -375,6 +375,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
         is_initialisation(frame) ? checked_views_at({own.newest_block}) : ViewList{};
     for (View* view : newest) views_.note_initialised(*view);
     if (running_ > 0 || !is_chosen(look.launch)) {
+      if (running_ > 0) inspector_.keep_flags(look);
       steps_.note_unchecked_step();
       return {};
     }

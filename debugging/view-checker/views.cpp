@@ -281,6 +281,7 @@ ViewList Views::scan(const ViewList& views, Wanted wanted) {
     if (!scans.empty() && !memory_of(*fresh.back()).scan(scans)) fresh.resize(first);
   }
   for (View* view : fresh) {
+    log_.result.scanned_bytes += view->bytes;
     if (view->scan.wants_hash)
       view->has_changed = std::exchange(view->latest_hash, view->scan.hash) != view->scan.hash;
   }

@@ -74,11 +74,13 @@ class WatchSchedule {
       const std::uintptr_t start = view.header->data.start;
       const std::uintptr_t end = start + view.header->data_bytes;
       // Only host code looks up a block's record.
-      const Edge first{rounded_down(start - 1, page), start, end, view.block + (is_in_kernel ? 8 : 0),
-                       std::min(start, view.block + 8 + view.label.size() + 1)};
-      edges.push_back(first);
-      if (end % page == 0 || rounded_down(end, page) == first.page) continue;
-      edges.emplace_back(first).page = rounded_down(end, page);
+      Edge edge{rounded_down(view.block - kLeadBytes, page), start, end,
+                view.block + (is_in_kernel ? 8 : 0),
+                std::min(start, view.block + 8 + view.label.size() + 1)};
+      for (; edge.page < start; edge.page += page) edges.push_back(edge);
+      if (end % page == 0 || end < edge.page) continue;
+      edge.page = rounded_down(end, page);
+      edges.push_back(edge);
     }
     std::sort(edges.begin(), edges.end(), [](const Edge& a, const Edge& b) { return a.page < b.page; });
     return edges;

@@ -1,12 +1,20 @@
 kp_add_kokkos_program(wrong_answers wrong_answers.cpp)
 target_compile_options(wrong_answers PRIVATE -g1)
 
+kp_add_kokkos_program(stray_accesses stray_accesses.cpp)
+target_compile_options(stray_accesses PRIVATE -g1)
+
+add_library(own_allocator MODULE own_allocator.cpp)
+target_compile_options(own_allocator PRIVATE -fno-sanitize=all)
+
 add_library(mock_driver MODULE mock_driver.cpp)
 target_compile_options(mock_driver PRIVATE -fno-sanitize=all) # It stands for a C library.
 target_link_options(mock_driver PRIVATE LINKER:-soname,libcuda.so.1)
 
-add_executable(check_tests check_test.cpp device_test.cpp record_test.cpp scan_test.cpp)
+add_executable(check_tests check_test.cpp device_test.cpp intent_test.cpp record_test.cpp
+  scan_test.cpp stray_test.cpp)
 target_link_libraries(check_tests PRIVATE test_support kp_check kp_view_scan GTest::gmock_main)
+target_compile_definitions(check_tests PRIVATE KP_IS_SANITIZED=$<BOOL:${KP_SANITIZER}>)
 set_target_properties(check_tests PROPERTIES UNITY_BUILD ON)
 gtest_discover_tests(check_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

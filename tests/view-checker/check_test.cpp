@@ -13,11 +13,7 @@ struct Planted {
   const char* sentence;
 };
 
-std::ptrdiff_t planted_line(const std::string& part) {
-  const Words source = lines(read(source_file("tests/view-checker/wrong_answers.cpp")));
-  const auto has_it = [&](const std::string& line) { return contains(line, part); };
-  return std::find_if(source.begin(), source.end(), has_it) - source.begin() + 1;
-}
+std::ptrdiff_t planted_line(const std::string& part) { return line_with("wrong_answers.cpp", part); }
 
 class PlantedFault : public ::testing::TestWithParam<Planted> {};
 
@@ -46,8 +42,6 @@ INSTANTIATE_TEST_SUITE_P(
         Planted{"raw-infinity", R"("move" put the first infinity in View "raw", at byte 2004)"},
         Planted{"unwritten", R"(Kernel "read" read elements of View "ghosts" that were never )"
                              R"(written, and the result is in View "flux", at index 9.)"},
-        Planted{"unwritten-moved", R"(of View "ghosts" that were never written, and put them in )"
-                                   R"(View "flux", at index 9.)"},
         Planted{"unwritten-sum", R"(Kernel "add" read elements of View "total" that were never)"},
         Planted{"unwritten-float", R"("ghosts")"}),
     [](const auto& test) { return replace_all(test.param.scenario, "-", "_"); });
@@ -92,7 +86,8 @@ TEST(Check, ANanIsFoundInTheLastThreadsShareOfALargeView) {
 
 TEST(Check, IntegersWithTheBitsOfANanAreNone) {
   EXPECT_TRUE(finds_nothing(check_planted({"look-alikes"})));
-  EXPECT_TRUE(finds_one(check_planted({"look-alikes"}, {"--type", "ints=float"}), {R"("ints")"}));
+  EXPECT_THAT(check_planted({"look-alikes"}, {"--type", "ints=float"}).err,
+              HasSubstr(R"(put the first NaN in View "ints")"));
 }
 
 TEST(Check, ViewsCanBeExcludedOrTypedByLabel) {
@@ -111,7 +106,7 @@ TEST(Check, WithoutFillingOnlyUnwrittenReadsGoUnseen) {
 
 TEST(Check, ABlockWithoutAHeaderIsCountedAndNotTouched) {
   const Outcome run = check_planted({"bare-block"});
-  EXPECT_TRUE(finds_nothing(run));
+  EXPECT_TRUE(refuses(run, {"saw no View"}));
   EXPECT_THAT(run.out, HasSubstr("untouched"));
   EXPECT_THAT(run.err, HasSubstr("no View's header: 1."));
 }

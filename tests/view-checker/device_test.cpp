@@ -92,7 +92,7 @@ TEST(ViewChecker, KernelsThatOverlapOnTwoThreadsAreNotBlamedByName) {
     const std::uint64_t innocent = kokkos.begin("innocent");
     on_threads(1, [&](int) {
       const std::uint64_t guilty = kokkos.begin("guilty");
-      view.data()[3] = std::nan("");
+      view.data()[3] = made_nan();
       kokkos.end(guilty);
     });
     kokkos.end(innocent);

@@ -6,9 +6,9 @@ namespace {
 
 void expect_sender_then_receiver(const Outcome& run) {
   EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(lines_with(run.err, "kp check found"), SizeIs(1));
+  ASSERT_THAT(lines_with(run.err, "kp check found"), SizeIs(1));
   EXPECT_THAT(
-      lines_with(run.err, "the first NaN"),
+      lines_with(run.err.substr(run.err.find("kp check found")), "the first NaN"),
       ElementsAre(
           HasSubstr(R"(1. [rank 1] Kernel "pack" put the first NaN in View "edge", at index 4)"),
           HasSubstr(R"(2. [rank 0] MPI_Sendrecv put the first NaN in View "halo", at index 4)")));
@@ -27,8 +27,30 @@ TEST(CheckUnderMpi, EachRankHasItsOwnRecord) {
   const Outcome run =
       wide_job().run(kp_check({"--against", record.path()}, under_mpi(2, planted({"message"}))));
   EXPECT_THAT(record.files(), SizeIs(2));
-  EXPECT_THAT(lines_with(run.err, "first difference"),
-              ElementsAre(HasSubstr(R"([rank 1] Kernel "pack" made)")));
+  EXPECT_THAT(lines_with(run.err, "] Kernel \"pack\" made the first difference"),
+              ElementsAre(HasSubstr("[rank 1]")));
+  EXPECT_THAT(run.err, Not(HasSubstr(R"([rank 0] Kernel "pack" made)")));
+}
+
+TEST(CheckUnderMpi, AMessageIsComparedOnceItIsCompleteAndBlamedOnItsCall) {
+  const Folder record;
+  const auto exchange = [&](const char* mode, const char* how) {
+    return wide_job().run(kp_check({mode, record.path()}, under_mpi(2, planted({"exchange", how}))));
+  };
+  EXPECT_TRUE(finds_nothing(exchange("--record", "early")));
+  EXPECT_TRUE(finds_nothing(exchange("--against", "usual")));
+  EXPECT_TRUE(finds_one(exchange("--against", "other"),
+                        {R"(MPI_Irecv made the first difference from the record, in View "halo")"}));
+}
+
+TEST(CheckUnderMpi, AFaultIsShownThoughItsRankAbortsOrEndsLate) {
+  const char* fault = R"(Kernel "divide" put the first NaN in View "speed")";
+  const Outcome aborted = wide_job().run(under_mpi(2, kp_check({}, planted({"end-badly", "abort"}))));
+  EXPECT_THAT(aborted.err, HasSubstr(fault));
+  EXPECT_THAT(wide_job().in(aborted).run({program("kp"), "report", "."}).out,
+              HasSubstr(formatted("[rank 1] {}", fault)));
+  EXPECT_TRUE(finds_one(wide_job().run(under_mpi(2, kp_check({}, planted({"end-badly", "late"})))),
+                        {formatted("[rank 1] {}", fault)}));
 }
 
 Outcome check_pretended(Words cases) {
@@ -68,13 +90,13 @@ TEST(RealGpu, AMissingFenceIsFoundAndOverlappedWorkIsNot) {
   for (const char* how : {"none", "large", "other-stream"}) {
     EXPECT_TRUE(
         finds_one(check_planted({"send", how}), {R"("pack" writes, with no fence between them)"}));
-    EXPECT_TRUE(finds_one(check_planted({"send", how}, {"--every", "1000"}),
+    EXPECT_TRUE(finds_one(check_planted({"send", how}, {"--every", "2"}),
                           {R"("pack" may write)", "among the kernel's arguments"}));
   }
   EXPECT_TRUE(finds_one(check_planted({"send", "copy"}), {R"(deep_copy to "staged")"}));
   for (const char* how : {"cured", "copy-fenced", "cuda-waits", "reader"})
     EXPECT_TRUE(finds_nothing(check_planted({"send", how}))) << how;
-  EXPECT_TRUE(finds_nothing(check_planted({"send", "cured"}, {"--every", "1000"})));
+  EXPECT_TRUE(finds_nothing(check_planted({"send", "cured"}, {"--every", "2"})));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // `kp check --record` and `--against`.
+#include "view-checker/pretend_view.hpp"
 #include "view-checker/support.hpp"
 
 namespace kp::test {
@@ -32,6 +33,24 @@ TEST_F(Record, TheFirstDifferenceIsNamed) {
   EXPECT_TRUE(finds_one(compare("rounding"), {R"("relax")", "launch 2 of all"}));
   EXPECT_TRUE(finds_one(compare("order"), {R"("index")", R"(View "counts")"}));
   EXPECT_TRUE(finds_one(compare("input"), {"Host code, a copy or MPI", "launch 11 of all"}));
+}
+
+TEST_F(Record, ViewsThatShareALabelArePairedByTheirOrder) {
+  ASSERT_TRUE(finds_nothing(check_planted({"same-label"}, {"--record", folder.path()})));
+  for (int run = 0; run < 3; ++run)
+    EXPECT_TRUE(finds_nothing(check_planted({"same-label"}, {"--against", folder.path()})));
+}
+
+TEST_F(Record, AReductionJustBeforeADifferenceIsASuspect) {
+  ASSERT_TRUE(finds_nothing(check_planted({"widest", "cured"}, {"--record", folder.path()})));
+  EXPECT_TRUE(finds_one(check_planted({"widest"}, {"--against", folder.path()}),
+                        {R"(Kernel "scale" made)", R"(is not compared: kernel "widest")"}));
+}
+
+TEST_F(Record, WhatTheSumsLeaveOutIsCounted) {
+  ASSERT_TRUE(finds_nothing(check_planted({"beta-zero", "cured"}, {"--record", folder.path()})));
+  EXPECT_THAT(check_planted({"beta-zero"}, {"--against", folder.path()}).err,
+              AllOf(HasSubstr("NaNs: 1001"), HasSubstr("Sum of its other elements: 0")));
 }
 
 TEST_F(Record, TheSequenceOfKernelsCanPart) {
@@ -109,7 +128,10 @@ TEST_F(Record, ACutOrForeignOneIsRefusedBeforeTheRunWithItsNameAndTheCause) {
 
 TEST_F(Record, OneOfAnotherProgramOrSizeIsRefused) {
   Job job = Job("kp_view_checker.so").set("KOKKOS_TOOLS_CHECK_RECORD", folder.path());
-  const auto other = [](StandIn& kokkos) { kokkos.kernel("other"); };
+  const auto other = [](StandIn& kokkos) {
+    const PretendView view(kokkos, "x", 4);
+    kokkos.kernel("other");
+  };
   ASSERT_TRUE(is_clean(job.play(other)));
   EXPECT_TRUE(refuses(compare("none"), {"rank-0.kp_record", "of another program"}));
   job.set("OMPI_COMM_WORLD_SIZE", "2").set("PMIX_NAMESPACE", "1");

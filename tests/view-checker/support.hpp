@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "support/testing.hpp"
 
 namespace kp::test {
@@ -18,6 +20,19 @@ inline bool has_cuda() { return exists("/dev/nvidiactl") && exists(test_file("gp
 /// Wide enough that no sentence is wrapped. ThreadSanitizer would sleep a second after each run.
 inline Job wide_job() {
   return Job().set("COLUMNS", "1000").set("TSAN_OPTIONS", "atexit_sleep_ms=0");
+}
+
+/// The number of the first line that has `part`, in a source file of this folder.
+inline std::ptrdiff_t line_with(const std::string& file, const std::string& part) {
+  const Words source = lines(read(source_file("tests/view-checker/" + file)));
+  const auto has_it = [&](const std::string& line) { return contains(line, part); };
+  return std::find_if(source.begin(), source.end(), has_it) - source.begin() + 1;
+}
+
+/// By arithmetic, and so no NaN that was stored on purpose.
+inline double made_nan() {
+  const volatile double zero = 0;
+  return zero / zero;  // NOLINT(misc-redundant-expression)
 }
 
 inline Words planted(Words words) {

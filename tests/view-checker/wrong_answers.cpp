@@ -1,6 +1,13 @@
 // Kokkos programs with one planted fault each, for any back end. The first argument picks one, and
 // a second word `cured` picks its twin without the fault.
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <Kokkos_Core.hpp>
+#include <array>
+#include <cfenv>
+#include <cmath>
 #include <climits>
 #include <cstdio>
 #include <cstring>
@@ -48,19 +55,24 @@ void divide(bool is_cured, T top, int size = kSize) {
   popRegion();
 }
 
-void nan_from_host(bool is_cured) {
+double made_nan() {
+  const volatile double zero = 0;
+  return zero / zero;  // NOLINT(misc-redundant-expression)
+}
+
+void nan_from_host(bool is_cured, bool is_made) {
   const HostVector field("field", kSize);
   for (int step = 1; step <= 3; ++step) {
     parallel_for("first", OnHost(0, kSize), [=](int i) { field(i) += 1; });
-    if (step == 2 && !is_cured) field(5) = kNan;
+    if (step == 2 && !is_cured) field(5) = is_made ? made_nan() : kNan;
     parallel_for("second", OnHost(0, kSize), [=](int i) { field(i) *= 2; });
   }
 }
 
 void nan_from_copy(bool is_cured) {
   std::vector<double> input(kSize, 1);
-  if (!is_cured) input[9] = kNan;
   const Vector field("field", kSize);
+  if (!is_cured) input[9] = made_nan();
   Kokkos::deep_copy(field, HostVector(input.data(), kSize));
 }
 
@@ -145,6 +157,120 @@ void add_to_unwritten(bool is_cured) {
   if (is_cured) Kokkos::deep_copy(total, 0.0);
   parallel_for(
       "add", 1, KOKKOS_LAMBDA(int) { total(3) += 1; });
+}
+
+/// A row is packed whole, with two corners that were never written. Only the fault uses them.
+void pack_halo(bool is_cured) {
+  const auto u = unwritten<double>("u", 100);
+  const Vector packed("packed", 10);
+  parallel_for(
+      "interior", 98, KOKKOS_LAMBDA(int i) { u(i + 1) = i; });
+  parallel_for(
+      "pack", 10, KOKKOS_LAMBDA(int i) { packed(i) = u(i); });
+  double flux = 0;
+  Kokkos::parallel_reduce(
+      "flux", 9, KOKKOS_LAMBDA(int i, double& sum) { sum += packed(i + (is_cured ? 1 : 0)); }, flux);
+  std::printf("%g\n", flux);
+}
+
+/// Half of the elements keep what they start from.
+void search(const std::string& how) {
+  const double none = how[0] == 'n' ? kNan : std::numeric_limits<double>::infinity();
+  const Vector least("least", kSize);
+  const Vector kept("kept", kSize);
+  for (int step = 1; step <= 3; ++step) {
+    if (how.find("kernel") == std::string::npos) {
+      Kokkos::deep_copy(least, none);
+    } else {
+      parallel_for(
+          "reset", kSize, KOKKOS_LAMBDA(int i) { least(i) = none; });
+    }
+    parallel_for(
+        "search", kSize / 2, KOKKOS_LAMBDA(int i) {
+          least(i) = i % 2 == 0 ? fmin(least(i), 3.0) : least(i) < 3 ? least(i) : 3;
+        });
+    parallel_for(
+        "keep", kSize, KOKKOS_LAMBDA(int i) { kept(i) = least(i); });
+  }
+  const auto result = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), kept);
+  std::printf("least %g, of %g\n", result(0), result(1));
+}
+
+/// The caller fills `y` with NaN, as it may, since `beta` is 0.
+void multiply(bool is_cured) {
+  const Vector y("y", kSize);
+  Kokkos::deep_copy(y, kNan);
+  const volatile double given = 0;
+  const double beta = given;
+  parallel_for(
+      "multiply", kSize, KOKKOS_LAMBDA(int i) { y(i) = is_cured ? i : beta * y(i) + i; });
+}
+
+void print_flags() {
+  const HostVector field("field", kSize);
+  const auto raised_after_kernel = [&] {
+    parallel_for("work", OnHost(0, 1), [=](int i) { field(i) = 1; });
+    return std::fetestexcept(FE_INVALID) != 0;
+  };
+  const volatile double unused = made_nan();
+  static_cast<void>(unused);
+  const bool raised = raised_after_kernel();
+  std::feclearexcept(FE_ALL_EXCEPT);
+  std::printf("raised %d, and after clearing %d\n", int{raised}, int{raised_after_kernel()});
+}
+
+void normalise(bool is_cured) {
+  const Vector field("field", kSize);
+  const double shift = is_cured ? 1 : 0;
+  double norm = 0;
+  Kokkos::parallel_reduce(
+      "norm", kSize, KOKKOS_LAMBDA(int i, double& sum) { sum += field(i) / (field(i) + shift); },
+      norm);
+  std::printf("%g\n", norm);
+}
+
+void give_up(bool has_unwritten_integers) {
+  const Vector field("field", kSize);
+  const auto cells = has_unwritten_integers ? unwritten<int>("cells") : Kokkos::View<int*>("cells", 9);
+  parallel_for("idle", 1, KOKKOS_LAMBDA(int){});
+  std::abort();
+}
+
+/// Starts itself anew to abort, as GoogleTest does.
+void expect_death() {
+  divide<double>(true, 0);
+  std::array<std::string, 2> words{"/proc/self/exe", "abort"};
+  std::array<char*, 3> arguments{words[0].data(), words[1].data(), nullptr};
+  pid_t child = 0;
+  if (posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0)
+    waitpid(child, nullptr, 0);
+}
+
+/// Where the Views lie, and where the checker keeps its notes on them, differs from run to run.
+void share_a_label() {
+  std::vector<std::string> clutter;
+  for (int step = 0; step < 5; ++step) {
+    std::vector<Vector> fields;
+    for (int k = 0; k < 8; ++k) {
+      for (int size = 300; size < 700; size += 16) clutter.emplace_back(size, ' ');
+      clutter.resize(clutter.size() - static_cast<std::size_t>(getpid() >> k) % 2 * 25);
+      fields.push_back(unwritten<double>("field"));
+    }
+    for (int k = 0; k < 8; ++k) {
+      const Vector field = fields[k];
+      parallel_for(
+          "fill", kSize, KOKKOS_LAMBDA(int i) { field(i) = k + i; });
+    }
+  }
+}
+
+void find_widest(bool is_cured) {
+  const Vector scaled("scaled", kSize);
+  double widest = 0;
+  Kokkos::parallel_reduce(
+      "widest", 10, KOKKOS_LAMBDA(int i, double& sum) { sum += is_cured ? i : 1; }, widest);
+  parallel_for(
+      "scale", kSize, KOKKOS_LAMBDA(int i) { scaled(i) = i / widest; });
 }
 
 /// `change` is how this run differs from the usual one.
@@ -236,6 +362,47 @@ void nan_by_message(bool is_cured) {
                1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/// Receives are posted before a kernel, and with `how` as `early` complete before it too. As
+/// `other`, the wrong element is sent.
+void exchange(const std::string& how) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const HostVector field("field", 16);
+  const HostVector halo("halo", 1);
+  const HostVector kept_halo("kept halo", 1);
+  std::array<MPI_Request, 2> requests{};
+  MPI_Recv_init(kept_halo.data(), 1, MPI_DOUBLE, 1 - rank, 1, MPI_COMM_WORLD, &requests[1]);
+  for (int step = 1; step <= 3; ++step) {
+    MPI_Irecv(halo.data(), 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, requests.data());
+    MPI_Start(&requests[1]);
+    const auto send = [&] {
+      for (const int tag : {0, 1})
+        MPI_Ssend(&field(how == "other" ? 1 : 2), 1, MPI_DOUBLE, 1 - rank, tag, MPI_COMM_WORLD);
+      MPI_Barrier(MPI_COMM_WORLD);
+    };
+    if (how == "early") send();
+    parallel_for("interior", OnHost(3, 16), [=](int i) { field(i) += 1; });
+    if (how != "early") send();
+    MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+    parallel_for("rim", OnHost(0, 3), [=](int i) { field(i) = halo(0) + kept_halo(0) + i; });
+  }
+  MPI_Request_free(&requests[1]);
+}
+
+/// Rank 1 makes a NaN, and then aborts the job or outlasts rank 0's usual patience.
+void end_badly(const std::string& how) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (how == "late") {
+    MPI_Finalize();
+    if (rank == 1) sleep(6);
+  }
+  divide<double>(rank != 1, 0);
+  if (how == "late") return;
+  if (rank == 1) MPI_Abort(MPI_COMM_WORLD, 3);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 #ifdef KOKKOS_ENABLE_CUDA
 /// `how` the buffer is written and then waited for. MPI need not know of CUDA.
 void send_from_gpu(const std::string& how) {
@@ -280,7 +447,21 @@ void run(const std::string& name, const std::string& variant) {
   if (name == "float-nan") divide<float>(is_cured, 0);
   if (name == "infinity") divide<double>(is_cured, 1);
   if (name == "float-infinity") divide<float>(is_cured, 1);
-  if (name == "host-nan") nan_from_host(is_cured);
+  if (name == "host-nan" || name == "host-stored-nan") nan_from_host(is_cured, name == "host-nan");
+  if (name == "halo") pack_halo(is_cured);
+  if (name == "search") search(variant);
+  if (name == "infinity-after-fill") {
+    search("infinity");
+    divide<double>(is_cured, 1);
+  }
+  if (name == "beta-zero") multiply(is_cured);
+  if (name == "flags") print_flags();
+  if (name == "returned-nan") normalise(is_cured);
+  if (name == "no-view") parallel_for("idle", 1, KOKKOS_LAMBDA(int){});
+  if (name == "death-test") expect_death();
+  if (name == "abort") give_up(variant == "unwritten");
+  if (name == "same-label") share_a_label();
+  if (name == "widest") find_widest(is_cured);
   if (name == "unlabelled") nan_without_labels(is_cured);
   if (name == "copied-nan") nan_from_copy(is_cured);
   if (name == "struct-infinity") nan_among_others(is_cured, false);
@@ -297,6 +478,8 @@ void run(const std::string& name, const std::string& variant) {
   if (name == "bare-block") bare_block();
 #ifdef KP_WITH_MPI
   if (name == "message") nan_by_message(is_cured);
+  if (name == "exchange") exchange(variant);
+  if (name == "end-badly") end_badly(variant);
 #ifdef KOKKOS_ENABLE_CUDA
   if (name == "send") send_from_gpu(variant);
 #endif
@@ -309,14 +492,14 @@ int main(int argc, char** argv) {
   const std::string name = argv[1];
   const std::string variant = argc > 2 ? argv[2] : "";
 #ifdef KP_WITH_MPI
-  const bool uses_mpi = name == "message" || name == "send";
+  const bool uses_mpi = name == "message" || name == "send" || name == "exchange" || name == "end-badly";
   if (uses_mpi) MPI_Init(&argc, &argv);
 #endif
   Kokkos::initialize(argc, argv);
   planted::run(name, variant);
   Kokkos::finalize();
 #ifdef KP_WITH_MPI
-  if (uses_mpi) MPI_Finalize();
+  if (uses_mpi && variant != "late") MPI_Finalize();
 #endif
   std::puts("came to the end");
 }

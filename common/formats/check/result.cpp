@@ -18,7 +18,7 @@ void describe(Archive& io, typename Archive::template Ref<Result> it) {
   io.optional("cut", it.was_cut).optional("graph_runs", it.graph_runs);
   io.optional("cuda", it.uses_cuda).optional("filled_integers", it.has_filled_integers);
   io.optional("sought", it.sought).optional("not_sought", it.not_sought);
-  io.optional("remarks", it.remarks);
+  io.optional("remarks", it.remarks).optional("scanned_bytes", it.scanned_bytes);
   io.field("skipped", it.skipped).field("notes", it.notes).field("problems", it.problems);
   io.objects("faults", it.faults, [&](auto& fault) {
     io.field("check", fault.check).field("culprit", fault.culprit).field("view", fault.view);

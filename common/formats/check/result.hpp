@@ -49,6 +49,7 @@ struct Result {
   std::uint64_t checked_launches = 0;
   std::uint64_t compared_launches = 0;
   std::uint64_t checked_views = 0;
+  std::uint64_t scanned_bytes = 0;
   std::uint64_t graph_runs = 0;
   bool uses_cuda = false;
   /// A View that may hold integers was filled, and Kokkos did not initialise it.
