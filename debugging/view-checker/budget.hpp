@@ -14,7 +14,7 @@ class Budget {
 
   bool allows(int percent) const { return work_ < free_work_ || time_left(percent) > 0; }
   Nanoseconds time_left(int percent) const { return (now() - start_) / 100 * percent - spent_; }
-  std::uint64_t free_work_left() const { return work_ < free_work_ ? free_work_ - work_ : 0; }
+  std::uint64_t work() const { return work_; }
 
   void charge(std::uint64_t work, Nanoseconds time) {
     work_ += work;

@@ -164,6 +164,15 @@ void EdgeWatch::step(ucontext_t& context) {
   context.uc_mcontext.gregs[REG_EFL] |= kTrapFlag;
 }
 
+// From the fault to the trap is the dearer of a step's two signals.
+void EdgeWatch::time_step(Seat& seat) {
+  const Nanoseconds faulted = std::exchange(seat.faulted, 0);
+  const Nanoseconds usual = step_time_.load(std::memory_order_relaxed);
+  if (faulted == 0) return;
+  const Nanoseconds whole = std::min((now() - faulted) * 3 / 2, 4 * usual);  // Or it lost its core.
+  step_time_.store(usual + (whole - usual) / 32, std::memory_order_relaxed);
+}
+
 bool EdgeWatch::is_stray(std::uintptr_t address, const ucontext_t& context) {
   // Loops mostly stray before a View in their first rounds, and after it in their last. One page
   // gets only a part of the watch's steps.
@@ -191,11 +200,13 @@ EdgeWatch::Verdict EdgeWatch::meet(int signal, const siginfo_t& info, ucontext_t
   if (signal == SIGSEGV && info.si_code == kKeyFault && is_in_zone(address)) {
     set_rights(context, true);
     if (seat == nullptr || !is_on_) return Verdict::sound;
+    seat->faulted = now();
     step(context);
     return is_stray(address, context) ? Verdict::stray : Verdict::sound;
   }
   if (seat == nullptr) return Verdict::not_ours;
   if (signal == SIGTRAP && info.si_code == kSingleStep) {
+    time_step(*seat);
     context.uc_mcontext.gregs[REG_EFL] &= ~kTrapFlag;
     if (is_on_) set_rights(context, false);
     seat->diverts_calls = is_on_ ? 1 : 0;

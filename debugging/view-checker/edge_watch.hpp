@@ -52,6 +52,8 @@ class EdgeWatch {
   bool is_on() const { return is_on_; }
   /// The accesses that were judged since this was last asked.
   std::uint64_t take_steps() { return steps_.exchange(0); }
+  /// What one of those has cost so far. In a virtual machine that can be five times as much.
+  Nanoseconds step_time() const { return step_time_; }
 
   /// For any signal, before any system call. Async-signal-safe.
   Verdict meet(int signal, const siginfo_t& info, ucontext_t& context);
@@ -66,9 +68,11 @@ class EdgeWatch {
     std::atomic<pthread_t> thread{0};
     /// Linux reads this before each of the thread's system calls.
     std::atomic<char> diverts_calls{0};
+    Nanoseconds faulted = 0;  ///< When the access came that is being stepped over.
   };
 
   Seat* own_seat();
+  void time_step(Seat& seat);
   void release(Page& page);
   bool is_stray(std::uintptr_t address, const ucontext_t& context);
   void step(ucontext_t& context);
@@ -88,6 +92,7 @@ class EdgeWatch {
   std::atomic<std::size_t> seats_taken_{0};
   std::atomic<std::uint64_t> steps_{0};
   std::uint64_t most_steps_ = 0;
+  std::atomic<Nanoseconds> step_time_{4000};
 };
 
 }  // namespace kp::check

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 
 #include "guards.hpp"
@@ -39,7 +40,11 @@ class HostMemory final : public Memory {
   }
 
   bool read(std::uintptr_t from, void* to, std::size_t bytes) override {
-    return own_.read(from, to, bytes);
+    constexpr std::size_t kLargestHeader = 256;
+    if (bytes > kLargestHeader || !OwnMemory::is_in_heap(from, bytes))
+      return own_.read(from, to, bytes);
+    std::memcpy(to, pointer_to(from), bytes);
+    return true;
   }
 
   void fill(Span span, std::uint64_t word) override {

@@ -76,8 +76,8 @@ bool Inspector::scans_host(const Request& request, const Look& look, Signs flags
   // A comparison with a NaN raises a flag too, and so may a result that is thrown away.
   constexpr std::uint64_t kSureRaises = 4;
   constexpr int kWaryLooks = 8;
-  constexpr int kShareIfLikely = 40;
-  constexpr int kShare = 10;
+  constexpr int kShareIfLikely = 20;
+  constexpr int kShare = 5;
   AtPath& here = paths_[look.frame != nullptr ? look.frame->path : nullptr][look.is_after ? 1 : 0];
   const bool is_first = here.looks++ == 0;
   const bool is_wary = wary_looks_ > 0;
@@ -95,7 +95,7 @@ bool Inspector::scans_host(const Request& request, const Look& look, Signs flags
 }
 
 void Inspector::check_rims(const ViewList& views, const Look& look, bool must) {
-  constexpr int kShare = 15;
+  constexpr int kShare = 10;
   // What has a look before it gets one after it, so that a write can be pinned on it.
   must = must || is_exhaustive_ || traps_.has_news() || (look.is_exact && has_checked_rims_);
   has_checked_rims_ = must || for_rims_.allows(kShare);
@@ -111,6 +111,7 @@ void Inspector::check_rims(const ViewList& views, const Look& look, bool must) {
 ViewList Inspector::look_at(const Request& request, const Look& look) {
   steps_.begin_look(look);
   const Signs flags = take_flags(look) | std::exchange(kept_flags_, 0);
+  has_seen_invalid_ = (flags & kNan) != 0;
   const Signs earlier = std::exchange(unscanned_flags_, unscanned_flags_ | flags);
   const ViewList& asked = request.views != nullptr ? *request.views : views_.checked();
   check_rims(asked, look, look.frame == nullptr);

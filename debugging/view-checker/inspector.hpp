@@ -34,6 +34,8 @@ class Inspector {
   };
   /// Returns the Views that were scanned.
   ViewList look_at(const Request& request, const Look& look);
+  /// Whether the latest look found that an invalid operation had been done.
+  bool has_seen_invalid() const { return has_seen_invalid_; }
   /// For an event at which the Views are not looked at.
   void judge_trapped(const Look& look);
 
@@ -67,6 +69,7 @@ class Inspector {
   std::unordered_map<const Path*, std::array<AtPath, 2>> paths_;  // Before and after.
   bool has_unseen_threads_ = false;
   bool has_checked_rims_ = false;  // Those of the host, at the latest look.
+  bool has_seen_invalid_ = false;
   Signs kept_flags_ = 0;
   Signs unscanned_flags_ = 0;
   /// A flag that no View explains may be for a scalar, which the next kernels spread.

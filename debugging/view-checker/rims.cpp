@@ -28,10 +28,11 @@ Span Rims::room_after(const View& view) {
   const std::uint64_t bytes = view.header->record_bytes;
   const std::uintptr_t start = rounded_up(view.block + bytes, 8);
   if (view.is_guarded()) return span_between(start, rounded_up(start, getpagesize()));
-  const std::uint64_t spare = std::max(views_.room_of(view), start - view.block) + view.block - start;
+  const std::uint64_t room = views_.room_of(view);
+  const std::uint64_t spare = std::max(view.block + room, start) - start;
   if (view.home == Home::host) return {start, std::min(spare, kCanaryBytes) / 8};
   // The driver may tell the size of a whole pool, of which the rest is not ours.
-  if (views_.room_of(view) == bytes + red_zone_bytes(bytes)) return {start, spare / 8};
+  if (room == bytes + red_zone_bytes(bytes)) return {start, spare / 8};
   log_.count_skipped("Views of CUDA with no red zone after their end, which takes CUPTI");
   return {start, 0};
 }

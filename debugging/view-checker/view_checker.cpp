@@ -289,7 +289,9 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
         look.frame != nullptr && is_kernel(look.frame->kind()) && fences_.is_on();
     inspector_.values.has_unseen_messages =
         has_unknown_buffers_ || (run().process.is_one_of_many() && !has_seen_calls_);
-    return inspector_.look_at(request, look);
+    ViewList scanned = inspector_.look_at(request, look);
+    if (inspector_.has_seen_invalid()) watches_.suspect_latest();
+    return scanned;
   }
 
   View* checked_view_at(std::uintptr_t address) {

@@ -56,7 +56,7 @@ ElementType Headers::type_of(std::uintptr_t record_class) {
 // The record of a View that Kokkos initialises holds the data's address, and after it their number.
 bool Headers::has_odd_length(const Header& header) const {
   std::array<std::uint64_t, 32> words{};
-  host_.own().read_some(header.record, words.data(), sizeof(words));
+  if (!host_.read(header.record, words.data(), sizeof(words))) return false;
   const std::array<std::uint64_t, 2> wanted{header.data.start, 2 * header.data.words - 1};
   return std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) != words.end();
 }

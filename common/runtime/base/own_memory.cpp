@@ -41,18 +41,20 @@ std::size_t OwnMemory::read_some(std::uintptr_t from, void* to, std::size_t byte
   return std::max<ssize_t>(pread(file_, to, bytes, static_cast<off_t>(from)), 0);
 }
 
+bool OwnMemory::is_in_heap(std::uintptr_t start, std::size_t bytes) {
+  static const std::uintptr_t heap = start_of_heap();
+  const auto end = reinterpret_cast<std::uintptr_t>(sbrk(0));
+  return start >= heap && start < end && bytes <= end - start;
+}
+
 void OwnMemory::read_each(const std::vector<std::uintptr_t>& places, void* to,
                           std::size_t bytes) const {
-  // What lies below the program break is mapped, and takes no call.
-  static const std::uintptr_t heap = start_of_heap();
-  const auto end_of_heap = reinterpret_cast<std::uintptr_t>(sbrk(0));
   std::vector<iovec> local;
   std::vector<iovec> remote;
   for (std::size_t index = 0; index < places.size(); ++index) {
     void* target = static_cast<char*>(to) + index * bytes;
     void* place = reinterpret_cast<void*>(places[index]);  // NOLINT(performance-no-int-to-ptr)
-    if (places[index] >= heap && places[index] < end_of_heap &&
-        bytes <= end_of_heap - places[index]) {
+    if (is_in_heap(places[index], bytes)) {
       std::memcpy(target, place, bytes);
     } else {
       local.push_back({target, bytes});

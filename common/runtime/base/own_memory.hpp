@@ -21,6 +21,8 @@ class OwnMemory {
   bool read(std::uintptr_t from, void* to, std::size_t bytes) const {
     return read_some(from, to, bytes) == bytes;
   }
+  /// What lies below the program break is mapped, and can be read without a call.
+  static bool is_in_heap(std::uintptr_t start, std::size_t bytes);
   /// Reads `bytes` from each place into one array, with few calls or none. What cannot be read is
   /// zeroed.
   void read_each(const std::vector<std::uintptr_t>& places, void* to, std::size_t bytes) const;
