@@ -273,7 +273,8 @@ void Comparison::report_difference(const ViewList& different, const ViewList& ea
                 : was_received ? steps_.fault_in(view.receiver)
                                : steps_.blame_among_launches(look);
   if (was_received)
-    fault.details.emplace_back("It received into the View; host code near it may have written too.");
+    fault.details.emplace_back(
+        "It received into the View; host code near it may have written too.");
   fault.check = "difference";
   fault.view = view.label;
   append(fault.text, " made the first difference from the record, in {}.", view.title());
@@ -300,8 +301,9 @@ void Comparison::describe_sums(View& view, Fault& fault) {
   std::vector<std::string> left_out;
   Scan scan = view.scan;
   scan.rules = rules_for(scan.element, view.home != Home::host);
-  for (const auto& [sign, name] :
-       {std::pair(kNan, "NaNs"), {kUsedMark, "NaNs from unwritten elements"}, {kInfinity, "infinities"}}) {
+  for (const auto& [sign, name] : {std::pair(kNan, "NaNs"),
+                                   {kUsedMark, "NaNs from unwritten elements"},
+                                   {kInfinity, "infinities"}}) {
     if (scan.rules == nullptr) break;
     if (const auto found = locate(views_.memory_of(view), scan, sign))
       left_out.push_back(formatted("{}: {}", name, found->count));
@@ -322,7 +324,9 @@ void Comparison::finish(bool is_whole) {
     if (writer_ != nullptr) {
       writer_->finish(launches);
       if (!has_compared_ && launches > 0)
-        throw std::runtime_error("no View was there at any launch that was checked, so a later run would have nothing to compare");
+        throw std::runtime_error(
+            "no View was there at any launch that was checked, so a later run would have nothing "
+            "to compare");
       return;
     }
     if (!is_whole) return;

@@ -27,7 +27,7 @@ class CudaCalls {
   explicit CudaCalls(const Run& run) : run_(run) {}
 
   /// Does nothing without CUDA or CUPTI, or if another profiler holds that.
-  void start(bool follows_launches) {
+  void start(bool follows_launches, bool adds_red_zones) {
     int version = 0;
     if (driver_.version == nullptr || driver_.version(&version) != 0) return;
     VendorLibrary cupti(cupti_names(version));
@@ -42,7 +42,7 @@ class CudaCalls {
     for (std::uint32_t id = 1; id < kMostFunctions; ++id) {
       const char* name = nullptr;
       if (name_of(kDriverDomain, id, &name) == 0 && name != nullptr &&
-          (is_allocation(name) || is_graph(name) ||
+          ((adds_red_zones && is_allocation(name)) || is_graph(name) ||
            (follows_launches && (is_launch(name) || is_copy_to_gpu(name) || is_wait(name))))) {
         enable(1, subscriber_, kDriverDomain, id);
       }

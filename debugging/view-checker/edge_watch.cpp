@@ -59,13 +59,35 @@ bool give_key(std::uintptr_t page, int key) {
   return syscall(kProtectWithKey, page, getpagesize(), PROT_READ | PROT_WRITE, key) == 0;
 }
 
+/// Code written by hand, which may load a whole vector and use only what it was asked about.
+bool reads_whole_vectors(std::string_view library) {
+  return starts_with(library, "libc.so") || starts_with(library, "libc-") ||
+         (starts_with(library, "lib") &&
+          (contains(library, "blas") || contains(library, "blis") || contains(library, "mkl")));
+}
+
+/// The fault of a masked load or store may name a lane that is switched off.
+bool is_masked(const unsigned char* code) {
+  constexpr unsigned char kEvex = 0x62;
+  constexpr unsigned char kLongVex = 0xc4;
+  const auto is_in_second_map = [&](unsigned bits) { return (code[1] & bits) == 2; };
+  if (code[0] == kEvex) {
+    // A gather or scatter always has a mask, and faults at the very lane.
+    const bool gathers =
+        is_in_second_map(7) && ((code[4] & 0xfcU) == 0x90 || (code[4] & 0xfcU) == 0xa0);
+    return (code[3] & 7U) != 0 && !gathers;
+  }
+  return code[0] == kLongVex && is_in_second_map(0x1f) &&
+         ((code[3] & 0xfcU) == 0x2c || code[3] == 0x8c || code[3] == 0x8e);
+}
+
 /// Those that touch no signal, thread or protection, and are over when they return.
 bool is_plain_call(int number) {
-  constexpr std::array kPlain{SYS_read,   SYS_write,      SYS_pread64,     SYS_pwrite64,
-                              SYS_readv,  SYS_writev,     SYS_openat,      SYS_close,
-                              SYS_fstat,  SYS_newfstatat, SYS_lseek,       SYS_brk,
-                              SYS_futex,  SYS_getpid,     SYS_sched_yield, SYS_gettid,
-                              SYS_times,  SYS_getrusage,  SYS_clock_gettime};
+  constexpr std::array kPlain{SYS_read,  SYS_write,      SYS_pread64,      SYS_pwrite64,
+                              SYS_readv, SYS_writev,     SYS_openat,       SYS_close,
+                              SYS_fstat, SYS_newfstatat, SYS_lseek,        SYS_brk,
+                              SYS_futex, SYS_getpid,     SYS_sched_yield,  SYS_gettid,
+                              SYS_times, SYS_getrusage,  SYS_clock_gettime};
   return std::find(kPlain.begin(), kPlain.end(), number) != kPlain.end();
 }
 
@@ -82,8 +104,9 @@ EdgeWatch::EdgeWatch(int key, const SignalTaker& taker) : key_(key), taker_(take
     obstacle_ = "a debugger would stop at each access";
   } else {
     for (const MapsLine& line : parse_maps(own_maps())) {
-      if (line.rights[2] == 'x' && (contains(line.path, "/libc.so") || contains(line.path, "/libc-")))
-        std::tie(libc_start_, libc_end_) = std::pair(line.start, line.end);
+      const std::string_view file = std::string_view(line.path).substr(line.path.rfind('/') + 1);
+      if (line.rights[2] == 'x' && reads_whole_vectors(file))
+        vector_readers_.emplace_back(line.start, line.end);
     }
   }
 }
@@ -185,11 +208,14 @@ bool EdgeWatch::is_stray(std::uintptr_t address, const ucontext_t& context) {
   const bool has_end = page.data_end - page.page < static_cast<unsigned>(getpagesize());
   if (++page.steps > most_steps_ / (has_end ? kPartsAtEnd : kPartsAtStart)) release(page);
   if (address >= page.data_start && address < page.data_end) return false;
-  if ((context.uc_mcontext.gregs[REG_ERR] & 2) != 0) return true;
-  // The C library's searches read whole vectors, and use only what they were asked about.
   const auto instruction = static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RIP]);
+  if (is_masked(pointer_to<const unsigned char>(instruction))) return false;
+  if ((context.uc_mcontext.gregs[REG_ERR] & 2) != 0) return true;
+  const auto has_it = [&](const auto& code) {
+    return instruction >= code.first && instruction < code.second;
+  };
   return (address < page.header_start || address >= page.header_end) &&
-         (instruction < libc_start_ || instruction >= libc_end_);
+         std::none_of(vector_readers_.begin(), vector_readers_.end(), has_it);
 }
 
 EdgeWatch::Verdict EdgeWatch::meet(int signal, const siginfo_t& info, ucontext_t& context) {
@@ -229,7 +255,9 @@ EdgeWatch::Verdict EdgeWatch::meet(int signal, const siginfo_t& info, ucontext_t
 
 EdgeWatch::EdgeWatch(int key, const SignalTaker& taker)
     : key_(key), taker_(taker), obstacle_("that takes an x86-64 processor") {}
-bool EdgeWatch::start(const std::vector<Edge>& /*edges*/, std::uint64_t /*most_steps*/) { return false; }
+bool EdgeWatch::start(const std::vector<Edge>& /*edges*/, std::uint64_t /*most_steps*/) {
+  return false;
+}
 void EdgeWatch::join() {}
 void EdgeWatch::leave() {}
 void EdgeWatch::stop() {}

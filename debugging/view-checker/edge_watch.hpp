@@ -81,10 +81,9 @@ class EdgeWatch {
   const int key_;
   const SignalTaker& taker_;
   const char* obstacle_ = nullptr;
-  unsigned rights_offset_ = 0;    // Within a signal's saved registers.
-  std::uintptr_t restorer_ = 0;   // The code by which a handler returns.
-  std::uintptr_t libc_start_ = 0;
-  std::uintptr_t libc_end_ = 0;
+  unsigned rights_offset_ = 0;   // Within a signal's saved registers.
+  std::uintptr_t restorer_ = 0;  // The code by which a handler returns.
+  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> vector_readers_;  // Ranges of code.
 
   std::atomic<bool> is_on_{false};
   std::deque<Page> pages_;  // In order.

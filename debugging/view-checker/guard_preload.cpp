@@ -61,7 +61,8 @@ void learn_caller(std::uintptr_t block, std::uint64_t bytes) {
 
 [[gnu::noinline]] void* watched_malloc(std::size_t bytes, std::uintptr_t caller) {
   if (caller - g_guard_hooks.caller_start < g_guard_hooks.caller_bytes && bytes > kAligningBytes) {
-    void* const guarded = g_blocks.add(bytes - kAligningBytes, kLeadBytes, g_guard_hooks.used_until);
+    void* const guarded =
+        g_blocks.add(bytes - kAligningBytes, kLeadBytes, g_guard_hooks.used_until);
     return guarded != nullptr ? guarded : (*g_malloc)(std::max(bytes, bytes + kCanaryBytes));
   }
   void* const pointer = (*g_malloc)(bytes);
@@ -81,7 +82,8 @@ template <class Number>
 Number with_quiet_mark(Number number) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &number, sizeof(number));
-  const bool is_mark = sizeof(number) == 8 ? Mark::is_high_half(high_half(bits)) : Mark::is_float(low_half(bits));
+  const bool is_mark =
+      sizeof(number) == 8 ? Mark::is_high_half(high_half(bits)) : Mark::is_float(low_half(bits));
   return is_mark ? static_cast<Number>(__builtin_nan("")) : number;
 }
 
@@ -98,10 +100,10 @@ void* own_new(std::size_t, std::size_t, const void*) asm("_ZnwmSt11align_val_tRK
 int own_mprotect(void*, std::size_t, int) asm("mprotect");
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define KP_PASS_OVER_MARKS(Number, name)                            \
-  Number own_##name(Number, Number) asm(#name);                     \
-  Number own_##name(Number first, Number second) {                  \
-    static Next<Number (*)(Number, Number)> next{#name};            \
+#define KP_PASS_OVER_MARKS(Number, name)                             \
+  Number own_##name(Number, Number) asm(#name);                      \
+  Number own_##name(Number first, Number second) {                   \
+    static Next<Number (*)(Number, Number)> next{#name};             \
     return (*next)(with_quiet_mark(first), with_quiet_mark(second)); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -21,7 +21,8 @@ class GuardedBlocks {
     const std::uint64_t mapped = rounded_up(aligned + kLeadBytes, getpagesize());
     const int saved = errno;
     lock();
-    const std::uintptr_t start = first_free_ != 0 || slots_used_ < kMostGuardedBlocks ? map(mapped) : 0;
+    const std::uintptr_t start =
+        first_free_ != 0 || slots_used_ < kMostGuardedBlocks ? map(mapped) : 0;
     const std::uintptr_t pointer = start != 0 ? start + mapped - aligned - lead : 0;
     if (start != 0) {
       const std::uint32_t link = first_free_ != 0 ? first_free_ : ++slots_used_;
@@ -93,7 +94,8 @@ class GuardedBlocks {
     const std::uint64_t whole = bytes + 2 * guard;
     if (used_bytes_ + whole > clear_bytes_) step_over_live_blocks(whole);
     if (used_bytes_ + whole > clear_bytes_) return 0;
-    const std::uintptr_t start = kZoneStart + std::exchange(used_bytes_, used_bytes_ + whole) + guard;
+    const std::uintptr_t start =
+        kZoneStart + std::exchange(used_bytes_, used_bytes_ + whole) + guard;
     return map_at(start, bytes) ? start : 0;
   }
 

@@ -47,8 +47,8 @@ T* pointer_to(std::uintptr_t address) {
 
 /// False if any of those addresses is in use.
 inline bool map_at(std::uintptr_t start, std::uint64_t bytes) {
-  void* const got = mmap(pointer_to(start), bytes, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* const got =
+      mmap(pointer_to(start), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (got != MAP_FAILED && got != pointer_to(start)) munmap(got, bytes);
   return got == pointer_to(start);
 }

@@ -15,6 +15,18 @@ ViewList beyond_host(const ViewList& views) {
   return chosen;
 }
 
+/// With a NaN or an infinity. Which View a `deep_copy` fills must be known before any flag rises.
+bool is_fill_with_no_number(const Frame& copy, const View& view) {
+  if (copy.kind() != Kind::copy || copy.named->copy->type != CopyType::fill ||
+      view.home != Home::host || !view.is_readable() || !is_floating(view.scan.element))
+    return false;
+  const auto word = rounded_down(reinterpret_cast<std::uintptr_t>(copy.to), 8);
+  if (word < view.scan.span.start || word >= view.scan.span.end()) return false;
+  Scan scan{{word, 1}, view.scan.element, rules_for(view.scan.element, false)};
+  scan_words(scan, 0, 1);
+  return (scan.signs & (kNan | kInfinity)) != 0;
+}
+
 }  // namespace
 
 Inspector::Inspector(const Run& run, Views& views, Traps& traps, Steps& steps, FaultLog& log,
@@ -24,6 +36,7 @@ Inspector::Inspector(const Run& run, Views& views, Traps& traps, Steps& steps, F
       traps_(traps),
       steps_(steps),
       is_exhaustive_(is_exhaustive),
+      has_red_zones_(run.settings.flag(kGuards)),
       rims_(views, origins_, log),
       // When a mark is put in depends on the looks, which two runs need not share.
       values(views, origins_, steps, log, run.settings.flag(kFill) && !comparison.is_on()),
@@ -42,7 +55,7 @@ void Inspector::update_views(const Thread* thread) {
   if (!views_.has_new_blocks()) return;
   for (View* view : views_.verify_new_blocks(thread)) {
     comparison.enrol(*view);
-    if (view->is_readable() && (view->home != Home::host || !traps_.stands_back()))
+    if (view->is_readable() && (view->home == Home::host ? !traps_.stands_back() : has_red_zones_))
       rims_.add(*view, damage_);
   }
 }
@@ -62,9 +75,9 @@ void Inspector::judge_trapped(const Look& look) {
 }
 
 Signs Inspector::take_flags(const Look& look) {
-  const bool has_team = steps_.graph().path != nullptr ||
-                        (look.frame != nullptr && is_kernel(look.frame->kind()) &&
- look.frame->device.back_end_name() == "OpenMP");
+  const bool has_team =
+      steps_.graph().path != nullptr || (look.frame != nullptr && is_kernel(look.frame->kind()) &&
+                                         look.frame->device.back_end_name() == "OpenMP");
   std::atomic<Signs> flags{0};
   views_.team.on_each_thread(has_team, [&] {
     if (const Signs own = take_raised_flags(); own != 0) flags |= own;
@@ -89,7 +102,9 @@ bool Inspector::scans_host(const Request& request, const Look& look, Signs flags
     }
     return true;
   }
-  return request.must_scan || is_exhaustive_ || has_unseen_threads_ || is_wary ||
+  const bool is_odd_fill = look.is_after && request.views != nullptr && !request.views->empty() &&
+                           is_fill_with_no_number(*look.frame, *request.views->front());
+  return request.must_scan || is_odd_fill || is_exhaustive_ || has_unseen_threads_ || is_wary ||
          (look.launch != 0 && comparison.is_on()) ||
          for_scans_.allows(is_first || flags != 0 ? kShareIfLikely : kShare);
 }

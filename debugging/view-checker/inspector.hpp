@@ -60,6 +60,7 @@ class Inspector {
   Traps& traps_;
   Steps& steps_;
   const bool is_exhaustive_;
+  const bool has_red_zones_;
   MarkOrigins origins_;
   Rims rims_;
   std::vector<Rims::Damage> damage_;

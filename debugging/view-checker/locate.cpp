@@ -37,8 +37,12 @@ std::optional<Sighting> confirm(const Rule& rule, Element element,
   const bool is_float = element == Element::float32 || sign == kMaybeFloat;
   const bool is_high = is_float && low_half(rule.mask) == 0;
   const std::uint32_t half = is_high ? high_half(word) : low_half(word);
-  Sighting sighting{sign, is_high ? 4U : 0U, 1, Mark::in_float(half),
-                    is_float ? half == 0x7fffffff : high_half(word) == 0x7fffffff, is_float ? half : word};
+  Sighting sighting{sign,
+                    is_high ? 4U : 0U,
+                    1,
+                    Mark::in_float(half),
+                    is_float ? half == 0x7fffffff : high_half(word) == 0x7fffffff,
+                    is_float ? half : word};
   if (sign == kMaybeFloat) {
     if (!lies_among_floats(words, at)) return std::nullopt;
     sighting.sign = half << 9U != 0 ? kNan : kInfinity;

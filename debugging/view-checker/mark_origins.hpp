@@ -1,4 +1,5 @@
-// Where each mark was put, so that it can be named wherever it turns up, also after its View is gone.
+// Where each mark was put, so that it can be named wherever it turns up, also after its View is
+// gone.
 #pragma once
 
 #include <algorithm>
@@ -20,12 +21,14 @@ class MarkOrigins {
 
     std::string title() const {
       std::vector<std::string> names;
-      for (const auto& [label, find_place] : views) names.push_back(name_of_view(label, find_place));
+      for (const auto& [label, find_place] : views)
+        names.push_back(name_of_view(label, find_place));
       return names.empty() ? "a View of another process" : "View " + joined(names, " or ");
     }
     /// What was read, in words that follow that verb.
     std::string object() const {
-      if (kind == Kind::unwritten) return formatted("elements of {} that were never written", title());
+      if (kind == Kind::unwritten)
+        return formatted("elements of {} that were never written", title());
       if (kind == Kind::stored_nan) return "a NaN that was stored in " + title();
       return (kind == Kind::past_end ? "past the end of " : "before the start of ") + title();
     }

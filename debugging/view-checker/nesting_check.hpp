@@ -37,7 +37,8 @@ class NestingCheck {
         if (!is_outer) return report(*frame.thread, *kernel, dying->label, true);
       }
     }
-    if (kernel == latest_kernel_.path && is_from_body(frame) && needs_the_kernels_lock(frame)) report_wait(frame);
+    if (kernel == latest_kernel_.path && is_from_body(frame) && needs_the_kernels_lock(frame))
+      report_wait(frame);
   }
 
  private:
@@ -83,8 +84,9 @@ class NestingCheck {
            is_fence ? "calls a fence" : "launches " + steps_.title_of(*frame.named));
     if (const std::string place = steps_.place_of_event(*frame.thread, *frame.path); !place.empty())
       fault.details.push_back((is_fence ? "Fenced" : "Launched") + place.substr(1));
-    fault.details.emplace_back(is_fence ? "Move the fence, or the deep_copy that makes it, out of the kernel."
-                                        : "Use a plain loop there, or a TeamPolicy with nested ranges.");
+    fault.details.emplace_back(
+        is_fence ? "Move the fence, or the deep_copy that makes it, out of the kernel."
+                 : "Use a plain loop there, or a TeamPolicy with nested ranges.");
     fault.details.emplace_back(kWayOut);
     log_.add(std::move(fault), true);
   }

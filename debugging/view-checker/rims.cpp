@@ -48,10 +48,11 @@ void Rims::add(View& view, std::vector<Damage>& damage) {
       view.is_guarded() ? rounded_down(view.block - kLeadBytes, getpagesize()) : view.block, data);
   rim.after = room_after(view);
   // Kokkos needs only its record's address and the label, and in release 3 the word before them.
-  const bool keeps_lead = view.is_guarded() &&
-                          *pointer_to<std::uintptr_t>(view.block - 8) == view.block - kLeadBytes;
+  const bool keeps_lead =
+      view.is_guarded() && *pointer_to<std::uintptr_t>(view.block - 8) == view.block - kLeadBytes;
   rim.header_start = view.block - (keeps_lead ? 8 : 0);
-  const std::uintptr_t header_end = std::min(data, view.block + 8 + rounded_up(view.label.size() + 1, 8));
+  const std::uintptr_t header_end =
+      std::min(data, view.block + 8 + rounded_up(view.label.size() + 1, 8));
   rim.header.resize((header_end - rim.header_start) / 8);
   if (!memory.read(rim.header_start, rim.header.data(), 8 * rim.header.size()))
     return view.rim.reset();
@@ -59,9 +60,10 @@ void Rims::add(View& view, std::vector<Damage>& damage) {
   if (view.is_guarded()) find_damage(view, {0, 0}, damage);  // A new mapping holds zeros.
 
   const std::array<std::uint64_t, 2> poison = poison_of(view);
-  for (const auto& [span, word] : {std::pair(span_between(rim.before.start, rim.header_start), poison[0]),
-                                   {span_between(header_end, data), poison[0]},
-                                   {rim.after, poison[1]}}) {
+  for (const auto& [span, word] :
+       {std::pair(span_between(rim.before.start, rim.header_start), poison[0]),
+        {span_between(header_end, data), poison[0]},
+        {rim.after, poison[1]}}) {
     if (span.words != 0) memory.fill(span, word);
   }
   const std::vector<std::uint64_t> hashes = hashes_of({&view});
@@ -110,7 +112,8 @@ std::uint64_t Rims::check(const ViewList& views, Seen now, std::vector<Damage>& 
 }
 
 /// `words` are what each side should hold.
-void Rims::find_damage(View& view, std::array<std::uint64_t, 2> words, std::vector<Damage>& damage) {
+void Rims::find_damage(View& view, std::array<std::uint64_t, 2> words,
+                       std::vector<Damage>& damage) {
   const Rim& rim = *view.rim;
   const auto contents = [&](Span span) {
     std::vector<std::uint64_t> held(span.words);
@@ -134,7 +137,8 @@ void Rims::find_damage(View& view, std::array<std::uint64_t, 2> words, std::vect
   for (std::size_t at = 0; at < after.size(); ++at) {
     const std::uint64_t change = after[at] ^ words[1];
     if (change != 0)
-      return damage.push_back({&view, rim.after.start + 8 * at + (low_half(change) == 0 ? 4 : 0), rim.seen});
+      return damage.push_back(
+          {&view, rim.after.start + 8 * at + (low_half(change) == 0 ? 4 : 0), rim.seen});
   }
 }
 

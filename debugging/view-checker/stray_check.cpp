@@ -13,10 +13,6 @@ std::string_view verb_of(Access access) {
   return access == Access::read ? "read" : access == Access::write ? "wrote" : "read or wrote";
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
 
 StrayCheck::Target::Target(const View& view)
@@ -65,7 +61,8 @@ Fault StrayCheck::fault_of(const Trapped& access) const {
   return fault;
 }
 
-void StrayCheck::judge(Traps::News news, const std::vector<Rims::Damage>& damage, const Look& look) {
+void StrayCheck::judge(Traps::News news, const std::vector<Rims::Damage>& damage,
+                       const Look& look) {
   std::vector<Trapped>& accesses = news.accesses;
   // The thread that launched a kernel has its first iterations.
   std::stable_partition(accesses.begin(), accesses.end(),
@@ -86,7 +83,8 @@ void StrayCheck::judge(Traps::News news, const std::vector<Rims::Damage>& damage
       if (address > target->start) address = std::min(address, it.address);
     }
     // Naming the line reads the binaries, so it is done once for each instruction.
-    if (!judged_.emplace(access.step.path, access.calls.returns[access.calls.first]).second) continue;
+    if (!judged_.emplace(access.step.path, access.calls.returns[access.calls.first]).second)
+      continue;
     const bool is_near = target && target->distance_to(address) <= guard_bytes(0);
     if (report_wrapped_index(access)) continue;
     if (!is_near && report_wild(access, "strayed far from its View")) continue;
@@ -130,17 +128,18 @@ void StrayCheck::report(Fault fault, const Target& target, std::uintptr_t addres
     append(fault.text, " {} {} after it was freed, at {}.", verb_of(access), title, place);
   } else {
     fault.check = "out-of-bounds";
-    append(fault.text, " {} {} of {}, by {}{}: {}.", verb_of(access),
-           is_before ? "before the start" : "past the end", title,
-           counted(distance, target.element_bytes != 0 ? "element" : "byte"),
+    append(fault.text, " {} {} of {}, by {} {}{}{}: {}.", verb_of(access),
+           is_before ? "before the start" : "past the end", title, distance,
+           target.element_bytes != 0 ? "element" : "byte", distance == 1 ? "" : "s",
            target.element_bytes != 0 ? formatted(" ({} bytes)", distance * unit) : "", place);
     // What it has read there may turn up in other Views.
     const auto side = is_before ? MarkOrigins::Kind::before_start : MarkOrigins::Kind::past_end;
     if (access == Access::read)
       origins_.of(MarkOrigins::mark_for(side, target.label, target.maker_stack)).is_reported = true;
   }
-  // Views without a label differ only in their names.
-  if (!reported_.insert(formatted("{} {} {} {}", fault.check, fault.culprit, title, is_before)).second ||
+  // A range of launches adds nothing to a fault that has its culprit.
+  std::set<std::string>& culprits = culprits_[formatted("{} {} {}", fault.check, title, is_before)];
+  if ((fault.suspects && !culprits.empty()) || !culprits.insert(fault.culprit).second ||
       !log_.has_room_for(fault.check))
     return;
   if (const std::string freer = target.freed_by ? place_of(*target.freed_by) : ""; !freer.empty())
@@ -156,9 +155,11 @@ bool StrayCheck::report_wrapped_index(const Trapped& access) {
     if (view == nullptr || !view->header || view->header->data.start != word) continue;
     const Target target(*view);
     const std::uintptr_t meant = access.address - (std::uint64_t{target.element_bytes} << 32U);
-    if (target.element_bytes == 0 || target.start - meant - 1 >= guard_bytes(target.bytes)) continue;
+    if (target.element_bytes == 0 || target.start - meant - 1 >= guard_bytes(target.bytes))
+      continue;
     Fault fault = fault_of(access);
-    fault.details.emplace_back("The index wrapped round in 32 bits, so the access landed far away.");
+    fault.details.emplace_back(
+        "The index wrapped round in 32 bits, so the access landed far away.");
     report(std::move(fault), target, meant, access.access);
     return true;
   }
@@ -198,7 +199,8 @@ void StrayCheck::judge_crash(Trapped crash) {
   crash.step = step_round(fate.thread, fate.place);
   if (crash.step.path != nullptr && is_numbered(*crash.step.path))
     crash.step.launch = steps_.launches();
-  for (; crash.calls.end < static_cast<int>(std::min(fate.depth, crash.calls.returns.size())); ++crash.calls.end)
+  for (; crash.calls.end < static_cast<int>(std::min(fate.depth, crash.calls.returns.size()));
+       ++crash.calls.end)
     crash.calls.returns[crash.calls.end] = pointer_to(fate.stack[crash.calls.end] + 1);
   if (!report_wrapped_index(crash)) report_wild(crash, "crashed");
 }

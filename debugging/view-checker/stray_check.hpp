@@ -55,8 +55,8 @@ class StrayCheck {
   const Steps& steps_;
   FaultLog& log_;
   std::deque<Target> freed_;
-  std::set<std::pair<const Path*, void*>> judged_;  // Steps and instructions.
-  std::set<std::string> reported_;
+  std::set<std::pair<const Path*, void*>> judged_;         // Steps and instructions.
+  std::map<std::string, std::set<std::string>> culprits_;  // For each kind, View and side.
 };
 
 }  // namespace kp::check

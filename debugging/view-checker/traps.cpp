@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "formats/check/settings.hpp"
 #include "runtime/base/vendor_library.hpp"
 #include "runtime/kokkos/allocation_record.hpp"
 
@@ -26,12 +27,25 @@ bool has_sanitizer() {
          (preloaded != nullptr && contains(preloaded, "vgpreload_"));
 }
 
+/// Null if no symbol starts there.
+const ElfW(Sym) * symbol_at(const void* address) {
+  Dl_info place{};
+  void* symbol = nullptr;
+  return dladdr1(address, &place, &symbol, RTLD_DL_SYMENT) != 0 ? static_cast<ElfW(Sym)*>(symbol)
+                                                                : nullptr;
+}
+
 bool has_own_allocator(GuardHooks* hooks) {
   void* malloc = address_of("malloc");
-  if (hooks != nullptr && are_in_one_object(hooks, malloc)) malloc = hooks->next_malloc();
+  // A program that is not position-independent may hold a stub, which only leads on.
+  const ElfW(Sym)* symbol = symbol_at(malloc);
+  const bool is_stub = symbol != nullptr && symbol->st_shndx == SHN_UNDEF;
+  if (hooks != nullptr && (is_stub || are_in_one_object(hooks, malloc)))
+    malloc = hooks->next_malloc();
   const void* aligned_new = address_of("_ZnwmSt11align_val_t");
   return !are_in_one_object(malloc, address_of("gnu_get_libc_version")) ||
-         (aligned_new != nullptr && !are_in_one_object(aligned_new, address_of("_ZSt15get_new_handlerv")) );
+         (aligned_new != nullptr &&
+          !are_in_one_object(aligned_new, address_of("_ZSt15get_new_handlerv")));
 }
 
 std::uintptr_t instruction_of([[maybe_unused]] const ucontext_t& context) {
@@ -101,7 +115,9 @@ std::vector<std::uintptr_t> Calls::addresses() const {
 
 Traps::Traps(const Run& run)
     : run_(run), hooks_(find_hooks()), watch(hooks_ != nullptr ? hooks_->key : -1, *this) {
-  if (has_sanitizer()) {
+  if (!run.settings.flag(kGuards)) {
+    obstacle_ = "--no-guards";
+  } else if (has_sanitizer()) {
     obstacle_ = "the program runs with a sanitizer or Valgrind, which watches its memory";
   } else if (has_own_allocator(hooks_)) {
     obstacle_ = "the program has an allocator of its own";
@@ -121,11 +137,9 @@ void Traps::start() {
   Calls::of_caller();  // The first call loads the unwinder, which no handler may do.
   void* allocator =
       address_of("_ZNK6Kokkos9HostSpace13impl_allocateEPKcmm28Kokkos_Profiling_SpaceHandle");
-  Dl_info place{};
-  void* symbol = nullptr;
-  if (dladdr1(allocator, &place, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr) {
+  if (const ElfW(Sym)* symbol = symbol_at(allocator)) {
     hooks_->caller_start = reinterpret_cast<std::uintptr_t>(allocator);
-    hooks_->caller_bytes = static_cast<const ElfW(Sym)*>(symbol)->st_size;
+    hooks_->caller_bytes = symbol->st_size;
   }
   run_.services.offer<SignalTaker>(*this);
   hooks_->is_guarding = true;

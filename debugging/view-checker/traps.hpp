@@ -47,7 +47,7 @@ class Traps final : public SignalTaker, GuardListener {
   void start();
   /// Why no block is guarded; empty if they are.
   const std::string& obstacle() const { return obstacle_; }
-  /// Whether all blocks are another allocator's or a sanitizer's to watch.
+  /// Whether the host's blocks are to get no canaries either.
   bool stands_back() const { return stands_back_; }
   /// For a block that was not guarded, in case it came from a Kokkos 3 that is linked statically.
   void learn_from(std::uintptr_t block, std::uint64_t bytes) const;

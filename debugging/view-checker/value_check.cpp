@@ -56,7 +56,8 @@ std::vector<ValueCheck::Found> ValueCheck::sightings_in(const ViewList& scanned,
     if (scan.rules == nullptr) continue;
     view->leftovers &= scan.signs;
     Signs signs = scan.signs & ~view->ignored & ~view->leftovers;
-    if (std::exchange(view->moved_marks, scan.moved_marks) >= scan.moved_marks) signs &= ~kMovedMark;
+    if (std::exchange(view->moved_marks, scan.moved_marks) >= scan.moved_marks)
+      signs &= ~kMovedMark;
     // A NaN spreads, so a View that has one says no more.
     if ((signs & reported_ & kNan) != 0 && (signs & kUsedMark) == 0) view->ignored = kAllSigns;
     signs &= ~reported_ & ~view->ignored;
@@ -96,7 +97,8 @@ bool ValueCheck::was_stored(const Found& found, const Moment& moment) const {
   }
   if (is_on_host && moment.raised.is_known) return !is_raised;
   return is_after(moment.look, Kind::copy) || is_after(moment.look, Kind::call) ||
-         (stored_ & kInfinity) != 0 || sighting.count + 1 >= std::max<std::uint64_t>(length_of(*view), 3);
+         (stored_ & kInfinity) != 0 ||
+         sighting.count + 1 >= std::max<std::uint64_t>(length_of(*view), 3);
 }
 
 /// For a value that was stored. Returns whether a mark has taken its place.
@@ -107,7 +109,9 @@ bool ValueCheck::accept(const Found& found, const Moment& moment) {
   const bool is_first = (std::exchange(stored_, stored_ | sighting.sign) & sighting.sign) == 0;
   const auto story = [&] {
     return formatted("{} put {} in {}", fault_for(found, moment).text,
-                     !is_nan ? "an infinity" : is_first ? "the first NaN" : "a NaN",
+                     !is_nan    ? "an infinity"
+                     : is_first ? "the first NaN"
+                                : "a NaN",
                      place_of(view, sighting));
   };
   // Each fill is looked at, but a kernel or the host may store the next infinity unseen.
@@ -206,7 +210,8 @@ bool ValueCheck::describe_use(Fault& fault, Mark mark, const std::string& outcom
   const bool is_stored = origin.kind == MarkOrigins::Kind::stored_nan;
   fault.check = origin.is_outside() ? "out-of-bounds" : is_stored ? "nan" : "unwritten";
   if (std::exchange(origin.is_reported, true) || !log_.has_room_for(fault.check)) return false;
-  append(fault.text, " {} {}, and {}.", is_stored ? "computed with" : "read", origin.object(), outcome);
+  append(fault.text, " {} {}, and {}.", is_stored ? "computed with" : "read", origin.object(),
+         outcome);
   if (is_stored) fault.details.push_back(origin.story);
   if (origin.is_outside()) {
     fault.view = origin.views[0].first;
@@ -227,9 +232,9 @@ void ValueCheck::report_marks(const std::vector<Found>& found, const Moment& mom
       if (origin.kind == MarkOrigins::Kind::unwritten && moment.look.launch != 0 &&
           moment.look.is_after && log_.has_room_for_remark() &&
           remarked_marks_.insert(mark.id()).second && !is_whole_copy(*first.view, mark)) {
-        log_.add_remark(formatted("{} copied {} to {}. That is a fault only if arithmetic uses them.",
-                                  fault_for(first, moment).text, origin.object(),
-                                  place_of(*first.view, first.sighting)));
+        log_.add_remark(formatted(
+            "{} copied {} to {}. That is a fault only if arithmetic uses them.",
+            fault_for(first, moment).text, origin.object(), place_of(*first.view, first.sighting)));
       }
       continue;
     }

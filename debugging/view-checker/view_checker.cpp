@@ -7,8 +7,10 @@
 #include "gap_check.hpp"
 #include "inspector.hpp"
 #include "nesting_check.hpp"
+#include "receivers.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/per_thread.hpp"
+#include "scope.hpp"
 #include "support/mpi/buffers.hpp"
 #include "support/mpi/calls.hpp"
 #include "watch_schedule.hpp"
@@ -38,7 +40,8 @@ struct ThreadSteps {
 class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
  public:
   static ToolSpec spec() {
-    return {"view-checker", "Names the kernel behind a NaN, a stray access, a difference or a crash",
+    return {"view-checker",
+            "Names the kernel behind a NaN, a stray access, a difference or a crash",
             all_settings(), "libkp_guard_preload.so libkp_process_preload.so"};
   }
 
@@ -50,7 +53,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     run().services.offer<KernelWaiter>(*this);
     if (dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr || run().process.is_one_of_many())
       fences_.start();
-    cuda_calls_.start(fences_.is_on());
+    cuda_calls_.start(fences_.is_on(), settings().flag(kGuards));
     traps_.start();
     take_raised_flags();
     note_scope();
@@ -192,10 +195,9 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (!looks_between_launches() || running_ > 0) return;
     const Look look{&call};
     prepare_look(look, call.thread);
-    if (View* receiver = checked_view_at(buffers.received)) note_receiver(*receiver, call);
-    ViewList concerned = receivers();
-    if (View* sender = checked_view_at(buffers.sent);
-        sender != nullptr && receivers_.count(sender->serial) == 0)
+    if (View* receiver = checked_view_at(buffers.received)) receivers_.note_given(*receiver, call);
+    ViewList concerned = receivers_.checked();
+    if (View* sender = checked_view_at(buffers.sent); sender != nullptr && !receivers_.has(*sender))
       concerned.push_back(sender);
     look_at({&concerned}, look);
     open.was_looked_at = true;
@@ -203,23 +205,12 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
 
   void buffer_awaited(std::uintptr_t buffer) override {
     const std::lock_guard lock(mutex_);
-    View* view = views_.holding(buffer);
-    if (view == nullptr) return;
-    ++view->awaited_messages;
-    receivers_.emplace(view->serial, view);
+    if (View* view = views_.holding(buffer)) receivers_.note_awaited(*view);
   }
 
   void buffer_complete(std::uintptr_t buffer) override {
     const std::lock_guard lock(mutex_);
-    View* view = views_.holding(buffer);
-    if (view == nullptr || view->awaited_messages == 0 || --view->awaited_messages > 0) return;
-    receivers_.erase(view->serial);
-    if (view->receiver.path == nullptr) view->receiver = latest_call_;
-  }
-
-  void note_receiver(View& view, const Frame& call) {
-    view.receiver = {call.thread, call.path};
-    receivers_.emplace(view.serial, &view);
+    if (View* view = views_.holding(buffer)) receivers_.note_complete(*view);
   }
 
   /// A gate hides a launch, but its path still counts it.
@@ -306,13 +297,6 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     }
     return views;
   }
-  ViewList receivers() const {
-    ViewList views;
-    for (const auto& [serial, view] : receivers_) {
-      if (view->is_checked) views.push_back(view);
-    }
-    return views;
-  }
 
   void begin_graph(const Frame& fence) {
     watches_.stop(*fence.thread);
@@ -383,33 +367,19 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     }
     if (frame.kind() == Kind::copy) {
       const ViewList target = checked_views_at({frame.to});
-      return look_at({&target, !target.empty() && is_fill_with_no_number(frame, *target[0])}, look);
+      return look_at({&target}, look);
     }
     if (!is_looking_at_all(frame)) return look_at({&newest}, look);
     const bool has_result = frame.kind() == Kind::parallel_reduce && look.is_exact;
-    ViewList scanned = look_at({nullptr, false, false, has_result ? &own.reduction : nullptr}, look);
+    ViewList scanned =
+        look_at({nullptr, false, false, has_result ? &own.reduction : nullptr}, look);
     steps_.note_look_at_all(look);
     log_.result.checked_launches += look.launch != 0 ? 1 : 0;
     return scanned;
   }
 
-  static bool is_fill_with_no_number(const Frame& copy, const View& view) {
-    if (copy.named->copy->type != CopyType::fill || view.home != Home::host ||
-        !view.is_readable() || !is_floating(view.scan.element))
-      return false;
-    const auto word = rounded_down(reinterpret_cast<std::uintptr_t>(copy.to), 8);
-    if (word < view.scan.span.start || word >= view.scan.span.end()) return false;
-    Scan scan{{word, 1}, view.scan.element, rules_for(view.scan.element, false)};
-    scan_words(scan, 0, 1);
-    return (scan.signs & (kNan | kInfinity)) != 0;
-  }
-
-  // Any call may deliver a message that an earlier one asked for.
   void look_after_call(const Look& look) {
-    latest_call_ = {look.frame->thread, look.frame->path};
-    const ViewList views = receivers();
-    for (auto it = receivers_.begin(); it != receivers_.end();)
-      it = it->second->awaited_messages == 0 ? receivers_.erase(it) : std::next(it);
+    const ViewList views = receivers_.end_call(*look.frame);
     if (!look.is_exact) return steps_.note_unchecked_step();
     if (!views.empty()) wait_for_devices(look);
     look_at({&views}, look);
@@ -432,43 +402,14 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     } else {
       inspector_.judge_trapped({});
     }
-    receivers_.erase(view.serial);
+    receivers_.forget(view);
     inspector_.remove(view, event.is_late);
   }
 
-  /// Says what kinds of fault this run could find.
   void note_scope() {
-    Result& result = log_.result;
-    result.uses_cuda = uses_cuda_;
-    result.has_filled_integers = views_.has_filled_integers();
-    result.sought = {"NaNs and infinities"};
-    result.not_sought.clear();
-    const auto add = [&](bool is_sought, const std::string& kind, const std::string& why_not) {
-      (is_sought ? result.sought : result.not_sought)
-          .push_back(is_sought ? kind : formatted("{} ({})", kind, why_not));
-    };
-    add(settings().flag(kFill), "reads of unwritten elements", "--no-fill");
-    const bool has_guards = traps_.obstacle().empty();
-    add(has_guards, uses_cuda_ ? "stray accesses to the host's Views" : "stray accesses", traps_.obstacle());
-    if (!has_guards && !traps_.stands_back()) result.sought.emplace_back("writes just beside Views");
-    if (uses_cuda_) {
-      result.sought.emplace_back("writes just beside CUDA's Views, and crashes of the GPU");
-      result.not_sought.emplace_back("other stray accesses on the GPU");
-      if (has_seen_calls_) add(fences_.is_on(), "missing fences before MPI", "see above");
-    }
-    result.sought.emplace_back("deadlocks inside kernels");
-    add(!settings().text(kAgainst).empty(), "differences from a record", "--against");
-    result.not_sought.emplace_back("races, and wrong indices that stay inside a View");
-    if (!has_guards) return;
-    if (const std::uint64_t count = views_.count_unguarded(); count > 0) {
-      result.skipped[formatted("Views with only canaries, as all have beyond {} at a time", kMostGuardedBlocks)] = count;
-    }
-    constexpr const char* kOtherwise = "reads just beside a View show only if their value reaches a result";
-    if (const char* obstacle = traps_.watch.obstacle()) {
-      log_.add_note(formatted("The Views' edges were not watched, since {}. So {}.", obstacle, kOtherwise));
-    } else if (const std::uint64_t count = watches_.unwatched_kernels(); count > 0) {
-      result.skipped[formatted("Kernels in which {}, since the run was too short to watch them all", kOtherwise)] = count;
-    }
+    describe_scope({settings(), views_, traps_, watches_.unwatched_kernels(), uses_cuda_,
+                    has_seen_calls_ && fences_.is_on()},
+                   log_);
   }
 
   std::uint64_t launch_number(const Setting& setting) const {
@@ -501,9 +442,8 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   std::optional<DeviceId> other_device_;
   bool has_seen_calls_ = false;
   bool has_unknown_buffers_ = false;
-  /// By serial: the Views that the open MPI call writes, and those that await messages.
-  std::map<std::uint64_t, View*> receivers_;
-  Step latest_call_;
+  Receivers receivers_;
+  /// Stands for the fence that starts a graph on the host.
   const Path graph_of_cuda_ = [] {
     Path path{};
     path.kind = Kind::fence;

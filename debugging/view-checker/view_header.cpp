@@ -74,10 +74,11 @@ std::optional<Header> Headers::verify(Memory& memory, std::uintptr_t block, std:
   if (header_bytes == 0) return std::nullopt;
   const std::uint64_t data_bytes = record.bytes - header_bytes;
   Header found{{block + header_bytes, data_bytes / 8},
-                type_of(record.virtual_functions),
-                header.record,
-                record.virtual_functions,
-                record.bytes, data_bytes};
+               type_of(record.virtual_functions),
+               header.record,
+               record.virtual_functions,
+               record.bytes,
+               data_bytes};
   // Elsewhere an address is used again, and the record may be followed by an older one's remains.
   if (found.type.bytes == 4 && is_in_zone(block) && has_odd_length(found)) found.data_bytes -= 4;
   return found;

@@ -164,6 +164,7 @@ bool Views::verify(View& view) {
   view.has_filled_integers = view.is_filled && !is_floating(element);
   filled_integers_ += view.has_filled_integers ? 1 : 0;
   if (view.home == Home::host && !view.is_guarded()) ++unguarded_;
+  has_guarded_any_ = has_guarded_any_ || view.is_guarded();
   view.place_in_list = checked_.size();
   checked_.push_back(&view);
   beyond_host_ += view.home != Home::host ? 1 : 0;
@@ -299,8 +300,9 @@ bool Views::run_scans(const ViewList& views, std::vector<Scan>& scans) {
 std::uint64_t Views::count_marks(View& view) {
   const Element element = view.scan.element;
   std::vector<Scan> scans{{view.scan.span, element, rules_for(element, false)}};
-  return is_floating(element) && view.is_readable() && run_scans({&view}, scans) ? scans[0].moved_marks
-                                                                            : 0;
+  return is_floating(element) && view.is_readable() && run_scans({&view}, scans)
+             ? scans[0].moved_marks
+             : 0;
 }
 
 std::vector<const View*> Views::dying() const {

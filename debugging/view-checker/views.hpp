@@ -56,7 +56,7 @@ struct View {
   bool is_checked = false;       ///< Only then may its data be read.
   std::size_t place_in_list = 0;
   bool is_excluded = false;
-  bool is_protected = false;  ///< The program has taken rights from some of its pages.
+  bool is_protected = false;    ///< The program has taken rights from some of its pages.
   bool is_being_freed = false;  ///< Its record is then of another class already.
   bool is_gone = false;  ///< Its record no longer fits, so it has been freed or is about to be.
   Scan scan;             ///< The latest.
@@ -133,6 +133,7 @@ class Views {
   bool has_filled_integers() const { return filled_integers_ > 0; }
   /// Of those of the host that were checked.
   std::uint64_t count_unguarded() const { return unguarded_; }
+  bool has_guarded_any() const { return has_guarded_any_; }
   bool has_any_beyond_host() const { return beyond_host_ > 0; }
   /// Stops reading the Views that have pages in this range.
   void note_protection(std::uintptr_t start, std::uintptr_t end);
@@ -173,6 +174,7 @@ class Views {
   std::map<std::uint64_t, std::pair<View*, int>> unverified_;  // By serial, with the tries so far.
   ViewList checked_;  // Null for those that were freed since it was last asked for.
   std::size_t holes_ = 0;
+  bool has_guarded_any_ = false;
   std::uint64_t unguarded_ = 0;
   std::uint64_t filled_integers_ = 0;
   std::size_t beyond_host_ = 0;

@@ -17,11 +17,14 @@ namespace kp::check {
 /// is time for one, and later ones ever more rarely.
 class WatchSchedule {
  public:
-  WatchSchedule(Traps& traps, Views& views) : watch_(traps.watch), views_(views),
+  WatchSchedule(Traps& traps, Views& views)
+      : watch_(traps.watch),
+        views_(views),
         is_possible_(traps.obstacle().empty() && traps.watch.obstacle() == nullptr) {}
 
-  /// For the kernel that the frame begins, or else for the host code after it.
-  void start(const Frame& frame, bool is_in_kernel, bool is_wanted) {
+  /// For the kernel that the frame begins, or else for the host code after it. Where the user has
+  /// narrowed the launches down, each path gets its first watch whatever that costs.
+  void start(const Frame& frame, bool is_in_kernel, bool is_narrowed) {
     constexpr int kShareOfFirst = 45;
     constexpr int kShareOfOthers = 5;
     if (!is_possible_) return;
@@ -33,8 +36,8 @@ class WatchSchedule {
     // One kernel may have many paths.
     bool* is_done = is_in_kernel && due == 0 ? &labels_[frame.path->label()] : nullptr;
     const int share = is_done != nullptr && !*is_done ? kShareOfFirst : kShareOfOthers;
-    is_wanted = is_wanted || budget.work() < kCheapSteps ||
-                (!suspects_.empty() && suspects_.erase({frame.path, is_in_kernel}) != 0);
+    const bool is_wanted = (is_narrowed && due == 0) || budget.work() < kCheapSteps ||
+                           (!suspects_.empty() && suspects_.erase({frame.path, is_in_kernel}) != 0);
     latest_ = {frame.path, is_in_kernel};
     if (!is_wanted && (frame.path->calls < due || !budget.allows(share))) return;
     const Nanoseconds began = now();
@@ -68,7 +71,8 @@ class WatchSchedule {
     if (&thread != owner_ || !thread.is_caller()) return;
     views_.team.on_each_thread(has_team_, [&] { watch_.leave(); });
     const std::uint64_t steps = watch_.take_steps();
-    std::exchange(budget_, nullptr)->charge(steps, static_cast<Nanoseconds>(steps) * watch_.step_time());
+    std::exchange(budget_, nullptr)
+        ->charge(steps, static_cast<Nanoseconds>(steps) * watch_.step_time());
   }
 
   std::uint64_t unwatched_kernels() const {
@@ -99,7 +103,8 @@ class WatchSchedule {
       edge.page = rounded_down(end, page);
       edges.push_back(edge);
     }
-    std::sort(edges.begin(), edges.end(), [](const Edge& a, const Edge& b) { return a.page < b.page; });
+    std::sort(edges.begin(), edges.end(),
+              [](const Edge& a, const Edge& b) { return a.page < b.page; });
     return edges;
   }
 

@@ -72,7 +72,8 @@ BufferPlaces places_of_buffers(const Call& call) {
 
 }  // namespace
 
-Buffers buffers_when_started(const Call& call, const Arguments& arguments, const Constants& constants) {
+Buffers buffers_when_started(const Call& call, const Arguments& arguments,
+                             const Constants& constants) {
   const BufferPlaces places = places_of_buffers(call);
   const auto buffer_at = [&](int place, int peer) -> Word {
     if (place < 0 || arguments[place] == constants.in_place) return 0;

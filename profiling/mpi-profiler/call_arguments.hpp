@@ -9,7 +9,8 @@ namespace kp::mpi {
 /// Before a call: those that it is sure to be given, and that are not empty.
 Buffers buffers_of(const Call& call, const Arguments& arguments, const Constants& constants);
 /// For a call that makes a persistent request, those of each start.
-Buffers buffers_when_started(const Call& call, const Arguments& arguments, const Constants& constants);
+Buffers buffers_when_started(const Call& call, const Arguments& arguments,
+                             const Constants& constants);
 
 /// After a call has succeeded: what the rank contributes to it, or gets from it. For a persistent
 /// request, that is for each start.

@@ -306,7 +306,8 @@ class MpiProfiler final : public Tool, mpi::Observer, public mpi::Source {
     });
     Library* library = tool.ready_library_.load(std::memory_order_acquire);
     if (KP_RARELY(library == nullptr)) tool.guarded([&] { library = tool.prepare_for_calls(); });
-    if (mpi::Completion::is_one(number) && library != nullptr && (tool.requests_.has_receives() || tool.awaited_ != nullptr))
+    if (mpi::Completion::is_one(number) && library != nullptr &&
+        (tool.requests_.has_receives() || tool.awaited_ != nullptr))
       return tool.observe_completion(number, call, next, arguments, *library, open);
     return tool.observe_other(number, call, next, arguments, library, open);
   }

@@ -100,8 +100,13 @@ class Completion {
  public:
   static bool is_one(Number call) { return call >= Number::Wait && call <= Number::Testsome; }
 
-  Completion(OpenRequests& requests, AwaitedBuffers* awaited, const Library& library, Number call, Arguments& arguments)
-      : requests_(requests), awaited_(awaited), library_(library), call_(call), arguments_(arguments) {}
+  Completion(OpenRequests& requests, AwaitedBuffers* awaited, const Library& library, Number call,
+             Arguments& arguments)
+      : requests_(requests),
+        awaited_(awaited),
+        library_(library),
+        call_(call),
+        arguments_(arguments) {}
 
   /// Has the call fill in statuses where it would drop them.
   void prepare() {

@@ -20,10 +20,10 @@ std::string place_among(const std::vector<std::uintptr_t>& calls) {
 
 std::string line_of(const Fate& fate) {
   const std::string place = place_among({fate.stack.begin(), fate.stack.begin() + fate.depth});
-  return place.empty() ? ""
-                       : formatted("KokkosP: it {} at {}\n",
-                                   fate.cause == Cause::exception ? "threw" : "happened",
-                                   printable(place));
+  return place.empty()
+             ? ""
+             : formatted("KokkosP: it {} at {}\n",
+                         fate.cause == Cause::exception ? "threw" : "happened", printable(place));
 }
 
 std::string lines_of(const Thread& thread, CallSites& call_sites, bool mangled) {

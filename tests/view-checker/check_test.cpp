@@ -13,7 +13,9 @@ struct Planted {
   const char* sentence;
 };
 
-std::ptrdiff_t planted_line(const std::string& part) { return line_with("wrong_answers.cpp", part); }
+std::ptrdiff_t planted_line(const std::string& part) {
+  return line_with("wrong_answers.cpp", part);
+}
 
 class PlantedFault : public ::testing::TestWithParam<Planted> {};
 

@@ -39,10 +39,10 @@ TEST(Intent, AFillWithNanBlamesTheKernelThatComputesWithIt) {
 }
 
 TEST(Intent, ANanThatHostCodeStoresIsFollowedToItsUse) {
-  EXPECT_TRUE(finds_one(
-      check_planted({"host-stored-nan"}),
-      {R"(Kernel "second" computed with a NaN)",
-       R"(Host code between kernels put the first NaN in View "field", at index 5.)"}));
+  EXPECT_TRUE(
+      finds_one(check_planted({"host-stored-nan"}),
+                {R"(Kernel "second" computed with a NaN)",
+                 R"(Host code between kernels put the first NaN in View "field", at index 5.)"}));
 }
 
 TEST(Intent, TheProgramStillSeesItsFlags) {
@@ -62,9 +62,10 @@ TEST(Reach, AnIndexComesWithItsByteAndHowToDecodeIt) {
 }
 
 TEST(Reach, TheLastLineSaysWhatWasSought) {
-  EXPECT_THAT(lines(check_planted({"nan", "cured"}, {"--no-fill"}).err).back(),
-              AllOf(StartsWith("Checked: 20 of 20 launches, and 2 Views. Sought: NaNs"),
-                    ContainsRegex("Not sought: reads of unwritten.*differences from a record.*races")));
+  EXPECT_THAT(
+      lines(check_planted({"nan", "cured"}, {"--no-fill"}).err).back(),
+      AllOf(StartsWith("Checked: 20 of 20 launches, and 2 Views. Sought: NaNs"),
+            ContainsRegex("Not sought: reads of unwritten.*differences from a record.*races")));
 }
 
 TEST(Reach, WhereNothingWasLookedAtThereIsNoVerdict) {
@@ -96,20 +97,23 @@ TEST(Reach, ReportShowsACheckAgainUntilThereIsALaterProfile) {
                                   HasSubstr("Checked: 20 of 20")));
   job.run({program("kp"), "run", "-o", ".", "--", test_file("wrong_answers"), "nan"});
   EXPECT_THAT(report().out, AllOf(HasSubstr("divide"), Not(HasSubstr("kp check found"))));
-  EXPECT_THAT(job.run({program("kp"), "report", source_file("tests/view-checker/version-1.kp_check")}).out,
-              HasSubstr("Something between launch 15 and launch 20"));
+  EXPECT_THAT(
+      job.run({program("kp"), "report", source_file("tests/view-checker/version-1.kp_check")}).out,
+      HasSubstr("Something between launch 15 and launch 20"));
 }
 
 TEST(Reach, OnAFullDiskTheFaultAndTheCauseAreBothSaid) {
   // A limit on the size of files stands in for the disk, and a pipe is no file.
   Words command = kp_check({}, planted({"nan"}));
   if (is_emulated()) GTEST_SKIP() << "the shell cannot start an emulated program";
-  command.insert(command.begin(),
-                 {"sh", "-c", R"((trap "" XFSZ; ulimit -f 0; "$0" "$@"; echo status $?) 2>&1 | cat)"});
-  EXPECT_THAT(wide_job().run(command).out,
-              AllOf(HasSubstr(R"(Kernel "divide" put the first NaN)"), HasSubstr("launch 16 of all"),
-                    HasSubstr("nothing can be written to"), HasSubstr("File too large"),
-                    Not(HasSubstr("no process loaded")), HasSubstr("status 2")));
+  command.insert(
+      command.begin(),
+      {"sh", "-c", R"((trap "" XFSZ; ulimit -f 0; "$0" "$@"; echo status $?) 2>&1 | cat)"});
+  EXPECT_THAT(
+      wide_job().run(command).out,
+      AllOf(HasSubstr(R"(Kernel "divide" put the first NaN)"), HasSubstr("launch 16 of all"),
+            HasSubstr("nothing can be written to"), HasSubstr("File too large"),
+            Not(HasSubstr("no process loaded")), HasSubstr("status 2")));
 }
 
 TEST(Reach, AViewWithoutTypeInformationIsSaidToLackIt) {
@@ -163,8 +167,8 @@ TEST(Cost, ViewsAreNotScannedAtEveryLaunchAndALateNanIsStillPinned) {
       kokkos.end(kernel);
     }
   });
-  EXPECT_THAT(run.err, AllOf(HasSubstr(R"(Kernel "step" put the first NaN)"),
-                             HasSubstr("its launch 3999")));
+  EXPECT_THAT(run.err,
+              AllOf(HasSubstr(R"(Kernel "step" put the first NaN)"), HasSubstr("its launch 3999")));
   EXPECT_LT(check::result_from_json(run.file(".kp_check")).scanned_bytes, 16000 * kMiB);
 }
 

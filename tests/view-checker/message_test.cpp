@@ -35,17 +35,20 @@ TEST(CheckUnderMpi, EachRankHasItsOwnRecord) {
 TEST(CheckUnderMpi, AMessageIsComparedOnceItIsCompleteAndBlamedOnItsCall) {
   const Folder record;
   const auto exchange = [&](const char* mode, const char* how) {
-    return wide_job().run(kp_check({mode, record.path()}, under_mpi(2, planted({"exchange", how}))));
+    return wide_job().run(
+        kp_check({mode, record.path()}, under_mpi(2, planted({"exchange", how}))));
   };
   EXPECT_TRUE(finds_nothing(exchange("--record", "early")));
   EXPECT_TRUE(finds_nothing(exchange("--against", "usual")));
-  EXPECT_TRUE(finds_one(exchange("--against", "other"),
-                        {R"(MPI_Irecv made the first difference from the record, in View "halo")"}));
+  EXPECT_TRUE(
+      finds_one(exchange("--against", "other"),
+                {R"(MPI_Irecv made the first difference from the record, in View "halo")"}));
 }
 
 TEST(CheckUnderMpi, AFaultIsShownThoughItsRankAbortsOrEndsLate) {
   const char* fault = R"(Kernel "divide" put the first NaN in View "speed")";
-  const Outcome aborted = wide_job().run(under_mpi(2, kp_check({}, planted({"end-badly", "abort"}))));
+  const Outcome aborted =
+      wide_job().run(under_mpi(2, kp_check({}, planted({"end-badly", "abort"}))));
   EXPECT_THAT(aborted.err, HasSubstr(fault));
   EXPECT_THAT(wide_job().in(aborted).run({program("kp"), "report", "."}).out,
               HasSubstr(formatted("[rank 1] {}", fault)));

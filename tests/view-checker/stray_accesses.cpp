@@ -39,12 +39,12 @@ void reach(const std::string& how, int index, int steps) {
     const int at = step == steps ? index : 0;
     parallel_for(
         "before", kSize, KOKKOS_LAMBDA(int i) { other(i) += 1; });
-    if (how == "host-write") data[at] = 7;                  // host writes
+    if (how == "host-write") data[at] = 7;                 // host writes
     if (how == "host-read") result(1) = 2 * data[at] + 1;  // host reads
     parallel_for(
         "reach", is_on_host ? 0 : kSize, KOKKOS_LAMBDA(int i) {
           if (i != kSize - 1) return;
-          if (writes) data[at] = 7;                                         // kernel writes
+          if (writes) data[at] = 7;                                              // kernel writes
           if (!writes) result(i) = compares ? data[at] == 3 : 2 * data[at] + 1;  // kernel reads
         });
     parallel_for(
@@ -120,6 +120,18 @@ void protect() {
   mprotect(inside, page, PROT_READ | PROT_WRITE);
 }
 
+/// As a compiler turns `if (i > 0) a[i] = a[i - 1]` into vectors.
+#ifdef __x86_64__
+[[gnu::target("avx2")]] void shift_with_masks(double* data) {
+  using Lanes = long long __attribute__((vector_size(32)));
+  const Lanes mask{0, -1, -1, -1};
+  asm volatile("vmaskmovpd -8(%0), %1, %%ymm0; vmaskmovpd %%ymm0, %1, -8(%0)"
+               :
+               : "r"(data), "x"(mask)
+               : "xmm0", "memory");
+}
+#endif
+
 volatile double* g_counted = nullptr;
 
 /// All that a watch of the edges could get in the way of. Prints `right` if none of it has failed.
@@ -135,6 +147,10 @@ void stay_inside() {
     is_right = is_right && write(ends[1], from.data(), 800) == 800 &&
                read(ends[0], to.data(), 800) == 800 && to(99) == value;
   };
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    parallel_for("shift", OnHost(0, 1), [=](int) { shift_with_masks(from.data()); });
+#endif
   idle();
   send(1);
   parallel_for("send", OnHost(0, 1), [&](int) { send(2); });

@@ -86,10 +86,10 @@ TEST_F(Stray, CanariesAndPoisonCatchWhatComesBetweenWatches) {
 
 TEST_F(Stray, AFreedViewIsNamedWithWhereItWasFreed) {
   for (const char* how : {"read", "write"}) {
-    EXPECT_TRUE(finds_one(check_strays({"dangle", how}),
-                          {R"(Kernel "apply" )", R"(View "diagonal" after it was freed, at index 3)",
-                           "At: " + at_line_with("// uses it"),
-                           "Freed at: " + at_line_with("// frees the View")}));
+    EXPECT_TRUE(finds_one(
+        check_strays({"dangle", how}),
+        {R"(Kernel "apply" )", R"(View "diagonal" after it was freed, at index 3)",
+         "At: " + at_line_with("// uses it"), "Freed at: " + at_line_with("// frees the View")}));
   }
   EXPECT_TRUE(finds_one(check_strays({"dangle", "free"}),
                         {R"(a pointer into View "diagonal")", at_line_with("// frees by hand")}));
@@ -102,22 +102,29 @@ TEST_F(Stray, OneThatEndsInACrashBlamesOnlyTheFirstView) {
 }
 
 TEST_F(Stray, AnIndexThatWasNeverWrittenIsTheCauseOfItsCrash) {
-  EXPECT_TRUE(finds_one(check_strays({"unwritten-index"}),
-                        {R"(Kernel "deposit" crashed)", R"(View "cells" that were never written)"}));
+  EXPECT_TRUE(
+      finds_one(check_strays({"unwritten-index"}),
+                {R"(Kernel "deposit" crashed)", R"(View "cells" that were never written)"}));
 }
 
 TEST_F(Stray, ANegativeIndexThatWrapsIn32BitsIsNamedAsMeant) {
-  EXPECT_TRUE(finds_one(check_strays({"wrapped-index"}),
-                        {R"(before the start of View "field")", "index -1 of 1001", "wrapped round"}));
+  EXPECT_TRUE(finds_one(check_strays({"wrapped-index"}), {R"(before the start of View "field")",
+                                                          "index -1 of 1001", "wrapped round"}));
 }
 
 TEST_F(Stray, AnExcludedViewIsLeftAlone) {
   EXPECT_TRUE(finds_nothing(check_strays({"double", "write", "1100"}, {"--exclude", "field"})));
 }
 
+TEST_F(Stray, GuardsCanBeTurnedOff) {
+  const Outcome run = check_strays({"double", "compare", "-1"}, {"--no-guards"});
+  EXPECT_TRUE(finds_nothing(run));
+  EXPECT_THAT(run.err, HasSubstr("Not sought: stray accesses (--no-guards)"));
+}
+
 TEST_F(Stray, BeyondTheLimitThereAreCanariesAndItSaysSo) {
   EXPECT_TRUE(finds_one(check_strays({"crowd"}), {R"("spill" wrote past the end of View "last")",
-                                                  "only canaries, as all have beyond 16384"}));
+                                                  "canaries but no guards, which are for 16384"}));
 }
 
 TEST_F(Stray, MemoryThatIsNeverTouchedStaysOutAndIsStillChecked) {

@@ -7,8 +7,8 @@
 #include <Kokkos_Core.hpp>
 #include <array>
 #include <cfenv>
-#include <cmath>
 #include <climits>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <limits>
@@ -169,7 +169,8 @@ void pack_halo(bool is_cured) {
       "pack", 10, KOKKOS_LAMBDA(int i) { packed(i) = u(i); });
   double flux = 0;
   Kokkos::parallel_reduce(
-      "flux", 9, KOKKOS_LAMBDA(int i, double& sum) { sum += packed(i + (is_cured ? 1 : 0)); }, flux);
+      "flux", 9, KOKKOS_LAMBDA(int i, double& sum) { sum += packed(i + (is_cured ? 1 : 0)); },
+      flux);
   std::printf("%g\n", flux);
 }
 
@@ -231,7 +232,8 @@ void normalise(bool is_cured) {
 
 void give_up(bool has_unwritten_integers) {
   const Vector field("field", kSize);
-  const auto cells = has_unwritten_integers ? unwritten<int>("cells") : Kokkos::View<int*>("cells", 9);
+  const auto cells =
+      has_unwritten_integers ? unwritten<int>("cells") : Kokkos::View<int*>("cells", 9);
   parallel_for("idle", 1, KOKKOS_LAMBDA(int){});
   std::abort();
 }
@@ -492,7 +494,8 @@ int main(int argc, char** argv) {
   const std::string name = argv[1];
   const std::string variant = argc > 2 ? argv[2] : "";
 #ifdef KP_WITH_MPI
-  const bool uses_mpi = name == "message" || name == "send" || name == "exchange" || name == "end-badly";
+  const bool uses_mpi =
+      name == "message" || name == "send" || name == "exchange" || name == "end-badly";
   if (uses_mpi) MPI_Init(&argc, &argv);
 #endif
   Kokkos::initialize(argc, argv);

@@ -49,6 +49,9 @@ inline constexpr Setting kTypes =
                     "LABEL=TYPE between semicolons, with double, float, int, long or pointer");
 inline constexpr Setting kFill{"KOKKOS_TOOLS_CHECK_FILL", Setting::Type::flag, "on",
                                "Fills new Views with a NaN, to find reads of unwritten elements."};
+inline constexpr Setting kGuards{
+    "KOKKOS_TOOLS_CHECK_GUARDS", Setting::Type::flag, "on",
+    "Surrounds Views with guards and canaries, to find stray accesses."};
 inline constexpr Setting kStop{"KOKKOS_TOOLS_CHECK_STOP", Setting::Type::flag, "off",
                                "Raises SIGTRAP at the first fault, for a debugger."};
 inline constexpr Setting kEveryLaunch =
@@ -72,9 +75,8 @@ inline constexpr Setting kOwnReport{"KOKKOS_TOOLS_CHECK_REPORT", Setting::Type::
                                     "Prints each process's faults, and what it checked."};
 
 inline SettingList all_settings() {
-  return {&kExcluded,    &kMayBeInfinite, &kTypes,      &kFill,   &kStop,
-          &kEveryLaunch, &kFirstLaunch,   &kLastLaunch, &kRecord, &kAgainst,
-          &kTolerance,   &kNoise,         &kOwnReport};
+  return {&kExcluded,    &kMayBeInfinite, &kTypes,  &kFill,    &kGuards,    &kStop,  &kEveryLaunch,
+          &kFirstLaunch, &kLastLaunch,    &kRecord, &kAgainst, &kTolerance, &kNoise, &kOwnReport};
 }
 
 }  // namespace kp::check

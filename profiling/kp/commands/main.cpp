@@ -20,7 +20,7 @@ Examples:
   kp report run1                       findings, kernels, tree, memory, copies and ranks
   kp report run1 --html run1.html      one page that works offline
   kp diff run1 run2 --fail-above 10%   did a change make it slower?
-  kp check -- ./app input.txt          which kernel made the NaN, or crashed the GPU?
+  kp check -- ./app input.txt          which kernel made the NaN, or left its View?
   kp diff run1 run2 --fail-on copies   did it add even one copy?
   kp scale on1 on2 on4                 where does it stop scaling?
   kp list                              the tools and their settings
@@ -131,6 +131,8 @@ void add_check(CLI::App& app, CheckOptions& options) {
   add_list("--type", options.types, "LABEL=double, float, int, long or pointer");
   CLI::Option* no_fill =
       check->add_flag("--no-fill", options.no_fill, "Do not fill new Views with a NaN");
+  check->add_flag("--no-guards", options.launch.no_guards,
+                  "Do not look for accesses outside Views");
   check->add_flag("--stop", options.stop, "Raise SIGTRAP at the first fault, for a debugger");
   CLI::Option* record =
       check->add_option("--record", options.record, "Keep a digest of the Views in this folder")
@@ -151,7 +153,7 @@ void add_check(CLI::App& app, CheckOptions& options) {
   check->add_option("--sample", launch.sample, "Look at about one launch in N of each kernel")
       ->check(positive());
   check->add_option("--tools", launch.tools, "Tools to put first, such as kernel-filter");
-  check->add_flag("--no-mpi", launch.no_mpi, "Do not check MPI's calls, and preload nothing");
+  check->add_flag("--no-mpi", launch.no_mpi, "Do not check MPI's calls");
   check->add_option("-o,--output", launch.folder, "The folder for results (default: kp-results)");
   check->add_option("--kokkos", launch.kokkos, "The program's Kokkos release, as for kp run");
   check->add_option("command", launch.command, "The program and its arguments, after --");

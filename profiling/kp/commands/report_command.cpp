@@ -121,15 +121,18 @@ std::vector<Chosen> choose_programs(const std::vector<const RunFiles*>& runs,
 /// Shows the checks among the paths, and returns the paths that are left for profiles. A folder
 /// stands for whichever is later.
 std::vector<std::string> show_checks(const ReportOptions& options) {
-  const bool is_text = (options.format == "text" || options.format == "markdown") && options.html.empty();
+  const bool is_text =
+      (options.format == "text" || options.format == "markdown") && options.html.empty();
   std::vector<std::string> rest;
   std::set<std::string> shown;
   for (const std::string& path : options.paths) {
     const bool is_file = ends_with(path, check::kResultSuffix) && !is_folder(path);
-    if (is_file && !is_text) fail("{}: a result of kp check can only be shown as text", printable(path));
+    if (is_file && !is_text)
+      fail("{}: a result of kp check can only be shown as text", printable(path));
     std::vector<check::Result> results;
     try {
-      if (is_file || (is_text && options.run == 0 && is_folder(path))) results = stored_check_results(path);
+      if (is_file || (is_text && options.run == 0 && is_folder(path)))
+        results = stored_check_results(path);
     } catch (const std::runtime_error& error) {
       fail("{}: {}", printable(path), error.what());
     }
@@ -147,7 +150,9 @@ std::vector<std::string> show_checks(const ReportOptions& options) {
     show_verdict(document, summary, false);
     for (const std::string& problem : summary.problems) document.add(Text::paragraph, problem);
     if (!others.empty())
-      document.add(Text::aside, "The folder also holds earlier profiles; --run N shows one, from 1 for the oldest.");
+      document.add(
+          Text::aside,
+          "The folder also holds earlier profiles; --run N shows one, from 1 for the oldest.");
     show_coverage(document, summary);
     print_document(document, options.format);
   }

@@ -101,7 +101,9 @@ std::vector<check::Result> stored_check_results(const std::string& path) {
   const bool is_file = ends_with(path, check::kResultSuffix) && !is_folder(path);
   ResultsByPath all;
   read_news(is_file ? fs::absolute(path).parent_path().string() : path, all);
-  const auto is_earlier = [](const auto& a, const auto& b) { return a.second.started < b.second.started; };
+  const auto is_earlier = [](const auto& a, const auto& b) {
+    return a.second.started < b.second.started;
+  };
   if (!is_file && all.empty()) return {};
   const check::Result one =
       is_file ? check::result_from_json(read_file_or_throw(path, check::kLargestResult))

@@ -23,6 +23,7 @@ struct RunOptions {
   bool counters = false;
   bool trace = false;
   bool no_mpi = false;
+  bool no_guards = false;
   bool no_lines = false;
   bool hotspots = false;
 };

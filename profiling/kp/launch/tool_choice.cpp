@@ -127,7 +127,8 @@ class ToolList {
  private:
   void prepare_for(const ToolSpec& tool) {
     for (const Setting* setting : tool.all_settings()) settings_.push_back(setting);
-    const bool is_unwanted = options_.no_mpi && tool.name == "mpi-profiler";
+    const bool is_unwanted = (options_.no_mpi && tool.name == "mpi-profiler") ||
+                             (options_.no_guards && tool.name == "view-checker");
     for (const std::string& library : split(is_unwanted ? "" : tool.preload, " "))
       preload(catalogue_.folder / library);
   }

@@ -131,14 +131,15 @@ std::string scope_of(const check::Result& total, const Results& results) {
   const bool is_whole = std::all_of(results.begin(), results.end(), [](const check::Result& it) {
     return it.has_ended || it.was_cut;
   });
-  std::string text = formatted(
-      "Checked: {}{} of {} launches, {}and {}{}.", is_whole ? "" : "at least ",
-      text_of(total.checked_launches), text_of(total.launches),
-      total.graph_runs > 0 ? counted(total.graph_runs, "run") + " of graphs, " : "",
-      counted(total.checked_views, "View"),
-      results.size() > 1 ? formatted(", in {} processes", results.size()) : "");
+  std::string text =
+      formatted("Checked: {}{} of {} launches, {}and {}{}.", is_whole ? "" : "at least ",
+                text_of(total.checked_launches), text_of(total.launches),
+                total.graph_runs > 0 ? counted(total.graph_runs, "run") + " of graphs, " : "",
+                counted(total.checked_views, "View"),
+                results.size() > 1 ? formatted(", in {} processes", results.size()) : "");
   if (!total.sought.empty())
-    append(text, " Sought: {}. Not sought: {}.", joined(total.sought, "; "), joined(total.not_sought, "; "));
+    append(text, " Sought: {}. Not sought: {}.", joined(total.sought, "; "),
+           joined(total.not_sought, "; "));
   return text;
 }
 
@@ -146,8 +147,15 @@ std::string scope_of(const check::Result& total, const Results& results) {
 
 CheckSummary summarise_checks(const Results& results) {
   const check::Result total = total_of(results);
-  CheckSummary summary{grouped_faults(results), problems_in(results), gaps_in(results), total.remarks,
-          coverage_of(total), scope_of(total, results), {}, total.uses_cuda, total.has_filled_integers};
+  CheckSummary summary{grouped_faults(results),
+                       problems_in(results),
+                       gaps_in(results),
+                       total.remarks,
+                       coverage_of(total),
+                       scope_of(total, results),
+                       {},
+                       total.uses_cuda,
+                       total.has_filled_integers};
   if (!summary.gaps.empty()) return summary;
   if (total.checked_views == 0) {
     summary.why_nothing = "it saw no View that it could read";
