@@ -1,5 +1,6 @@
 #include "edge_watch.hpp"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -122,11 +123,11 @@ bool EdgeWatch::start(const std::vector<Edge>& edges, std::uint64_t most_steps) 
       return false;
     if (signal == SIGSYS) restorer_ = action.restorer;
   }
+  while (stoppers_ != 0) sched_yield();
   pages_.clear();
   for (const Edge& edge : edges) {
     if (give_key(edge.page, key_)) pages_.emplace_back(edge);
   }
-  seats_taken_ = 0;
   most_steps_ = most_steps;
   is_on_ = true;
   return true;
@@ -136,12 +137,17 @@ void EdgeWatch::join() {
   constexpr unsigned long kRestorerBytes = 16;
   std::uint64_t blocked = 0;
   syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &blocked, sizeof(blocked));
-  const std::size_t index = seats_taken_++;
-  if (index >= seats_.size() || (blocked & kOwnSignals) != 0) return;
-  Seat& seat = seats_[index];
-  if (prctl(kDivertCalls, 1, restorer_, kRestorerBytes, &seat.diverts_calls) != 0) return;
-  seat.thread = pthread_self();
-  seat.diverts_calls = 1;
+  if ((blocked & kOwnSignals) != 0) return;
+  // One that has missed the end of a watch, since its team had shrunk, still has its seat.
+  Seat* seat = own_seat();
+  for (std::size_t index = 0; seat == nullptr && index < seats_.size(); ++index) {
+    if (pthread_t none = 0; seats_[index].thread.compare_exchange_strong(none, pthread_self()))
+      seat = &seats_[index];
+  }
+  if (seat == nullptr ||
+      prctl(kDivertCalls, 1, restorer_, kRestorerBytes, &seat->diverts_calls) != 0)
+    return;
+  seat->diverts_calls = 1;
   set_own_rights(key_, false);
 }
 
@@ -156,9 +162,13 @@ void EdgeWatch::leave() {
 
 // Other threads' calls stay diverted until their next one.
 void EdgeWatch::stop() {
+  if (!is_on_) return;
   if (Seat* seat = own_seat()) seat->diverts_calls = 0;
-  if (!is_on_.exchange(false)) return;
-  for (Page& page : pages_) release(page);
+  ++stoppers_;
+  if (is_on_.exchange(false)) {
+    for (Page& page : pages_) release(page);
+  }
+  --stoppers_;
 }
 
 void EdgeWatch::release(Page& page) {
@@ -167,8 +177,8 @@ void EdgeWatch::release(Page& page) {
 
 EdgeWatch::Seat* EdgeWatch::own_seat() {
   const pthread_t self = pthread_self();
-  for (std::size_t index = std::min(seats_taken_.load(), seats_.size()); index-- > 0;) {
-    if (seats_[index].thread == self) return &seats_[index];
+  for (Seat& seat : seats_) {
+    if (seat.thread.load(std::memory_order_relaxed) == self) return &seat;
   }
   return nullptr;
 }

@@ -88,7 +88,7 @@ class EdgeWatch {
   std::atomic<bool> is_on_{false};
   std::deque<Page> pages_;  // In order.
   std::array<Seat, 512> seats_;
-  std::atomic<std::size_t> seats_taken_{0};
+  std::atomic<int> stoppers_{0};  // Threads that are reading `pages_` to end the watch.
   std::atomic<std::uint64_t> steps_{0};
   std::uint64_t most_steps_ = 0;
   std::atomic<Nanoseconds> step_time_{4000};

@@ -76,7 +76,7 @@ void Inspector::judge_trapped(const Look& look) {
 
 Signs Inspector::take_flags(const Look& look) {
   const bool has_team =
-      steps_.graph().path != nullptr || (look.frame != nullptr && is_kernel(look.frame->kind()) &&
+      steps_.graph().path != nullptr || (look.frame != nullptr && is_looking_at_all(*look.frame) &&
                                          look.frame->device.back_end_name() == "OpenMP");
   std::atomic<Signs> flags{0};
   views_.team.on_each_thread(has_team, [&] {

@@ -44,6 +44,10 @@ bool is_numbered(const Path& path) {
          path.parent->host_kernel == HostKernel::none && path.parent->kind != Kind::copy;
 }
 
+bool is_looking_at_all(const Frame& frame) {
+  return is_kernel(frame.kind()) && !starts_with(frame.label(), "Kokkos::View::");
+}
+
 Step step_round(const Thread* thread, const Path* place) {
   Step step;
   for (; place != nullptr && place->parent != nullptr; place = place->parent) {

@@ -33,6 +33,9 @@ struct Seen {
 /// Whether it is one of the program's own kernels. Kokkos's differ from back end to back end.
 bool is_numbered(const Path& path);
 
+/// False for copies, and for the kernels that make and destroy one View.
+bool is_looking_at_all(const Frame& frame);
+
 /// The outermost kernel, copy or MPI call round a thread's `place`, without its launch; or none.
 /// Async-signal-safe.
 Step step_round(const Thread* thread, const Path* place);

@@ -225,7 +225,10 @@ void Traps::protecting(std::uintptr_t start, std::uint64_t bytes) {
   watch.stop();
   constexpr std::size_t kMostRanges = 4096;
   const std::lock_guard lock(protections_mutex_);
-  if (protections_.size() < kMostRanges) protections_.emplace_back(start, start + bytes);
+  if (protections_.size() < kMostRanges) protections_.emplace_back(start, start);
+  auto& [first, end] = protections_.back();
+  first = std::min(first, start);
+  end = std::max(end, start + bytes);
   has_protections_ = true;
 }
 

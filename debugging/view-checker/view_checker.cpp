@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "arithmetic.hpp"
 #include "fence_check.hpp"
 #include "gap_check.hpp"
 #include "inspector.hpp"
@@ -55,7 +54,6 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
       fences_.start();
     cuda_calls_.start(fences_.is_on(), settings().flag(kGuards));
     traps_.start();
-    take_raised_flags();
     note_scope();
     log_.save();
   }
@@ -252,9 +250,6 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   static bool is_initialisation(const Frame& frame) {
     return starts_with(frame.label(), "Kokkos::View::initialization");
   }
-  static bool is_looking_at_all(const Frame& frame) {
-    return is_kernel(frame.kind()) && !starts_with(frame.label(), "Kokkos::View::");
-  }
 
   /// Ours is no fence of Kokkos's, which would end the program before the kernel could be named.
   void wait_for_devices(const Look& look) {
@@ -330,14 +325,10 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     // Work that we did not see may still run, and must not be taken for this frame's.
     prepare_look(look, frame.thread);
     own.open.was_looked_at = looks;
-    if (looks && frame.kind() == Kind::copy) {
-      const ViewList ends = checked_views_at({frame.from, frame.to});
-      look_at({&ends}, look);
-    } else if (looks && is_looking_at_all(frame)) {
-      look_at({}, look);
-    } else {
-      inspector_.judge_trapped(look);
-    }
+    if (!looks) return inspector_.judge_trapped(look);
+    const ViewList ends =
+        frame.kind() == Kind::copy ? checked_views_at({frame.from, frame.to}) : ViewList{};
+    look_at({is_looking_at_all(frame) ? nullptr : &ends}, look);
   }
 
   void end_step(const Frame& frame, ThreadSteps& own) {

@@ -65,6 +65,7 @@ void nan_from_host(bool is_cured, bool is_made) {
   for (int step = 1; step <= 3; ++step) {
     parallel_for("first", OnHost(0, kSize), [=](int i) { field(i) += 1; });
     if (step == 2 && !is_cured) field(5) = is_made ? made_nan() : kNan;
+    const HostVector innocent("innocent", kSize);
     parallel_for("second", OnHost(0, kSize), [=](int i) { field(i) *= 2; });
   }
 }
