@@ -27,8 +27,9 @@ class CudaMemory final : public Memory {
   void replace_halves(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
     write(span, new_half, old_half, 4);
   }
-  void replace_words(Span span, std::uint64_t old_word, std::uint64_t new_word) override {
-    write(span, new_word, old_word, 8);
+  void exchange(Span span, bool in_halves, std::uint64_t old_bits,
+                std::uint64_t new_bits) override {
+    write(span, new_bits, old_bits, in_halves ? 4 : 8);
   }
   bool scan(const std::vector<Scan*>& scans) override;
 

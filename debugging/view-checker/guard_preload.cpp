@@ -1,5 +1,6 @@
 // Every process of a job inherits this library, so it needs nothing but the C library. Until the
 // checker arrives it only passes calls on.
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,7 +9,6 @@
 #include <cstring>
 
 #include "guarded_blocks.hpp"
-#include "patterns.hpp"
 #include "support/process-preload/next.hpp"
 
 namespace kp::check {
@@ -32,6 +32,7 @@ GuardHooks g_guard_hooks{[] { return reinterpret_cast<void*>(*g_malloc); },
                          learn_caller,
                          -1,
                          {nullptr},
+                         {false},
                          {false},
                          {0},
                          {0},
@@ -59,6 +60,23 @@ void learn_caller(std::uintptr_t block, std::uint64_t bytes) {
   errno = saved;
 }
 
+/// Zeroes a block from that byte on. Whole pages are given back instead, so none becomes resident.
+void* cleared(void* pointer, std::size_t from = 0) {
+  constexpr std::size_t kLargest = 256U << 10U;
+  const std::size_t to = g_guard_hooks.clears_new_memory ? malloc_usable_size(pointer) : 0;
+  if (from >= to) return pointer;
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(pointer) + from;
+  const std::uintptr_t end = start + (to - from);
+  const std::uintptr_t first_page = rounded_up(start, getpagesize());
+  const std::uintptr_t last_page = rounded_down(end, getpagesize());
+  const bool is_given_back =
+      to - from > kLargest &&
+      madvise(pointer_to(first_page), last_page - first_page, MADV_DONTNEED) == 0;
+  std::memset(pointer_to(start), 0, (is_given_back ? first_page : end) - start);
+  if (is_given_back) std::memset(pointer_to(last_page), 0, end - last_page);
+  return pointer;
+}
+
 [[gnu::noinline]] void* watched_malloc(std::size_t bytes, std::uintptr_t caller) {
   if (caller - g_guard_hooks.caller_start < g_guard_hooks.caller_bytes && bytes > kAligningBytes) {
     void* const guarded =
@@ -67,7 +85,7 @@ void learn_caller(std::uintptr_t block, std::uint64_t bytes) {
   }
   void* const pointer = (*g_malloc)(bytes);
   g_latest_call = {caller, reinterpret_cast<std::uintptr_t>(pointer), bytes};
-  return pointer;
+  return cleared(pointer);
 }
 
 [[gnu::noinline]] void free_in_zone(void* pointer) {
@@ -75,16 +93,6 @@ void learn_caller(std::uintptr_t block, std::uint64_t bytes) {
   if (g_blocks.remove(address)) return;
   if (GuardListener* listener = g_guard_hooks.listener) return listener->wrong_free(address);
   (*g_free)(pointer);
-}
-
-/// The C library's `fmin` and `fmax` pass over a quiet NaN, but return a signalling one.
-template <class Number>
-Number with_quiet_mark(Number number) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &number, sizeof(number));
-  const bool is_mark =
-      sizeof(number) == 8 ? Mark::is_high_half(high_half(bits)) : Mark::is_float(low_half(bits));
-  return is_mark ? static_cast<Number>(__builtin_nan("")) : number;
 }
 
 }  // namespace
@@ -98,19 +106,9 @@ void own_free(void*) asm("free");
 /// `operator new(size_t, align_val_t, const nothrow_t&)`, which Kokkos calls from release 4 on.
 void* own_new(std::size_t, std::size_t, const void*) asm("_ZnwmSt11align_val_tRKSt9nothrow_t");
 int own_mprotect(void*, std::size_t, int) asm("mprotect");
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define KP_PASS_OVER_MARKS(Number, name)                             \
-  Number own_##name(Number, Number) asm(#name);                      \
-  Number own_##name(Number first, Number second) {                   \
-    static Next<Number (*)(Number, Number)> next{#name};             \
-    return (*next)(with_quiet_mark(first), with_quiet_mark(second)); \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-KP_PASS_OVER_MARKS(double, fmin)
-KP_PASS_OVER_MARKS(double, fmax)
-KP_PASS_OVER_MARKS(float, fminf)
-KP_PASS_OVER_MARKS(float, fmaxf)
+void* own_realloc(void*, std::size_t) asm("realloc");
+void* own_aligned_alloc(std::size_t, std::size_t) asm("aligned_alloc");
+int own_posix_memalign(void**, std::size_t, std::size_t) asm("posix_memalign");
 #pragma GCC visibility pop
 
 GuardHooks* guard_hooks() { return &g_guard_hooks; }
@@ -140,6 +138,27 @@ void* own_new(std::size_t bytes, std::size_t alignment, const void* nothrow) {
   // A C++ library that came with a plugin is not among those that follow this one.
   return *next != nullptr ? (*next)(bytes, alignment, nothrow)
                           : aligned_alloc(alignment, rounded_up(std::max(bytes, 1UL), alignment));
+}
+
+void* own_realloc(void* pointer, std::size_t bytes) {
+  static Next<decltype(&own_realloc)> next{"realloc"};
+  if (!g_guard_hooks.clears_new_memory) return (*next)(pointer, bytes);
+  const std::size_t kept = malloc_usable_size(pointer);
+  return cleared((*next)(pointer, bytes), kept);
+}
+
+void* own_aligned_alloc(std::size_t alignment, std::size_t bytes) {
+  static Next<decltype(&own_aligned_alloc)> next{"aligned_alloc"};
+  if (!g_guard_hooks.clears_new_memory) return (*next)(alignment, bytes);
+  return cleared((*next)(alignment, bytes));
+}
+
+int own_posix_memalign(void** pointer, std::size_t alignment, std::size_t bytes) {
+  static Next<decltype(&own_posix_memalign)> next{"posix_memalign"};
+  if (!g_guard_hooks.clears_new_memory) return (*next)(pointer, alignment, bytes);
+  const int error = (*next)(pointer, alignment, bytes);
+  if (error == 0) cleared(*pointer);
+  return error;
 }
 
 int own_mprotect(void* start, std::size_t bytes, int rights) {

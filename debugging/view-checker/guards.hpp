@@ -76,6 +76,8 @@ struct GuardHooks {
 
   std::atomic<GuardListener*> listener;
   std::atomic<bool> is_guarding;
+  /// What the heap held before differs between runs, and programs copy it into Views unawares.
+  std::atomic<bool> clears_new_memory;
   /// The code of Kokkos 3's allocator.
   std::atomic<std::uintptr_t> caller_start;
   std::atomic<std::uintptr_t> caller_bytes;

@@ -65,12 +65,16 @@ class HostMemory final : public Memory {
   void forget(Span span) { lazy_.forget(span); }
 
   void replace_halves(Span span, std::uint32_t old_half, std::uint32_t new_half) override {
-    replace(span, old_half, new_half);
-    if (const Span pattern = lazy_.pattern_of(span); pattern.words != 0)
-      replace(pattern, old_half, new_half);
+    const auto replace = [&](std::uint32_t* first, std::uint32_t* last) {
+      std::replace(first, last, old_half, new_half);
+    };
+    share_units<std::uint32_t>(span, replace);
+    share_units<std::uint32_t>(lazy_.pattern_of(span), replace);
   }
-  void replace_words(Span span, std::uint64_t old_word, std::uint64_t new_word) override {
-    replace(span, old_word, new_word);
+  void exchange(Span span, bool in_halves, std::uint64_t old_bits,
+                std::uint64_t new_bits) override {
+    if (in_halves) return exchange_units(span, low_half(old_bits), low_half(new_bits));
+    exchange_units(span, old_bits, new_bits);
   }
 
   std::vector<Span> written_parts(Span span) override {
@@ -113,17 +117,23 @@ class HostMemory final : public Memory {
   const OwnMemory& own() const { return own_; }
 
  private:
-  template <class Unit>
-  void replace(Span whole, Unit old_unit, Unit new_unit) {
-    constexpr std::uint64_t kInWord = 8 / sizeof(Unit);
+  /// Calls `work(first, last)` for all that has been written of a span, on several threads.
+  template <class Unit, class Work>
+  void share_units(Span whole, Work work) {
     for (const Span span : written_parts(whole)) {
-      auto* units = pointer_to<Unit>(span.start);
       team_.share(8 * span.words, [&](unsigned member, unsigned size) {
-        std::replace(units + kInWord * start_of_part(span.words, member, size),
-                     units + kInWord * start_of_part(span.words, member + 1, size), old_unit,
-                     new_unit);
+        work(pointer_to<Unit>(span.start + 8 * start_of_part(span.words, member, size)),
+             pointer_to<Unit>(span.start + 8 * start_of_part(span.words, member + 1, size)));
       });
     }
+  }
+
+  template <class Unit>
+  void exchange_units(Span span, Unit old_unit, Unit new_unit) {
+    share_units<Unit>(span, [&](Unit* at, Unit* last) {
+      for (; (at = std::find(at, last, old_unit)) != last; ++at)
+        __sync_bool_compare_and_swap(at, old_unit, new_unit);
+    });
   }
 
   /// Some of a View's words, which lie at `source` if they are still to be mapped.

@@ -8,6 +8,18 @@ namespace {
 /// Reading a View costs about as much as reading this many more bytes.
 constexpr std::uint64_t kBytesForEachView = 1024;
 
+#ifdef __x86_64__
+constexpr bool kMayMarkHost = true;
+#else
+constexpr bool kMayMarkHost = false;  // There `fmin` is one instruction, which a mark would spoil.
+#endif
+
+/// The hashes for a record are taken in the same pass that finds the marks.
+bool may_mark(const Run& run) {
+  return run.settings.flag(kFill) && run.settings.text(kRecord).empty() &&
+         run.settings.text(kAgainst).empty();
+}
+
 ViewList beyond_host(const ViewList& views) {
   ViewList chosen;
   std::copy_if(views.begin(), views.end(), std::back_inserter(chosen),
@@ -38,8 +50,9 @@ Inspector::Inspector(const Run& run, Views& views, Traps& traps, Steps& steps, F
       is_exhaustive_(is_exhaustive),
       has_red_zones_(run.settings.flag(kGuards)),
       rims_(views, origins_, log),
-      // When a mark is put in depends on the looks, which two runs need not share.
-      values(views, origins_, steps, log, run.settings.flag(kFill) && !comparison.is_on()),
+      stored_nans_(views, origins_, may_mark(run) && kMayMarkHost && traps.is_preloaded(),
+                   may_mark(run)),
+      values(views, origins_, steps, log, stored_nans_),
       strays(run, views, origins_, steps, log) {}
 
 void Inspector::add(View& view) {
@@ -55,6 +68,7 @@ void Inspector::update_views(const Thread* thread) {
   if (!views_.has_new_blocks()) return;
   for (View* view : views_.verify_new_blocks(thread)) {
     comparison.enrol(*view);
+    if (view->scan.element == Element::float32) origins_.of(view->mark).is_of_floats = true;
     if (view->is_readable() && (view->home == Home::host ? !traps_.stands_back() : has_red_zones_))
       rims_.add(*view, damage_);
   }
@@ -126,31 +140,35 @@ void Inspector::check_rims(const ViewList& views, const Look& look, bool must) {
 ViewList Inspector::look_at(const Request& request, const Look& look) {
   steps_.begin_look(look);
   const Signs flags = take_flags(look) | std::exchange(kept_flags_, 0);
+  ever_raised_ |= flags;
   has_seen_invalid_ = (flags & kNan) != 0;
   const Signs earlier = std::exchange(unscanned_flags_, unscanned_flags_ | flags);
   const ViewList& asked = request.views != nullptr ? *request.views : views_.checked();
   check_rims(asked, look, look.frame == nullptr);
   judge_trapped(look);
 
-  const bool with_host = scans_host(request, look, flags);
+  const bool with_host = scans_host(request, look, flags) || stored_nans_.are_marked();
   if (!with_host && !views_.has_any_beyond_host()) return {};
   const Nanoseconds began = now();
-  const bool is_at_all = with_host && (request.views == nullptr || flags != 0);
+  const bool is_at_all =
+      with_host && (request.views == nullptr || flags != 0 || stored_nans_.are_marked());
   const ViewList some = with_host ? ViewList{} : beyond_host(asked);
   const ViewList& chosen = is_at_all ? views_.checked() : with_host ? asked : some;
   views_.check_records(chosen);
   const bool is_launch = look.launch != 0;
   ViewList scanned =
       views_.scan(chosen, {is_launch && comparison.is_on(), request.hashes_beyond_host});
+  if (stored_nans_.are_marked()) stored_nans_.restore(scanned);
   values.judge(scanned, look,
                {unscanned_flags_ | wary_of_ | (has_unseen_threads_ ? kUnseenFlags : 0),
-                !has_unseen_threads_, flags & ~earlier});
+                !has_unseen_threads_, flags & ~earlier, ever_raised_});
   if (is_at_all) unscanned_flags_ = 0;
   std::uint64_t bytes = kBytesForEachView * chosen.size();
   for (View* view : scanned) {
     view->seen = steps_.seen_now(look);
     bytes += view->bytes;
   }
+  if (is_launch && !look.is_after) stored_nans_.mark(scanned, look.frame->device.is_asynchronous());
   if (with_host) for_scans_.charge(bytes, now() - began);
   if (is_launch) comparison.take(scanned, look);
   if (request.result != nullptr &&

@@ -63,6 +63,7 @@ class Inspector {
   const bool has_red_zones_;
   MarkOrigins origins_;
   Rims rims_;
+  StoredNans stored_nans_;
   std::vector<Rims::Damage> damage_;
 
   Budget for_scans_{512U << 20U};  // In bytes.
@@ -71,6 +72,7 @@ class Inspector {
   bool has_unseen_threads_ = false;
   bool has_checked_rims_ = false;  // Those of the host, at the latest look.
   bool has_seen_invalid_ = false;
+  Signs ever_raised_ = 0;
   Signs kept_flags_ = 0;
   Signs unscanned_flags_ = 0;
   /// A flag that no View explains may be for a scalar, which the next kernels spread.

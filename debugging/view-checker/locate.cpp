@@ -55,8 +55,9 @@ std::optional<Sighting> confirm(const Rule& rule, Element element,
 }
 
 /// Adds what `words` show, which start at the View's word `start`.
-void search(const Scan& scan, Signs sign, const std::vector<std::uint64_t>& words,
-            std::uint64_t start, std::optional<Sighting>& first) {
+void search(const Scan& scan, Signs sign, std::uint64_t except_bits,
+            const std::vector<std::uint64_t>& words, std::uint64_t start,
+            std::optional<Sighting>& first) {
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (!is_no_finite_float(low_half(words[at])) && !is_no_finite_float(high_half(words[at])))
       continue;
@@ -65,7 +66,7 @@ void search(const Scan& scan, Signs sign, const std::vector<std::uint64_t>& word
       const Rule& rule = scan.rules->rules[index];
       if (rule.sign != sign || !rule.holds_for(word)) continue;
       std::optional<Sighting> sighting = confirm(rule, scan.element, words, at);
-      if (!sighting) continue;
+      if (!sighting || sighting->bits == except_bits) continue;
       sighting->byte += 8 * (start + at);
       sighting->count = first ? first->count + 1 : 1;
       if (!first || sighting->byte < first->byte) first = sighting;
@@ -76,7 +77,8 @@ void search(const Scan& scan, Signs sign, const std::vector<std::uint64_t>& word
 
 }  // namespace
 
-std::optional<Sighting> locate(Memory& memory, const Scan& scan, Signs sign) {
+std::optional<Sighting> locate(Memory& memory, const Scan& scan, Signs sign,
+                               std::uint64_t except_bits) {
   constexpr std::uint64_t kWordsAtOnce = 1U << 16U;
   std::optional<Sighting> first;
   std::vector<std::uint64_t> words;
@@ -84,7 +86,7 @@ std::optional<Sighting> locate(Memory& memory, const Scan& scan, Signs sign) {
     for (std::uintptr_t start = part.start; start < part.end(); start += 8 * kWordsAtOnce) {
       words.resize(std::min(kWordsAtOnce, (part.end() - start) / 8));
       if (!memory.read(start, words.data(), 8 * words.size())) return first;
-      search(scan, sign, words, (start - scan.span.start) / 8, first);
+      search(scan, sign, except_bits, words, (start - scan.span.start) / 8, first);
     }
   }
   return first;

@@ -17,6 +17,7 @@ struct Sighting {
 };
 
 /// Nothing if, looked at closely, what the scan took for `sign` is something else.
-std::optional<Sighting> locate(Memory& memory, const Scan& scan, Signs sign);
+std::optional<Sighting> locate(Memory& memory, const Scan& scan, Signs sign,
+                               std::uint64_t except_bits = 0);
 
 }  // namespace kp::check

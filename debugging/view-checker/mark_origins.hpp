@@ -18,6 +18,7 @@ class MarkOrigins {
     std::vector<std::pair<std::string, std::function<std::string()>>> views;  ///< Label and place.
     std::string story = {};  ///< Of a stored NaN: who put it there.
     bool is_reported = false;
+    bool is_of_floats = false;  ///< Some View with this mark holds floats.
 
     std::string title() const {
       std::vector<std::string> names;
@@ -42,7 +43,6 @@ class MarkOrigins {
 
   /// Where two share a mark, the milder kind keeps it, so that none is accused of a stray access.
   Mark add(Kind kind, const View& view) {
-    constexpr std::size_t kMostViews = 3;
     const bool is_unwritten = kind == Kind::unwritten;
     const Mark mark = is_unwritten ? view.mark : mark_for(kind, view.label, view.maker_stack);
     Origin& origin = origins_.try_emplace(mark.id(), Origin{kind, {}}).first->second;
@@ -54,10 +54,23 @@ class MarkOrigins {
     return mark;
   }
 
+  /// The mark of stored NaNs stands for those of the kernel in hand.
+  void start_stored(Mark mark) {
+    Origin& origin = origins_[mark.id()];
+    origin = {Kind::stored_nan, {}, {}, origin.is_reported};
+  }
+  void add_stored(Mark mark, const View& view) {
+    Origin& origin = origins_[mark.id()];
+    if (origin.views.size() < kMostViews) origin.views.emplace_back(view.label, view.find_place);
+    if (origin.story.empty()) origin.story = view.stored_by;
+  }
+
   /// One that was not made here has no Views.
   Origin& of(Mark mark) { return origins_[mark.id()]; }
 
  private:
+  static constexpr std::size_t kMostViews = 3;
+
   std::unordered_map<std::uint16_t, Origin> origins_;
 };
 

@@ -59,7 +59,9 @@ class Memory {
   virtual void fill(Span span, std::uint64_t word) = 0;
   /// Replaces each half of a word that is `old_half`.
   virtual void replace_halves(Span span, std::uint32_t old_half, std::uint32_t new_half) = 0;
-  virtual void replace_words(Span span, std::uint64_t old_word, std::uint64_t new_word) = 0;
+  /// Replaces each word, or each half, that has the old bits. Another thread's write is not lost.
+  virtual void exchange(Span span, bool in_halves, std::uint64_t old_bits,
+                        std::uint64_t new_bits) = 0;
   /// Leaves out parts that are known to hold only what `fill` put there.
   virtual std::vector<Span> written_parts(Span span) { return {span}; }
   /// False if the results are not to be used.

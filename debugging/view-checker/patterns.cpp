@@ -73,9 +73,9 @@ Mark Mark::of_label(std::string_view label, std::uint64_t salt) {
 }
 
 std::optional<Mark> Mark::in_double(std::uint64_t bits) {
-  constexpr std::uint32_t kLowHalfOfWidenedFloat = 0x60000000;
   const Mark mark(static_cast<std::uint16_t>(high_half(bits)));
-  const bool fits = low_half(bits) == mark.as_float() || low_half(bits) == kLowHalfOfWidenedFloat;
+  const bool fits =
+      low_half(bits) == mark.as_float() || low_half(bits) == low_half(mark.as_widened());
   return fits ? std::optional(mark) : std::nullopt;
 }
 

@@ -45,6 +45,11 @@ class Mark {
   constexpr std::uint64_t as_double() const {
     return std::uint64_t{0x7ff20000U | id_} << 32U | as_float();
   }
+  /// What a cast to the other width makes of it, which is quiet.
+  constexpr std::uint32_t as_narrowed() const { return as_float() | 0x00400000U; }
+  constexpr std::uint64_t as_widened() const {
+    return std::uint64_t{0x7ffa0000U | id_} << 32U | 0x60000000U;
+  }
   constexpr std::uint64_t as_word_of(Element element) const {
     return element == Element::float32 ? both_halves(as_float()) : as_double();
   }

@@ -131,7 +131,7 @@ Traps::Traps(const Run& run)
   }
 }
 
-void Traps::start() {
+void Traps::start(bool clears_new_memory) {
   if (hooks_ != nullptr) hooks_->listener = this;
   if (!obstacle_.empty()) return;
   Calls::of_caller();  // The first call loads the unwinder, which no handler may do.
@@ -142,6 +142,7 @@ void Traps::start() {
     hooks_->caller_bytes = symbol->st_size;
   }
   run_.services.offer<SignalTaker>(*this);
+  hooks_->clears_new_memory = clears_new_memory;
   hooks_->is_guarding = true;
 }
 

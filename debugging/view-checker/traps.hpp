@@ -44,11 +44,12 @@ class Traps final : public SignalTaker, GuardListener {
   explicit Traps(const Run& run);
 
   /// As the tool is made.
-  void start();
+  void start(bool clears_new_memory);
   /// Why no block is guarded; empty if they are.
   const std::string& obstacle() const { return obstacle_; }
   /// Whether the host's blocks are to get no canaries either.
   bool stands_back() const { return stands_back_; }
+  bool is_preloaded() const { return hooks_ != nullptr; }
   /// For a block that was not guarded, in case it came from a Kokkos 3 that is linked statically.
   void learn_from(std::uintptr_t block, std::uint64_t bytes) const;
 

@@ -44,7 +44,7 @@ void ValueCheck::judge(const ViewList& scanned, const Look& look, const Raised& 
     }
   }
   for (const Found& it : all) {
-    if (it.sighting.sign == kUsedMark) it.view->ignored = kAllSigns;
+    if (it.sighting.sign == kUsedMark && !is_converted(it)) it.view->ignored = kAllSigns;
   }
 }
 
@@ -62,23 +62,39 @@ std::vector<ValueCheck::Found> ValueCheck::sightings_in(const ViewList& scanned,
     if ((signs & reported_ & kNan) != 0 && (signs & kUsedMark) == 0) view->ignored = kAllSigns;
     signs &= ~reported_ & ~view->ignored;
 
+    if ((scan.signs & (kNan | kMaybeFloat)) == 0) view->stored_nan = 0;
+
     for (const Signs sign : {kUsedMark, kMovedMark, kNan, kInfinity, kMaybeFloat}) {
       if ((signs & sign) == 0) continue;
-      std::optional<Sighting> sighting = locate(views_.memory_of(*view), scan, sign);
-      if (!sighting || (sighting->sign & (view->ignored | reported_)) != 0) {
-        view->ignored |= sign;
-        continue;
-      }
-      // Behind the NaNs that were stored there may be one that was made.
-      while (sighting && was_stored({view, *sighting}, moment)) {
-        const bool is_marked = accept({view, *sighting}, moment);
-        if (!is_marked) view->leftovers |= sign;
-        sighting = is_marked ? locate(views_.memory_of(*view), scan, sign) : std::nullopt;
-      }
-      if (sighting) found.push_back({view, *sighting});
+      if (const auto sighting = first_made(*view, sign, moment)) found.push_back({view, *sighting});
     }
   }
   return found;
+}
+
+/// Takes note of what was merely stored, and passes over it.
+std::optional<Sighting> ValueCheck::first_made(View& view, Signs sign, const Moment& moment) {
+  const auto search = [&] {
+    return locate(views_.memory_of(view), view.scan, sign, view.stored_nan);
+  };
+  const bool has_stored_ones = view.stored_nan != 0 && (sign == kNan || sign == kMaybeFloat);
+  const bool may_have_computed = view.home == Home::host && moment.raised.is_known
+                                     ? moment.raised.signs != 0
+                                     : moment.look.is_after;
+  if (has_stored_ones && (view.has_only_stored_nans || !may_have_computed)) return std::nullopt;
+  std::optional<Sighting> sighting = search();
+  if (sighting ? (sighting->sign & (view.ignored | reported_)) != 0 : !has_stored_ones) {
+    view.ignored |= sign;
+    return std::nullopt;
+  }
+  if (!sighting || !was_stored({&view, *sighting}, moment)) return sighting;
+  accept({&view, *sighting}, moment);
+  if (sighting->sign == kInfinity) {
+    view.leftovers |= sign;
+    return std::nullopt;
+  }
+  sighting = search();  // Behind the NaNs that were stored there may be one that was made.
+  return sighting && !was_stored({&view, *sighting}, moment) ? sighting : std::nullopt;
 }
 
 /// Whether the value was put there as a constant or by a copy, and not by arithmetic.
@@ -88,52 +104,51 @@ bool ValueCheck::was_stored(const Found& found, const Moment& moment) const {
   if (sign != kNan && sign != kInfinity) return false;
   if (is_after_fill(moment.look)) return true;
   const bool is_on_host = view->home == Home::host;
+  const bool has_flags = is_on_host && moment.raised.is_known;
   const bool is_raised = is_on_host && (moment.raised.signs & sign) != 0;
+  const bool is_received = is_after(moment.look, Kind::call) || view->awaited_messages > 0;
   if (sign == kNan) {
+    if (has_flags && (moment.raised.ever & kNan) == 0 && !is_received && !has_unseen_messages)
+      return true;
     // Comparing a NaN raises the flag too, so that says little in a program which stores them.
     return (sighting.bits == constant_nan(Element::float64) ||
             sighting.bits == constant_nan(Element::float32)) &&
            (!is_raised || (stored_ & kNan) != 0);
   }
-  if (is_on_host && moment.raised.is_known) return !is_raised;
-  return is_after(moment.look, Kind::copy) || is_after(moment.look, Kind::call) ||
-         (stored_ & kInfinity) != 0 ||
+  if (has_flags) return !is_raised;
+  return is_after(moment.look, Kind::copy) || is_received || (stored_ & kInfinity) != 0 ||
          sighting.count + 1 >= std::max<std::uint64_t>(length_of(*view), 3);
 }
 
-/// For a value that was stored. Returns whether a mark has taken its place.
-bool ValueCheck::accept(const Found& found, const Moment& moment) {
+/// For a value that was stored.
+void ValueCheck::accept(const Found& found, const Moment& moment) {
   View& view = *found.view;
   const Sighting& sighting = found.sighting;
   const bool is_nan = sighting.sign == kNan;
   const bool is_first = (std::exchange(stored_, stored_ | sighting.sign) & sighting.sign) == 0;
-  const auto story = [&] {
-    return formatted("{} put {} in {}", fault_for(found, moment).text,
-                     !is_nan    ? "an infinity"
-                     : is_first ? "the first NaN"
-                                : "a NaN",
-                     place_of(view, sighting));
-  };
+  if (is_nan) view.stored_nan = sighting.bits;
   // Each fill is looked at, but a kernel or the host may store the next infinity unseen.
   if (!is_nan && !is_after_fill(moment.look)) view.ignored |= kInfinity;
-  // Where the program traps on invalid operations, a comparison with a mark would end it.
-  const bool marks = is_nan && may_mark_ && is_floating(view.scan.element) &&
-                     view.awaited_messages == 0 && (fegetexcept() & FE_INVALID) == 0;
-  if (is_first) {
-    log_.add_remark(formatted("{}, without arithmetic, which is no fault.{}", story(),
-                              marks ? "" : " Where it goes from there is not followed."));
-  }
-  if (!marks) return false;
-  const Mark mark = origins_.add(MarkOrigins::Kind::stored_nan, view);
-  if (std::string& known = origins_.of(mark).story; known.empty()) known = story() + '.';
-  Memory& memory = views_.memory_of(view);
-  if (view.scan.element == Element::float32) {
-    memory.replace_halves(view.scan.span, low_half(sighting.bits), mark.as_float());
-  } else {
-    memory.replace_words(view.scan.span, sighting.bits, mark.as_double());
-  }
-  view.moved_marks += sighting.count;
-  return true;
+  if (!is_first && (!is_nan || !view.stored_by.empty())) return;
+  const std::string story = formatted("{} put {} in {}", fault_for(found, moment).text,
+                                      !is_nan    ? "an infinity"
+                                      : is_first ? "the first NaN"
+                                                 : "a NaN",
+                                      place_of(view, sighting));
+  if (is_nan) view.stored_by = story + '.';
+  if (!is_first) return;
+  log_.add_remark(formatted(
+      "{}, without arithmetic, which is no fault.{}", story,
+      is_nan && stored_nans_.can_follow(view) ? "" : " Where it goes from there is not followed."));
+}
+
+/// A cast between float and double quiets a mark just as arithmetic does.
+bool ValueCheck::is_converted(const Found& found) {
+  const MarkOrigins::Origin& origin = origins_.of(found.sighting.mark);
+  if (origin.kind != MarkOrigins::Kind::unwritten) return false;
+  return found.view->scan.element == Element::float32
+             ? !origin.is_of_floats && !origin.views.empty()
+             : low_half(found.sighting.bits) == low_half(found.sighting.mark.as_widened());
 }
 
 // Then the kernel has only carried them along with the rest.
@@ -212,7 +227,7 @@ bool ValueCheck::describe_use(Fault& fault, Mark mark, const std::string& outcom
   if (std::exchange(origin.is_reported, true) || !log_.has_room_for(fault.check)) return false;
   append(fault.text, " {} {}, and {}.", is_stored ? "computed with" : "read", origin.object(),
          outcome);
-  if (is_stored) fault.details.push_back(origin.story);
+  if (is_stored && !origin.story.empty()) fault.details.push_back(origin.story);
   if (origin.is_outside()) {
     fault.view = origin.views[0].first;
     fault.index.reset();
@@ -225,16 +240,20 @@ void ValueCheck::report_marks(const std::vector<Found>& found, const Moment& mom
   for (const Found& first : found) {
     const Mark mark = first.sighting.mark;
     const MarkOrigins::Origin& origin = origins_.of(mark);
-    const bool is_used = first.sighting.sign == kUsedMark;
-    if (!is_used) first.view->ignored |= kMovedMark;  // Finding them again would be slow.
+    const bool is_cast = first.sighting.sign == kUsedMark && is_converted(first);
+    const bool is_used = first.sighting.sign == kUsedMark && !is_cast;
+    if (!is_used) first.view->ignored |= first.sighting.sign;  // Finding them again would be slow.
     if (origin.is_reported) continue;
     if (!is_used && !origin.is_outside()) {
       if (origin.kind == MarkOrigins::Kind::unwritten && moment.look.launch != 0 &&
           moment.look.is_after && log_.has_room_for_remark() &&
-          remarked_marks_.insert(mark.id()).second && !is_whole_copy(*first.view, mark)) {
-        log_.add_remark(formatted(
-            "{} copied {} to {}. That is a fault only if arithmetic uses them.",
-            fault_for(first, moment).text, origin.object(), place_of(*first.view, first.sighting)));
+          remarked_marks_.insert(mark.id()).second &&
+          (is_cast || !is_whole_copy(*first.view, mark))) {
+        log_.add_remark(formatted("{} {} {} to {}. {}", fault_for(first, moment).text,
+                                  is_cast ? "converted" : "copied", origin.object(),
+                                  place_of(*first.view, first.sighting),
+                                  is_cast ? "Whether it computed with them too cannot be told."
+                                          : "That is a fault only if arithmetic uses them."));
       }
       continue;
     }

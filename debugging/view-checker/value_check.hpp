@@ -9,6 +9,7 @@
 #include "locate.hpp"
 #include "mark_origins.hpp"
 #include "reduction_result.hpp"
+#include "stored_nans.hpp"
 
 namespace kp::check {
 
@@ -19,13 +20,15 @@ struct Raised {
   bool is_known = true;
   /// Those that were raised since the look before, and no earlier.
   Signs just_now = 0;
+  /// Those that have been raised at any time.
+  Signs ever = 0;
 };
 
 class ValueCheck {
  public:
-  /// With `may_mark`, a NaN that the program stores is replaced by a mark.
-  ValueCheck(Views& views, MarkOrigins& origins, const Steps& steps, FaultLog& log, bool may_mark)
-      : views_(views), origins_(origins), steps_(steps), log_(log), may_mark_(may_mark) {}
+  ValueCheck(Views& views, MarkOrigins& origins, const Steps& steps, FaultLog& log,
+             const StoredNans& stored_nans)
+      : views_(views), origins_(origins), steps_(steps), log_(log), stored_nans_(stored_nans) {}
 
   /// `scanned` have just been.
   void judge(const ViewList& scanned, const Look& look, const Raised& raised);
@@ -47,8 +50,10 @@ class ValueCheck {
   };
 
   std::vector<Found> sightings_in(const ViewList& scanned, const Moment& moment);
+  std::optional<Sighting> first_made(View& view, Signs sign, const Moment& moment);
   bool was_stored(const Found& found, const Moment& moment) const;
-  bool accept(const Found& found, const Moment& moment);
+  void accept(const Found& found, const Moment& moment);
+  bool is_converted(const Found& found);
   bool is_whole_copy(View& view, Mark mark);
   Fault fault_for(const Found& found, const Moment& moment) const;
   void report(Fault fault, const std::vector<Found>& found);
@@ -60,7 +65,7 @@ class ValueCheck {
   MarkOrigins& origins_;
   const Steps& steps_;
   FaultLog& log_;
-  const bool may_mark_;
+  const StoredNans& stored_nans_;
   Signs reported_ = 0;
   Signs stored_ = 0;  // What the program has been seen to store on purpose.
   std::set<std::uint16_t> remarked_marks_;

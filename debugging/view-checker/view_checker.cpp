@@ -53,7 +53,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr || run().process.is_one_of_many())
       fences_.start();
     cuda_calls_.start(fences_.is_on(), settings().flag(kGuards));
-    traps_.start();
+    traps_.start(inspector_.comparison.is_on());
     note_scope();
     log_.save();
   }

@@ -273,6 +273,7 @@ ViewList Views::scan(const ViewList& views, Wanted wanted) {
       scan.wants_hash = (wanted.hashes_to_compare && view->name_key != 0) ||
                         (wanted.hashes_beyond_host && view->home != Home::host);
       if (scan.rules == nullptr && !scan.wants_hash) continue;
+      view->has_only_stored_nans = false;
       scan.signs = 0;
       scan.moved_marks = 0;
       scan.hash = 0;

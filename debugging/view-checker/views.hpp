@@ -68,8 +68,11 @@ struct View {
   Signs ignored = 0;
   Signs leftovers = 0;  ///< What it may hold from the memory's earlier use.
   std::uint64_t moved_marks = 0;
-  int awaited_messages = 0;  ///< MPI may be writing it.
-  Step receiver;             ///< The latest MPI call that wrote it, since it was last compared.
+  std::uint64_t stored_nan = 0;  ///< The bits of the NaN that it holds on purpose, if any.
+  std::string stored_by;
+  bool has_only_stored_nans = false;  ///< Known for the latest scan.
+  int awaited_messages = 0;           ///< MPI may be writing it.
+  Step receiver;  ///< The latest MPI call that wrote it, since it was last compared.
 
   // For the check of stray accesses.
   std::optional<Rim> rim;

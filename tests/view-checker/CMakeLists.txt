@@ -14,7 +14,8 @@ target_link_options(mock_driver PRIVATE LINKER:-soname,libcuda.so.1)
 add_executable(check_tests check_test.cpp device_test.cpp intent_test.cpp record_test.cpp
   scan_test.cpp stray_test.cpp)
 target_link_libraries(check_tests PRIVATE test_support kp_check kp_view_scan GTest::gmock_main)
-target_compile_definitions(check_tests PRIVATE KP_IS_SANITIZED=$<BOOL:${KP_SANITIZER}>)
+string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)
+target_compile_definitions(check_tests PRIVATE KP_IS_SANITIZED=${is_sanitized})
 set_target_properties(check_tests PROPERTIES UNITY_BUILD ON)
 gtest_discover_tests(check_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -7,12 +7,21 @@
 namespace kp::test {
 namespace {
 
+constexpr bool follows_stored_nans() {
+#ifdef __x86_64__
+  return true;
+#else
+  return false;
+#endif
+}
+
 TEST(Intent, MovingUnwrittenElementsIsARemarkUntilArithmeticUsesThem) {
   const Outcome moved = check_planted({"unwritten-moved"});
   EXPECT_TRUE(finds_nothing(moved));
   EXPECT_THAT(lines_with(moved.err, "Remark"),
               ElementsAre(HasSubstr(R"(Kernel "read" copied elements of View "ghosts")")));
   EXPECT_TRUE(finds_nothing(check_planted({"halo", "cured"})));
+  if (KP_IS_SANITIZED) return;  // See the test of what a reduction returns.
   EXPECT_TRUE(finds_one(check_planted({"halo"}),
                         {R"(Kernel "flux" read elements of View "u")", "what it returns"}));
 }
@@ -31,7 +40,17 @@ TEST(Intent, AFillDoesNotHideAnInfinityThatIsMadeLater) {
                         {R"(Kernel "divide" put the first infinity in View "speed")"}));
 }
 
+TEST(Intent, AStoredNanBehavesAndIsSavedAsWithoutTheChecker) {
+  const Outcome alone = Job().run(planted({"missing-data"}));
+  for (const Words& options : {Words{}, Words{"--no-guards"}}) {
+    const Outcome run = check_planted({"missing-data"}, options);
+    EXPECT_TRUE(finds_nothing(run));
+    EXPECT_EQ(run.out, alone.out);
+  }
+}
+
 TEST(Intent, AFillWithNanBlamesTheKernelThatComputesWithIt) {
+  if (!follows_stored_nans()) GTEST_SKIP() << "only on x86-64";
   EXPECT_TRUE(finds_one(check_planted({"beta-zero"}),
                         {R"(Kernel "multiply" computed with a NaN that was stored in View "y")",
                          R"(The deep_copy to "y" from a value put the first NaN)"}));
@@ -39,6 +58,7 @@ TEST(Intent, AFillWithNanBlamesTheKernelThatComputesWithIt) {
 }
 
 TEST(Intent, ANanThatHostCodeStoresIsFollowedToItsUse) {
+  if (!follows_stored_nans()) GTEST_SKIP() << "only on x86-64";
   EXPECT_TRUE(
       finds_one(check_planted({"host-stored-nan"}),
                 {R"(Kernel "second" computed with a NaN)",
@@ -52,6 +72,7 @@ TEST(Intent, TheProgramStillSeesItsFlags) {
 }
 
 TEST(Reach, ANanThatAReductionReturnsIsFound) {
+  if (KP_IS_SANITIZED) GTEST_SKIP() << "a sanitizer may keep local variables off the stack";
   EXPECT_TRUE(finds_one(check_planted({"returned-nan"}),
                         {R"(Kernel "norm" made the first NaN, in the result that it returns)"}));
   EXPECT_TRUE(finds_nothing(check_planted({"returned-nan", "cured"})));

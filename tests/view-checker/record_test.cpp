@@ -41,6 +41,12 @@ TEST_F(Record, ViewsThatShareALabelArePairedByTheirOrder) {
     EXPECT_TRUE(finds_nothing(check_planted({"same-label"}, {"--against", folder.path()})));
 }
 
+TEST_F(Record, WhatTheHeapHeldBeforeCausesNoDifference) {
+  if (KP_IS_SANITIZED) GTEST_SKIP() << "the heap is the sanitizer's";
+  ASSERT_TRUE(finds_nothing(check_planted({"remains"}, {"--record", folder.path()})));
+  EXPECT_TRUE(finds_nothing(check_planted({"remains"}, {"--against", folder.path()})));
+}
+
 TEST_F(Record, AReductionJustBeforeADifferenceIsASuspect) {
   ASSERT_TRUE(finds_nothing(check_planted({"widest", "cured"}, {"--record", folder.path()})));
   EXPECT_TRUE(finds_one(check_planted({"widest"}, {"--against", folder.path()}),

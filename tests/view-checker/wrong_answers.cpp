@@ -198,6 +198,49 @@ void search(const std::string& how) {
   std::printf("least %g, of %g\n", result(0), result(1));
 }
 
+/// NaN stands for missing data. Prints the bits of all that is made of it.
+void handle_missing_data() {
+  const HostVector data("data", 4);
+  const HostVector results("results", 5);
+  const Kokkos::View<float*, Kokkos::HostSpace> plotted("plotted", 4);
+  const Kokkos::View<Particle*, Kokkos::HostSpace> particles("particles", 1);
+  const HostVector ghosts(Kokkos::view_alloc(Kokkos::WithoutInitializing, "ghosts"), 4);
+  const Kokkos::View<float*, Kokkos::HostSpace> plotted_ghosts("plotted ghosts", 4);
+  const volatile double none = 0;
+  const double zero = none;
+  parallel_for("mark", OnHost(0, 1), [=](int) { results(4) = -kNan; });
+  Kokkos::deep_copy(data, kNan);
+  for (int step = 1; step <= 2; ++step) {
+    parallel_for("use", OnHost(0, 1), [=](int) {
+      results(0) = std::pow(data(0), zero);
+      results(1) = std::hypot(data(1), HUGE_VAL + zero);
+      results(2) = std::fmin(data(2), zero);
+      results(3) = -data(3);
+      plotted(0) = static_cast<float>(data(0));
+      plotted_ghosts(0) = static_cast<float>(ghosts(0));
+      particles(0).x = data(1);
+    });
+  }
+  for (const double value : {data(0), results(0), results(1), results(2), results(3), results(4),
+                             double{plotted(0)}, particles(0).x}) {
+    unsigned long long bits = 0;
+    std::memcpy(&bits, &value, sizeof(bits));
+    std::printf("%llx\n", bits);
+  }
+}
+
+/// As LAMMPS does, it copies more of an array from the heap than it has written.
+void copy_remains() {
+  const Kokkos::View<int*, Kokkos::HostSpace> stencil("stencil", 64);
+  for (int turn = 0; turn < 2; ++turn) {
+    auto* volatile entries = static_cast<int*>(std::malloc(64 * sizeof(int)));
+    if (turn == 0) std::fill_n(entries, 64, getpid());
+    if (turn == 1) std::memcpy(stencil.data(), entries, 64 * sizeof(int));
+    std::free(entries);
+  }
+  parallel_for("idle", 1, KOKKOS_LAMBDA(int){});
+}
+
 /// The caller fills `y` with NaN, as it may, since `beta` is 0.
 void multiply(bool is_cured) {
   const Vector y("y", kSize);
@@ -458,6 +501,8 @@ void run(const std::string& name, const std::string& variant) {
     divide<double>(is_cured, 1);
   }
   if (name == "beta-zero") multiply(is_cured);
+  if (name == "missing-data") handle_missing_data();
+  if (name == "remains") copy_remains();
   if (name == "flags") print_flags();
   if (name == "returned-nan") normalise(is_cured);
   if (name == "no-view") parallel_for("idle", 1, KOKKOS_LAMBDA(int){});
