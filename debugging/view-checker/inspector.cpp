@@ -27,18 +27,6 @@ ViewList beyond_host(const ViewList& views) {
   return chosen;
 }
 
-/// With a NaN or an infinity. Which View a `deep_copy` fills must be known before any flag rises.
-bool is_fill_with_no_number(const Frame& copy, const View& view) {
-  if (copy.kind() != Kind::copy || copy.named->copy->type != CopyType::fill ||
-      view.home != Home::host || !view.is_readable() || !is_floating(view.scan.element))
-    return false;
-  const auto word = rounded_down(reinterpret_cast<std::uintptr_t>(copy.to), 8);
-  if (word < view.scan.span.start || word >= view.scan.span.end()) return false;
-  Scan scan{{word, 1}, view.scan.element, rules_for(view.scan.element, false)};
-  scan_words(scan, 0, 1);
-  return (scan.signs & (kNan | kInfinity)) != 0;
-}
-
 }  // namespace
 
 Inspector::Inspector(const Run& run, Views& views, Traps& traps, Steps& steps, FaultLog& log,
@@ -116,9 +104,9 @@ bool Inspector::scans_host(const Request& request, const Look& look, Signs flags
     }
     return true;
   }
-  const bool is_odd_fill = look.is_after && request.views != nullptr && !request.views->empty() &&
-                           is_fill_with_no_number(*look.frame, *request.views->front());
-  return request.must_scan || is_odd_fill || is_exhaustive_ || has_unseen_threads_ || is_wary ||
+  const bool is_new_fill = look.is_after && request.views != nullptr && !request.views->empty() &&
+                           !values.take_fill(*look.frame, *request.views->front());
+  return request.must_scan || is_new_fill || is_exhaustive_ || has_unseen_threads_ || is_wary ||
          (look.launch != 0 && comparison.is_on()) ||
          for_scans_.allows(is_first || flags != 0 ? kShareIfLikely : kShare);
 }

@@ -48,6 +48,26 @@ void ValueCheck::judge(const ViewList& scanned, const Look& look, const Raised& 
   }
 }
 
+bool ValueCheck::take_fill(const Frame& frame, View& view) const {
+  const Element element = view.scan.element;
+  const auto word = rounded_down(reinterpret_cast<std::uintptr_t>(frame.to), 8);
+  if (frame.kind() != Kind::copy || frame.named->copy->type != CopyType::fill ||
+      view.home != Home::host || !view.is_readable() || !is_floating(element) ||
+      word < view.scan.span.start || word >= view.scan.span.end())
+    return true;
+  Scan scan{{word, 1}, element, rules_for(element, false)};
+  scan_words(scan, 0, 1);
+  if ((scan.signs & kInfinity) != 0) {
+    if ((stored_ & kInfinity) == 0) return false;
+    view.leftovers |= kInfinity;
+  } else if ((scan.signs & kNan) != 0) {
+    if (view.stored_by.empty()) return false;
+    view.stored_nan = element == Element::float32 ? *static_cast<const std::uint32_t*>(frame.to)
+                                                  : *pointer_to<std::uint64_t>(word);
+  }
+  return true;
+}
+
 std::vector<ValueCheck::Found> ValueCheck::sightings_in(const ViewList& scanned,
                                                         const Moment& moment) {
   std::vector<Found> found;

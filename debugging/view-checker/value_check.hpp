@@ -32,7 +32,10 @@ class ValueCheck {
 
   /// `scanned` have just been.
   void judge(const ViewList& scanned, const Look& look, const Raised& raised);
-  /// After that, for the reduction that has just ended.
+  /// For a frame that has just ended. What a `deep_copy` fills a View with must be known before any
+  /// flag rises, so this is false if that takes a scan.
+  bool take_fill(const Frame& frame, View& view) const;
+  /// After `judge`, for the reduction that has just ended.
   void judge_result(const ReductionResult::Nan& nan, const Look& look);
 
   /// Messages may reach Views by ways that we do not see.
