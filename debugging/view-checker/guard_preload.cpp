@@ -26,18 +26,19 @@ struct LatestCall {
 [[gnu::tls_model("initial-exec")]] thread_local LatestCall g_latest_call;
 [[gnu::tls_model("initial-exec")]] thread_local bool g_is_finding_free;
 
+GuardedBlocks g_blocks;
+
 void learn_caller(std::uintptr_t block, std::uint64_t bytes);
 
 GuardHooks g_guard_hooks{[] { return reinterpret_cast<void*>(*g_malloc); },
                          learn_caller,
+                         [](std::uintptr_t address) { return g_blocks.has_used(address); },
                          -1,
                          {nullptr},
                          {false},
                          {false},
                          {0},
-                         {0},
-                         {kZoneStart}};
-GuardedBlocks g_blocks;
+                         {0}};
 
 void learn_caller(std::uintptr_t block, std::uint64_t bytes) {
   if (block - g_latest_call.pointer > kAligningBytes || g_latest_call.bytes != bytes) return;
@@ -79,8 +80,7 @@ void* cleared(void* pointer, std::size_t from = 0) {
 
 [[gnu::noinline]] void* watched_malloc(std::size_t bytes, std::uintptr_t caller) {
   if (caller - g_guard_hooks.caller_start < g_guard_hooks.caller_bytes && bytes > kAligningBytes) {
-    void* const guarded =
-        g_blocks.add(bytes - kAligningBytes, kLeadBytes, g_guard_hooks.used_until);
+    void* const guarded = g_blocks.add(bytes - kAligningBytes, kLeadBytes);
     return guarded != nullptr ? guarded : (*g_malloc)(std::max(bytes, bytes + kCanaryBytes));
   }
   void* const pointer = (*g_malloc)(bytes);
@@ -120,7 +120,7 @@ void* own_malloc(std::size_t bytes) {
 
 void own_free(void* pointer) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  if (is_in_zone(address) && address < g_guard_hooks.used_until) return free_in_zone(pointer);
+  if (g_blocks.has_used(address)) return free_in_zone(pointer);
   if (g_free.known == nullptr) {
     if (std::exchange(g_is_finding_free, true)) return;  // `dlsym` may free an old message.
     *g_free;
@@ -132,7 +132,7 @@ void own_free(void* pointer) {
 void* own_new(std::size_t bytes, std::size_t alignment, const void* nothrow) {
   static Next<decltype(&own_new)> next{"_ZnwmSt11align_val_tRKSt9nothrow_t"};
   if (g_guard_hooks.is_guarding && alignment == kBlockAlignment) {
-    if (void* guarded = g_blocks.add(bytes, 0, g_guard_hooks.used_until)) return guarded;
+    if (void* guarded = g_blocks.add(bytes, 0)) return guarded;
     bytes = std::max(bytes, bytes + kCanaryBytes);
   }
   // A C++ library that came with a plugin is not among those that follow this one.

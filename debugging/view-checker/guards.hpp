@@ -18,6 +18,8 @@ constexpr bool is_in_zone(std::uintptr_t address) { return address - kZoneStart 
 
 /// A quarter of the mappings that Linux allows a process by default.
 inline constexpr std::size_t kMostGuardedBlocks = 16384;
+/// The pages of a larger block go back to the system when it is freed, as with `malloc`.
+inline constexpr std::uint64_t kLargestReused = 32U << 20U;
 /// The room for a canary that each further block gets after its end.
 inline constexpr std::uint64_t kCanaryBytes = 64;
 
@@ -71,6 +73,8 @@ struct GuardHooks {
   /// If the thread's latest call of `malloc` asked for `bytes` and gave this block, later calls
   /// from the same place are guarded.
   void (*learn_caller)(std::uintptr_t block, std::uint64_t bytes);
+  /// Whether the address is in a block or its guards, or once was.
+  bool (*has_used)(std::uintptr_t address);
   /// A protection key that all threads may use, since it is older than they are; or -1.
   int key;
 
@@ -81,8 +85,6 @@ struct GuardHooks {
   /// The code of Kokkos 3's allocator.
   std::atomic<std::uintptr_t> caller_start;
   std::atomic<std::uintptr_t> caller_bytes;
-  /// The zone has been handed out up to here.
-  std::atomic<std::uintptr_t> used_until;
 };
 
 inline constexpr const char* kGuardSymbol = "kp_guard_hooks_v1";

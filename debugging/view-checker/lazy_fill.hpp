@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "guards.hpp"
@@ -29,6 +30,8 @@ class LazyFill {
         span_between(rounded_up(span.start, page_), rounded_down(span.end() - 1, page_));
     if (8 * span.words < kSmallest || views_.size() == kMostViews || pagemap_ < 0)
       return {span.start};
+    // Its pages can then be used again, which those of a file cannot.
+    if (8 * span.words <= kLargestReused && used_up_.count(word) != 0) return {span.start};
     const std::uint64_t bytes = rounded_up(8 * inner.words / kMostMappings, kSmallest / 8);
     rlimit limit{};  // A larger file would bring a signal.
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < bytes) return {span.start};
@@ -42,7 +45,7 @@ class LazyFill {
       while (end < inner.end() && mmap(pointer_to(end), std::min(bytes, inner.end() - end), kRights,
                                        MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED)
         end = std::min(end + bytes, inner.end());
-      views_[inner.start] = {end, {reinterpret_cast<std::uintptr_t>(pattern), bytes / 8}};
+      views_[inner.start] = {end, word, {reinterpret_cast<std::uintptr_t>(pattern), bytes / 8}};
     }
     close(file);
     return span_between(inner.start, end);
@@ -51,6 +54,10 @@ class LazyFill {
   void forget(Span span) {
     const auto view = within(span);
     if (view == views_.end()) return;
+    std::uint64_t unwritten = 0;
+    for (const Span part : unwritten_parts(view->first, view->second.end))
+      unwritten += 8 * part.words;
+    if (unwritten < (view->second.end - view->first) / 2) used_up_.insert(view->second.word);
     munmap(pointer_to(view->second.pattern.start), 8 * view->second.pattern.words);
     views_.erase(view);
   }
@@ -84,6 +91,7 @@ class LazyFill {
 
   struct Filled {
     std::uintptr_t end;
+    std::uint64_t word;
     Span pattern;
   };
 
@@ -119,6 +127,7 @@ class LazyFill {
   const std::uint64_t page_ = getpagesize();
   const OwnFile pagemap_{"/proc/self/pagemap", O_RDONLY};
   std::map<std::uintptr_t, Filled> views_;
+  std::set<std::uint64_t> used_up_;  // The marks of Views that the program mostly wrote.
 };
 
 }  // namespace kp::check

@@ -203,7 +203,7 @@ bool Traps::take(int signal, siginfo_t& info, ucontext_t& context) {
   }
   watch.stop();
   if ((signal != SIGSEGV && signal != SIGBUS) || info.si_code <= 0) return false;
-  if (info.si_code != SEGV_MAPERR || !is_in_zone(address) || address >= hooks_->used_until) {
+  if (info.si_code != SEGV_MAPERR || !hooks_->has_used(address)) {
     if (!is_noting_crash_.exchange(true)) {
       crash_ = {address, access_of(context), {}, false, {}, registers_of(context)};
       is_noting_crash_ = false;

@@ -67,6 +67,19 @@ void dangle(const std::string& how) {
   });
 }
 
+/// Each step's View gets the pages of the one before, which must neither stay in reach nor show.
+void reuse(bool is_cured) {
+  const HostVector sums("sums", 1);
+  double* earlier = nullptr;
+  for (int step = 0; step < 5; ++step) {
+    const HostVector work("work", 300'000 - 1001 * step);
+    Kokkos::deep_copy(work, 1.0);
+    const double* source = step == 4 && !is_cured ? earlier : work.data();
+    parallel_for("add", OnHost(0, 1), [=](int) { sums(0) += source[70'000]; });
+    earlier = work.data();
+  }
+}
+
 /// Appends far more than there is room for.
 void overrun() {
   const HostVector first("first", kSize);
@@ -181,6 +194,7 @@ void run(const Words& words) {
                                                  words.size() > 3 ? std::stoi(words[3]) : 1);
   }
   if (name == "dangle") dangle(words[1]);
+  if (name == "reuse") reuse(is_cured);
   if (name == "overrun") overrun();
   if (name == "unwritten-index") index_by_unwritten();
   if (name == "wrapped-index") wrap_index();

@@ -96,6 +96,12 @@ TEST_F(Stray, AFreedViewIsNamedWithWhereItWasFreed) {
   EXPECT_TRUE(finds_nothing(check_strays({"dangle", "cured"})));
 }
 
+TEST_F(Stray, AFreedViewIsOutOfReachThoughItsPagesAreUsedAgain) {
+  EXPECT_TRUE(finds_one(check_strays({"reuse"}),
+                        {R"(View "work" after it was freed, at index 70000 of 296997)"}));
+  EXPECT_TRUE(finds_nothing(check_strays({"reuse", "cured"})));
+}
+
 TEST_F(Stray, OneThatEndsInACrashBlamesOnlyTheFirstView) {
   EXPECT_TRUE(finds_one(check_strays({"overrun"}),
                         {R"(Kernel "append" )", R"(of View "first")", "ended by SIGSEGV"}));
@@ -170,9 +176,8 @@ TEST(Guards, AViewWhosePagesTheProgramProtectsIsNotRead) {
 TEST_F(Stray, TheZoneIsUsedAgainWithoutTouchingLiveBlocks) {
   if (is_emulated()) GTEST_SKIP() << "the emulator takes long over such mappings";
   const auto blocks = std::make_unique<check::GuardedBlocks>();
-  std::atomic<std::uintptr_t> used_until{check::kZoneStart};
   const auto add = [&](std::uint64_t bytes) {
-    return reinterpret_cast<std::uintptr_t>(blocks->add(bytes, 0, used_until));
+    return reinterpret_cast<std::uintptr_t>(blocks->add(bytes, 0));
   };
   constexpr std::uint64_t kLarge = 1U << 30U;
   std::set<std::uintptr_t> live;
