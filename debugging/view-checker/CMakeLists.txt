@@ -8,6 +8,6 @@ kp_add_tool(kp_view_checker LINK kp_view_scan kp_check kp_source
 
 kp_add_preloaded_library(kp_guard_preload guard_preload.cpp math_preload.cpp)
 # Calls are passed on by a jump, so that a sanitizer behind it sees the true caller.
-target_compile_options(kp_guard_preload PRIVATE -O2 -fno-threadsafe-statics)
+target_compile_options(kp_guard_preload PRIVATE -O2)
 # It passes on calls of libm, also for a plugin of a program that lacks it.
 target_link_libraries(kp_guard_preload PRIVATE -Wl,--push-state,--no-as-needed,-lm,--pop-state)

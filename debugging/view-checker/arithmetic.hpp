@@ -36,6 +36,19 @@ constexpr std::uint64_t constant_nan(Element element) {
   return element == Element::float32 ? 0x7fc00000 : 0x7ff8000000000000;
 }
 
+constexpr std::uint64_t sign_of(Element element) {
+  return element == Element::float32 ? 1ULL << 31U : 1ULL << 63U;
+}
+
+/// The NaN that this processor's arithmetic makes.
+constexpr std::uint64_t made_nan(Element element) {
+#ifdef __x86_64__
+  return constant_nan(element) | sign_of(element);
+#else
+  return constant_nan(element);
+#endif
+}
+
 /// What a thread whose flags cannot be read may have made, beyond what the bits give away.
 #ifdef __x86_64__
 inline constexpr Signs kUnseenFlags = kInfinity;

@@ -17,8 +17,9 @@ class Budget {
   std::uint64_t work() const { return work_; }
 
   void charge(std::uint64_t work, Nanoseconds time) {
+    // Free work leaves no debt, or a long stretch would follow in which nothing is done.
+    if (work_ >= free_work_) spent_ += time;
     work_ += work;
-    spent_ += time;
   }
 
  private:

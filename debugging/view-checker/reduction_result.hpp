@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "arithmetic.hpp"
 #include "guards.hpp"
-#include "patterns.hpp"
 #include "support/source/owners.hpp"
 
 namespace kp::check {
@@ -54,7 +54,8 @@ class ReductionResult {
   static std::optional<Nan> nan_in(std::uint64_t word, std::uint64_t before) {
     constexpr std::uint32_t kQuiet = 0x00400000;
     constexpr std::uint32_t kQuietInHighHalf = 0x00080000;
-    if (word == 0xfff8000000000000) return Nan{};
+    // A GPU makes the first of these on any host.
+    if (word == 0xfff8000000000000 || word == made_nan(Element::float64)) return Nan{};
     if ((high_half(word) & kQuietInHighHalf) != 0 &&
         Mark::is_high_half(high_half(word) ^ kQuietInHighHalf) && Mark::in_double(word))
       return Nan{Mark::in_double(word)};
@@ -62,7 +63,7 @@ class ReductionResult {
     const bool is_high = low_half(word) == low_half(before);
     if (!is_high && high_half(word) != high_half(before)) return std::nullopt;
     const std::uint32_t half = is_high ? high_half(word) : low_half(word);
-    return half == 0xffc00000 ? std::optional(Nan{})
+    return half == made_nan(Element::float32) ? std::optional(Nan{})
            : (half & kQuiet) != 0 && Mark::is_float(half ^ kQuiet) && high_half(word) >> 15U != 0
                ? std::optional(Nan{Mark::in_float(half)})
                : std::nullopt;

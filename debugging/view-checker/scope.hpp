@@ -42,7 +42,7 @@ inline void describe_scope(const Scope& scope, FaultLog& log) {
     if (is_sought) return result.sought.push_back(kind);
     result.not_sought.push_back(why_not.empty() ? kind : formatted("{} ({})", kind, why_not));
   };
-  add("reads of unwritten elements", scope.settings.flag(kFill), "--no-fill");
+  add("reads before writes", scope.settings.flag(kFill), "--no-fill");
 
   std::string obstacle = scope.traps.obstacle();
   if (obstacle.empty() && scope.views.count_unguarded() > 0 && !scope.views.has_guarded_any())

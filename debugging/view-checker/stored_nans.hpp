@@ -64,9 +64,6 @@ class StoredNans {
   }
 
  private:
-  static std::uint64_t sign_of(Element element) {
-    return element == Element::float32 ? 1ULL << 31U : 1ULL << 63U;
-  }
   /// Each width has its own, so that a conversion can be told from arithmetic.
   static Mark mark_of(Element element) {
     return Mark::of_label("a stored NaN", 1 + static_cast<unsigned>(element));

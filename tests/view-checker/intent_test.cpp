@@ -86,7 +86,7 @@ TEST(Reach, TheLastLineSaysWhatWasSought) {
   EXPECT_THAT(
       lines(check_planted({"nan", "cured"}, {"--no-fill"}).err).back(),
       AllOf(StartsWith("Checked: 20 of 20 launches, and 2 Views. Sought: NaNs"),
-            ContainsRegex("Not sought: reads of unwritten.*differences from a record.*races")));
+            ContainsRegex("Not sought: reads before writes.*differences from a record.*races")));
 }
 
 TEST(Reach, WhereNothingWasLookedAtThereIsNoVerdict) {

@@ -106,8 +106,8 @@ void wrap_index() {
 
 /// More Views than can be guarded. The last gets a write past its end.
 void crowd(bool is_cured) {
-  std::vector<HostVector> cells;
-  for (int i = 0; i < 16'500; ++i) cells.push_back(unwritten("cell", 4));
+  std::vector<HostVector> cells(16'500);
+  for (HostVector& cell : cells) cell = unwritten("cell", 4);
   const HostVector last("last", 4);
   double* const data = last.data();
   parallel_for("spill", OnHost(0, 1), [=](int) { data[is_cured ? 3 : 4] = 1; });

@@ -27,6 +27,14 @@ class Stray : public ::testing::Test {
   }
 };
 
+class StrayCrash : public Stray {
+ protected:
+  void SetUp() override {
+    if (is_emulated()) GTEST_SKIP() << "the emulator dies before the report";
+    Stray::SetUp();
+  }
+};
+
 TEST_F(Stray, AWriteIsNamedWithItsSideAndDistance) {
   for (const auto& [index, words] : std::vector<std::pair<const char*, const char*>>{
            {"1001", R"(past the end of View "field", by 1 element (8 bytes): index 1001 of 1001.)"},
@@ -72,15 +80,15 @@ TEST_F(Stray, HostCodeIsCoveredToo) {
   }
 }
 
-// Launch 1999 of a kernel is none of those that are watched.
+// Launch 499 of a kernel is none of those that are watched.
 TEST_F(Stray, CanariesAndPoisonCatchWhatComesBetweenWatches) {
-  EXPECT_TRUE(finds_one(check_strays({"int", "write", "1001", "1999"}),
-                        {R"(Kernel "reach" wrote past the end of View "field", by 1 element (4)",
-                         "its launch 1999"}));
-  EXPECT_TRUE(finds_one(check_strays({"double", "write", "-2", "1999"}),
+  EXPECT_TRUE(finds_one(
+      check_strays({"int", "write", "1001", "499"}),
+      {R"(Kernel "reach" wrote past the end of View "field", by 1 element (4)", "its launch 499"}));
+  EXPECT_TRUE(finds_one(check_strays({"double", "write", "-2", "499"}),
                         {R"("reach" wrote before the start of View "field", by 2 elements)"}));
   EXPECT_TRUE(finds_one(
-      check_strays({"double", "read", "1002", "1999"}),
+      check_strays({"double", "read", "1002", "499"}),
       {R"(Kernel "reach" read past the end of View "field", and the result is in View "result")"}));
 }
 
@@ -102,18 +110,18 @@ TEST_F(Stray, AFreedViewIsOutOfReachThoughItsPagesAreUsedAgain) {
   EXPECT_TRUE(finds_nothing(check_strays({"reuse", "cured"})));
 }
 
-TEST_F(Stray, OneThatEndsInACrashBlamesOnlyTheFirstView) {
+TEST_F(StrayCrash, OneThatEndsInACrashBlamesOnlyTheFirstView) {
   EXPECT_TRUE(finds_one(check_strays({"overrun"}),
                         {R"(Kernel "append" )", R"(of View "first")", "ended by SIGSEGV"}));
 }
 
-TEST_F(Stray, AnIndexThatWasNeverWrittenIsTheCauseOfItsCrash) {
+TEST_F(StrayCrash, AnIndexThatWasNeverWrittenIsTheCauseOfItsCrash) {
   EXPECT_TRUE(
       finds_one(check_strays({"unwritten-index"}),
                 {R"(Kernel "deposit" crashed)", R"(View "cells" that were never written)"}));
 }
 
-TEST_F(Stray, ANegativeIndexThatWrapsIn32BitsIsNamedAsMeant) {
+TEST_F(StrayCrash, ANegativeIndexThatWrapsIn32BitsIsNamedAsMeant) {
   EXPECT_TRUE(finds_one(check_strays({"wrapped-index"}), {R"(before the start of View "field")",
                                                           "index -1 of 1001", "wrapped round"}));
 }
