@@ -17,9 +17,12 @@ class Budget {
   std::uint64_t work() const { return work_; }
 
   void charge(std::uint64_t work, Nanoseconds time) {
-    // Free work leaves no debt, or a long stretch would follow in which nothing is done.
-    if (work_ >= free_work_) spent_ += time;
     work_ += work;
+    spent_ += time;
+  }
+  /// For work that is needed all the time: a debt would bring a long stretch without any.
+  void charge_beyond_free(std::uint64_t work, Nanoseconds time) {
+    charge(work, work_ < free_work_ ? 0 : time);
   }
 
  private:

@@ -122,7 +122,8 @@ void Inspector::check_rims(const ViewList& views, const Look& look, bool must) {
   const ViewList& chosen = has_checked_rims_ ? views : some;
   views_.check_records(chosen);
   const std::uint64_t bytes = rims_.check(chosen, steps_.seen_now(look), damage_);
-  if (has_checked_rims_) for_rims_.charge(bytes + kBytesForEachView * views.size(), now() - began);
+  if (has_checked_rims_)
+    for_rims_.charge_beyond_free(bytes + kBytesForEachView * views.size(), now() - began);
 }
 
 ViewList Inspector::look_at(const Request& request, const Look& look) {
