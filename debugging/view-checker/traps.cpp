@@ -147,8 +147,7 @@ void Traps::start(bool clears_new_memory) {
 }
 
 void Traps::learn_from(std::uintptr_t block, std::uint64_t bytes) const {
-  if (obstacle_.empty() && hooks_->caller_bytes == 0)
-    hooks_->learn_caller(block, bytes + kHeaderBytes + kAligningBytes);
+  if (obstacle_.empty()) hooks_->learn_caller(block, bytes + kHeaderBytes + kAligningBytes);
 }
 
 Trapped Traps::describe(std::uintptr_t address, const ucontext_t* context) const {

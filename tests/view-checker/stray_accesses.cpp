@@ -123,6 +123,22 @@ void pool(bool is_cured) {
   if (!is_cured) parallel_for("add", OnHost(0, 1), [=](int) { pool(kLength / 2) += 1; });
 }
 
+/// As Kokkos 3 does, for which no symbol can be found if it is linked statically.
+[[gnu::noinline]] char* allocate_by_hand(const char* label, std::size_t bytes) {
+  auto* start = static_cast<char*>(std::malloc(bytes + 128 + 72));
+  char* block = start + 8 + (64 - reinterpret_cast<std::uintptr_t>(start + 8) % 64) % 64;
+  Kokkos::Profiling::allocateData(Kokkos::Profiling::make_space_handle("Host"), label, block,
+                                  bytes);
+  return block;
+}
+
+void overrun_block_by_hand() {
+  const HostVector field("field", kSize);
+  allocate_by_hand("first", 800);
+  char* block = allocate_by_hand("second", 800);
+  parallel_for("spill", OnHost(0, 1), [=](int) { block[5000] = 1; });
+}
+
 void protect() {
   const HostVector field("field", 65536);
   const std::size_t page = getpagesize();
@@ -201,6 +217,7 @@ void run(const Words& words) {
   if (name == "crowd") crowd(is_cured);
   if (name == "pool") pool<double>(is_cured);
   if (name == "float-pool") pool<float>(is_cured);
+  if (name == "by-hand") overrun_block_by_hand();
   if (name == "protect") protect();
   if (name == "inside") stay_inside();
 }

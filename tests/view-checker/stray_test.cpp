@@ -126,6 +126,10 @@ TEST_F(StrayCrash, ANegativeIndexThatWrapsIn32BitsIsNamedAsMeant) {
                                                           "index -1 of 1001", "wrapped round"}));
 }
 
+TEST_F(Stray, AnAllocatorWithoutASymbolIsKnownFromItsFirstBlockOn) {
+  EXPECT_TRUE(finds_one(check_strays({"by-hand"}), {R"(past the end of View "second")"}));
+}
+
 TEST_F(Stray, AnExcludedViewIsLeftAlone) {
   EXPECT_TRUE(finds_nothing(check_strays({"double", "write", "1100"}, {"--exclude", "field"})));
 }

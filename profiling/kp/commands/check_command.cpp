@@ -143,7 +143,7 @@ std::string failure_of(int status, const CheckOptions& options, const CheckSumma
   return text + (summary.has_filled_integers
                      ? " If it does so only under kp check, try --no-fill: it may use an integer "
                        "of a View that it never wrote."
-                     : " No access to a View explains that; its own output above may.");
+                     : " What it printed above may say why.");
 }
 
 void show_check(const CheckSummary& summary, const CheckOptions& options, int status) {
