@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "guarded_blocks.hpp"
+#include "runtime/kokkos/allocation_record.hpp"
 #include "support/process-preload/next.hpp"
 
 namespace kp::check {
@@ -23,7 +24,9 @@ struct LatestCall {
   std::uintptr_t pointer;
   std::size_t bytes;
 };
-[[gnu::tls_model("initial-exec")]] thread_local LatestCall g_latest_call;
+/// The tools allocate too, before the checker hears of a block.
+[[gnu::tls_model("initial-exec")]] thread_local std::array<LatestCall, 32> g_latest_calls;
+[[gnu::tls_model("initial-exec")]] thread_local std::size_t g_call_count;
 [[gnu::tls_model("initial-exec")]] thread_local bool g_is_finding_free;
 
 GuardedBlocks g_blocks;
@@ -41,9 +44,11 @@ GuardHooks g_guard_hooks{[] { return reinterpret_cast<void*>(*g_malloc); },
                          {0}};
 
 void learn_caller(std::uintptr_t block, std::uint64_t bytes) {
-  if (block - g_latest_call.pointer > kAligningBytes || g_latest_call.bytes != bytes) return;
-  g_guard_hooks.caller_start = g_latest_call.caller;
-  g_guard_hooks.caller_bytes = 1;
+  for (const LatestCall& call : g_latest_calls) {
+    if (block - call.pointer > kAligningBytes || call.bytes != bytes) continue;
+    g_guard_hooks.caller_start = call.caller;
+    g_guard_hooks.caller_bytes = 1;
+  }
 }
 
 [[gnu::constructor]] void prepare() {
@@ -84,7 +89,10 @@ void* cleared(void* pointer, std::size_t from = 0) {
     return guarded != nullptr ? guarded : (*g_malloc)(std::max(bytes, bytes + kCanaryBytes));
   }
   void* const pointer = (*g_malloc)(bytes);
-  g_latest_call = {caller, reinterpret_cast<std::uintptr_t>(pointer), bytes};
+  if (bytes > kHeaderBytes + kAligningBytes) {
+    g_latest_calls[g_call_count++ % g_latest_calls.size()] = {
+        caller, reinterpret_cast<std::uintptr_t>(pointer), bytes};
+  }
   return cleared(pointer);
 }
 

@@ -70,8 +70,8 @@ class GuardListener {
 struct GuardHooks {
   /// The `malloc` that the program would have reached.
   void* (*next_malloc)();
-  /// If the thread's latest call of `malloc` asked for `bytes` and gave this block, later calls
-  /// from the same place are guarded.
+  /// If one of the thread's latest calls of `malloc` asked for `bytes` and gave this block, later
+  /// calls from the same place are guarded.
   void (*learn_caller)(std::uintptr_t block, std::uint64_t bytes);
   /// Whether the address is in a block or its guards, or once was.
   bool (*has_used)(std::uintptr_t address);
