@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 #include <utility>
 
 #include "guards.hpp"
@@ -23,8 +24,9 @@ class GuardedBlocks {
     const std::uint64_t mapped = rounded_up(aligned + kLeadBytes, getpagesize());
     const int saved = errno;
     lock();
-    std::uintptr_t start = take_spare(mapped);
-    if (start == 0 && has_slot()) start = map(mapped);
+    const bool is_wanted = has_time_for(mapped, aligned);
+    std::uintptr_t start = is_wanted ? take_spare(mapped) : 0;
+    if (start == 0 && is_wanted && has_slot()) start = map(mapped);
     const std::uintptr_t pointer = start != 0 ? start + mapped - aligned - lead : 0;
     if (start != 0) enter({pointer, start, mapped});
     unlock();
@@ -37,6 +39,7 @@ class GuardedBlocks {
     const int saved = errno;
     lock();
     const Block block = pointer % kLeadBytes == 0 ? take(pointer) : Block{};
+    if (block.pointer != 0) count_free(block);
     const bool is_spare = block.pointer != 0 && keep_spare(block);
     unlock();
     if (block.pointer != 0 && !is_spare) munmap(pointer_to(block.start), block.bytes);
@@ -52,6 +55,8 @@ class GuardedBlocks {
   void unlock() { is_locked_.store(false, std::memory_order_release); }
 
  private:
+  static constexpr std::uint8_t kManyFrees = 32;
+
   /// Links are slots counted from 1, with 0 for none.
   struct Block {
     std::uintptr_t pointer;
@@ -65,6 +70,31 @@ class GuardedBlocks {
   }
   std::uint32_t& bucket_of(std::uintptr_t pointer) {
     return buckets_[(pointer >> 12U) % buckets_.size()];
+  }
+
+  std::uint8_t& frees_of(std::uint64_t aligned_bytes) {
+    return frees_[aligned_bytes / kBlockAlignment % frees_.size()];
+  }
+  void count_free(const Block& block) {
+    std::uint8_t& frees =
+        frees_of(rounded_down(block.start + block.bytes - block.pointer, kBlockAlignment));
+    if (frees < kManyFrees) ++frees;
+  }
+  /// A mapping costs more than a small kernel. So of the small blocks that a program makes and
+  /// frees over and over, only so many in a second get one.
+  bool has_time_for(std::uint64_t mapped, std::uint64_t aligned) {
+    constexpr std::uint64_t kFreeRepeats = 4096;
+    constexpr std::uint64_t kRepeatsInMillisecond = 4;
+    if (mapped > guard_bytes(0) || frees_of(aligned) < kManyFrees) return true;
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const auto milliseconds =
+        static_cast<std::uint64_t>(time.tv_sec * 1000 + time.tv_nsec / 1'000'000);
+    if (repeats_ == 0) first_repeat_ = milliseconds;
+    if (repeats_ >= kFreeRepeats + (milliseconds - first_repeat_) * kRepeatsInMillisecond)
+      return false;
+    ++repeats_;
+    return true;
   }
 
   bool has_slot() const { return first_free_ != 0 || slots_used_ < kMostGuardedBlocks; }
@@ -172,6 +202,9 @@ class GuardedBlocks {
   std::array<Block, 64> spares_{};  // The oldest first.
   std::size_t spare_count_ = 0;
   std::uint64_t spare_bytes_ = 0;
+  std::array<std::uint8_t, 4099> frees_{};  // By size.
+  std::uint64_t repeats_ = 0;
+  std::uint64_t first_repeat_ = 0;
   std::uint32_t slots_used_ = 0;
   std::uint32_t first_free_ = 0;
   std::array<std::uint32_t, 16381> buckets_{};  // A prime, since blocks lie at even distances.

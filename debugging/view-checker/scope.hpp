@@ -20,7 +20,7 @@ inline void describe_guards(const Scope& scope, FaultLog& log) {
       "reads just beside a View show only if their value reaches a result";
   if (const std::uint64_t count = scope.views.count_unguarded(); count > 0) {
     log.result.skipped[formatted(
-        "Views with canaries but no guards, which are for {} at a time, from the C library's heap",
+        "Views with canaries but no guards, as when over {} are live or small ones come too fast",
         kMostGuardedBlocks)] = count;
   }
   if (const char* obstacle = scope.traps.watch.obstacle()) {

@@ -142,7 +142,7 @@ TEST_F(Stray, GuardsCanBeTurnedOff) {
 
 TEST_F(Stray, BeyondTheLimitThereAreCanariesAndItSaysSo) {
   EXPECT_TRUE(finds_one(check_strays({"crowd"}), {R"("spill" wrote past the end of View "last")",
-                                                  "canaries but no guards, which are for 16384"}));
+                                                  "canaries but no guards, as when over 16384"}));
 }
 
 TEST_F(Stray, MemoryThatIsNeverTouchedStaysOutAndIsStillChecked) {
@@ -205,6 +205,20 @@ TEST_F(Stray, TheZoneIsUsedAgainWithoutTouchingLiveBlocks) {
     rounds += std::exchange(latest, block) > block ? 1 : 0;
   }
   for (const std::uintptr_t block : live) EXPECT_TRUE(blocks->remove(block));
+}
+
+TEST_F(Stray, SmallBlocksThatComeTooFastAreGuardedBySample) {
+  if (is_emulated()) GTEST_SKIP() << "the emulator maps too slowly for that";
+  const auto blocks = std::make_unique<check::GuardedBlocks>();
+  const auto is_guarded = [&](std::uint64_t bytes) {
+    return blocks->remove(reinterpret_cast<std::uintptr_t>(blocks->add(bytes, 0)));
+  };
+  int guarded = 0;
+  while (guarded < 1'000'000 && is_guarded(1000)) ++guarded;
+  EXPECT_THAT(guarded, AllOf(Ge(4096), Le(999'999)));
+  EXPECT_TRUE(is_guarded(5000)) << "another size";
+  usleep(2000);
+  EXPECT_TRUE(is_guarded(1000));
 }
 
 TEST(RealGpu, AStrayWriteIsNamed) {
