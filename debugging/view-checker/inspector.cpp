@@ -116,7 +116,8 @@ void Inspector::check_rims(const ViewList& views, const Look& look, bool must) {
   // What has a look before it gets one after it, so that a write can be pinned on it.
   must = must || is_exhaustive_ || traps_.has_news() || (look.is_exact && has_checked_rims_);
   has_checked_rims_ = must || for_rims_.allows(kShare);
-  if (!has_checked_rims_ && !views_.has_any_beyond_host()) return;
+  // On a GPU nothing else would name the kernel.
+  if (!has_checked_rims_ && !(look.is_after && views_.has_any_beyond_host())) return;
   const Nanoseconds began = now();
   const ViewList some = has_checked_rims_ ? ViewList{} : beyond_host(views);
   const ViewList& chosen = has_checked_rims_ ? views : some;

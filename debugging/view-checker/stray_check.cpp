@@ -102,7 +102,13 @@ void StrayCheck::judge(Traps::News news, const std::vector<Rims::Damage>& damage
     const Rims::Damage& it = damage[index];
     if (is_explained[index]) continue;
     const char* code = it.view->home == Home::gpu ? "Code outside Kokkos" : "Host code";
-    report(steps_.blame(look, code, it.seen), Target(*it.view), it.address, Access::write);
+    Fault fault = steps_.blame(look, code, it.seen);
+    if (fault.suspects && it.view->home != Home::host && look.is_exact && look.launch != 0 &&
+        it.seen.launches + 1 == look.launch) {
+      fault = steps_.blame(look, code);
+      fault.details.emplace_back("Work on the GPU since the launch before it counts too.");
+    }
+    report(std::move(fault), Target(*it.view), it.address, Access::write);
   }
 }
 

@@ -228,6 +228,8 @@ TEST(RealGpu, AStrayWriteIsNamed) {
                           {R"(Kernel "reach" wrote )", R"(View "field" (Cuda))",
                            formatted("index {} of 1001", index), "compute-sanitizer --tool"}));
   }
+  EXPECT_TRUE(finds_one(check_strays({"double", "write", "1001", "3000"}),
+                        {R"(Kernel "reach" wrote past the end)", "its launch 3000"}));
   EXPECT_TRUE(finds_one(check_strays({"double", "read", "1001"}), {"read past the end"}));
   EXPECT_TRUE(finds_nothing(check_strays({"double", "write", "1000", "3"})));
 }
