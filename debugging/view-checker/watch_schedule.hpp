@@ -94,9 +94,9 @@ class WatchSchedule {
       if (!view.is_guarded() || !view.is_readable()) continue;
       const std::uintptr_t start = view.header->data.start;
       const std::uintptr_t end = start + view.header->data_bytes;
-      // Only host code looks up a block's record.
+      // Only host code looks up a block's record, or frees it by the pointer before it.
       Edge edge{rounded_down(view.block - kLeadBytes, page), start, end,
-                view.block + (is_in_kernel ? 8 : 0),
+                is_in_kernel ? view.block + 8 : view.block - 8,
                 std::min(start, view.block + 8 + view.label.size() + 1)};
       for (; edge.page < start; edge.page += page) edges.push_back(edge);
       if (end % page == 0 || end < edge.page) continue;
