@@ -21,7 +21,7 @@ void fuzz_check(std::string_view bytes) {
   const check::Result result = check::result_from_json(bytes);
   const CheckSummary summary = summarise_checks({result, result});
   Document out;
-  show_faults(out, summary);
+  show_verdict(out, summary, false);
   show_coverage(out, summary);
   terminal_text(out, -1);
 }
