@@ -3,6 +3,7 @@
 option(KokkosTools_ENABLE_PAPI "Build the PAPI connector, and PAPI events as metrics" OFF)
 option(KokkosTools_ENABLE_SYSTEMTAP "Build the SystemTap connector" OFF)
 option(KP_REQUIRE_EVERY_CONNECTOR "Fail where a connector would be skipped" OFF)
+option(KP_REQUIRE_CUDA "Fail where cuda-activity, or the test of our PTX, would be skipped" OFF)
 
 function(kp_vendor name include_dir why_not)
   if(include_dir)

@@ -16,7 +16,7 @@ add_library(kp_runtime STATIC
   kokkos/copy_route.cpp kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/settings.cpp
   io/warnings.cpp
-  state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
+  state/call_sample.cpp state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
   tool/common_services.cpp tool/foreign_tool.cpp
   head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
@@ -29,7 +29,8 @@ target_link_libraries(kp_runtime PUBLIC kp::fmt Threads::Threads ${CMAKE_DL_LIBS
 add_library(kp_head OBJECT head/allocations.cpp head/c_table.cpp head/chain.cpp head/crash_report.cpp
   head/exports.cpp head/frames.cpp head/head.cpp head/loader.cpp head/path_finder.cpp head/requests.cpp
   head/session.cpp head/interruption.cpp head/last_thread.cpp head/signal_actions.cpp head/watcher.cpp
-  head/callback_table.cpp head/ledger_repair.cpp head/live_records.cpp head/relays.cpp head/table_watch.cpp)
+  head/callback_table.cpp head/ledger_repair.cpp head/live_records.cpp head/relays.cpp head/table_watch.cpp
+  head/time_sampler.cpp)
 target_link_libraries(kp_head PRIVATE kp_runtime)
 
 # For outside tools and programs. The copy keeps the runtime's other headers off their path.

@@ -1,2 +1,3 @@
-kp_add_tool(kp_kokkos_sampler SOURCES sampler.cpp ALIASES kp_sampler.so libkp_sampler.so
+kp_add_tool(kp_kokkos_sampler SOURCES sampler.cpp fenced_launches.cpp LINK kp_profile
+  ALIASES kp_sampler.so libkp_sampler.so
   FOLDER common/kokkos-sampler)

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "runtime/kokkos/kind.hpp"
-#include "support/device/overhead.hpp"
 #include "support/recording/path_times.hpp"
 
 namespace kp {
@@ -83,47 +82,6 @@ class EveryPolicy {
 
  private:
   std::mt19937_64 random_;
-};
-
-/// Passes as many launches as can be fenced for half of an overhead budget.
-class BudgetPolicy {
- public:
-  explicit BudgetPolicy(std::uint64_t seed) : random_(seed) {}
-
-  /// `launch` counts from 1. `next_pick` is the kernel's own state, 0 at first.
-  bool passes(std::uint64_t launch, double budget, std::uint64_t& next_pick) {
-    ++launches_;
-    if (launch < next_pick) return false;
-    keep_rate(budget / 2);
-    // A kernel with few launches may be a long one, and few samples cost little.
-    const std::uint64_t every = std::min(every_, 1 + launch / 16);
-    next_pick = launch + 1 + random_() % (2 * every - 1);
-    return true;
-  }
-
- private:
-  /// Two fences, and the launches that no longer overlap the kernel; see docs/performance.md.
-  static constexpr double kFencedLaunchSeconds = 25e-6;
-
-  void keep_rate(double share) {
-    constexpr Nanoseconds kTimeBetweenChanges = 10'000'000;
-    slack_ -= kFencedLaunchSeconds;
-    const Nanoseconds time = now();
-    if (time - latest_change_ < kTimeBetweenChanges) return;
-    const double earned = share * seconds(time - latest_change_);
-    // The allowance is not paid back, or a long stretch would have no samples.
-    slack_ = std::clamp(slack_ + earned, 0.0, seconds(kOverheadAllowance));
-    const double cost_of_all = kFencedLaunchSeconds * static_cast<double>(launches_);
-    every_ = slack_ > cost_of_all ? 1 : static_cast<std::uint64_t>(std::ceil(cost_of_all / earned));
-    latest_change_ = time;
-    launches_ = 0;
-  }
-
-  std::mt19937_64 random_;
-  std::uint64_t every_ = 1;
-  std::uint64_t launches_ = 0;
-  Nanoseconds latest_change_ = now();
-  double slack_ = seconds(kOverheadAllowance);
 };
 
 }  // namespace kp

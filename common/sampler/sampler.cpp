@@ -1,7 +1,6 @@
-#include <link.h>
-
 #include <atomic>
 
+#include "fence_timer.hpp"
 #include "policies.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
@@ -29,18 +28,13 @@ constexpr Setting kOnlyWithGpu{"KOKKOS_TOOLS_SAMPLER_OPTIONAL", Type::flag, "off
 
 /// Kokkos starts its back ends before the tools, so theirs are loaded by now.
 bool has_gpu_runtime() {
-  const auto is_one = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
-    for (const char* name : {"libcuda.so", "libamdhip64.so", "libze_loader.so", "libsycl.so"}) {
-      if (contains(library->dlpi_name, name)) return 1;
-    }
-    return 0;
-  };
-  return dl_iterate_phdr(is_one, nullptr) != 0;
+  constexpr std::array kRuntimes{"libcuda.so", "libamdhip64.so", "libze_loader.so", "libsycl.so"};
+  return std::any_of(kRuntimes.begin(), kRuntimes.end(), has_loaded_library);
 }
 
 struct ThreadSampler {
   ThreadSampler(std::uint64_t seed, double percent)
-      : chance(static_cast<unsigned>(seed), percent), every(seed), budget(seed) {}
+      : chance(static_cast<unsigned>(seed), percent), every(seed) {}
 
   SkipPolicy skip;
   ChancePolicy chance;
@@ -48,15 +42,14 @@ struct ThreadSampler {
   std::vector<std::uint64_t> open_samples;  // For verbose lines; 0 for a launch held back.
   std::uint64_t ending_sample = 0;
   EveryPolicy every;
-  BudgetPolicy budget;
 };
 
 class Sampler final : public Tool {
  public:
   static ToolSpec spec() {
     return {"sampler",
-            "Shows the tools after it only some of the kernels",
-            {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose, &kOverhead, &kOnlyWithGpu}};
+            "Shows the tools after it only some of the kernels; under a budget, times a GPU's by fences",
+            {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose, &kOnlyWithGpu}};
   }
 
   explicit Sampler(const Context& context)
@@ -69,15 +62,11 @@ class Sampler final : public Tool {
     seed_ = is_seeded_ ? static_cast<std::uint64_t>(seed) : static_cast<std::uint64_t>(now());
     choose_mode();
     if (mode_ == Mode::budget) {
-      // Only fences are worth avoiding, and without a GPU or with its own times there are none.
-      if (budget_ == 0 || !has_gpu_runtime() || run().services.find<DeviceSource>() != nullptr)
-        return;
-      wants.gate_passes_fences = true;
+      time_by_fences();
+      return;
     }
     wants.gate = Gate::by_launch;
     sampling_.has_fixed_stride = mode_ == Mode::skip;
-    sampling_.has_budget = mode_ == Mode::budget;
-    sampling_.has_held_back = !sampling_.has_budget;
     run().services.offer(sampling_);
     if (context.next_entry.empty()) {
       run().warnings.warn("lone sampler", "no tool follows the sampler, so it does nothing.");
@@ -93,17 +82,12 @@ class Sampler final : public Tool {
     if (mode_ == Mode::skip) return {state.skip.passes(kernel.kind, count_)};
     if (mode_ == Mode::every)
       return {state.every.passes(kernel.calls, count_, state.next_picks[kernel])};
-    if (mode_ == Mode::budget) {
-      const bool is_picked = !kernel.device().is_asynchronous() ||
-                             state.budget.passes(kernel.calls, budget_, state.next_picks[kernel]);
-      if (!is_picked && !sampling_.has_held_back) sampling_.has_held_back = true;
-      return {is_picked};
-    }
     const bool passes = state.chance.passes();
     return {passes, may_decide_ahead ? state.chance.draw_ahead() : 0};
   }
 
   void begin(const Frame& frame) override {
+    if (fence_timer_) return fence_timer_->begin(frame);
     const std::uint64_t number = ++launches_;
     const bool passed = frame.reach > context().position + 1;
     threads_.of(*frame.thread).open_samples.push_back(passed ? number : 0);
@@ -111,6 +95,7 @@ class Sampler final : public Tool {
   }
 
   void end(const Frame& frame) override {
+    if (fence_timer_) return fence_timer_->end(frame);
     announce(frame, "end");
     ThreadSampler& state = threads_.of(*frame.thread);
     state.ending_sample = state.open_samples.back();
@@ -118,7 +103,7 @@ class Sampler final : public Tool {
   }
 
   std::unique_ptr<Tool> make_closing_part(const Context& context) override {
-    if (wants.events == 0) return nullptr;
+    if (wants.events == 0 || fence_timer_) return nullptr;
     describe_setup();
     return std::make_unique<ClosingLines>(context, *this);
   }
@@ -151,11 +136,20 @@ class Sampler final : public Tool {
     const std::optional<double> percent = settings().number(kProbability);
     const std::optional<double> skip = settings().number(kSkip);
     mode_ = every ? Mode::every : skip && !percent ? Mode::skip : Mode::chance;
-    const std::optional<double> overhead = settings().number(kOverhead);
-    if (overhead && !every && !percent && !skip) mode_ = Mode::budget;
-    budget_ = budget_of(overhead);
+    if (settings().number(kOverhead) && !every && !percent && !skip) mode_ = Mode::budget;
     count_ = static_cast<std::uint64_t>(every.value_or(skip.value_or(0)));
     percent_ = percent.value_or(10);
+  }
+
+  /// There is no need where the GPU reports its own times, or where every kernel is fenced anyway.
+  void time_by_fences() {
+    if (run().facts.budget == 0 || !has_gpu_runtime() ||
+        run().services.find<DeviceSource>() != nullptr || run().head.fences_kernels() ||
+        settings().number(kGlobalFences))
+      return;
+    fence_timer_.emplace(run());
+    wants.events = wants.timed = kKernels | kFences;
+    wants.takes_samples = wants.has_steady_cost = true;
   }
 
   void describe_setup() {
@@ -192,7 +186,7 @@ class Sampler final : public Tool {
 
   Sampling sampling_;
   Mode mode_ = Mode::chance;
-  double budget_ = 0;
+  std::optional<FenceTimer> fence_timer_;
   std::uint64_t count_ = 0;
   double percent_ = 0;
   std::uint64_t seed_ = 0;

@@ -130,8 +130,8 @@ class Watch final : public Tool {
   }
 
   explicit Watch(const Context& context) : Tool(context), progress_(run()) {
-    wants.events = kKernels | kRegions | kCopies | kFences | kCalls;
-    wants.has_steady_cost = true;
+    wants.events = kFrames;
+    wants.takes_samples = wants.has_steady_cost = true;
     const Process& process = run().process;
     for (std::size_t i = 0; i < std::min<std::size_t>(process.command.size(), 32); ++i)
       position_.command.push_back(process.command[i].substr(0, 256));

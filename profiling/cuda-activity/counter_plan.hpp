@@ -35,6 +35,7 @@ class CounterPlan {
     const std::uint64_t kernels = session_.end_leaving_out();
     // At an unfinished frame's end, CUDA may be gone.
     if (!kernel.unfinished) {
+      kernel.thread->stall(*kernel.path, {kernel.own_duration()});  // Counters slow the launch.
       attempt(kernel, [&] {
         Progress& progress = paths_.of(kernel);
         progress.counters.merge(profiler_->stop(kernels));
@@ -72,7 +73,13 @@ class CounterPlan {
 
   bool start(const Frame& kernel, const Progress& progress) {
     if (session_.driver().current_context() == nullptr || session_.is_capturing()) return false;
-    if (!profiler_) profiler_ = make_range_profiler(session_.cupti(), session_.driver());
+    if (!profiler_) {
+      profiler_ = make_range_profiler(session_.cupti(), session_.driver());
+      if (const std::vector<std::string>& missing = profiler_->missing(); !missing.empty()) {
+        run_.warnings.warn("missing counters", "this GPU has no counter for {}; the others are read.",
+                           joined(missing, " or "));
+      }
+    }
     if (!profiler_->serves_caller()) return false;
     if (measured_++ == kMostLaunches) {
       is_over_ = true;

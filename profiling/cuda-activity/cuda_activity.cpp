@@ -25,7 +25,7 @@ class CudaActivity final : public Tool, public DeviceDetails {
   static ToolSpec spec() {
     return {"cuda-activity",
             "Gives the other tools the GPU's own times, so that they need no fences",
-            {&kOverhead, &kGpuCounters, &kCuptiLibrary, &kOptional, &kFixedWindow}};
+            {&kGpuCounters, &kCuptiLibrary, &kOptional, &kFixedWindow}};
   }
 
   explicit CudaActivity(const Context& context) : Tool(context) {
@@ -42,8 +42,9 @@ class CudaActivity final : public Tool, public DeviceDetails {
     if (counts) counters_.emplace(run(), *session_);
     run().services.offer(session_->source);
     run().services.offer<DeviceDetails>(*this);
-    wants.events = (session_->windows.is_limited() ? Windows::kKinds : kWork) | kMemory;
+    wants.events = (session_->windows.is_limited() ? kFrames : kWork) | kMemory;
     wants.timed = kWork;
+    wants.takes_samples = session_->windows.is_limited();
     wants.has_steady_cost = true;  // What is costly is charged apart.
   }
 
@@ -56,7 +57,7 @@ class CudaActivity final : public Tool, public DeviceDetails {
   }
 
   void end(const Frame& frame) override {
-    if (frame.kind() == Kind::region) session_->windows.end_region(frame);
+    session_->windows.end(frame);
     if (is_kernel(frame.kind())) {
       if (counters_) counters_->end(frame);
       if (!frame.unfinished) session_->kernels.ask_driver();
@@ -94,7 +95,7 @@ class CudaActivity final : public Tool, public DeviceDetails {
     const std::string chosen = settings().text(kCuptiLibrary);
     const std::vector<std::string> names =
         chosen.empty() ? cupti_names(version, KP_CUPTI_PATH, CUDA_VERSION) : std::vector{chosen};
-    const double budget = counts ? 0 : budget_of(settings().number(kOverhead));
+    const double budget = counts ? 0 : run().facts.budget;
     const double fixed_window = counts ? 0 : settings().number(kFixedWindow).value_or(0);
     session_.emplace(run(), driver, names, *this, budget,
                      static_cast<Nanoseconds>(fixed_window * 1e9));
@@ -111,6 +112,10 @@ class CudaActivity final : public Tool, public DeviceDetails {
 
   Nanoseconds latest_unrecorded_launch() const override {
     return session_->windows.latest_unrecorded_launch();
+  }
+
+  Nanoseconds cost_at(const Thread& thread, const Path& path) const override {
+    return session_->windows.cost_at(thread, path);
   }
 
   GpuProfile details(const NodeOf& node_of) const override {

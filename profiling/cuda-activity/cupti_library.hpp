@@ -11,16 +11,18 @@
 namespace kp {
 
 // Every later version of these records starts with the same fields.
-using KernelRecord = CUpti_ActivityKernel4;
+using KernelRecord = CUpti_ActivityKernel5;
+using CopyRecord = CUpti_ActivityMemcpy3;
+using PeerCopyRecord = CUpti_ActivityMemcpyPtoP2;
+using FillRecord = CUpti_ActivityMemset2;
 using MigrationRecord = CUpti_ActivityUnifiedMemoryCounter2;
 #if CUPTI_API_VERSION >= 130000 && CUPTI_API_VERSION < 140000
 static_assert(offsetof(KernelRecord, name) == offsetof(CUpti_ActivityKernel10, name));
-static_assert(offsetof(KernelRecord, correlationId) ==
-              offsetof(CUpti_ActivityKernel10, correlationId));
-static_assert(offsetof(CUpti_ActivityMemcpy, correlationId) ==
-              offsetof(CUpti_ActivityMemcpy6, correlationId));
-static_assert(offsetof(CUpti_ActivityMemset, correlationId) ==
-              offsetof(CUpti_ActivityMemset4, correlationId));
+static_assert(offsetof(KernelRecord, graphNodeId) == offsetof(CUpti_ActivityKernel10, graphNodeId));
+static_assert(offsetof(CopyRecord, graphNodeId) == offsetof(CUpti_ActivityMemcpy6, graphNodeId));
+static_assert(offsetof(PeerCopyRecord, graphNodeId) ==
+              offsetof(CUpti_ActivityMemcpyPtoP4, graphNodeId));
+static_assert(offsetof(FillRecord, graphNodeId) == offsetof(CUpti_ActivityMemset4, graphNodeId));
 static_assert(offsetof(MigrationRecord, address) ==
               offsetof(CUpti_ActivityUnifiedMemoryCounter3, address));
 #endif

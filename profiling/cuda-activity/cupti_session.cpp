@@ -11,15 +11,14 @@ namespace {
 
 CuptiSession* g_cupti_session = nullptr;
 
-// What recording adds to a launch call, and to each block of a kernel, which CUPTI instruments.
-// docs/performance.md has the measurements.
-constexpr Nanoseconds kLaunchCost = 1300;
-constexpr std::uint64_t kBlocksPerNanosecond = 50;
+// The driver pays this on a thread of its own, where we cannot time it.
 constexpr Nanoseconds kMigrationCost = 5000;  // For each record.
 // It takes several trips of a large View to show that its pages go back and forth.
 constexpr Nanoseconds kMigrationAllowance = 1'000'000'000;
 
 constexpr std::uint32_t kFirstCuptiThatDetachesWithGraphs = 23;  // That of CUDA 12.5.
+// Before 13.1 Update 1, a graph's records may name the wrong call in any window but the first.
+constexpr std::uint32_t kFirstCuptiThatCorrelatesGraphs = 130101;
 
 }  // namespace
 
@@ -27,9 +26,7 @@ CuptiSession::CuptiSession(const Run& run, CudaDriver driver, const std::vector<
                            DeviceDetails& details, double budget, Nanoseconds fixed_length)
     : run_(run),
       driver_(std::move(driver)),
-      is_shared_(VendorLibrary(cupti_names(CUDA_VERSION, KP_CUPTI_PATH, CUDA_VERSION), true)
-                     .problem()
-                     .empty()),
+      is_shared_(has_loaded_library("libcupti")),
       cupti_{VendorLibrary(names)},
       launches_(run),
       queue_(run),
@@ -40,7 +37,9 @@ CuptiSession::Role CuptiSession::role_of(std::string_view function) {
   const auto is = [&](std::string_view start) { return starts_with(function, start); };
   if (function == "cuLaunchKernel" || function == "cuLaunchKernel_ptsz") return Role::launch;
   if (is("cuLaunch") && !is("cuLaunchHostFunc")) return Role::other_kernel;
-  if (is("cuGraphLaunch") || is("cuMemcpy") || is("cuMemset")) return Role::other_work;
+  if (is("cuGraphLaunch")) return Role::graph_launch;
+  if (is("cuGraph") && !is("cuGraphics")) return Role::graph_use;
+  if (is("cuMemcpy") || is("cuMemset")) return Role::other_work;
   if (is("cuStreamBeginCapture")) return Role::begin_capture;
   if (is("cuStreamEndCapture")) return Role::end_capture;
   return is("cuCtxDestroy") || is("cuDevicePrimaryCtxReset") ? Role::end_context : Role::none;
@@ -48,6 +47,7 @@ CuptiSession::Role CuptiSession::role_of(std::string_view function) {
 
 std::string CuptiSession::start() {
   g_cupti_session = this;
+  cupti_.version(&version_);
   roles_.resize(2 *
                 std::size_t{CUPTI_DRIVER_TRACE_CBID_SIZE});  // A later CUPTI knows more functions.
   for (std::uint32_t id = 1; id < roles_.size(); ++id) {
@@ -168,10 +168,8 @@ bool CuptiSession::attach() {
 }
 
 std::string CuptiSession::reason_to_stay() {
-  std::uint32_t version = 0;
-  cupti_.version(&version);
-  if (version < kFirstCuptiThatDetachesWithGraphs)
-    return "that can crash with a CUPTI before CUDA 12.5";
+  if (uses_graphs_ && version_ < kFirstCuptiThatDetachesWithGraphs)
+    return "that can crash a program with graphs, with a CUPTI before CUDA 12.5";
   if (is_shared_) return "the program uses CUPTI itself";
   const char* hazard = hazard_;
   return hazard != nullptr ? hazard : "";
@@ -199,6 +197,7 @@ void CuptiSession::detach() {
   subscriber_ = nullptr;
   launches_.clear();
   const std::lock_guard seen(seen_lock_);
+  graph_launches_.clear();
   contexts_.clear();
   ++window_;
 }
@@ -237,22 +236,24 @@ void CuptiSession::on_call(Role role, const CUpti_CallbackData& call) {
   }
   if (role == Role::launch) on_launch(call);
   if (role == Role::none || !is_entering) return;
+  if (role == Role::graph_launch || role == Role::graph_use) uses_graphs_ = true;
   if (role == Role::begin_capture || role == Role::end_capture) {
     open_captures_ = std::max(open_captures_ + (role == Role::begin_capture ? 1 : -1), 0);
     hazard_ = "waiting for the GPU would break the program's stream captures";
   } else if (role == Role::end_context) {
     hazard_ = "the program destroys CUDA contexts";
-  } else {
+  } else if (role != Role::graph_use) {
     const bool is_left_out =
         thread != nullptr && thread == left_out_thread_.load(std::memory_order_relaxed);
-    if (is_left_out && role != Role::other_work) ++left_out_kernels_;
-    launches_.note(
+    if (is_left_out && (role == Role::launch || role == Role::other_kernel)) ++left_out_kernels_;
+    const LaunchLog::Launch launch = launches_.note(
         call.correlationId,
         static_cast<std::uint32_t>(is_left_out ? WorkLedger::Part::left_out : windows.part()));
     if (!windows.is_limited()) return;
-    windows.add_launch_cost(kLaunchCost);
+    windows.count_launch();
     const std::lock_guard lock(seen_lock_);
     contexts_.insert(call.context);
+    if (role == Role::graph_launch) note_graph_launch(launch);
   }
 }
 
@@ -266,10 +267,6 @@ void CuptiSession::on_launch(const CUpti_CallbackData& call) {
     return;
   }
   const auto& launch = *static_cast<const cuLaunchKernel_params*>(call.functionParams);
-  if (windows.is_limited()) {
-    const std::uint64_t blocks = std::uint64_t{launch.gridDimX} * launch.gridDimY * launch.gridDimZ;
-    windows.add_launch_cost(static_cast<Nanoseconds>(blocks / kBlocksPerNanosecond));
-  }
   std::unique_lock lock(seen_lock_);
   const std::uint64_t latest = std::exchange(latest_windows_[launch.f], window_);
   entered = latest != 0 && latest != window_ ? static_cast<std::uint64_t>(now()) : 0;
@@ -311,13 +308,13 @@ void CuptiSession::take(const CUpti_Activity& record, Nanoseconds offset) {
     if (follows_migrations())
       migrations.add_kernel(done->start, done->stop, done->thread, done->path);
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-    const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpy&>(record);
+    const auto& copy = reinterpret_cast<const CopyRecord&>(record);
     publish(copy, Type::copy, "copy", copy.bytes, offset);
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
-    const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpyPtoP&>(record);
+    const auto& copy = reinterpret_cast<const PeerCopyRecord&>(record);
     publish(copy, Type::copy, "copy between devices", copy.bytes, offset);
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-    const auto& fill = reinterpret_cast<const CUpti_ActivityMemset&>(record);
+    const auto& fill = reinterpret_cast<const FillRecord&>(record);
     publish(fill, Type::fill, "fill", fill.bytes, offset);
   } else if (record.kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
     take_migration(reinterpret_cast<const MigrationRecord&>(record), offset);
@@ -335,11 +332,31 @@ void CuptiSession::take_migration(const MigrationRecord& pages, Nanoseconds offs
   is_allowed ? windows.add_allowed_cost(kMigrationCost) : windows.add_launch_cost(kMigrationCost);
 }
 
+void CuptiSession::note_graph_launch(const LaunchLog::Launch& launch) {
+  if (window_ == 1 || version_ >= kFirstCuptiThatCorrelatesGraphs) return;
+  if (!graph_launches_.insert_or_assign(launch.path, launch).second || graph_launches_.size() == 1)
+    return;
+  for (const auto& [path, it] : graph_launches_) windows.ledger.doubt(it.thread, path);
+}
+
+std::optional<LaunchLog::Launch> CuptiSession::launch_of(std::uint32_t call_number,
+                                                         bool is_in_graph) {
+  if (is_in_graph && version_ < kFirstCuptiThatCorrelatesGraphs) {
+    const std::lock_guard lock(seen_lock_);
+    if (window_ > 1 && graph_launches_.size() != 1) return std::nullopt;
+    if (window_ > 1) return graph_launches_.begin()->second;
+  }
+  return launches_.find(call_number);
+}
+
 template <class Record>
 std::optional<DeviceActivity> CuptiSession::publish(const Record& record, DeviceActivity::Type type,
                                                     const char* name, std::uint64_t bytes,
                                                     Nanoseconds offset) {
-  const LaunchLog::Launch launch = launches_.find(record.correlationId);
+  const std::optional<LaunchLog::Launch> found =
+      launch_of(record.correlationId, record.graphNodeId != 0);
+  if (!found) return std::nullopt;
+  const LaunchLog::Launch& launch = *found;
   const auto part = static_cast<WorkLedger::Part>(launch.tag);
   if (part == WorkLedger::Part::left_out) return std::nullopt;
   if (record.start == 0 || record.end < record.start) {  // It had not finished.

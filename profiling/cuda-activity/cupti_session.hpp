@@ -50,6 +50,8 @@ class CuptiSession final : public Attachable {
     launch,
     other_kernel,
     other_work,
+    graph_launch,
+    graph_use,
     begin_capture,
     end_capture,
     end_context
@@ -64,6 +66,10 @@ class CuptiSession final : public Attachable {
                       std::size_t used);
   void take(const CUpti_Activity& record, Nanoseconds offset);
   void take_migration(const MigrationRecord& pages, Nanoseconds offset);
+  /// Needs `seen_lock_`.
+  void note_graph_launch(const LaunchLog::Launch& launch);
+  /// Nothing if CUPTI cannot be trusted to tell.
+  std::optional<LaunchLog::Launch> launch_of(std::uint32_t call_number, bool is_in_graph);
   template <class Record>
   std::optional<DeviceActivity> publish(const Record& record, DeviceActivity::Type type,
                                         const char* name, std::uint64_t bytes, Nanoseconds offset);
@@ -75,6 +81,7 @@ class CuptiSession final : public Attachable {
   const CudaDriver driver_;
   const bool is_shared_;  // The program had CUPTI loaded before us.
   Cupti cupti_;
+  std::uint32_t version_ = 0;
   std::vector<Role> roles_;  // By callback id.
   LaunchLog launches_;
   BufferPool buffers_;
@@ -85,6 +92,7 @@ class CuptiSession final : public Attachable {
   bool is_stopped_ = false;
   std::atomic<bool> is_to_finalize_{false};
   std::atomic<bool> follows_migrations_{false};
+  std::atomic<bool> uses_graphs_{false};
   std::atomic<int> open_captures_{0};
   std::atomic<const char*> hazard_{nullptr};
   std::atomic<const Thread*> left_out_thread_{nullptr};
@@ -93,7 +101,8 @@ class CuptiSession final : public Attachable {
   std::atomic<Nanoseconds> migration_cost_{0};
 
   SpinLock seen_lock_;
-  std::set<CUcontext> contexts_;  // Of this window.
+  std::set<CUcontext> contexts_;  // Of this window, like the next.
+  std::map<const Path*, LaunchLog::Launch> graph_launches_;
   std::uint64_t window_ = 1;
   std::unordered_map<CUfunction, std::uint64_t> latest_windows_;
 

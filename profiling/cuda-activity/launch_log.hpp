@@ -26,15 +26,16 @@ class LaunchLog {
   explicit LaunchLog(const Run& run) : run_(run) {}
 
   /// On the launching thread. One launch may yield many records, as a graph does.
-  void note(std::uint32_t call_number, std::uint32_t tag = 0) {
+  Launch note(std::uint32_t call_number, std::uint32_t tag = 0) {
     Thread* thread = run_.threads.caller();
     const std::lock_guard lock(lock_);
     latest_ = widened(call_number);
     auto place = launches_.end();
     while (place != launches_.begin() && place[-1].number > latest_) --place;
-    launches_.insert(place,
-                     {latest_, thread, thread != nullptr ? thread->position() : nullptr, tag});
+    const Launch launch{latest_, thread, thread != nullptr ? thread->position() : nullptr, tag};
+    launches_.insert(place, launch);
     if (launches_.size() > kCapacity) launches_.pop_front();
+    return launch;
   }
 
   /// One with no thread and no path if it was not seen.

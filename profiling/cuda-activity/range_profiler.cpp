@@ -10,10 +10,11 @@
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
 
-/// Declares the parameters of a call, with the size that CUPTI checks.
-#define KP_PARAMETERS(Type, name) \
-  Type name{};                    \
-  (name).structSize = Type##_STRUCT_SIZE
+/// Declares the parameters of a call. A CUPTI that is older than its headers refuses the size of
+/// fields that it does not know, so the size ends at the `last` that the call had at first.
+#define KP_PARAMETERS(Type, name, last) \
+  Type name{};                          \
+  (name).structSize = CUPTI_PROFILER_STRUCT_SIZE(Type, last)
 #define KP_CALL(function, parameters) call(KP_FIND_IN(library_, function), #function, parameters)
 
 namespace kp {
@@ -48,6 +49,7 @@ class CuptiRangeProfiler final : public RangeProfiler {
   }
 
   std::size_t group_count() const override { return groups_.size(); }
+  const std::vector<std::string>& missing() const override { return missing_; }
   bool serves_caller() const override { return driver_.current_context() == context_; }
 
   void start(std::size_t group) override {
@@ -57,14 +59,14 @@ class CuptiRangeProfiler final : public RangeProfiler {
     if (group_ != &groups_.at(group)) disable();
     group_ = &groups_.at(group);
     if (profiler_ == nullptr) {
-      KP_PARAMETERS(CUpti_RangeProfiler_Enable_Params, enable);
+      KP_PARAMETERS(CUpti_RangeProfiler_Enable_Params, enable, pRangeProfilerObject);
       enable.ctx = context_;
       KP_CALL(cuptiRangeProfilerEnable, enable);
       profiler_ = enable.pRangeProfilerObject;
     }
     prepare_data();
 
-    KP_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params, config);
+    KP_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params, config, targetNestingLevel);
     config.pRangeProfilerObject = profiler_;
     config.configSize = group_->config.size();
     config.pConfig = group_->config.data();
@@ -75,20 +77,20 @@ class CuptiRangeProfiler final : public RangeProfiler {
     config.maxRangesPerPass = kMostKernels;
     config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
     KP_CALL(cuptiRangeProfilerSetConfig, config);
-    KP_PARAMETERS(CUpti_RangeProfiler_Start_Params, begin);
+    KP_PARAMETERS(CUpti_RangeProfiler_Start_Params, begin, pRangeProfilerObject);
     begin.pRangeProfilerObject = profiler_;
     KP_CALL(cuptiRangeProfilerStart, begin);
   }
 
   KernelCounters stop(std::uint64_t kernels) override {
-    KP_PARAMETERS(CUpti_RangeProfiler_Stop_Params, end);
+    KP_PARAMETERS(CUpti_RangeProfiler_Stop_Params, end, isAllPassSubmitted);
     end.pRangeProfilerObject = profiler_;
     KP_CALL(cuptiRangeProfilerStop, end);
     driver_.synchronize();
-    KP_PARAMETERS(CUpti_RangeProfiler_DecodeData_Params, decode);
+    KP_PARAMETERS(CUpti_RangeProfiler_DecodeData_Params, decode, numOfRangeDropped);
     decode.pRangeProfilerObject = profiler_;
     KP_CALL(cuptiRangeProfilerDecodeData, decode);
-    KP_PARAMETERS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info);
+    KP_PARAMETERS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info, numTotalRanges);
     info.pCounterDataImage = data_.data();
     info.counterDataImageSize = data_.size();
     KP_CALL(cuptiRangeProfilerGetCounterDataInfo, info);
@@ -114,7 +116,7 @@ class CuptiRangeProfiler final : public RangeProfiler {
 
   void disable() {
     if (profiler_ == nullptr) return;
-    KP_PARAMETERS(CUpti_RangeProfiler_Disable_Params, off);
+    KP_PARAMETERS(CUpti_RangeProfiler_Disable_Params, off, pRangeProfilerObject);
     off.pRangeProfilerObject = profiler_;
     profiler_ = nullptr;
     if (auto* const function = KP_FIND_IN(library_, cuptiRangeProfilerDisable)) function(&off);
@@ -141,13 +143,13 @@ class CuptiRangeProfiler final : public RangeProfiler {
   }
 
   void describe_chip(CUdevice device) {
-    KP_PARAMETERS(CUpti_Profiler_Initialize_Params, initialize);
+    KP_PARAMETERS(CUpti_Profiler_Initialize_Params, initialize, pPriv);
     KP_CALL(cuptiProfilerInitialize, initialize);
-    KP_PARAMETERS(CUpti_Device_GetChipName_Params, chip);
+    KP_PARAMETERS(CUpti_Device_GetChipName_Params, chip, pChipName);
     chip.deviceIndex = static_cast<std::size_t>(device);
     KP_CALL(cuptiDeviceGetChipName, chip);
     chip_ = chip.pChipName;
-    KP_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available);
+    KP_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available, pCounterAvailabilityImage);
     available.ctx = context_;
     KP_CALL(cuptiProfilerGetCounterAvailability, available);
     availability_.resize(available.counterAvailabilityImageSize);
@@ -166,14 +168,15 @@ class CuptiRangeProfiler final : public RangeProfiler {
         return;
       }
     }
-    if (std::optional<Group> alone = group_of({metric})) groups_.push_back(std::move(*alone));
+    if (std::optional<Group> alone = group_of({metric})) return groups_.push_back(std::move(*alone));
+    missing_.emplace_back(kGaugeNames.at(static_cast<std::size_t>(metric.gauge)));
   }
 
   /// Nothing if the chip lacks one, or needs more than one pass for them.
   std::optional<Group> group_of(const std::vector<GpuMetric>& metrics) {
     Group group{metrics, {"gpu__time_duration.sum"}, nullptr, {}};
     for (const GpuMetric& metric : metrics) group.names.push_back(metric.name);
-    KP_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, host);
+    KP_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, host, pHostObject);
     host.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
     host.pChipName = chip_.c_str();
     host.pCounterAvailabilityImage = availability_.data();
@@ -185,46 +188,44 @@ class CuptiRangeProfiler final : public RangeProfiler {
   }
 
   void discard(const Group& group) {
-    KP_PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, host);
+    KP_PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, host, pHostObject);
     host.pHostObject = group.evaluator;
     KP_CALL(cuptiProfilerHostDeinitialize, host);
   }
 
-  bool configure(Group& group) {
-    KP_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
+  bool configure(Group& group) try {
+    KP_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add, numMetrics);
     add.pHostObject = group.evaluator;
     add.ppMetricNames = group.names.data();
     add.numMetrics = group.names.size();
-    try {
-      KP_CALL(cuptiProfilerHostConfigAddMetrics, add);
-    } catch (const std::runtime_error&) {
-      return false;
-    }
-    KP_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
+    KP_CALL(cuptiProfilerHostConfigAddMetrics, add);
+    KP_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size, configImageSize);
     size.pHostObject = group.evaluator;
     KP_CALL(cuptiProfilerHostGetConfigImageSize, size);
     group.config.resize(size.configImageSize);
-    KP_PARAMETERS(CUpti_Profiler_Host_GetConfigImage_Params, image);
+    KP_PARAMETERS(CUpti_Profiler_Host_GetConfigImage_Params, image, pConfigImage);
     image.pHostObject = group.evaluator;
     image.configImageSize = group.config.size();
     image.pConfigImage = group.config.data();
     KP_CALL(cuptiProfilerHostGetConfigImage, image);
-    KP_PARAMETERS(CUpti_Profiler_Host_GetNumOfPasses_Params, passes);
+    KP_PARAMETERS(CUpti_Profiler_Host_GetNumOfPasses_Params, passes, numOfPasses);
     passes.configImageSize = group.config.size();
     passes.pConfigImage = group.config.data();
     KP_CALL(cuptiProfilerHostGetNumOfPasses, passes);
     return passes.numOfPasses == 1;
+  } catch (const std::runtime_error&) {
+    return false;  // Any of these steps may be the one that refuses a counter.
   }
 
   void prepare_data() {
-    KP_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+    KP_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params, size, counterDataSize);
     size.pRangeProfilerObject = profiler_;
     size.pMetricNames = group_->names.data();
     size.numMetrics = group_->names.size();
     size.maxNumOfRanges = size.maxNumRangeTreeNodes = kMostKernels;
     KP_CALL(cuptiRangeProfilerGetCounterDataSize, size);
     data_.assign(size.counterDataSize, 0);
-    KP_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, image);
+    KP_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, image, pCounterData);
     image.pRangeProfilerObject = profiler_;
     image.counterDataSize = data_.size();
     image.pCounterData = data_.data();
@@ -233,7 +234,7 @@ class CuptiRangeProfiler final : public RangeProfiler {
 
   KernelCounters evaluate(std::size_t range) {
     std::vector<double> values(group_->names.size());
-    KP_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, ask);
+    KP_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, ask, pMetricValues);
     ask.pHostObject = group_->evaluator;
     ask.pCounterDataImage = data_.data();
     ask.counterDataImageSize = data_.size();
@@ -264,6 +265,7 @@ class CuptiRangeProfiler final : public RangeProfiler {
   std::string chip_;
   std::vector<std::uint8_t> availability_;
   std::vector<Group> groups_;
+  std::vector<std::string> missing_;
   Group* group_ = nullptr;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   std::vector<std::uint8_t> data_;

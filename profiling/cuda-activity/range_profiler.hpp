@@ -14,6 +14,8 @@ class RangeProfiler {
  public:
   virtual ~RangeProfiler() = default;
   virtual std::size_t group_count() const = 0;
+  /// The names of the gauges that this chip cannot read.
+  virtual const std::vector<std::string>& missing() const = 0;
   virtual bool serves_caller() const = 0;
   virtual void start(std::size_t group) = 0;
   /// Waits for the kernels since `start`. Empty unless they were `kernels` in number: others would

@@ -92,9 +92,8 @@ WindowSchedule::Advice WindowSchedule::look_in_gap(Nanoseconds time, const Event
   const bool is_new_phase = pace_.add(time, events);
   phase_awaits_window_ = phase_awaits_window_ || is_new_phase;
   const bool is_wanted = time >= next_step_ || need != Need::none || phase_awaits_window_;
-  // Further windows add little to an estimate, and CUPTI keeps some memory from each.
-  const bool is_too_soon =
-      windows_ >= kManyWindows && time - part_start_ < (time - start_) / kManyWindows;
+  const bool is_too_soon = windows_ >= kMostWindows ||
+                           (windows_ >= kManyWindows && time - part_start_ < (time - start_) / 32);
   const bool opens = is_wanted && !is_too_soon && can_afford(time, need);
   return {opens ? Step::open : Step::none, is_new_phase || (opens && need == Need::new_label)};
 }
@@ -104,7 +103,7 @@ bool WindowSchedule::can_afford(Nanoseconds time, Need need) const {
   const bool comes_first = need == Need::new_label;
   return launch_cost_ + switching_cost_ <=
          part_of(time - start_, budget_ * (comes_first ? 1 : 0.75)) +
-             (comes_first ? kMostBeyondBudget : 2 * kOverheadAllowance);
+             (comes_first ? kMostBeyondBudget : kMostBeyondBudget * 2 / 3);
 }
 
 Nanoseconds WindowSchedule::time_to_earn(Nanoseconds cost, double share_of_budget) const {

@@ -49,7 +49,9 @@ class WindowSchedule {
 
  private:
   static constexpr Nanoseconds kWindowLength = 20'000'000;
+  // CUPTI keeps some memory from each window, and further ones add little to an estimate.
   static constexpr std::int64_t kManyWindows = 128;
+  static constexpr std::int64_t kMostWindows = 512;
 
   Advice look_in_window(Nanoseconds time, Need need);
   void begin_part(Nanoseconds time);

@@ -4,9 +4,19 @@
 
 namespace kp {
 
+namespace {
+
+/// `calls` are all of the path's that have begun, but for one that we are being told of.
+void note_calls(WorkLedger::Account& account, std::uint64_t calls) {
+  account.untimed.store(calls - std::min(calls, account.calls.load(std::memory_order_relaxed)),
+                        std::memory_order_relaxed);
+}
+
+}  // namespace
+
 void charge_to_tools(const Run& run, const Frame& frame, Nanoseconds time) {
   if (run.facts.metering == Metering::some_events)
-    frame.thread->cost.charge(*frame.path->parent, time);
+    frame.thread->stall(*frame.path->parent, {time});
 }
 
 Windows::Windows(const Run& run, Attachable& recorder, DeviceDetails& details, double budget,
@@ -17,7 +27,12 @@ Windows::Windows(const Run& run, Attachable& recorder, DeviceDetails& details, d
       recorder_(recorder),
       details_(details),
       is_limited_(budget > 0 || fixed_length > 0),
-      followers_(run),
+      followers_(run,
+                 [](Thread& thread) {
+                   auto follower = std::make_unique<Follower>();
+                   follower->latest_frame = thread.latest_id - 1;
+                   return follower;
+                 }),
       schedule_(fixed_length > 0 ? 0 : budget, run.start, run.unix_offset, fixed_length) {}
 
 WorkLedger::Account& Windows::account_of(Follower& follower, const Frame& frame) {
@@ -33,28 +48,53 @@ void Windows::begin(const Frame& frame) {
   Follower& follower = followers_.of(*frame.thread);
   WorkLedger::Account& account = account_of(follower, frame);
   const Path& path = *frame.path;
+  note_calls(account, path.calls - 1);
+  if (path.calls < path.next_timed) ++follower.held_frames;
   // A window's ends must not part a kernel or copy from its work.
   if (is_limited_ && !contains(kKernels | kCopies, path.parent->kind)) {
-    follower.events.add({1, std::uint64_t{1} << (path.index % 64)});
     follower.has_launched = follower.has_launched || is_kernel(path.kind);
     if (KP_RARELY(path.calls >= account.due_at.load(kRelaxed))) {
       account.due_at = path.calls + 1 + path.calls / 4;  // If it gets no window, it asks again.
       look(follower, frame,
            std::exchange(account.has_new_label, false) ? Need::new_label : Need::rare_path);
-    } else if (KP_RARELY(follower.events.count >= kEventsBetweenLooks ||
+    } else if (KP_RARELY(frame.id - follower.latest_frame >= kEventsBetweenLooks ||
                          frame.thread->clock.latest() >= follower.next_look ||
                          callers.is_stop_wanted())) {
       look(follower, frame, Need::none);
     }
   }
-  account.calls.store(path.calls, kRelaxed);
+  follower.in_window.set(*frame.thread, details_.is_recording.load(kRelaxed));
+  account.calls.store(account.calls.load(kRelaxed) + 1, kRelaxed);
   if (path.kind == Kind::region)
     account.balance.store(account.balance.load(kRelaxed) - frame.thread->clock.read(), kRelaxed);
 }
 
-void Windows::end_region(const Frame& frame) {
-  std::atomic<Nanoseconds>& balance = account_of(followers_.of(*frame.thread), frame).balance;
-  balance.store(balance.load(std::memory_order_relaxed) + frame.stop, std::memory_order_relaxed);
+void Windows::end(const Frame& frame) {
+  Follower& follower = followers_.of(*frame.thread);
+  if (frame.pick != Pick::timed) {
+    follower.next_look = 0;  // A call that turned out long may be the first of a new phase.
+    return;
+  }
+  if (frame.kind() == Kind::region) {
+    std::atomic<Nanoseconds>& balance = account_of(follower, frame).balance;
+    balance.store(balance.load(std::memory_order_relaxed) + frame.stop, std::memory_order_relaxed);
+  } else if (is_limited_ && is_kernel(frame.kind()) && frame.device.is_asynchronous()) {
+    follower.launch_cost.add(frame, follower.in_window.is_set());
+  }
+}
+
+// Those before a new phase must not count towards it.
+void Windows::count_untimed_calls(Follower& follower, const Frame& beginning) {
+  for (const Path& path : beginning.thread->paths.all()) {
+    WorkLedger::Account* const* account = follower.accounts.find(path);
+    if (account != nullptr && *account != nullptr && &path != beginning.path)
+      note_calls(**account, path.calls);
+  }
+}
+
+Nanoseconds Windows::cost_at(const Thread& thread, const Path& path) const {
+  const Follower* follower = followers_.find(thread);
+  return follower != nullptr ? follower->launch_cost.at(path) : 0;
 }
 
 void Windows::leave_out(const Frame& frame) {
@@ -75,8 +115,15 @@ void Windows::look(Follower& follower, const Frame& frame, WindowSchedule::Need 
   if (std::exchange(follower.has_launched, false) && !schedule_.is_open())
     latest_unrecorded_launch_ = time;
   schedule_.add_switching_cost(switching_cost_.exchange(0));
-  const WindowSchedule::Advice advice =
-      schedule_.look(time, std::exchange(follower.events, {}), need, launch_cost_.exchange(0));
+  Thread& thread = *frame.thread;
+  const EventBatch events{frame.id - std::exchange(follower.latest_frame, frame.id),
+                          std::exchange(thread.recent_paths, 0)};
+  const Nanoseconds cost =
+      launch_cost_.exchange(0) + launches_.exchange(0) * follower.launch_cost.each() +
+      std::llround(static_cast<double>(std::exchange(follower.held_frames, 0)) *
+                   thread.cost.of_timing_a_frame());
+  const WindowSchedule::Advice advice = schedule_.look(time, events, need, cost);
+  if (advice.is_new_phase) count_untimed_calls(follower, frame);
   if (advice.is_new_phase) ledger.note_new_phase(time);
   if (advice.step == WindowSchedule::Step::begin_last_part) {
     ledger.begin_last_part(time);

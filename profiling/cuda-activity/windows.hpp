@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api_callers.hpp"
+#include "launch_cost.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "window_schedule.hpp"
 #include "work_ledger.hpp"
@@ -27,15 +28,13 @@ void charge_to_tools(const Run& run, const Frame& frame, Nanoseconds time);
 
 class Windows {
  public:
-  static constexpr KindSet kKinds = kKernels | kCopies | kRegions | kFences | kCalls;
-
   /// With neither a `budget` nor a `fixed_length`, it only keeps the ledger.
   Windows(const Run& run, Attachable& recorder, DeviceDetails& details, double budget,
           Nanoseconds fixed_length);
 
   bool is_limited() const { return is_limited_; }
   void begin(const Frame& frame);
-  void end_region(const Frame& frame);
+  void end(const Frame& frame);
   /// The launch that `frame` stands for is measured in another way, and its records are dropped.
   void leave_out(const Frame& frame);
   /// No event follows, and all records have come.
@@ -43,6 +42,7 @@ class Windows {
 
   // For the recorder, from any thread.
   WorkLedger::Part part() const { return part_.load(std::memory_order_relaxed); }
+  void count_launch() { launches_.fetch_add(1, std::memory_order_relaxed); }
   void add_launch_cost(Nanoseconds cost) {
     launch_cost_.fetch_add(cost, std::memory_order_relaxed);
   }
@@ -54,6 +54,7 @@ class Windows {
   // These need a pause.
   Nanoseconds latest_unrecorded_launch() const { return latest_unrecorded_launch_; }
   std::optional<GpuRecording> summary() const;
+  Nanoseconds cost_at(const Thread& thread, const Path& path) const;
 
   WorkLedger ledger;
   ApiCallers callers;
@@ -61,12 +62,16 @@ class Windows {
  private:
   struct Follower {
     PathVector<WorkLedger::Account*> accounts;
-    EventBatch events;
+    LaunchCost launch_cost;
+    TimingHold in_window;  // The GPU's idle time is matched with every move of the thread.
+    std::uint64_t latest_frame = 0;  // At the latest look.
+    std::uint64_t held_frames = 0;   // Since then, timed only for the window's sake.
     Nanoseconds next_look = 0;
     bool has_launched = false;
   };
 
   WorkLedger::Account& account_of(Follower& follower, const Frame& frame);
+  static void count_untimed_calls(Follower& follower, const Frame& beginning);
   void look(Follower& follower, const Frame& frame, WindowSchedule::Need need);
   void open(const Frame& frame, Nanoseconds began);
   void close(const Frame& frame, Nanoseconds began);
@@ -78,6 +83,7 @@ class Windows {
   const bool is_limited_;
   PerThread<Follower> followers_;
   std::atomic<WorkLedger::Part> part_{WorkLedger::Part::first};
+  std::atomic<Nanoseconds> launches_{0};
   std::atomic<Nanoseconds> launch_cost_{0};
   std::atomic<Nanoseconds> switching_cost_{0};
   std::atomic<Nanoseconds> allowed_cost_{0};

@@ -24,6 +24,8 @@ class WorkLedger {
   class Account {
    public:
     std::atomic<std::uint64_t> calls{0};
+    /// Further calls, which were not timed on the host either, and so came between windows.
+    std::atomic<std::uint64_t> untimed{0};
     /// From this many calls on, it asks for a window.
     std::atomic<std::uint64_t> due_at{0};
     std::atomic<std::uint64_t> left_out{0};
@@ -41,7 +43,16 @@ class WorkLedger {
               seconds(sum < 0 ? std::max<Nanoseconds>(sum + time, 0) : sum)};
     }
 
+    /// Those of `untimed` calls that have not been counted, at the mean length of the others.
+    Exposure untimed_exposure(std::uint64_t so_far) const {
+      const auto more = static_cast<double>(so_far - std::min(so_far, counted_untimed_));
+      return {more, more * ratio(counted_.open_time, counted_.calls)};
+    }
+
     Exposure counted_;
+    std::uint64_t counted_untimed_ = 0;
+    bool is_doubted_ = false;
+    bool was_doubted_ = false;
     Exposure in_first_part_;
     std::array<double, 2> time_by_part_{};
     CallStatistics operations_;
@@ -64,6 +75,13 @@ class WorkLedger {
     account.time_by_part_.at(static_cast<std::size_t>(part)) += time;
     account.operations_.merge({1, time, time, time, 0});
     account.device_ = device;
+  }
+
+  /// This window's records of the path cannot be trusted, so it counts as a gap.
+  void doubt(const Thread* thread, const Path* path) {
+    const std::lock_guard lock(mutex_);
+    Account& account = find_or_add({thread, path});
+    account.is_doubted_ = account.was_doubted_ = true;
   }
 
   // The run starts in a window.
@@ -94,6 +112,14 @@ class WorkLedger {
       const WorkSample early{has_last_part_ ? std::exchange(account.in_first_part_, {}) : rest,
                              first};
       const WorkSample late{has_last_part_ ? rest : Exposure{}, last};
+      if (std::exchange(account.is_doubted_, false)) {
+        // The records that did come are part of the path's time already.
+        const std::optional<WorkSample>& known = account.estimate_.latest();
+        const Exposure all = early.exposure + late.exposure;
+        const double left = 1 - std::min(ratio(first + last, known ? known->time_for(all) : 0), 1.0);
+        account.estimate_.add_unrecorded({left * all.calls, left * all.open_time});
+        continue;
+      }
       const std::optional<WorkSample>& before = account.estimate_.latest();
       recorded += early.time;
       unforeseen += std::abs(early.time - (before ? before->time_for(early.exposure) : 0));
@@ -136,6 +162,9 @@ class WorkLedger {
       const Path* path = place.second;
       WorkEstimate estimate = account.estimate_;
       if (!is_open_) estimate.add_unrecorded(account.exposure_at(time) - account.counted_);
+      if (path != nullptr && path->sample != nullptr)
+        estimate.add_unrecorded(
+            account.untimed_exposure(path->calls - std::min(path->calls, account.calls.load())));
       DeviceUse use{0, estimate.time(), 0, 0, estimate.time() > 0, estimate.margin()};
       if (!estimate.latest() && estimate.waiting().any() && is_known_to_work(path)) {
         // No window saw it here, but one may have seen its label elsewhere.
@@ -143,6 +172,7 @@ class WorkLedger {
         if (known != by_label.end()) use.time = known->second.time_for(estimate.waiting());
         use.estimated = use.time > 0 || (known == by_label.end() && is_kernel(path->kind));
       }
+      use.estimated = use.estimated || account.was_doubted_;
       if (!use.estimated) use.margin = 0;
       if (account.left_out > 0) add_left_out(account, use);
       if (use.estimated) all.push_back({place.first, path, account.device_, use});
@@ -176,6 +206,9 @@ class WorkLedger {
 
   /// Returns what there has been since the last call.
   static Exposure advance(Account& account, Nanoseconds time) {
+    const std::uint64_t untimed = account.untimed.load(std::memory_order_relaxed);
+    account.estimate_.add_unrecorded(account.untimed_exposure(untimed));
+    account.counted_untimed_ = untimed;
     const Exposure so_far = account.exposure_at(time);
     return so_far - std::exchange(account.counted_, so_far);
   }
@@ -189,7 +222,7 @@ class WorkLedger {
     const double calls = ratio(matters, each) - account.estimate_.waiting().calls;
     account.due_at = was_seen || each == 0
                          ? UINT64_MAX
-                         : account.calls + static_cast<std::uint64_t>(std::clamp(calls, 1.0, 1e15));
+                         : account.calls + account.untimed + static_cast<std::uint64_t>(std::clamp(calls, 1.0, 1e15));
   }
 
   static void add_left_out(const Account& account, DeviceUse& use) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "sample.hpp"
+#include "runtime/state/stack_mark.hpp"
 #include "support/source/loaded_code.hpp"
 #if KP_HAS_ELFUTILS
 #include "support/source/elfutils.hpp"
@@ -99,6 +100,7 @@ class Unwinder {
     if (self.walk_.frames++ == 0) return DWARF_CB_OK;
     Dwarf_Addr after_call = 0;
     self.dw_.dwfl_frame_pc(frame, &after_call, nullptr);
+    after_call = without_signature(after_call);
     const LoadedCode::Mapping* mapping = self.loaded_.find_known(after_call - 1);
     return mapping != nullptr && (*self.walk_.visit)(*mapping, after_call - 1) &&
                    self.introduce(*mapping)

@@ -42,7 +42,7 @@ kp_add_program(kp commands/main.cpp commands/self_description.cpp
   commands/check_command.cpp commands/diff_command.cpp commands/page_file.cpp
   commands/report_command.cpp commands/run_command.cpp commands/scale_command.cpp commands/watch_command.cpp
   launch/catalogue.cpp launch/child_process.cpp launch/kokkos_release.cpp launch/launched_run.cpp
-  launch/other_nodes.cpp launch/run_journal.cpp launch/tool_choice.cpp)
+  launch/line_finder.cpp launch/other_nodes.cpp launch/run_journal.cpp launch/tool_choice.cpp)
 file(RELATIVE_PATH libraries_from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp PRIVATE KP_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
 target_compile_definitions(kp PRIVATE KP_VERSION="${PROJECT_VERSION}")

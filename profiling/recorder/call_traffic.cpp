@@ -16,8 +16,11 @@ void CallTraffic::add(const Frame& call) {
   if (bits >= by_size.size()) by_size.resize(bits + 1);
   Durations& durations = by_size[bits];
   ++durations.calls;
-  durations.total += call.duration();
-  durations.least = std::min(durations.least, call.duration());
+  if (call.pick != Pick::untimed) {
+    durations.stood_for += call.stands_for;
+    durations.total += call.stands_for * call.duration();
+    durations.least = std::min(durations.least, call.duration());
+  }
 
   if (const std::optional<int> peer = call.peer()) add_message(call, *peer, call.bytes);
 }
@@ -56,10 +59,13 @@ void CallTraffic::add_to(MergedPaths& paths) const {
       }
       const std::vector<Durations>* by_size = own->by_size.find(path);
       for (std::size_t bits = 0; by_size != nullptr && bits < by_size->size(); ++bits) {
-        const auto& [calls, total, least] = (*by_size)[bits];
-        if (calls > 0)
-          paths.tree[paths.node_of(thread, path)].add_size(
-              {static_cast<int>(bits), calls, seconds(total), seconds(least)});
+        const auto& [calls, stood_for, total, least] = (*by_size)[bits];
+        if (calls == 0) continue;
+        Node& node = paths.tree[paths.node_of(thread, path)];
+        const double each =
+            stood_for > 0 ? seconds(total) / static_cast<double>(stood_for) : node.timed.mean;
+        node.add_size({static_cast<int>(bits), calls, each * static_cast<double>(calls),
+                       stood_for > 0 ? seconds(least) : each});
       }
     }
   });

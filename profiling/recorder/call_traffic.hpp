@@ -28,6 +28,7 @@ class CallTraffic final : mpi::Ledger {
  private:
   struct Durations {
     std::uint64_t calls = 0;
+    std::uint64_t stood_for = 0;  // By those that were timed; `total` is of that many.
     Nanoseconds total = 0;
     Nanoseconds least = std::numeric_limits<Nanoseconds>::max();
   };

@@ -110,6 +110,10 @@ void write_path(RawJson& json, const Path& path, const PathTimes& times, std::ui
   if (times.count == 0) return;
   json.number("total", times.total).number("min", times.min).number("max", times.max);
   json.number("root_of_squares", std::llround(std::sqrt(times.later_squares)));
+  if (const std::uint64_t untimed = untimed_calls(path, times); untimed > 0) {
+    json.number("untimed", path.sample->time_of(untimed));
+    json.number("untimed_margin", path.sample->margin_of(untimed));
+  }
   if (times.warm_up[0] != PathTimes::kNotTimed) json.number("first", times.warm_up[0]);
   if (times.warm_up[1] != PathTimes::kNotTimed) json.number("second", times.warm_up[1]);
 }

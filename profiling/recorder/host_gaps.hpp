@@ -25,29 +25,52 @@ class HostGaps {
  private:
   struct Gaps {
     std::uint64_t count = 0;
+    std::uint64_t unknown = 0;
     Nanoseconds total = 0;
     Nanoseconds first = 0;
     Nanoseconds least = 0;
+    std::uint64_t short_count = 0;  // Of the later gaps that a tick might have missed.
+    Nanoseconds short_total = 0;
 
     void add(Nanoseconds gap) {
       gap = std::max<Nanoseconds>(gap, 0);  // An event that was cut short leaves stale times.
       if (count++ == 0) first = least = gap;
       least = std::min(least, gap);
       total += gap;
+      if (count == 1 || gap >= kTickPeriod) return;
+      ++short_count;
+      short_total += gap;
     }
-    Lead in_seconds() const { return {seconds(total), seconds(first), seconds(least)}; }
+    /// For all of a path's `calls`. A gap next to an untimed event is unknown, and taken to be like
+    /// the other short ones.
+    Lead in_seconds(std::uint64_t calls) const {
+      const double usual = ratio(seconds(short_total), static_cast<double>(short_count));
+      return {seconds(total) + usual * static_cast<double>(calls - std::min(calls, count)),
+              seconds(first), seconds(least)};
+    }
   };
 
   /// Only ends are handled, which spares a call at each begin: a frame is first seen when it, or
   /// something in it, ends.
   struct Trail {
-    void catch_up(const Thread& thread, Reach position);
-    void leave(const Path& path, Nanoseconds time);
-    void pass_event(Nanoseconds time);
-    void end_graph(Nanoseconds time);
+    /// When it came, and after how many untimed events of its thread.
+    struct Moment {
+      Nanoseconds time = 0;
+      std::uint64_t untimed = 0;
 
-    Nanoseconds latest_move = 0;
-    Nanoseconds latest_event = 0;
+      /// A few untimed events make no difference to a long gap.
+      bool follows(const Moment& earlier) const {
+        return untimed == earlier.untimed || time - earlier.time >= kTickPeriod;
+      }
+    };
+
+    void catch_up(const Thread& thread, Reach position);
+    void leave(const Path& path, Moment moment);
+    void pass_event(Moment moment);
+    void end_graph(Moment moment);
+
+    Moment latest_move;
+    Moment latest_event;
     std::uint64_t latest_frame = 0;
     const Path* just_freed = nullptr;
     const Path* graph_fence = nullptr;  // The latest event, if a graph has run since.

@@ -60,6 +60,8 @@ void IdleLog::settle(std::size_t count, Nanoseconds known_until) {
     const Nanoseconds until = std::max(stays_[i].until, settled_until_);
     if (stays_[i].path == kBetweenWindows) {
       settle_pool();  // The window before has delivered all its records.
+    } else if (stays_[i].path == kLeftOut) {
+      // It counts like the path's other stays.
     } else if (until <= known_until) {
       add_at(idle_, stays_[i].path, walk.idle_seconds(settled_until_, until));
     } else {
@@ -71,24 +73,37 @@ void IdleLog::settle(std::size_t count, Nanoseconds known_until) {
   stays_.erase(stays_.begin(), stays_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
-std::vector<double> IdleLog::idle_seconds(const Thread& thread) const {
+std::vector<double> IdleLog::idle_seconds(const Thread& thread, const MergedPaths& paths) const {
   IdleLog finished = *this;
   finished.settle(stays_.size(), std::numeric_limits<Nanoseconds>::max());
   std::vector<double>& idle = finished.idle_;
   idle.resize(thread.paths.all().size());
+  // Each call of a path is one stay there, and one more in the path round it.
+  std::vector<double> stays(idle.size());
+  std::vector<double> self(idle.size());
+  stays[0] = 1;
+  self[0] = paths.tree[kRoot].time;
   for (const Path& path : thread.paths.all()) {
-    const Tallies* it = tallies_.find(path);
-    if (it == nullptr || it->missed.count == 0) continue;
+    const SiteTimes& times = paths.times[thread.index][path.index];
+    if (path.parent == nullptr || !contains(kFrames, path.kind)) continue;
+    for (const Path* place : std::array<const Path*, 2>{&path, path.parent})
+      stays[place->index] += static_cast<double>(times.calls);
+    self[path.index] += times.time;
+    self[path.parent->index] -= times.time;
+  }
+  for (const Path& path : thread.paths.all()) {
+    const Tally* found = recorded_.find(path);
+    const Tally recorded = found != nullptr ? *found : Tally{};
+    const double missed_stays = stays[path.index] - static_cast<double>(recorded.count);
+    const double missed = self[path.index] - seconds(recorded.time);
+    if (missed_stays <= 0 || missed <= 0) continue;
     // A launch or a wait leaves the device idle for about as long each time, however much work it
     // waits for. The host's own work does so in proportion to its length.
     const bool is_by_count = contains(kKernels | kFences | kCopies, path.kind);
-    const double missed = seconds(it->missed.time);
-    const double factor = is_by_count ? ratio(static_cast<double>(it->missed.count),
-                                              static_cast<double>(it->recorded.count))
-                                      : ratio(missed, seconds(it->recorded.time));
+    const double factor = is_by_count ? ratio(missed_stays, static_cast<double>(recorded.count))
+                                      : ratio(missed, seconds(recorded.time));
     const double unseen = is_by_count ? 0 : missed;
-    idle[path.index] +=
-        it->recorded.count > 0 ? std::min(idle[path.index] * factor, missed) : unseen;
+    idle[path.index] += recorded.count > 0 ? std::min(idle[path.index] * factor, missed) : unseen;
   }
   return idle;
 }

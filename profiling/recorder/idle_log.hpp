@@ -13,34 +13,40 @@ class IdleLog {
  public:
   IdleLog(const DeviceTimes& devices, const DeviceDetails* source, Nanoseconds start);
 
+  /// Before the stays that lead up to an event. The GPU's idling while we hold the thread up for
+  /// long says nothing of the program, so those stays count like the ones between windows.
+  void note_stalls(Nanoseconds stalled) {
+    constexpr Nanoseconds kLongStall = 1'000'000;
+    is_stalled_ = stalled - std::exchange(stalled_, stalled) >= kLongStall;
+  }
+
   /// `path` was innermost from the end of the previous stay.
   void add_stay(const Path& path, Nanoseconds until) {
-    const bool was_recorded = is_recorded_;
-    is_recorded_ = source_ == nullptr || source_->is_recording.load(std::memory_order_relaxed);
-    Tally& tally = is_recorded_ && was_recorded ? tallies_[path].recorded : tallies_[path].missed;
-    ++tally.count;
-    tally.time += until - latest_;
-    latest_ = until;
+    const bool was_recorded = std::exchange(
+        is_recorded_, source_ == nullptr || source_->is_recording.load(std::memory_order_relaxed));
+    const Nanoseconds time = until - std::exchange(latest_, until);
+    const bool is_disturbed = std::exchange(was_stalled_, is_stalled_) || is_stalled_;
     if (!is_recorded_) return;
-    stays_.push_back({until, was_recorded ? path.index : kBetweenWindows});
+    if (was_recorded && !is_disturbed) {
+      ++recorded_[path].count;
+      recorded_[path].time += time;
+    }
+    stays_.push_back({until, !was_recorded ? kBetweenWindows : is_disturbed ? kLeftOut : path.index});
     if (stays_.size() == kCapacity) settle(kCapacity / 2, devices_->latest_record());
   }
 
   /// By path index, taking it that all records have come. Between windows it is an estimate.
-  std::vector<double> idle_seconds(const Thread& thread) const;
+  std::vector<double> idle_seconds(const Thread& thread, const MergedPaths& paths) const;
 
  private:
   static constexpr std::size_t kCapacity = 1U << 16U;
 
   static constexpr std::uint32_t kBetweenWindows = UINT32_MAX;
+  static constexpr std::uint32_t kLeftOut = UINT32_MAX - 1;
 
   struct Tally {
     std::uint64_t count = 0;
     Nanoseconds time = 0;
-  };
-  struct Tallies {
-    Tally recorded;
-    Tally missed;
   };
   struct Stay {
     Nanoseconds until;
@@ -55,7 +61,10 @@ class IdleLog {
   const DeviceDetails* source_;
   bool is_recorded_ = true;
   Nanoseconds latest_;
-  PathVector<Tallies> tallies_;
+  bool is_stalled_ = false;
+  bool was_stalled_ = false;
+  Nanoseconds stalled_ = 0;
+  PathVector<Tally> recorded_;
   std::vector<Stay> stays_;
   Nanoseconds settled_until_;
   std::vector<double> idle_;

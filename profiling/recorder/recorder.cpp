@@ -1,4 +1,5 @@
 // The tool that writes the profile.
+#include <filesystem>
 #include <utility>
 
 #include "end_record.hpp"
@@ -26,7 +27,7 @@ class Recorder final : public Tool {
   static ToolSpec spec() {
     return {"recorder",
             "Writes the profile, <host>-<pid>.kp.json, which kp reads",
-            {&kProfile, &kMetrics, &kMpiCollective, &kMpiWait},
+            {&kProfile, &kMetrics, &kMpiCollective, &kMpiWait, &kLinesInKp},
             "libkp_process_preload.so",
             nullptr,
             is_asked_for};
@@ -37,7 +38,7 @@ class Recorder final : public Tool {
     wants.timed |= kFences | kMemory;
     wants.begin = has_metrics_;
     wants.cost_of_tools = true;
-    wants.has_steady_cost = !has_metrics_;
+    wants.takes_samples = wants.has_steady_cost = !has_metrics_;
     run().services.offer(code_store_);
     run().services.offer(recording_.times);
     if (settings().flag(kSignals) && !output().is_muted()) {
@@ -55,7 +56,13 @@ class Recorder final : public Tool {
     recording_.replaced.add(frame);
     recording_.gaps.add(frame);
     if (frame.kind() == Kind::call) recording_.traffic.add(frame);
+    if (frame.kind() == Kind::copy) recording_.blocks.add(frame);
     if (has_metrics_) recording_.metrics.end(frame);
+  }
+
+  void count(const Frame& frame) override {
+    recording_.times.calls.count(frame);
+    frame.kind() == Kind::call ? recording_.traffic.add(frame) : recording_.blocks.add(frame);
   }
 
   void memory(const MemoryEvent& event) override { recording_.add(event); }
@@ -110,8 +117,14 @@ class Recorder final : public Tool {
     // A signal leaves no time for it, and `kp` looks up what is left.
     const bool has_time =
         report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
-    if (has_time && profile.ranks[0].rank < kRanksThatResolve) resolve(profile.code.code);
+    if (has_time && !leaves_lines_to_kp_ && profile.ranks[0].rank < kRanksThatResolve) resolve(profile.code.code);
     return profile;
+  }
+
+  bool is_known_to_kp() const {
+    std::error_code counts_as_no;
+    const std::string program = std::filesystem::read_symlink("/proc/self/exe", counts_as_no);
+    return contains(':' + settings().text(kLinesInKp) + ':', ':' + program + ':') && !program.empty();
   }
 
   Recording recording_;
@@ -120,6 +133,7 @@ class Recorder final : public Tool {
   Nanoseconds checkpoint_time_ = 0;
   std::optional<EndRecord> end_record_;
   Timing timing_ = Timing::synchronous;  // Working it out would read the heap.
+  const bool leaves_lines_to_kp_ = is_known_to_kp();
   const bool has_metrics_ = recording_.metrics.any();
 };
 

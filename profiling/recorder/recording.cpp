@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "idle_estimate.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/common_services.hpp"
 #include "support/mpi/calls.hpp"
@@ -84,7 +85,7 @@ void Recording::glance(const Frame& ended) {
   growth_.glance(age);
   if (run_.process.is_one_of_many()) cores_.take_pace(age);
   if (run_.facts.metering == Metering::some_events)
-    ended.thread->cost.charge(*ended.path->parent, now() - began);
+    ended.thread->stall(*ended.path->parent, {now() - began});
   next_glance_ = ended.stop + std::max(kShortestInterval, age / 1000);
 }
 
@@ -186,18 +187,28 @@ Circumstances Recording::circumstances() const {
   return it;
 }
 
-void Recording::add_tool_times(MergedPaths& paths) const {
+double Recording::add_tool_times(MergedPaths& paths) const {
   paths.tree[kRoot].tool_time = seconds(run_.facts.start_up_time + run_.facts.shut_down_time);
+  const DeviceDetails* device = run_.services.find<DeviceDetails>();
+  double counting_time = 0;
   run_.threads.for_each([&](const Thread& thread) {
     if (thread.paths.all().size() == 1) return;  // One of the tools' own.
-    const double two_events = 2 * seconds(thread.cost.typical_event());
+    const double timed_frame = 2 * thread.cost.timed_event() / 1e9;
+    const double untimed_frame = 2 * thread.cost.untimed_event() / 1e9;
     for (const Path& path : thread.paths.all()) {
-      paths.tree[paths.node_of(thread, path)].tool_time += seconds(thread.cost.charged(path));
+      Node& node = paths.tree[paths.node_of(thread, path)];
+      const CostMeter::Charges charges = thread.cost.charged(path);
+      node.tool_time += seconds(charges.cost + (device ? device->cost_at(thread, path) : 0));
+      node.wait_time += seconds(std::max<Nanoseconds>(charges.device_wait, 0));
       if (path.parent == nullptr) continue;
+      const auto calls = static_cast<double>(path.calls);
+      const auto untimed = static_cast<double>(untimed_calls(path, times.calls.of(thread, path)));
       paths.tree[paths.node_of(thread, *path.parent)].tool_time +=
-          two_events * static_cast<double>(path.calls);
+          timed_frame * (calls - untimed) + untimed_frame * untimed;
+      counting_time += untimed_frame * calls;
     }
   });
+  return counting_time;
 }
 
 SpaceProfile Recording::space_profile(const MemorySpace& space, const MergedPaths& paths) const {
@@ -232,18 +243,25 @@ SpaceProfile Recording::space_profile(const MemorySpace& space, const MergedPath
 Draft Recording::gather(const Report& report) const {
   MergedPaths paths =
       times.calls.merge(RecordedTimes::kKinds | kFences | kMarks | kDualViews, report.time);
-  add_tool_times(paths);
+  const double counting_time = add_tool_times(paths);
   const std::map<NodeId, NodeId> graphs = gaps.add_to(paths, report.time);
   CodeProfile code;
   io.add_to(paths, code);
   traffic.add_to(paths);
+  blocks.add_to(paths);
   times.devices.add_to(paths);
+  GpuProfile gpu = times.devices.details(paths);
+  if (gpu.fence_latency) estimate_idle_times(paths.tree, *gpu.fence_latency);
   std::map<NodeId, History> histories = series.histories(times.calls, paths, report.time);
   Profile profile = times.describe(std::move(paths.tree), report);
   describe_rank(profile);
   profile.code = std::move(code);
   profile.histories = std::move(histories);
-  profile.gpu = times.devices.details(paths);
+  profile.gpu = std::move(gpu);
+  if (const RunFacts& facts = run_.facts; facts.budget > 0) {
+    profile.overhead = {facts.budget, counting_time, seconds(facts.start_up_time),
+                        facts.tool_against_samples};
+  }
   profile.missed = missed_events(run_);
   profile.chain = run_.facts.tool_names;
   profile.metadata = run_.facts.metadata;

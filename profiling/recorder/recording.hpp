@@ -3,6 +3,7 @@
 #include <map>
 
 #include "call_traffic.hpp"
+#include "copied_blocks.hpp"
 #include "core_use.hpp"
 #include "counter_totals.hpp"
 #include "formats/profile/profile.hpp"
@@ -36,8 +37,10 @@ class Recording {
         gaps(context, times.devices),
         series(context),
         traffic(context.run),
+        blocks(context.run),
         metrics(context.run, times.calls),
         io(context.run),
+        replaced(context.run),
         run_(context.run) {}
 
   void add(const MemoryEvent& event);
@@ -55,6 +58,7 @@ class Recording {
   HostGaps gaps;
   SeriesRecorder series;
   CallTraffic traffic;
+  CopiedBlocks blocks;
   Metrics metrics;
   IoLog io;
   ReplacedViews replaced;
@@ -62,7 +66,8 @@ class Recording {
  private:
   [[gnu::noinline]] void glance(const Frame& ended);
   void add_measures(Profile& profile, const MergedPaths& paths) const;
-  void add_tool_times(MergedPaths& paths) const;
+  /// Returns the part that goes into counting alone.
+  double add_tool_times(MergedPaths& paths) const;
   void describe_rank(Profile& profile) const;
   Circumstances circumstances() const;
   SpaceProfile space_profile(const MemorySpace& space, const MergedPaths& paths) const;

@@ -4,12 +4,14 @@
 #include <map>
 
 #include "runtime/kokkos/names.hpp"
-#include "runtime/tool/run.hpp"
+#include "runtime/tool/per_thread.hpp"
 
 namespace kp {
 
 class ReplacedViews {
  public:
+  explicit ReplacedViews(const Run& run) : holds_(run) {}
+
   /// The events must come one at a time.
   void add(const MemoryEvent& event) {
     constexpr std::uint64_t kLeastBytes = 1U << 20U;
@@ -18,6 +20,7 @@ class ReplacedViews {
     if (!event.is_free) {
       const bool is_peak = usage.peak_block.serial == event.space->family.serial;
       watched_.store(is_peak ? event.thread : nullptr, std::memory_order_relaxed);
+      holds_.of(*event.thread).set(*event.thread, is_peak);
     } else if (watched_.load(std::memory_order_relaxed) == event.thread &&
                event.pointer != usage.peak_block.pointer &&
                usage.peak_block.serial == event.space->family.serial &&
@@ -28,11 +31,13 @@ class ReplacedViews {
 
   /// Any work in between may have needed both, as `resize` does.
   void add(const Frame& ended) {
-    if (!KP_RARELY(watched_.load(std::memory_order_relaxed) == ended.thread)) return;
-    if (contains(kKernels | kCopies | kCalls, ended.kind()) &&
+    const auto is_watched = [&] { return watched_.load(std::memory_order_relaxed) == ended.thread; };
+    if (!KP_RARELY(ended.thread->must_time())) return;
+    if (is_watched() && contains(kKernels | kCopies | kCalls, ended.kind()) &&
         !view_of_kernel(ended.label(), "initialization") &&
         !view_of_kernel(ended.label(), "destruction"))
       watched_.store(nullptr, std::memory_order_relaxed);
+    holds_.of(*ended.thread).set(*ended.thread, is_watched());
   }
 
   /// The bytes of the old View, if the space's peak is such a one. Needs a pause.
@@ -50,6 +55,7 @@ class ReplacedViews {
   };
 
   std::atomic<const Thread*> watched_{nullptr};  // It has just reached a peak.
+  PerThread<TimingHold> holds_;                  // No frame of that thread may pass unseen.
   std::map<const MemorySpace*, Replaced> replaced_;
 };
 

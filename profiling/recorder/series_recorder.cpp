@@ -10,6 +10,16 @@ constexpr std::size_t kMostTracks = 1024;  // For each thread, and for the devic
 constexpr std::size_t kMostStored = 64;
 constexpr double kLeastStoredShare = 0.005;
 
+/// The calls of a path so far, but for the untimed ones since its latest sample.
+std::uint64_t calls_of(const Path& path, const PathTimes& times) {
+  return times.count + (path.sample != nullptr ? path.sample->settled_calls() : 0);
+}
+
+/// Their time, but for our own stalls, which would pass for slow calls.
+Nanoseconds time_of(const Path& path, const PathTimes& times) {
+  return times.total - times.stalled + (path.sample != nullptr ? path.sample->settled_time() : 0);
+}
+
 }  // namespace
 
 SeriesRecorder::SeriesRecorder(const Context& context) : context_(context), tracks_(context.run) {
@@ -28,8 +38,10 @@ bool SeriesRecorder::admits(std::size_t tracks, const Frame& ended, const CallSl
 void SeriesRecorder::start_slice(const Frame& ended, PathTimes& times, Tracks& tracks) const {
   const Nanoseconds start = context_.run.start;
   Gauge& gauge = tracks.gauges[*ended.path];
-  const CallSlice full =
-      gauge.slice(times.count - 1, times.total - ended.duration(), times.bounds.least);
+  const std::uint64_t earlier_calls = calls_of(*ended.path, times) - ended.stands_for;
+  const Nanoseconds earlier_time =
+      time_of(*ended.path, times) - ended.stands_for * ended.own_duration();
+  const CallSlice full = gauge.slice(earlier_calls, earlier_time, times.bounds.least);
   if (gauge.track == nullptr && full.calls > 0 && admits(tracks.all.size(), ended, full)) {
     gauge.track = &tracks.all.emplace_back();
     gauge.track->path = ended.path;
@@ -47,7 +59,7 @@ void SeriesRecorder::start_slice(const Frame& ended, PathTimes& times, Tracks& t
   const Nanoseconds since_start = std::max<Nanoseconds>(ended.stop - start, 0);
   const int width = Series::width_at(since_start);
   times.bounds = {start + (((since_start >> width) + 1) << width), kNever, 0};
-  gauge = {gauge.slow_above, times.count - 1, times.total - ended.duration(), 0, gauge.track};
+  gauge = {gauge.slow_above, earlier_calls, earlier_time, 0, gauge.track};
 }
 
 void SeriesRecorder::attend_to(const Frame& ended, PathTimes& times) {
@@ -58,17 +70,18 @@ void SeriesRecorder::attend_to(const Frame& ended, PathTimes& times) {
   Tracks& tracks = tracks_.of(*ended.thread);
   if (ended.stop >= times.bounds.until) start_slice(ended, times, tracks);
   Gauge& gauge = tracks.gauges[*ended.path];
-  gauge.most = std::max(gauge.most, ended.duration());
-  times.bounds.least = std::min(times.bounds.least, ended.duration());
+  const Nanoseconds duration = ended.own_duration();
+  gauge.most = std::max(gauge.most, duration);
+  times.bounds.least = std::min(times.bounds.least, duration);
   times.bounds.most = std::min(gauge.most, gauge.slow_above);
-  if (ended.duration() <= gauge.slow_above || ended.unfinished) return;
+  if (duration <= gauge.slow_above || ended.unfinished) return;
   SlowCalls& slow = gauge.track->history.slow;
   const std::uint64_t number = ended.path->calls;
-  if (number != gauge.track->latest_slow_call + 1) ++slow.bursts;
+  if (number > gauge.track->latest_slow_call + ended.stands_for) ++slow.bursts;
   gauge.track->latest_slow_call = number;
-  ++slow.calls;
-  slow.time += seconds(ended.duration());
-  slow.keep_if_long({number, seconds(ended.duration())});
+  slow.calls += ended.stands_for;
+  slow.time += ended.stands_for * seconds(duration);
+  slow.keep_if_long({number, seconds(duration)});
 }
 
 void SeriesRecorder::device_activity(const DeviceActivity& activity) {
@@ -109,7 +122,8 @@ std::map<NodeId, History> SeriesRecorder::histories(const CallTimes& times,
       all[id].merge(track.history);
       const PathTimes so_far = times.of(thread, *track.path);
       all[id].host.add(so_far.bounds.until - 1 - run.start,
-                       gauge.slice(so_far.count, so_far.total, so_far.bounds.least));
+                       gauge.slice(calls_of(*track.path, so_far), time_of(*track.path, so_far),
+                                   so_far.bounds.least));
     }
   });
   const std::lock_guard lock(device_mutex_);

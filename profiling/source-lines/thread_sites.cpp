@@ -126,7 +126,7 @@ ThreadSites::Seen& ThreadSites::stack_at(const void* base, bool is_for_a_new_pat
   if (is_new || may_be_stale || seen->second.unloads != unloads()) explain(*seen);
   latest_stacks_.at(unwound_++ % latest_stacks_.size()) = &*seen;
   if (run_.facts.metering == Metering::some_events)
-    thread_.cost.charge(*thread_.position(), now() - began);
+    thread_.stall(*thread_.position(), {now() - began});
   return *seen;
 }
 

@@ -40,6 +40,7 @@ class SpaceTimeStack final : public Tool {
   }
 
   void end(const Frame& frame) override { own_times_->calls.add(frame); }
+  void count(const Frame& frame) override { own_times_->calls.count(frame); }
 
   void report(const Report& report) override {
     if (!prints_report_ && !exports_json_) return;

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <optional>
 #include <thread>
 
@@ -143,6 +144,7 @@ Outcome on_one_rank(const Job& job, const std::string& scenario, const std::stri
 
 Job with_mpi_profiler(const std::string& folder) {
   return job_for(folder, "mpi_profiler;watch;space_time_stack")
+      .set("KOKKOS_TOOLS_OVERHEAD", "2%")
       .set("LD_PRELOAD", folder + "/libkp_mpi_preload.so");
 }
 
@@ -177,10 +179,31 @@ Row mpi_memory_row() {
           false};
 }
 
+/// With the variables that `kp run` sets, and the tools in `folder`.
+Job as_under_kp_run(const std::string& folder) {
+  std::map<std::string, std::string> variables;
+  for (const std::string& line : lines(Job().run({program("kp"), "run", "--", "env"}).out)) {
+    if (starts_with(line, "KOKKOS_TOOLS_") && !starts_with(line, "KOKKOS_TOOLS_OUTPUT_DIR="))
+      variables[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+  }
+  std::vector<std::string> tools = split(variables["KOKKOS_TOOLS_LIBS"], ";");
+  for (std::string& path : tools) path = folder + path.substr(path.rfind('/'));
+  variables.erase("KOKKOS_TOOLS_LIBS");
+  variables["KOKKOS_TOOLS_LINES_IN_KP"] = std::filesystem::read_symlink("/proc/self/exe");
+  Job job(joined(tools, ";"));
+  for (const auto& [name, value] : variables) job.set(name, value);
+  return job;
+}
+
 std::vector<Row> standard_rows() {
   const std::string three = "space_time_stack;kernel_timer;memory_usage";
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   std::vector<Row> rows{
+      {"all that kp run loads: kernel",
+       [](const std::string& folder) {
+         return in_clock_reads(pair_nanoseconds(as_under_kp_run(folder), {}));
+       },
+       false},
       pair_row("space-time-stack: kernel", "space_time_stack"),
       {"space-time-stack: kernel, with the profile and its series",
        [](const std::string& folder) {

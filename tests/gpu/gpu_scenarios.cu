@@ -71,6 +71,44 @@ void phases(int count) {
   std::fprintf(stderr, "\n%f\n", timer.seconds() * 1e9 / count);
 }
 
+/// Steps of 80 kernels of about 2 us in 75 regions, so that the GPU waits for the host. Prints the
+/// nanoseconds for each step.
+void small_steps(int count) {
+  const Vector x("x", 4096);
+  std::array<std::string, 80> kernels;
+  std::array<std::string, 75> regions;
+  for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i] = "kernel " + std::to_string(i);
+  for (std::size_t i = 0; i < regions.size(); ++i) regions[i] = "region " + std::to_string(i);
+  Kokkos::parallel_for("first", 1, Spin{x, 0});
+  const Kokkos::Timer timer;
+  for (int step = 0; step < count; ++step) {
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      if (i < regions.size()) pushRegion(regions[i]);
+      Kokkos::parallel_for(kernels[i], x.size(), Spin{x, 10 + 20 * static_cast<int>(i % 8)});
+      for (int open = 5; i < regions.size() && i % 5 == 4 && open > 0; --open) popRegion();
+    }
+    Kokkos::fence("end of a step");
+  }
+  std::fprintf(stderr, "\n%f\n", timer.seconds() * 1e9 / count);
+}
+
+/// Steps of kernels of 20 to 300 us, which keep the GPU busy, and none that is short. Prints the
+/// nanoseconds for each step.
+void busy_steps(int count) {
+  const Vector x(Kokkos::view_alloc("x", Kokkos::WithoutInitializing), 1 << 22);
+  const Kokkos::Timer timer;
+  for (int step = 0; step < count; ++step) {
+    pushRegion("step");
+    for (const int rounds : {1, 150, 300, 1000})
+      Kokkos::parallel_for("spin " + std::to_string(rounds), x.size(), Spin{x, rounds});
+    double sum = 0;
+    Kokkos::parallel_reduce(
+        "sum", x.size(), KOKKOS_LAMBDA(int j, double& part) { part += x(j); }, sum);
+    popRegion();
+  }
+  std::fprintf(stderr, "\n%f\n", timer.seconds() * 1e9 / count);
+}
+
 double resident_pages() {
   double all = 0;
   double resident = 0;
@@ -258,6 +296,8 @@ int main(int argc, char** argv) {
   const std::string name = argv[1];
   if (name == "steps") steps(std::stoi(argv[2]), argc > 3 ? std::stoi(argv[3]) : 0);
   if (name == "phases") phases(std::stoi(argv[2]));
+  if (name == "small-steps") small_steps(std::stoi(argv[2]));
+  if (name == "busy-steps") busy_steps(std::stoi(argv[2]));
   if (name == "threads") threads(std::stod(argv[2]));
   if (name == "limits") limits(std::stoi(argv[2]));
   if (name == "ping-pong") ping_pong(argc > 2);

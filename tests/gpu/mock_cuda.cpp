@@ -29,7 +29,7 @@ constexpr std::uint64_t kClockOffset = 777'000'000'000;  // CUPTI's clock is not
 enum CallId : std::uint32_t { kLaunch = 1, kSynchronize, kBeginCapture, kEndCapture };
 
 union Record {
-  CUpti_ActivityKernel4 kernel;
+  CUpti_ActivityKernel5 kernel;
   CUpti_ActivityUnifiedMemoryCounter2 pages;
 };
 
@@ -136,7 +136,7 @@ void launch(const MockKernel& kernel) {
     it.busy_until = it.latest_start + static_cast<std::uint64_t>(kernel.microseconds *
                                                                  (it.is_profiling ? 5000 : 1000));
     if (!is_recorded) return;
-    CUpti_ActivityKernel4& record = it.records.emplace_back().kernel;
+    CUpti_ActivityKernel5& record = it.records.emplace_back().kernel;
     record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     record.start = it.latest_start;
     record.end = it.busy_until;

@@ -19,6 +19,9 @@ target_link_libraries(planted_places PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(planted_places PROPERTIES ENABLE_EXPORTS ON)
 # With a frame for each function, and each launch in its own.
 target_compile_options(planted_places PRIVATE -O2 -g1 -fno-optimize-sibling-calls)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  target_compile_options(planted_places PRIVATE -mbranch-protection=pac-ret) # As Linux distributions do.
+endif()
 kp_add_kokkos_program(planted_io ../io/planted_io.cpp)
 target_link_libraries(planted_io PRIVATE Threads::Threads)
 kp_add_kokkos_program(planted_lines planted_lines.cpp)

@@ -61,6 +61,14 @@ void Lead::merge(const Lead& other) {
   first += other.first;
 }
 
+void Totals::add_untimed(std::uint64_t more, double their_time, double its_margin) {
+  if (more == 0) return;
+  calls += more;
+  time += their_time;
+  estimated = true;
+  margin = its_margin;
+}
+
 void Totals::add_size(const SizeClass& more) {
   const auto place = std::find_if(sizes.begin(), sizes.end(),
                                   [&](const SizeClass& it) { return it.bits >= more.bits; });
@@ -85,6 +93,8 @@ void Totals::merge(const Totals& other) {
       margin && other.margin ? std::optional(std::hypot(*margin, *other.margin)) : std::nullopt;
   device.merge(other.device);
   tool_time += other.tool_time;
+  wait_time += other.wait_time;
+  new_blocks += other.new_blocks;
   lead.merge(other.lead);
   for (const SizeClass& size : other.sizes) add_size(size);
   calls_of_unknown_size += other.calls_of_unknown_size;

@@ -99,6 +99,9 @@ struct Totals {
   std::optional<double> margin = 0.0;
   DeviceUse device;
   double tool_time = 0;  ///< The part of its self time that the tools took.
+  double wait_time = 0;  ///< The part in which their fences waited for the program's work.
+  /// Of a copy: the calls between other addresses than those of the few before.
+  std::uint64_t new_blocks = 0;
   Lead lead;
   std::vector<SizeClass> sizes;             ///< For the kind `call`; smallest first.
   std::uint64_t calls_of_unknown_size = 0;  ///< If there are any, `bytes` is only a part.
@@ -110,6 +113,8 @@ struct Totals {
   std::map<std::string, std::string> facts;
 
   bool never_sampled() const { return estimated && timed.count == 0; }
+  /// For `more` calls that were only counted.
+  void add_untimed(std::uint64_t more, double their_time, double its_margin);
   void add_size(const SizeClass& more);
   void merge(const Totals& other);
 };

@@ -37,6 +37,7 @@ void Migrated::merge(const Migrated& other) {
 }
 
 void GpuProfile::merge(const GpuProfile& other, const std::vector<NodeId>& moved) {
+  fence_latency = std::max(fence_latency, other.fence_latency);
   for (const auto& [node, theirs] : other.resources) resources[moved[node]].merge(theirs);
   for (const auto& [node, theirs] : other.counters) counters[moved[node]].merge(theirs);
   for (const auto& [place, theirs] : other.migrations)

@@ -80,11 +80,15 @@ struct GpuProfile {
   /// By the node in which they moved, and the View's label; that is empty for other memory.
   std::map<std::pair<NodeId, std::string>, Migrated> migrations;
   std::optional<GpuRecording> recording;
+  /// Where kernels were timed by fences: the seconds that were taken out of each wait.
+  std::optional<double> fence_latency;
 
   bool is_empty() const {
-    return resources.empty() && counters.empty() && migrations.empty() && !recording;
+    return resources.empty() && counters.empty() && migrations.empty() && !recording &&
+           !fence_latency;
   }
-  bool has_gaps() const { return recording && recording->unrecorded_time > 0; }
+  /// Whether some of the work is only estimated.
+  bool has_gaps() const { return fence_latency || (recording && recording->unrecorded_time > 0); }
   /// `moved` says where each of the other's nodes went.
   void merge(const GpuProfile& other, const std::vector<NodeId>& moved);
 };

@@ -181,12 +181,20 @@ void MissedEvents::merge(const MissedEvents& other) {
   lost |= other.lost;
 }
 
+void Overhead::merge(const Overhead& other) {
+  budget = std::max(budget, other.budget);
+  counting_time += other.counting_time;
+  start_up_time += other.start_up_time;
+  if (exacting_tool.empty()) exacting_tool = other.exacting_tool;
+}
+
 void Profile::merge(const Profile& other) {
   if (ranks.empty()) adopt_description(*this, other);
   merge_coverage(*this, other);
   if (other.timing == Timing::unfenced) timing = other.timing;
   if (other.ending != Occasion::finalize && !is_partial()) ending = other.ending;
   if (other.missed) (missed ? *missed : missed.emplace()).merge(*other.missed);
+  if (other.overhead) (overhead ? *overhead : overhead.emplace()).merge(*other.overhead);
   sampled = sampled || other.sampled;
   rank_count = std::max(rank_count, other.rank_count);
   ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());

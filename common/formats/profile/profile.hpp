@@ -143,6 +143,16 @@ struct MissedEvents {
   void merge(const MissedEvents& other);
 };
 
+/// Of a run with a budget. Its times are parts of the nodes' `tool_time`, summed over ranks.
+struct Overhead {
+  double budget = 0;  ///< As a share of the run.
+  double counting_time = 0;
+  double start_up_time = 0;
+  std::string exacting_tool;  ///< One that needed every call timed; empty if none did.
+
+  void merge(const Overhead& other);
+};
+
 struct Profile {
   Identity identity;
   std::vector<std::string> command;
@@ -155,6 +165,7 @@ struct Profile {
   Timing timing = Timing::synchronous;
   bool sampled = false;
   Occasion ending = Occasion::finalize;
+  std::optional<Overhead> overhead;
   /// Nothing if the tools could not tell whether they missed any.
   std::optional<MissedEvents> missed;
 

@@ -70,6 +70,11 @@ class ProfileFormat {
     kinds("lost", it.lost);
   }
 
+  void operator()(Ref<Overhead> it) {
+    io_.field("budget", it.budget).field("counting_time", it.counting_time);
+    io_.field("start_up_time", it.start_up_time).optional("exacting_tool", it.exacting_tool);
+  }
+
   void operator()(Ref<Coverage> it) {
     io_.word("basis", it.basis, kBasisNames).optional("why", it.why);
   }
@@ -233,6 +238,7 @@ class ProfileFormat {
       io_.field("to_device", moved.to_device).field("to_host", moved.to_host);
       io_.field("time", moved.time).field("view_bytes", moved.view_bytes);
     });
+    io_.optional("fence_latency", it.fence_latency);
     if (io_.has("recording", it.recording)) object("recording", *it.recording);
   }
 
@@ -323,6 +329,7 @@ class ProfileFormat {
     io_.field("metadata", it.metadata);
     named("warnings", "text", it.warnings, true);
     if (io_.has("id", true)) describe_identity(io_, it.identity);
+    if (io_.has("overhead", it.overhead)) object("overhead", *it.overhead);
     if (io_.has("missed", it.missed)) object("missed", *it.missed);
     if (const Coverage& tools = it.coverage_of(key::kToolTime); tools.is_known())
       io_.derived("tool_time", name_of(tools.basis));
@@ -394,6 +401,7 @@ class ProfileFormat {
     }
     io_.optional("calls_of_unknown_size", it.calls_of_unknown_size);
     io_.optional("messages", it.messages).optional("tool_time", it.tool_time);
+    io_.optional("wait_time", it.wait_time).optional("new_blocks", it.new_blocks);
     if (it.kind == Kind::call && io_.has("sizes", !it.sizes.empty()))
       io_.objects("sizes", it.sizes, *this, [&](auto read) { it.add_size(read); });
     std::array lead{it.lead.total, it.lead.first, it.lead.least};

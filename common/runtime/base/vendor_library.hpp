@@ -1,7 +1,9 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,18 @@ inline bool are_in_one_object(const void* address, const void* other) {
   Dl_info second{};
   return dladdr(address, &first) != 0 && dladdr(other, &second) != 0 &&
          first.dli_fbase == second.dli_fbase;
+}
+
+/// Whether the process has loaded a library with `part` in its file's name.
+inline bool has_loaded_library(const char* part) {
+  const auto is_it = [](dl_phdr_info* library, std::size_t /*size*/, void* wanted) {
+    const char* slash = std::strrchr(library->dlpi_name, '/');
+    return std::strstr(slash != nullptr ? slash : library->dlpi_name,
+                       *static_cast<const char**>(wanted)) != nullptr
+               ? 1
+               : 0;
+  };
+  return dl_iterate_phdr(is_it, static_cast<void*>(&part)) != 0;
 }
 
 template <class... Functions>

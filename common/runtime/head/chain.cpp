@@ -24,6 +24,20 @@ KindSet Chain::events_from(Reach position) const {
   return events;
 }
 
+bool Chain::fences_kernels() const {
+  return std::any_of(members_.begin(), members_.end(), [](const Member& member) {
+    return (member.tool->wanted().fenced & kKernels) != 0;
+  });
+}
+
+std::string Chain::tool_against_samples() const {
+  const auto found = std::find_if(members_.begin(), members_.end(), [](const Member& member) {
+    const Wants& wants = member.tool->wanted();
+    return wants.gate != Gate::none || ((wants.events & kFrames) != 0 && !wants.takes_samples);
+  });
+  return found != members_.end() ? found->name : "";
+}
+
 void Chain::add_closing_parts(const Run& run) {
   for (Reach position = size_; position-- > 0;) {
     try {
@@ -46,8 +60,7 @@ void Chain::seal(std::optional<bool> forced_fences, bool has_device_times) {
     everyone_.push_back(listener);
     if (wants.gate != Gate::none) {
       (wants.gate == Gate::by_path ? path_gates_ : launch_gates_).push_back(listener);
-      if (!wants.gate_passes_fences)
-        ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
+      ungated_reach_ = std::min(ungated_reach_, static_cast<Reach>(position + 1));
     }
     allocation_sites_ = allocation_sites_ || wants.allocation_sites;
     is_metered = is_metered || wants.cost_of_tools;

@@ -55,6 +55,9 @@ class Chain {
   bool has(std::string_view name) const;
   KindSet events() const { return events_; }
   KindSet events_from(Reach position) const;
+  bool fences_kernels() const;
+  /// As RunFacts::tool_against_samples.
+  std::string tool_against_samples() const;
   const Route& route(Kind kind) const { return routes_[index_of(kind)]; }
   const Listeners& everyone() const { return everyone_; }
   const Listeners& path_gates() const { return path_gates_; }
@@ -72,6 +75,8 @@ class Chain {
       if (listener.position >= reach) return;
       try {
         call(*listener.tool);
+      } catch (const RunIsOver&) {
+        throw;
       } catch (...) {
         warn_of_exception(listener.position);
       }

@@ -127,41 +127,29 @@ struct Event {
     Thread* thread = session.run.threads.caller();
     if (KP_RARELY(thread == nullptr || !thread->try_enter()))
       return enter_with_care<Member>(args...);
-    if (KP_RARELY(thread->cost.is_due())) return handle_with_care(session, *thread, true, args...);
-    const int saved = *thread->error_number;
     handle(session, *thread, args...);
-    leave(*thread, saved);
   }
 
   template <auto Member, class... Args>
   [[gnu::noinline, gnu::cold]] static void enter_with_care(Args... args) {
     if (hand_back<Member>(args...)) return;
-    if (Thread* thread = enter_slowly(Kinds))
-      handle_with_care(*g_session, *thread, thread->cost.is_due(), args...);
+    if (Thread* thread = enter_slowly(Kinds)) handle(*g_session, *thread, args...);
   }
 
-  template <class... Args>
-  [[gnu::noinline]] static void handle_with_care(Session& session, Thread& thread, bool is_due,
-                                                 Args... args) {
-    const int saved = *thread.error_number;
-    if (is_due && thread.cost.ends_round()) glance_at_table();
-    const bool is_metered = is_due && start_meter(session, thread);
-    handle(session, thread, args...);
-    if (is_metered) stop_meter(thread);
-    leave(thread, saved);
-  }
-
+  // A metered event runs the very code of the others, or its cost would not be theirs.
   template <class... Args>
   [[gnu::always_inline]] static void handle(Session& session, Thread& thread, const Args&... args) {
+    const int saved = *thread.error_number;
+    Frames::answer_any_tick(thread);
+    const bool is_metered = KP_RARELY(thread.cost.is_due()) && start_meter(session, thread);
     try {
       Handle(session, thread, args...);
+    } catch (const RunIsOver&) {  // NOLINT(bugprone-empty-catch): the event no longer matters.
     } catch (...) {
       warn_of_lost_event();
     }
-  }
-
-  static void leave(Thread& thread, int earlier_errno) {
-    *thread.error_number = earlier_errno;
+    if (KP_RARELY(is_metered)) stop_meter(thread);
+    *thread.error_number = saved;
     thread.leave();
   }
 };

@@ -173,9 +173,16 @@ bool Frames::fence(Thread& thread, DeviceId device) {
   return true;
 }
 
+Nanoseconds Frames::fence_in_handler(Thread& thread, DeviceId device) {
+  const Nanoseconds began = thread.clock.read();
+  if (!fence(thread, device)) throw RunIsOver();
+  return thread.clock.read() - began;
+}
+
 void Frames::begin_with_handlers(const Route& route, Frame& frame) {
   const auto begin = [&](Tool& tool) { tool.begin(frame); };
   chain_.tell(route.begin_before_clock, frame.reach, begin);
+  frame.stall = frame.thread->cost.stalled();
   if (route.first_timed < frame.reach) frame.start = frame.thread->clock.read();
   chain_.tell(route.begin_after_clock, frame.reach, begin);
 }
@@ -187,8 +194,9 @@ void Frames::abandon_innermost(Thread& thread, std::string_view when) {
                        "{} was still open {}; it was closed there and flagged as unfinished.",
                        describe(*frame.named), when);
   }
-  // A handler that exits may have cut in before the frame got its start.
-  if (frame.start == 0) frame.start = thread.clock.read();
+  answer_any_tick(thread);
+  // It may be untimed, or a handler that exits may have cut in before it got its start.
+  if (frame.start == 0) TimeSampler::stamp_open_frames(thread);
   frame.unfinished = true;
   frame.fenced = false;  // The back ends may be gone.
   finish(thread, frame.kind());

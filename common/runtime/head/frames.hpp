@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/head/run_state.hpp"
+#include "runtime/head/time_sampler.hpp"
 
 namespace kp {
 
@@ -23,6 +24,11 @@ struct CopyEnd {
 class Frames {
  public:
   explicit Frames(RunState& run) : run_(run), chain_(run.chain) {}
+
+  /// Comes first in each event.
+  static void answer_any_tick(Thread& thread) {
+    if (KP_RARELY(thread.tick.load(std::memory_order_relaxed) != 0)) TimeSampler::answer_tick(thread);
+  }
 
   DeviceId decode(std::uint32_t device) const {
     return KP_RARELY(has_narrow_device_ids.load(std::memory_order_relaxed))
@@ -113,8 +119,13 @@ class Frames {
 
   /// Whether a fence at `place` of `thread` is sure to return. Either may be null.
   bool may_fence(const Thread* thread, const Path* place) const;
+  /// Returns how long it took. Throws RunIsOver.
+  Nanoseconds fence_in_handler(Thread& thread, DeviceId device);
 
-  SiteWatcher* site_watcher = nullptr;  ///< Set before any thread enters.
+  // Set before any thread enters.
+  SiteWatcher* site_watcher = nullptr;
+  std::uint64_t studied_from = UINT64_MAX;  ///< The call from which a path has a sample.
+
   std::atomic<bool> has_narrow_device_ids{false};
   /// Regions were not followed from the start, so a pop with none open is no fault.
   std::atomic<bool> may_have_missed_pushes{false};
@@ -133,29 +144,23 @@ class Frames {
   // `kind` repeats the path's, as a constant that picks the route at compile time.
   [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
                                             DeviceId device, Transfer transfer = {}) {
+    if (path.calls < path.next_timed && !thread.must_time()) {
+      thread.cost.count_untimed_event();
+      return push(thread, {&path, false}, Pick::untimed, reach, device, transfer).id;
+    }
     const Route& route = chain_.route(kind);
     Opening opening{&path, false};
     if (route.first_fenced < reach && KP_RARELY(needs_fences())) {
       opening = fence_before(thread, path, device);
       if (opening.path == nullptr) return 0;
     }
-
-    const std::uint64_t id = ++thread.latest_id;
-    Frame& frame = thread.stack.push();
-    frame.path = opening.path;
-    frame.named = &named(thread, *opening.path);
-    frame.thread = &thread;
-    frame.id = id;
-    frame.start = frame.stop = 0;
-    frame.device = device;
-    frame.reach = reach;
-    frame.fenced = opening.is_fenced;
-    frame.unfinished = false;
-    frame.bytes = transfer.bytes;
-    frame.to = transfer.to;
-    frame.from = transfer.from;
-    frame.inner_pushes = 0;
-    thread.move_to(opening.path);
+    if (!thread.stack.empty() && thread.stack.back().pick == Pick::untimed)
+      TimeSampler::stamp_open_frames(thread);
+    thread.time_next_frame(false);
+    Frame& frame = push(thread, opening, Pick::timed, reach, device, transfer);
+    const std::uint64_t id = frame.id;
+    frame.untimed_before = thread.cost.untimed_events();
+    frame.stall = thread.cost.stalled();
 
     if (route.first_listener >= reach) return id;
     if (route.has_begin_handlers) {
@@ -166,19 +171,58 @@ class Frames {
     return id;
   }
 
+  [[gnu::always_inline]] static Frame& push(Thread& thread, Opening opening, Pick pick, Reach reach,
+                                            DeviceId device, const Transfer& transfer) {
+    Frame& frame = thread.stack.push();
+    frame.path = opening.path;
+    frame.named = &named(thread, *opening.path);
+    frame.thread = &thread;
+    frame.id = ++thread.latest_id;
+    frame.start = frame.stop = 0;
+    frame.device = device;
+    frame.reach = reach;
+    frame.fenced = opening.is_fenced;
+    frame.unfinished = false;
+    frame.pick = pick;
+    frame.bytes = transfer.bytes;
+    frame.to = transfer.to;
+    frame.from = transfer.from;
+    frame.inner_pushes = 0;
+    thread.recent_paths |= std::uint64_t{1} << (opening.path->index % 64);
+    thread.move_to(opening.path);
+    return frame;
+  }
+
   [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
     KP_RARELY(thread.stack.back().fenced) ? fence_and_finish(thread) : finish(thread, kind);
   }
 
   [[gnu::always_inline]] void finish(Thread& thread, Kind kind) {
     Frame& frame = thread.stack.back();
+    if (frame.pick == Pick::untimed && KP_RARELY(frame.start != 0) &&
+        TimeSampler::has_turned_out_long(thread, frame))
+      frame.pick = Pick::late;
     const Route& route = chain_.route(kind);
-    if (const Reach reach = frame.reach; route.first_listener < reach) {
-      if (route.first_timed < reach) frame.stop = thread.clock.read();
+    if (frame.pick == Pick::untimed) {
+      thread.cost.count_untimed_event();
+      if (contains(kCopies | kCalls, kind))
+        chain_.tell(route.end, frame.reach, [&](Tool& tool) { tool.count(frame); });
+    } else if (const Reach reach = frame.reach; route.first_listener < reach) {
+      if (route.first_timed < reach) stop(thread, frame);
       chain_.tell(route.end, reach, [&](Tool& tool) { tool.end(frame); });
     }
     thread.move_to(frame.path->parent);
     thread.stack.pop_back();
+  }
+
+  [[gnu::always_inline]] void stop(Thread& thread, Frame& frame) {
+    const bool is_unwitnessed = thread.clock.latest() == frame.start;
+    frame.stop = thread.clock.read();
+    frame.stall = thread.cost.stalled() - frame.stall;
+    frame.stands_for = 1;
+    // Leaving out the fences of some calls would change the times of the others.
+    if (frame.path->calls >= studied_from && !frame.fenced)
+      time_sampler_.settle(thread, frame, is_unwitnessed);
   }
 
   static const Path& named(const Thread& thread, const Path& path) {
@@ -206,6 +250,7 @@ class Frames {
 
   RunState& run_;
   const Chain& chain_;
+  TimeSampler time_sampler_{run_};
 };
 
 }  // namespace kp

@@ -53,6 +53,7 @@ void warn_of_lost_event() {
 }
 
 bool start_meter(const Session& session, Thread& thread) {
+  if (thread.cost.ends_round()) glance_at_table();
   const Metering metering = session.run.chain.metering();
   return thread.cost.start(metering, thread.clock, *thread.position());
 }

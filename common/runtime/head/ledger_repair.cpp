@@ -160,7 +160,7 @@ bool LedgerRepair::run(Thread& thread, const void* freed) {
   const bool is_right = compare(thread, freed);
   const Nanoseconds time = now() - began;
   time_spent_ += time;
-  if (run_.facts.metering != Metering::off) thread.cost.charge(*thread.position(), time);
+  if (run_.facts.metering != Metering::off) thread.stall(*thread.position(), {time});
   return is_right;
 }
 

@@ -7,13 +7,16 @@ namespace kp {
 std::uint64_t Session::begin_call(const char* label, const Traffic& traffic) {
   if (!run.facts.is_under_way || !contains(run.chain.events(), Kind::call)) return 0;
   const Visit visit(run.threads);
-  return visit.thread() != nullptr ? frames.begin_call(*visit.thread(), label, traffic) : 0;
+  if (visit.thread() == nullptr) return 0;
+  Frames::answer_any_tick(*visit.thread());
+  return frames.begin_call(*visit.thread(), label, traffic);
 }
 
 void Session::end_call(std::uint64_t id, const std::optional<Traffic>& traffic) {
   if (id == 0) return;
   const Visit visit(run.threads);
   if (visit.thread() == nullptr) return;
+  Frames::answer_any_tick(*visit.thread());
   if (FrameStack& stack = visit.thread()->stack;
       traffic && !stack.empty() && stack.back().id == id) {
     stack.back().bytes = traffic->bytes;
@@ -27,6 +30,12 @@ void Session::fence(DeviceId device) {
   const Thread* caller = run.threads.caller();
   if (!frames.may_fence(caller, caller != nullptr ? caller->position()->parent : nullptr)) return;
   if (const FenceFunction kokkos_fence = run.fence) kokkos_fence(device.bits);
+}
+
+std::optional<Nanoseconds> Session::timed_fence(Thread& thread, const Path& place,
+                                                DeviceId device) {
+  if (run.fence == nullptr || !frames.may_fence(&thread, &place)) return std::nullopt;
+  return frames.fence_in_handler(thread, device);
 }
 
 bool Session::while_paused(const std::function<void()>& read) {
@@ -54,10 +63,11 @@ Timing Session::timing_for(const Wants& wants) const {
   const std::optional<bool> forced = run.chain.forced_fences();
   const bool can_fence = run.fence != nullptr;
   if (forced == true && can_fence) return Timing::fenced;
-  if (wants.device_times_replace_fences && run.services.find<DeviceSource>() != nullptr) {
-    return Timing::device;
-  }
+  const DeviceSource* source =
+      wants.device_times_replace_fences ? run.services.find<DeviceSource>() : nullptr;
+  if (source != nullptr && !source->uses_fences) return Timing::device;
   if (!run.is_asynchronous()) return Timing::synchronous;
+  if (source != nullptr && can_fence) return Timing::device;
   return forced == false || !can_fence ? Timing::unfenced : Timing::fenced;
 }
 

@@ -76,6 +76,8 @@ void Session::load(const TakeTool& take) {
   run.journal.open(run.process);
   run.output.configure(run.settings, run.process);
   run.facts.most_paths = static_cast<std::size_t>(run.settings.number(kMaxPaths).value_or(1));
+  if (const double percent = run.settings.number(kOverhead).value_or(100); percent < 100)
+    run.facts.budget = percent / 100;
   run.threads.use_cycle_counter =
       run.settings.flag(kCycleCounter) && ThreadClock::cycle_counter_is_reliable();
   load_tools(run, sequence_, selection_, take);
@@ -137,6 +139,10 @@ void Session::make_tools() {
   const Listeners& filters = run.chain.path_gates();
   run.facts.unfiltered_reach =
       filters.empty() ? run.chain.size() : static_cast<Reach>(filters.front().position + 1);
+  if (run.facts.budget > 0) {
+    run.facts.tool_against_samples = run.chain.tool_against_samples();
+    if (run.facts.tool_against_samples.empty()) frames.studied_from = CallSample::kStudiedFrom;
+  }
   frames.site_watcher = run.services.find<SiteWatcher>();
 }
 

@@ -59,6 +59,9 @@ class Session final : public Head, public Sheltered {
   void note_abort(Cause cause, int code) override;
   Timing timing_for(const Wants& wants) const override;
   KindSet events_from(Reach position) const override { return run.chain.events_from(position); }
+  bool fences_kernels() const override { return run.chain.fences_kernels(); }
+  std::optional<Nanoseconds> timed_fence(Thread& thread, const Path& place,
+                                         DeviceId device) override;
   std::size_t take_thread_slot() override { return thread_slots_++; }
 
   RunState run;

@@ -99,6 +99,10 @@ inline constexpr Setting kOutputDir{"KOKKOS_TOOLS_OUTPUT_DIR", Setting::Type::te
                                     "Folder for all files, made if missing; else the working one."};
 inline constexpr Setting kRunId{"KOKKOS_TOOLS_RUN_ID", Setting::Type::text, "",
                                 "Programs that share this name are one run; kp run sets it."};
+inline constexpr Setting kOverhead =
+    Setting{"KOKKOS_TOOLS_OVERHEAD", Setting::Type::percent, "",
+            "The share of the run that the tools may cost; unset or 100, everything is timed."}
+        .between(0.01, 100);
 inline constexpr Setting kGlobalFences =
     Setting{"KOKKOS_TOOLS_GLOBALFENCES", Setting::Type::flag, "",
             "Forces fences on or off; unset, only asynchronous back ends are fenced."}
@@ -137,7 +141,7 @@ inline constexpr Setting kMaxPaths =
 inline SettingList common_settings() {
   return {&kOutputDir,  &kRunId,          &kGlobalFences, &kRanks,
           &kSelect,     &kCycleCounter,   &kSignals,      &kSignalDeadline,
-          &kCheckpoint, &kAutoCheckpoint, &kMaxPaths};
+          &kCheckpoint, &kAutoCheckpoint, &kMaxPaths, &kOverhead};
 }
 
 }  // namespace kp

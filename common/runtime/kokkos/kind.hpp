@@ -46,6 +46,8 @@ inline constexpr KindSet kDualViews = bit(Kind::dual_view_sync) | bit(Kind::dual
 inline constexpr KindSet kMemory = bit(Kind::allocation);
 inline constexpr KindSet kSections = bit(Kind::section);
 inline constexpr KindSet kCalls = bit(Kind::call);
+/// Those with a begin and an end on one thread.
+inline constexpr KindSet kFrames = kKernels | kRegions | kCopies | kFences | kCalls;
 inline constexpr KindSet kEverything = (bit(Kind::root) - 1) | kCalls;
 
 constexpr bool is_kernel(Kind kind) { return contains(kKernels, kind); }

@@ -6,8 +6,8 @@
 namespace kp {
 namespace {
 
-constexpr std::uint16_t kStride = 61;  // A prime, which few loops fall in step with.
-constexpr std::uint16_t kRound = 16 * kStride;
+constexpr std::uint16_t kStride = 251;  // A prime, which few loops fall in step with.
+constexpr std::uint16_t kRound = 4 * kStride;
 
 constexpr std::uint16_t stride_of(Metering metering) {
   return metering == Metering::off ? kRound : metering == Metering::some_events ? kStride : 1;
@@ -27,6 +27,7 @@ bool CostMeter::start(Metering metering, ThreadClock& clock, const Path& place) 
   countdown_ = stride_of(metering);
   if (metering == Metering::off || is_timing()) return false;
   place_ = &place;
+  untimed_at_start_ = untimed_events_;
   started_ = clock.read();
   return true;
 }
@@ -37,26 +38,41 @@ void CostMeter::stop(ThreadClock& clock, const Path& place) {
   const Nanoseconds stopped = std::max(clock.read(), boundary);
   const Path& earlier_place = *std::exchange(place_, nullptr);
   if (metering_ == Metering::some_events) {
-    samples_[sample_count_++ % samples_.size()] = stopped - started_;
+    // An event in which the thread lost its core must not stand for others.
+    constexpr Nanoseconds kLongestEvent = 3000;
+    Mean& mean = untimed_events_ != untimed_at_start_ ? untimed_ : timed_;
+    mean.sum += static_cast<double>(std::min(stopped - started_, kLongestEvent));
+    ++mean.count;
     return;
   }
-  charge(earlier_place, boundary - started_);
-  charge(place, stopped - boundary);
+  charges_at(earlier_place).cost += boundary - started_;
+  charges_at(place).cost += stopped - boundary;
 }
 
-void CostMeter::charge(const Path& place, Nanoseconds time) {
-  if (is_timing()) leave_out(time);  // Or it would also stand for the events that are not timed.
+CostMeter::Charges& CostMeter::charges_at(const Path& place) {
   if (place.index >= charged_.size()) charged_.resize(place.index + place.index / 2 + 16);
-  charged_[place.index] += time;
+  return charged_[place.index];
 }
 
-Nanoseconds CostMeter::typical_event() const {
-  auto samples = samples_;
-  const std::size_t count = std::min(sample_count_, samples.size());
-  if (count == 0) return 0;
-  auto* const median = samples.begin() + (count - 1) / 2;
-  std::nth_element(samples.begin(), median, samples.begin() + count);
-  return *median;
+void CostMeter::charge(const Path& place, Charges more) {
+  const Nanoseconds time = more.cost + more.device_wait;
+  if (is_timing()) leave_out(time);  // Or it would also stand for the events that are not timed.
+  stalled_ += time;
+  Charges& sum = charges_at(place);
+  sum.cost += more.cost;
+  sum.device_wait += more.device_wait;
+}
+
+void CostMeter::blame_wait(const Path& place, Nanoseconds time) {
+  Charges& sum = charges_at(place);
+  sum.cost += time;
+  sum.device_wait -= time;
+}
+
+double CostMeter::of_timing_a_frame() const {
+  // The first calls are timed one after another, but a rare sample finds the caches cold.
+  constexpr double kLeast = 200;
+  return std::max(2 * (timed_event() - untimed_event()), kLeast);
 }
 
 }  // namespace kp

@@ -1,7 +1,6 @@
 // What the tools themselves cost a thread, so that their time is not taken for the program's.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +18,11 @@ enum class Metering : std::uint8_t {
 
 class CostMeter {
  public:
+  struct Charges {
+    Nanoseconds cost = 0;
+    Nanoseconds device_wait = 0;  ///< In our fences, for work that the program had queued.
+  };
+
   /// Counts an event. If this is true, call `start`, and after the event `stop`.
   bool is_due() { return --countdown_ == 0; }
   /// For an event that is due: true about once in a thousand events, whatever the metering.
@@ -30,26 +34,48 @@ class CostMeter {
   void leave_out(Nanoseconds time) { started_ += time; }
   bool is_timing() const { return place_ != nullptr; }
 
-  /// For a cost outside any event.
-  void charge(const Path& place, Nanoseconds time);
+  /// A begin or end that was only counted.
+  void count_untimed_event() { ++untimed_events_; }
+  std::uint64_t untimed_events() const { return untimed_events_; }
 
-  /// The time measured with `path` innermost.
-  Nanoseconds charged(const Path& path) const {
-    return path.index < charged_.size() ? charged_[path.index] : 0;
+  /// See Thread::stall.
+  void charge(const Path& place, Charges more);
+  /// That much of an earlier wait has turned out to delay the program.
+  void blame_wait(const Path& place, Nanoseconds time);
+  /// The sum of all charges.
+  Nanoseconds stalled() const { return stalled_; }
+
+  /// What was measured with `path` innermost.
+  Charges charged(const Path& path) const {
+    return path.index < charged_.size() ? charged_[path.index] : Charges{};
   }
-  /// The cost of each event that `charged` leaves out. It is a median, since an event in which the
-  /// thread lost its core must not stand for others.
-  Nanoseconds typical_event() const;
+  // The nanoseconds of each event that `charged` leaves out.
+  double timed_event() const { return timed_.mean(); }
+  double untimed_event() const { return untimed_.mean(); }
+  /// What it adds to counting the frame.
+  double of_timing_a_frame() const;
 
  private:
+  struct Mean {
+    double sum = 0;
+    double count = 0;
+
+    double mean() const { return ratio(sum, count); }
+  };
+
+  Charges& charges_at(const Path& place);
+
+  std::uint64_t untimed_events_ = 0;
   std::uint32_t countdown_ = 1;
   Metering metering_ = Metering::off;
   std::uint16_t round_ = 0;
+  Nanoseconds stalled_ = 0;
   const Path* place_ = nullptr;
   Nanoseconds started_ = 0;
-  std::vector<Nanoseconds> charged_;
-  std::size_t sample_count_ = 0;
-  std::array<Nanoseconds, 255> samples_{};
+  std::uint64_t untimed_at_start_ = 0;
+  std::vector<Charges> charged_;
+  Mean timed_;
+  Mean untimed_;
 };
 
 }  // namespace kp

@@ -22,6 +22,13 @@ struct Traffic {
   int peer = -1;  ///< None if negative. As an optional, it added two fifths to a call.
 };
 
+/// Under a budget, most calls of a hot, short path are only counted.
+enum class Pick : std::uint8_t {
+  timed,
+  untimed,  ///< Its `start` is 0, or else some time at which it was open already.
+  late,     ///< It turned out long, so it gets an `end` with no `begin`, and a rough `start`.
+};
+
 /// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.
 struct Frame {
   Path* path;
@@ -35,6 +42,11 @@ struct Frame {
   Reach reach;
   bool fenced;
   bool unfinished;      ///< The runtime ended it, because the program did not.
+  Pick pick;
+  std::uint32_t stands_for;  ///< The calls that it is typical of, itself included.
+  /// In `end`: the part of its duration in which the tools held the thread up.
+  Nanoseconds stall;
+  std::uint64_t untimed_before;  ///< The thread's `cost.untimed_events()` at its begin.
   std::uint64_t bytes;  ///< This and the pointers are set for copies; `to` also for DualViews.
 
   const void* to;
@@ -45,6 +57,7 @@ struct Frame {
   Kind kind() const { return path->kind; }
   std::string_view label() const { return named->label(); }
   Nanoseconds duration() const { return stop - start; }
+  Nanoseconds own_duration() const { return std::max<Nanoseconds>(duration() - stall, 0); }
 
   // A call has no device, so its peer takes that place and the frame stays small.
   static DeviceId in_place_of_device(int peer) {

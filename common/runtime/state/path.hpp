@@ -15,6 +15,7 @@
 #include "runtime/base/shelter.hpp"
 #include "runtime/kokkos/copy_route.hpp"
 #include "runtime/kokkos/kind.hpp"
+#include "runtime/state/call_sample.hpp"
 #include "runtime/state/stack_mark.hpp"
 
 namespace kp {
@@ -33,13 +34,15 @@ enum class Folding : std::uint8_t {
 enum class HostKernel : std::uint8_t { none, serial, threaded };
 
 /// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
-/// thread changes it, and only `calls`, `next_look`, `mark`, `bytes` and the successors.
+/// thread changes it, and only the counts, `mark`, `sample` and the successors.
 struct Path {
   const char* text = "";
   Path* parent = nullptr;
   Path* successor = nullptr;    ///< What came next last time: loops make this a good guess.
   std::uint64_t calls = 0;      ///< Every launch, also those that a sampler held back.
   std::uint64_t next_look = 0;  ///< From this many calls on, a SiteWatcher is asked again.
+  /// Calls before this one are only counted. A tool's `end` may lower it, for once.
+  std::uint64_t next_timed = 0;
   /// Where its latest event came from. For another stack, a SiteWatcher is asked too.
   const StackMark* mark = nullptr;
   /// Kernels and fences: back end and device. Allocations: the space. Copies: both spaces and the
@@ -54,6 +57,7 @@ struct Path {
   std::uint64_t bytes = 0;           ///< Allocated or copied here.
   const CopyRoute* copy = nullptr;   ///< Set for copies, whose text is only a key.
   Path* former_successor = nullptr;  ///< For a path that comes at two points of a step.
+  CallSample* sample = nullptr;      ///< Of a hot path, under a budget.
 
   std::string_view label() const { return {text, text_size}; }
   /// The label, or a copy's destination. Async-signal-safe.

@@ -43,11 +43,16 @@ struct RunFacts {
   std::uint64_t interface_version = 0;
   std::size_t most_paths = 0;  ///< Beyond these, labels fold.
 
+  /// The share of the run that the tools may cost; 0 for no limit.
+  double budget = 0;
+
   // Set once the last tool has been made.
   std::vector<std::string> tool_names;
   Reach fence_reach = 0;       ///< Of the fences that are in no kernel.
   Reach unfiltered_reach = 0;  ///< Up to the first gate that leaves out whole paths.
   Metering metering = Metering::off;
+  /// Under a budget: the first tool that needs every call timed. Empty if there is none.
+  std::string tool_against_samples;
   Nanoseconds start_up_time = 0;   ///< What loading and making the tools took.
   Nanoseconds shut_down_time = 0;  ///< What preparing their last reports took.
 

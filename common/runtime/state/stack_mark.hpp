@@ -15,6 +15,14 @@ struct StackWord {
   std::uintptr_t base_mask;  ///< All ones if the value counts from the base.
 };
 
+/// Arm may sign a return address before it saves it. Where it cannot, this instruction does nothing.
+inline std::uintptr_t without_signature(std::uintptr_t word) {
+#ifdef __aarch64__
+  asm("mov x30, %0\n\thint 7\n\tmov %0, x30" : "+r"(word) : : "x30");  // XPACLRI
+#endif
+  return word;
+}
+
 /// Whether the stack above `base` has these words. No load leaves the stack, whichever that is: a
 /// return address that fits proves the size of its frame, or where that may vary the frame pointer
 /// does, and so each word proves that the next is there.
@@ -23,9 +31,9 @@ __attribute__((no_sanitize("address", "thread"))) inline bool has_words(const vo
                                                                         const StackWord* end) {
   const auto from = reinterpret_cast<std::uintptr_t>(base);
   for (; word != end; ++word) {
-    if (*reinterpret_cast<const std::uintptr_t*>(static_cast<const char*>(base) + word->slot) !=
-        word->value + (from & word->base_mask))
-      return false;
+    const std::uintptr_t found =
+        *reinterpret_cast<const std::uintptr_t*>(static_cast<const char*>(base) + word->slot);
+    if (without_signature(found) != word->value + (from & word->base_mask)) return false;
   }
   return true;
 }

@@ -22,6 +22,24 @@ void fence_other_threads() {
 
 }  // namespace
 
+void Thread::stall(const Path& place, CostMeter::Charges time) {
+  cost.charge(place, time);
+  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
+    if (frame->pick == Pick::untimed && frame->start == 0)
+      frame->path->sample->add_stall(time.cost + time.device_wait);
+  }
+  if (tick.load(std::memory_order_relaxed) != 0) clock.read();  // The stall was no long stay.
+}
+
+Nanoseconds Thread::long_stay_before(Nanoseconds time) const {
+  // Samples are about this far apart, so the latest event came within that of the latest reading.
+  constexpr Nanoseconds kLongStay = 100'000;
+  const Nanoseconds nudged = tick.load(std::memory_order_relaxed);
+  const Nanoseconds since = std::max(nudged, clock.latest());
+  return nudged != 0 && time - since >= kLongStay ? std::min(clock.latest() + kLongStay / 2, since)
+                                                  : 0;
+}
+
 Threads::Threads(Hook on_exit) : on_exit_(std::move(on_exit)) {
   pthread_key_create(&key_, [](void* state) {
     auto* thread = static_cast<Thread*>(state);
@@ -41,7 +59,7 @@ Thread* Threads::wait_to_enter(Thread* thread) {
   if (thread == nullptr) {
     thread = &attach();
   } else {
-    thread->cost.charge(*thread->position(), now() - halted);
+    thread->stall(*thread->position(), {now() - halted});
   }
   thread->inside_ = true;
   return thread;

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <random>
 
 #include "runtime/base/growing_list.hpp"
 #include "runtime/base/scope.hpp"
@@ -34,6 +35,8 @@ struct OwnNames {
 /// starting threads stay in bounded memory.
 class alignas(128) Thread : public Sheltered {
  public:
+  Thread() { move_to(&paths.root()); }
+
   /// Enters the tools' code with plain loads and stores; Threads::Pause pays for the ordering.
   bool try_enter() {
     if (KP_RARELY(inside_.load(std::memory_order_relaxed))) return false;
@@ -53,36 +56,75 @@ class alignas(128) Thread : public Sheltered {
   /// False while the runtime ends this thread's frames from another thread.
   bool is_caller() const { return pthread_equal(handle_, pthread_self()) != 0; }
 
-  ThreadClock clock;
-  FrameStack stack;
-  PathTable paths;
-  ShelteredVector<void*> tool_data;  ///< See PerThread.
-  std::uint64_t latest_id = 0;
+  /// The tools have just held the thread up, beyond what every event costs, in `place`'s self time.
+  void stall(const Path& place, CostMeter::Charges time);
+
+  /// Whether the next frame is timed even if its path's sample does not pick it.
+  bool must_time() const { return timing_holds_ != 0 || times_next_frame_; }
+  void time_next_frame(bool does = true) { times_next_frame_ = does; }
+  /// If a tick shows that there has long been no event, about when the latest was; else 0.
+  Nanoseconds long_stay_before(Nanoseconds time) const;
+  /// That of an open frame at `time`; 0 if it is not known. Async-signal-safe.
+  Nanoseconds start_of(const Frame& open, Nanoseconds time) const {
+    return open.start != 0 ? open.start : long_stay_before(time);
+  }
+
+  // What an untimed event touches comes first, to share cache lines.
+ private:
+  friend class Threads;
+  friend class TimingHold;
+
+  std::atomic<std::uintptr_t> identity_{0};
+  std::atomic<Path*> position_{nullptr};
+  std::atomic<bool> inside_{false};
+  std::atomic<bool> halted_{false};
+  std::uint8_t timing_holds_ = 0;
+  bool times_next_frame_ = false;
+
+ public:
+  bool fencing = false;    ///< Inside a fence of ours, whose events reach no tool.
+  bool reporting = false;  ///< Making a report, whose reads and writes are not the program's.
   HeldBack held_back;
+  /// When the thread was first nudged since its latest event; 0 if it was not.
+  std::atomic<Nanoseconds> tick{0};
   int* error_number = nullptr;  ///< The thread's `errno`.
-  bool fencing = false;         ///< Inside a fence of ours, whose events reach no tool.
-  bool reporting = false;       ///< Making a report, whose reads and writes are not the program's.
+  std::uint64_t latest_id = 0;
+  /// A bit for each path that has begun, by its index modulo 64. One tool may clear it.
+  std::uint64_t recent_paths = 0;
   const Path* latest_region = nullptr;
+  FrameStack stack;
+  CostMeter cost;
+  PathTable paths;
+
+  ThreadClock clock;
+  ShelteredVector<void*> tool_data;  ///< See PerThread.
   std::string scratch;
   std::deque<OwnNames> own_names;  ///< By depth in the stack.
   OwnNames* latest_names = nullptr;
   std::uint32_t index = 0;
-  CostMeter cost;
+  std::deque<CallSample, ShelterAllocator<CallSample>> samples;
+  /// For picking samples. It differs between runs and ranks, and so do their errors.
+  std::minstd_rand random{static_cast<std::minstd_rand::result_type>(now())};
+  UnfencedKernels unfenced;
+  void* signal_stack = nullptr;
 
  private:
-  friend class Threads;
-
-  std::atomic<std::uintptr_t> identity_{0};
-  std::atomic<bool> inside_{false};
-  std::atomic<bool> halted_{false};
-  std::atomic<Path*> position_{&paths.root()};
   pthread_t handle_{};
   bool retired_ = false;
   class Threads* owner_ = nullptr;
+};
 
+/// While a tool has it set, all of one thread's frames are timed.
+class TimingHold {
  public:
-  UnfencedKernels unfenced;  // Last, so that it moves nothing that the hot path reads.
-  void* signal_stack = nullptr;
+  void set(Thread& thread, bool is_set) {
+    if (std::exchange(is_set_, is_set) == is_set) return;
+    is_set ? ++thread.timing_holds_ : --thread.timing_holds_;
+  }
+  bool is_set() const { return is_set_; }
+
+ private:
+  bool is_set_ = false;
 };
 
 /// Every thread that has sent an event.

@@ -39,6 +39,8 @@ struct DeviceSource {
   static constexpr std::string_view kName = "device-source/1";
 
   std::atomic<std::uint64_t> dropped_records{0};
+  /// It times Kokkos's kernels by fencing some, and so publishes only estimates.
+  bool uses_fences = false;
 };
 
 /// Gives the profile a measurement. PathMeasure is the simplest.
@@ -106,9 +108,6 @@ struct Sampling {
 
   /// Launches may then alternate in step with it, so estimates can have no interval.
   bool has_fixed_stride = false;
-  /// Its rate then follows the overhead budget, and it may never have to hold a launch back.
-  bool has_budget = false;
-  std::atomic<bool> has_held_back{false};
 };
 
 /// The times in which Kokkos sent its events elsewhere, or nowhere. The head offers this only if it

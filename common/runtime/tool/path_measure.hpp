@@ -24,7 +24,7 @@ class PathMeasure final : MeasureSource {
   }
 
  private:
-  bool is_sampled() const { return sampling_ != nullptr && sampling_->has_held_back; }
+  bool is_sampled() const { return sampling_ != nullptr; }
 
   Coverage coverage() const override {
     return is_sampled() ? Coverage{Basis::estimated, "kernels were sampled"} : Coverage{};

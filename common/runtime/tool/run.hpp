@@ -17,6 +17,9 @@ namespace kp {
 
 struct Wants;
 
+/// The run has ended while a thread waited outside the tools, so it must touch nothing of theirs.
+struct RunIsOver {};
+
 /// What a tool may ask the head to do.
 class Head {
  public:
@@ -48,6 +51,12 @@ class Head {
   virtual Timing timing_for(const Wants& wants) const = 0;
   /// The kinds that the tools made so far take, from `position` on.
   virtual KindSet events_from(Reach position) const = 0;
+  /// Whether one of those has every kernel on a device fenced, if there are no device times.
+  virtual bool fences_kernels() const = 0;
+  /// For an event handler: as `fence`, but reports need not wait for it. `place` is the innermost
+  /// path that is running. Nothing if there was no fence. Throws RunIsOver.
+  virtual std::optional<Nanoseconds> timed_fence(Thread& thread, const Path& place,
+                                                 DeviceId device) = 0;
   /// See PerThread.
   virtual std::size_t take_thread_slot() = 0;
 };

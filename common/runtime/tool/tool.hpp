@@ -54,8 +54,9 @@ struct Wants {
   bool allocation_sites = false;
   bool to_end_the_chain = false;
   Gate gate = Gate::none;
-  bool gate_passes_fences = false;  ///< Else only those within a kernel that passed.
-  bool cost_of_tools = false;       ///< Fills each thread's CostMeter.
+  bool cost_of_tools = false;  ///< Fills each thread's CostMeter.
+  /// Under a budget it can do with the frames that are timed; see Pick. All tools must agree.
+  bool takes_samples = false;
   /// Every event costs it little and about the same, so that the meter need not time them all.
   bool has_steady_cost = false;
 };
@@ -85,6 +86,8 @@ class Tool : public Sheltered {
 
   virtual void begin(const Frame& /*frame*/) {}
   virtual void end(const Frame& /*frame*/) {}
+  /// In place of both, for a copy or call that was not timed, since its bytes still count.
+  virtual void count(const Frame& /*frame*/) {}
   /// A mark or a DualView event.
   virtual void instant(const Frame& /*frame*/) {}
   virtual void memory(const MemoryEvent& /*event*/) {}

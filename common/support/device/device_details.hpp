@@ -28,6 +28,8 @@ class DeviceDetails {
   /// When work was last launched that is not recorded; 0 if none was.
   virtual Nanoseconds latest_unrecorded_launch() const = 0;
   virtual GpuProfile details(const NodeOf& node_of) const = 0;
+  /// What recording has added to the launches of a path.
+  virtual Nanoseconds cost_at(const Thread& /*thread*/, const Path& /*path*/) const { return 0; }
 
   /// False between windows.
   std::atomic<bool> is_recording{true};

@@ -18,16 +18,12 @@ bool CallTimes::is_sampled(const Path& path) const {
   return is_kernel(owner->kind) && is_sampled();
 }
 
-void CallTimes::add_weighted(const Frame& frame) {
-  weighted_.of(frame).add(frame.duration(), frame.path->calls);
-}
-
 PathTimes CallTimes::until(Nanoseconds time, const Thread& thread, const Path& path,
                            const Frame* open) const {
   PathTimes times = times_.value(thread, path);
-  if (open != nullptr && open->reach > position_) {
-    times.add(std::max(time, thread.clock.latest()) - open->start, path.calls);
-  }
+  if (open == nullptr || open->reach <= position_) return times;
+  if (const Nanoseconds start = thread.start_of(*open, time); start != 0)
+    times.add(std::max(time, thread.clock.latest()) - start, path.calls);
   return times;
 }
 
@@ -35,7 +31,10 @@ Totals CallTimes::totals_of(const Thread& thread, const Path& path, const Frame*
                             Nanoseconds time) const {
   const PathTimes times = until(time, thread, path, open);
   Totals totals = times.totals(is_sampled(path) ? path.calls : times.count);
-  if (has_budget_) weighted_.value(thread, path).correct(totals);
+  if (const std::uint64_t untimed = untimed_calls(path, times); untimed > 0) {
+    totals.add_untimed(untimed, seconds(path.sample->time_of(untimed)),
+                       seconds(path.sample->margin_of(untimed)));
+  }
   // Launches may alternate in step with the stride, and the samples would not show it.
   if (totals.estimated && sampling_ != nullptr && sampling_->has_fixed_stride)
     totals.margin.reset();

@@ -4,7 +4,6 @@
 #include "runtime/tool/per_thread.hpp"
 #include "runtime/tool/tool.hpp"
 #include "support/recording/path_times.hpp"
-#include "support/recording/weighted_times.hpp"
 
 namespace kp {
 
@@ -23,6 +22,12 @@ struct MergedPaths {
   }
 };
 
+/// Those of a path that its sample stands for, given the `times` of the others. Async-signal-safe.
+inline std::uint64_t untimed_calls(const Path& path, const PathTimes& times) {
+  const bool has_any = path.sample != nullptr && path.calls > CallSample::kSampledFrom;
+  return has_any ? path.calls - std::min(path.calls, times.count) : 0;
+}
+
 /// Times frames by call path, for the tools that report totals.
 class CallTimes {
  public:
@@ -37,21 +42,19 @@ class CallTimes {
       : run_(context.run),
         position_(context.position),
         sampling_(run_.services.find<Sampling>()),
-        has_budget_(sampling_ != nullptr && sampling_->has_budget),
         times_(run_),
-        weighted_(run_),
         copied_(run_) {}
 
   PathTimes& add(const Frame& frame) {
     PathTimes& times = times_.of(frame);
     times.add(frame.duration(), frame.path->calls);
-    if (KP_RARELY(has_budget_)) add_weighted(frame);
-    if (frame.unfinished) {
-      ++times.unfinished;
-    } else if (frame.bytes != 0) {
-      copied_.of(frame) += frame.bytes;
-    }
+    times.stalled += frame.stall;
+    frame.unfinished ? static_cast<void>(++times.unfinished) : count(frame);
     return times;
+  }
+  /// As Tool::count.
+  void count(const Frame& frame) {
+    if (frame.bytes != 0) copied_.of(frame) += frame.bytes;
   }
   /// Of the calls that have ended. For another thread than the caller, needs a pause.
   PathTimes of(const Thread& thread, const Path& path) const { return times_.value(thread, path); }
@@ -66,21 +69,18 @@ class CallTimes {
   /// The tree of `kinds`, with open frames counted up to `time`. Needs a pause.
   MergedPaths merge(KindSet kinds, Nanoseconds time, Names names = Names::readable) const;
 
-  bool is_sampled() const { return sampling_ != nullptr && sampling_->has_held_back; }
+  bool is_sampled() const { return sampling_ != nullptr; }
   /// Whether only some calls come here: those of kernels, and of the fences in them.
   bool is_sampled(const Path& path) const;
 
  private:
-  void add_weighted(const Frame& frame);
   Totals totals_of(const Thread& thread, const Path& path, const Frame* open,
                    Nanoseconds time) const;
 
   const Run& run_;
   Reach position_;
   const Sampling* sampling_;  // Only the tools before this one have made their offers.
-  bool has_budget_;
   PerPath<PathTimes> times_;
-  PerPath<WeightedTimes> weighted_;
   PerPath<std::uint64_t> copied_;
 };
 

@@ -11,6 +11,7 @@ namespace kp {
 namespace {
 
 constexpr const char* kPartial = "the run is partial";
+constexpr const char* kTimedByFences = "the GPU's kernels were timed by fences";
 constexpr const char* kKeptByTheProgram = "the program kept some of them from the tools";
 
 Coverage unknown_if(bool holds, std::string why, Coverage otherwise = {}) {
@@ -144,12 +145,14 @@ void record_coverage(Profile& profile, const Circumstances& circumstances) {
 
   const Coverage device = unknown_if(
       profile.devices.empty(), "no GPU reported its own times",
-      profile.gpu.has_gaps() ? Coverage{Basis::estimated, "the GPU was recorded in windows"}
+      profile.gpu.fence_latency ? Coverage{Basis::estimated, kTimedByFences}
+      : profile.gpu.has_gaps() ? Coverage{Basis::estimated, "the GPU was recorded in windows"}
                              : Coverage{});
   coverage[key::kDeviceTime] = device;
   coverage[key::kGpuResources] =
       unknown_if(profile.gpu.resources.empty(),
-                 device.is_known() ? "the kernels' resources were not recorded" : device.why);
+                 device.is_known() && !profile.gpu.fence_latency
+                     ? "the kernels' resources were not recorded" : device.why);
   if (device.is_known() && circumstances.has_device_source) {
     declare_device_idle(profile, device);
   } else {

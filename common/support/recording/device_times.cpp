@@ -118,11 +118,11 @@ std::map<std::string, DeviceProfile> DeviceTimes::devices() const {
   std::map<std::uint32_t, double> unrecorded;
   Nanoseconds latest_launch = 0;
   const DeviceDetails* details = context_.run.services.find<DeviceDetails>();
-  if (details != nullptr && !devices_.empty()) {
+  if (details != nullptr) {
     latest_launch = details->latest_unrecorded_launch();
     for (const UnrecordedWork& work : details->unrecorded_work()) {
-      if (context_.sees(work.path))
-        unrecorded[work.device.value_or(devices_.begin()->first)] += work.use.time;
+      if (context_.sees(work.path) && (work.device || !devices_.empty()))
+        unrecorded[work.device ? *work.device : devices_.begin()->first] += work.use.time;
     }
   }
   std::map<std::string, DeviceProfile> named;
@@ -135,6 +135,11 @@ std::map<std::string, DeviceProfile> DeviceTimes::devices() const {
     it.span += seconds(std::max<Nanoseconds>(latest_launch - device.time.latest(), 0));
     // Streams are taken to overlap as much as they did while recorded.
     it.busy = std::min(it.busy + missed->second * ratio(it.busy, device.sum_of_times), it.span);
+  }
+  for (const auto& [number, time] : unrecorded) {
+    if (devices_.count(number) != 0) continue;
+    const double span = seconds(latest_launch - context_.run.start);
+    named[formatted("GPU {}", number)] = {time, std::max(span, time), 0, 0, 1, true};
   }
   // Lost records do not say whose they were.
   context_.run.services.for_each<DeviceSource>([&](const DeviceSource& source) {

@@ -23,13 +23,14 @@ struct PathTimes {
     Nanoseconds most = 0;
 
     bool exclude(const Frame& it) const {
-      return it.stop >= until || it.duration() < least || it.duration() > most;
+      return it.stop >= until || it.own_duration() < least || it.own_duration() > most;
     }
   };
 
   Bounds bounds;
   std::uint64_t count = 0;
   Nanoseconds total = 0;
+  Nanoseconds stalled = 0;  ///< The part of `total` in which the tools held the thread up.
   Nanoseconds min = std::numeric_limits<Nanoseconds>::max();
   Nanoseconds max = 0;
   double later_squares = 0;  ///< Of the launches after the warm-up.

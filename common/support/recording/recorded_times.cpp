@@ -15,7 +15,7 @@ RecordedTimes::RecordedTimes(const Context& context, Wants& wants)
   wants.fenced = kKernels | kRegions;
   wants.device_times_replace_fences = true;
   wants.allocation_sites = true;
-  wants.has_steady_cost = true;
+  wants.takes_samples = wants.has_steady_cost = true;
 }
 
 Profile RecordedTimes::describe(CallTree tree, const Report& report) const {

@@ -20,7 +20,8 @@ constexpr int kFramePointer = -1;
 #endif
 
 __attribute__((no_sanitize("address", "thread"))) std::uintptr_t word_at(std::uintptr_t address) {
-  return *reinterpret_cast<const std::uintptr_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return without_signature(*reinterpret_cast<const std::uintptr_t*>(address));
 }
 
 /// The highest place in the range that holds `value`, or 0.

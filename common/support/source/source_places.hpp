@@ -10,6 +10,10 @@
 
 namespace kp {
 
+inline constexpr Setting kLinesInKp{
+    "KOKKOS_TOOLS_LINES_IN_KP", Setting::Type::text, "",
+    "The programs, between colons, whose lines kp will look up for them; kp run sets it."};
+
 /// Names places in the user's source while the program runs, such as `solver.cpp:12`. That reads
 /// the binaries, so it is for rare moments. A text is empty where nothing is known.
 class SourcePlaces {

@@ -189,7 +189,7 @@ int check_command(const CheckOptions& options) {
   pass_options(options);
   if (!options.against.empty()) test_record(options.against, process);
   if (!options.record.empty()) make_writable_folder(options.record);
-  choose_checks(options.launch, release_for(options.launch));
+  choose_checks(options.launch, kokkos_of(options.launch).release);
 
   const LaunchedRun own(options.launch, process);
   const int status = run_child(reaching_every_node(options.launch.command));

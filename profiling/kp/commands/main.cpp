@@ -46,8 +46,11 @@ void add_run(CLI::App& app, RunOptions& options) {
   run->add_flag("--counters", options.counters,
                 "Read an NVIDIA GPU's counters, to say what limits each kernel");
   run->add_option("--overhead", options.overhead,
-                  "The share of the run that timing GPU kernels may cost (default: 2%)")
+                  "The share of the run that the tools may cost (default: 2%)")
       ->excludes("--exact", "--counters", "--trace");
+  run->add_option("--summary-time", options.summary_time,
+                  "The seconds after which the summary reads no more ranks (default: 10)")
+      ->check(CLI::Range(0.0, 1e6));
   run->add_option("-o,--output", options.folder, "The folder for all files (default: kp-results)");
   run->add_option("--kokkos", options.kokkos,
                   "The program's Kokkos release, such as 4.6, where kp cannot tell");

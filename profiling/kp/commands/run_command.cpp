@@ -8,6 +8,7 @@
 #include "figures/ranking.hpp"
 #include "launch/child_process.hpp"
 #include "launch/launched_run.hpp"
+#include "launch/line_finder.hpp"
 #include "launch/other_nodes.hpp"
 #include "launch/run_journal.hpp"
 #include "launch/tool_choice.hpp"
@@ -15,6 +16,7 @@
 #include "render/names.hpp"
 #include "runtime/base/file.hpp"
 #include "sections/report.hpp"
+#include "support/source/source_places.hpp"
 
 namespace kp {
 namespace {
@@ -60,7 +62,8 @@ std::string why_nothing_was_heard(const RunOptions& options, int status, KokkosR
 }
 
 /// Of a run with many programs, the longest stand for all.
-void summarise(const RunFiles& run, const std::string& folder) {
+void summarise(const RunFiles& run, const LaunchedRun& own_run, Deadline deadline) {
+  const std::string& folder = own_run.folder();
   constexpr std::size_t kMostSummaries = 5;
   Document out;
   Table programs{
@@ -68,10 +71,12 @@ void summarise(const RunFiles& run, const std::string& folder) {
   std::vector<std::pair<double, std::string>> summaries;  // Each after its time.
   for (const ProgramFiles& files : run.programs) {
     Problems problems;
-    const std::optional<Program> program = read_program(run, files, 0, problems);
+    std::optional<Program> program = read_program(run, files, 0, problems, deadline);
     if (program) store_symbols(*program, files, problems);
     complain_of(problems);
     if (!program) continue;
+    if (own_run.is_abridged() && program->profile && program->lacks_ranks())
+      program->is_abridged = true;
     const std::size_t number = static_cast<std::size_t>(&files - run.programs.data()) + 1;
     Document own(Document::Medium::summary);
     if (run.programs.size() > 1)
@@ -115,13 +120,14 @@ void tell_results(LaunchedRun& own, int journal, const RunOptions& options, Kokk
                   int status, const std::string& left_running) {
   std::vector<Story> stories = read_journal(journal, status);
   explain_deprecation(stories, release);
-  std::optional<RunFiles> run = own.await();
+  const Deadline deadline(options.summary_time);
+  std::optional<RunFiles> run = own.await(Deadline(0.6 * options.summary_time));
   if (run) complain_of(store_final_profiles(*run, stories, status));
   const std::vector<std::string> mishaps = mishaps_in(stories, status);
   for (const std::string& mishap : mishaps) complain(mishap);
   if (run) {
-    explain_unheard_ranks(*run, stories, options.command);
-    summarise(*run, own.folder());
+    if (!own.is_abridged()) explain_unheard_ranks(*run, stories, options.command);
+    summarise(*run, own, deadline);
   } else if (stories.empty()) {
     complain(why_nothing_was_heard(options, status, release, left_running));
   } else if (mishaps.empty()) {
@@ -135,12 +141,17 @@ void tell_results(LaunchedRun& own, int journal, const RunOptions& options, Kokk
 int run_and_summarise(const RunOptions& options) {
   const Process process = Process::current();
   const bool summarises = process.rank.value_or(0) == 0;
-  const KokkosRelease release = release_for(options);
+  const KokkosFound kokkos = kokkos_of(options);
+  const KokkosRelease release = kokkos.release;
   if (summarises) warn_of_variables();
   choose_tools(options, release);
   LaunchedRun own(options, process);
   const int journal = open_journal(own.name());
+  setenv(kLinesInKp.variable, joined(kokkos.programs, ":").c_str(), 1);
+  std::optional<LineFinder> finder;
+  if (summarises && !kokkos.programs.empty()) finder.emplace(own.folder(), own.name());
   const int status = run_child(reaching_every_node(options.command));
+  finder.reset();
   if (!summarises) return status;
   const std::string left_running = process_left_running();
   const int failure =

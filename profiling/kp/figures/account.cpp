@@ -71,8 +71,11 @@ std::vector<Account> accounts_by_node(const Profile& profile) {
     const Node& node = tree[id];
     const double self = std::max(node.time - below[id], 0.0);
     const double tools = of_tools == Basis::unknown ? 0 : std::min(node.tool_time, self);
+    const double wait = std::min(node.wait_time, self - tools);
     Account own;
-    own[parts[id]] = {(self - tools) / ranks, is_estimate[id] ? Basis::estimated : Basis::measured};
+    own[parts[id]] = {(self - tools - wait) / ranks,
+                      is_estimate[id] ? Basis::estimated : Basis::measured};
+    own[Part::device_wait].value += wait / ranks;
     own[Part::tools] = {tools / ranks, of_tools};
     if (has_mpi && is_mpi(node) && !is_io(node)) {
       const double time = std::exchange(own[parts[id]], {}).value;

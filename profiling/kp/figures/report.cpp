@@ -12,9 +12,10 @@
 namespace kp {
 namespace {
 
-/// From `calls`, `time` and `device_time`.
+/// From `calls`, `time`, `device_time` and `account`.
 void derive_the_rest(Figures& figures, Kind kind, const ProgramReport& report) {
-  figures.share = report.share_of_run(figures.time);
+  const double tools = report.leaves_out_tools ? figures.account[Part::tools].value : 0;
+  figures.share = report.share_of_run(Amount{figures.time.value - tools, figures.time.basis});
   if (!report.has_device_times()) figures.device_time = figures.device_margin = kUnknown;
   figures.device_share = report.share_of_run(figures.device_time);
   const bool ran_on_device =
@@ -22,7 +23,7 @@ void derive_the_rest(Figures& figures, Kind kind, const ProgramReport& report) {
       contains(kKernels | kCopies, kind);
   figures.clock = ran_on_device ? Clock::device : Clock::host;
   figures.work = ran_on_device ? figures.device_time : figures.time;
-  figures.work_share = report.share_of_run(figures.work);
+  figures.work_share = ran_on_device ? figures.device_share : figures.share;
   figures.each = figures.work.over(figures.calls);
 }
 
@@ -47,6 +48,18 @@ void fill_in_ranks(PathFigures& path, const Spread& spread, Basis basis, std::si
   path.slowest_rank = known_if(basis != Basis::unknown, spread.max_rank);
 }
 
+/// A path with no interval may be off by all of its time.
+void widen(Amount& margin, const Figures& path) {
+  margin.value = std::hypot(margin.value, (path.margin.is_known() ? path.margin : path.time).value);
+  if (!path.time.is_known()) margin.basis = Basis::unknown;
+}
+
+double time_in_tools(const CallTree& tree) {
+  double time = 0;
+  for (const Node& node : tree.nodes()) time += node.tool_time;
+  return std::min(time, tree.whole_time());
+}
+
 std::vector<PathFigures> figures_by_path(const ProgramReport& report,
                                          const std::vector<Metrics>& metrics) {
   const CallTree& tree = report.tree;
@@ -58,8 +71,9 @@ std::vector<PathFigures> figures_by_path(const ProgramReport& report,
     PathFigures& path = paths[id];
     fill_in_from_totals(path, node, report);
     add_own_device_time(path, node.device, report);
-    derive_the_rest(path, node.kind, report);
     path.account = accounts[id];
+    derive_the_rest(path, node.kind, report);
+    widen(path.self_margin, path);
     path.self = {report.per_rank(self[id]), std::max(path.self.basis, path.time.basis)};
     path.device_self = report.per_rank(node.device.time);
     path.measured = {report.profile, metrics[id], node.estimated};
@@ -73,6 +87,7 @@ std::vector<PathFigures> figures_by_path(const ProgramReport& report,
     parent.host_extent += path.host_extent;
     parent.add_device_time(path);
     if (node.estimated) parent.self.basis = Basis::estimated;
+    widen(parent.self_margin, path);
     parent.weight = std::max(parent.weight, path.weight);
   }
   return paths;
@@ -240,10 +255,11 @@ std::vector<DeviceFigures> devices_of(const ProgramReport& report) {
   for (const auto& [name, device] : report.profile.devices) {
     const double busy = device.busy / device.ranks;
     const Basis basis = device.estimated ? Basis::estimated : Basis::measured;
+    const double time = std::min(report.time, report.whole_time);
     devices.push_back({name,
                        {busy, basis},
-                       {std::max(report.time - busy, 0.0), basis},
-                       {std::min(ratio(busy, report.time), 1.0), basis},
+                       {std::max(time - busy, 0.0), basis},
+                       {std::min(ratio(busy, time), 1.0), basis},
                        {std::max(device.span - device.busy, 0.0) / device.ranks, basis}});
   }
   return devices;
@@ -270,10 +286,16 @@ ProgramReport::ProgramReport(const Program& of_program)
       profile(*program.profile),
       tree(profile.tree),
       time(run_time_of(program).value),
-      whole_time(per_rank(tree.whole_time())),
+      leaves_out_tools(!profile.gpu.counters.empty()),
+      whole_time(per_rank(tree.whole_time() - (leaves_out_tools ? time_in_tools(tree) : 0))),
       kernel_time{per_rank(times_in(tree, kKernels)[kRoot])},
       host_threads(profile.ranks[0].threads),
       is_on_device(uses_a_device(profile)),
+      has_sampled_times(profile.sampled ||
+                        (profile.overhead &&
+                         std::any_of(tree.nodes().begin(), tree.nodes().end(), [](const Node& it) {
+                           return it.estimated && !is_graph(it) && !is_io(it);
+                         }))),
       device_basis(profile.coverage_of(key::kDeviceTime).basis),
       unmeasured(unmeasured_parts(profile)),
       memory(profile),

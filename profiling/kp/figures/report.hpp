@@ -43,6 +43,7 @@ struct Figures {
 
 struct PathFigures : Figures {
   Amount self;
+  Amount self_margin;
   double device_self = 0;
   /// Its room in a flame graph: its time, or more where its children outweigh it.
   double host_extent = 0;
@@ -136,11 +137,14 @@ struct ProgramReport {
   const Profile& profile;
   const CallTree& tree;
   double time;
+  /// Reading a GPU's counters can take longer than the program does, so shares leave that out.
+  bool leaves_out_tools;
   /// What shares are taken of: `time`, or more where threads ran side by side.
   double whole_time;
   Amount kernel_time;    ///< With the kernels in copies, unlike the account's.
   int host_threads = 0;  ///< 0 if unknown, or if the ranks differ.
   bool is_on_device;
+  bool has_sampled_times;  ///< On the host.
   Basis device_basis;
   ByPart<std::string> unmeasured;
   ByPart<Amount> account_shares;

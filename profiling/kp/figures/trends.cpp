@@ -64,7 +64,7 @@ std::map<NodeId, Trend> trends_of(const Profile& profile) {
     if (ran_on_device && profile.gpu.has_gaps()) continue;  // Its series lacks most calls.
     Trend trend{ran_on_device ? history.device : history.host,
                 ran_on_device ? Clock::device : Clock::host, static_cast<double>(history.ranks),
-                ran_on_device || node.estimated ? nullptr : &history.slow};
+                ran_on_device || (node.estimated && profile.sampled) ? nullptr : &history.slow};
     trend.series.widen_to(width);
     if (id != kRoot && trend.series.filled().size() > 1) trends.emplace(id, std::move(trend));
   }

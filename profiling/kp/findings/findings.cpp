@@ -35,8 +35,8 @@ struct Rule {
 };
 
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<Rule, 17> kTimeRules{{
-    {"page-ping-pong", Runs::on_gpus, {key::kDeviceTime}, page_ping_pong, 0.03, Load::is_no_matter},
+constexpr std::array<Rule, 18> kTimeRules{{
+    {"page-ping-pong", Runs::on_gpus, {key::kGpuResources}, page_ping_pong, 0.03, Load::is_no_matter},
     {"allocation-in-loop",
      Runs::all,
      {key::kAllocations},
@@ -44,6 +44,7 @@ constexpr std::array<Rule, 17> kTimeRules{{
      0.05,
      Load::may_explain,
      true},
+    {"small-copies", Runs::all, {key::kCopies}, small_copies, 0.05},
     {"repeated-copy", Runs::all, {key::kCopies}, repeated_copies, 0.05},
     {"fences", Runs::all, {key::kFences, key::kKernelTime}, fences, 0.05},
     {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.05},
@@ -161,14 +162,10 @@ class Jury {
       remark("uneven-ranks", uneven_ranks(report_));
       remark("slow-core", slow_core(report_));
     }
-    // Reading counters can take longer than the program does.
-    const double own_time =
-        report_.whole_time -
-        (report_.profile.gpu.counters.empty() ? 0 : report_.account()[Part::tools].value);
     // While a GPU works the host's time costs nothing, so every stake rests on when it was idle.
     const char* for_stakes = report_.has_device_times() ? key::kDeviceIdle : nullptr;
     for (const Rule& rule : kTimeRules) {
-      if (can_judge(rule, for_stakes, report_, all)) apply(rule, own_time);
+      if (can_judge(rule, for_stakes, report_, all)) apply(rule, report_.whole_time);
     }
   }
 

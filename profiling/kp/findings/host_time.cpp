@@ -17,13 +17,12 @@ bool has_threads_to_spare(const ProgramReport& report) {
 /// Takes `stretch` seconds of the self time of `id`; returns what running it in kernels would save.
 double take_host_work(const ProgramReport& report, Savings& savings, NodeId id, double stretch) {
   // Sampling may leave that time too uncertain to stake anything on, and so may the tools' own.
-  double margin = report.per_rank(report.tree[id].tool_time);
-  for (const NodeId child : savings.children(id)) {
-    const PathFigures& path = report.paths[child];
-    if (!path.time.is_known()) return 0;
-    margin += path.margin.is_known() ? path.margin.value : path.time.value;
-  }
-  if (margin > report.paths[id].self.value / 2) return 0;
+  const PathFigures& path = report.paths[id];
+  const Node& node = report.tree[id];
+  const double own = path.self.value - report.per_rank(node.tool_time + node.wait_time);
+  if (!path.self_margin.is_known() ||
+      2 * path.self_margin.value + report.per_rank(node.tool_time) / 2 > own)
+    return 0;
   const double taken = savings.take_stretch(id, stretch);
   return has_threads_to_spare(report) ? taken * (1 - 1.0 / report.host_threads) : taken;
 }
@@ -134,7 +133,7 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
     const double seconds = take_host_work(report, savings, id, stretch);
     if (seconds == 0) continue;
     all += stretch;
-    const double own = std::max(stretch - report.per_rank(tree[id].tool_time), seconds);
+    const double own = std::max(stretch - report.per_rank(tree[id].tool_time + tree[id].wait_time), seconds);
     finding.add({id, seconds}, "Before the main loop, {} goes by {} in no kernel or copy{}",
                 time_text(own), within(report, id),
                 what_is_there(report, savings, id, stretch, before));

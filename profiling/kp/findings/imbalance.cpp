@@ -46,7 +46,7 @@ std::vector<Excess> on_the_host(const ProgramReport& report) {
     if (!holds_host_work(node) && (!is_io(node) || is_mpi(node))) continue;
     // Self time holds the tools' own, which differs between ranks too and is known only as a mean.
     const Excess excess = excess_of(report, id, node.rank_self);
-    if (excess.seconds() >= report.per_rank(node.tool_time)) found.push_back(excess);
+    if (excess.seconds() >= report.per_rank(node.tool_time + node.wait_time)) found.push_back(excess);
   }
   return found;
 }
@@ -185,7 +185,8 @@ Finding imbalance(const ProgramReport& report, Savings& savings) {
     if (!matters(report, seconds, kLeastImbalance) ||
         (late_rank >= 0 && region.spread.max_rank != late_rank))
       continue;
-    if (report.paths[region.node].self.is_estimate() || !is_host_work(report, region, regions))
+    const Amount& margin = report.paths[region.node].self_margin;
+    if (!margin.is_known() || 2 * margin.value > seconds || !is_host_work(report, region, regions))
       continue;
     late_rank = region.spread.max_rank;
     add_excess(finding, report, region, seconds);

@@ -20,6 +20,13 @@ std::multimap<Site, NodeId> kernels_of_views(const CallTree& tree) {
   return kernels;
 }
 
+/// Most calls move another block than those before, and one that is too small to pay for the call.
+bool moves_many_small_blocks(const Node& copy) {
+  constexpr std::uint64_t kSmallBlock = 64U << 10U;
+  return copy.calls >= 100 && 2 * copy.new_blocks > copy.calls &&
+         copy.bytes <= kSmallBlock * copy.calls;
+}
+
 }  // namespace
 
 Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
@@ -60,6 +67,25 @@ Finding allocation_in_loops(const ProgramReport& report, Savings& savings) {
   return finding;
 }
 
+Finding small_copies(const ProgramReport& report, Savings& savings) {
+  Finding finding{"Many small copies",
+                  "One kernel could move them all; between memory spaces, gather them in a buffer "
+                  "and copy that."};
+  finding.is_upper_bound = true;
+  for (const NodeId id : report.copies) {
+    const Node& node = report.tree[id];
+    const PathFigures& copy = report.paths[id];
+    if (node.copy->type != CopyType::transfer || !moves_many_small_blocks(node)) continue;
+    finding.add({id, savings.take_whole(id, 1) + savings.take_overhead(id), copy.bytes},
+                "{} blocks of {} each are copied one by one from {} ({}) to {} ({}) {}",
+                count_text(copy.calls), bytes_text(copy.bytes / copy.calls),
+                named(node.copy->from_label), printable(node.copy->from_space),
+                named(node.copy->to_label), printable(node.copy->to_space),
+                within(report, node.parent));
+  }
+  return finding;
+}
+
 Finding repeated_copies(const ProgramReport& report, Savings& savings) {
   Finding finding{"Copies inside a loop",
                   "Swap the Views, or make the data where it is used. If it does not change, which "
@@ -68,7 +94,9 @@ Finding repeated_copies(const ProgramReport& report, Savings& savings) {
   for (const NodeId id : report.copies) {
     const Node& node = report.tree[id];
     const PathFigures& copy = report.paths[id];
-    if (node.copy->type != CopyType::transfer || copy.calls < kCallsOfALoop) continue;
+    if (node.copy->type != CopyType::transfer || copy.calls < kCallsOfALoop ||
+        moves_many_small_blocks(node))
+      continue;
     if (report.share_of_run(std::max(copy.time.value, copy.device_time.value)) < 0.01) continue;
     const double seconds = savings.take_whole(id, 1 - 1 / copy.calls);
     finding.add({id, seconds, copy.bytes}, "{} ({}) is copied to {} ({}) {} times {}, {} in all",

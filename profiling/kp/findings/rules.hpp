@@ -16,6 +16,7 @@ inline constexpr double kLeastImbalance = 0.05;  ///< Of the run.
 
 // These take their stakes from `savings`.
 Finding allocation_in_loops(const ProgramReport& report, Savings& savings);
+Finding small_copies(const ProgramReport& report, Savings& savings);
 Finding repeated_copies(const ProgramReport& report, Savings& savings);
 Finding fences(const ProgramReport& report, Savings& savings);
 Finding short_kernels(const ProgramReport& report, Savings& savings);

@@ -22,13 +22,13 @@ Savings::Savings(const ProgramReport& report)
     const bool may_be_useful =
         !knows_kernel_times && node.kind == Kind::fence && is_on_device(node);
     if (!self.is_known() || may_be_useful) continue;
-    left_[id] = self.value - report.per_rank(node.tool_time);
+    left_[id] = self.value - report.per_rank(node.tool_time + node.wait_time);
     // The longest call may be the one that never came back.
     if (profile.is_partial() && id != kRoot) left_[id] -= node.timed.max;
     if (report.has_device_times()) {
       const auto idle = node.metrics.find(key::kDeviceIdle);
       const double seconds = idle != node.metrics.end() ? report.per_rank(idle->second.value) : 0;
-      left_[id] *= std::min(ratio(seconds, self.value), 1.0);
+      left_[id] *= std::min(ratio(seconds, self.value - report.per_rank(node.wait_time)), 1.0);
     }
     left_[id] = std::max(left_[id], 0.0);
     counting_[id] = ratio(left_[id], self.value);
@@ -67,7 +67,7 @@ double Savings::take_on_device(NodeId id, double most) {
 double Savings::take_overhead(NodeId id) {
   if (!report_->profile.knows(key::kLeads)) return 0;
   const Node& node = report_->tree[id];
-  return take_stretch(node.parent, report_->per_rank(node.lead.recurring(node.timed.count)));
+  return take_stretch(node.parent, report_->per_rank(node.lead.recurring(node.calls)));
 }
 
 }  // namespace kp

@@ -42,7 +42,13 @@ Totals totals_in(const Field& json) {
     if (const auto first = json.find("first")) times.warm_up[0] = time_in(*first);
     if (const auto second = json.find("second")) times.warm_up[1] = time_in(*second);
   }
-  return times.totals(json["calls"].count());
+  const std::uint64_t calls = json["calls"].count();
+  const std::optional<Field> untimed = json.find("untimed");
+  if (!untimed) return times.totals(calls);
+  Totals totals = times.totals(times.count);
+  totals.add_untimed(calls - std::min(calls, times.count), seconds(time_in(*untimed)),
+                     seconds(time_in(json["untimed_margin"])));
+  return totals;
 }
 
 class RecordReader {
@@ -131,7 +137,7 @@ class RecordReader {
     totals.bytes = json["bytes"].count();
     if (contains(kKernels | kFences, *kind))
       totals.devices = {DeviceId{static_cast<std::uint32_t>(detail.count(UINT32_MAX))}.name()};
-    profile_.sampled = profile_.sampled || totals.estimated;
+    profile_.sampled = profile_.sampled || (totals.estimated && !json.find("untimed"));
     const auto route = kind == Kind::copy ? std::optional(route_of(label, detail)) : std::nullopt;
     const std::string name = route              ? name_of_copy(*route)
                              : is_kernel(*kind) ? readable_name(label)

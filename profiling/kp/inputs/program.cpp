@@ -33,9 +33,22 @@ std::string problem_with(const ResultFile& file, const std::runtime_error& error
   return formatted("{}: {}", printable(file.path), error.what());
 }
 
+/// For when not all may be read: the first rank, the slowest and those that ended badly come first.
+FilePointers by_interest(FilePointers files) {
+  if (files.size() <= kAlwaysRead) return files;
+  files = evenly_ordered(files);
+  const ResultFile* slowest = *std::max_element(
+      files.begin(), files.end(), [](auto* a, auto* b) { return a->duration < b->duration; });
+  std::stable_partition(files.begin() + 1, files.end(), [&](const ResultFile* it) {
+    return it == slowest || it->ending == Occasion::abrupt || it->ending == Occasion::exit;
+  });
+  return files;
+}
+
 // Parsing is nearly all of the work, so small files are parsed side by side. They merge in order,
 // which keeps the result the same from one report to the next.
-std::optional<Profile> merge_profiles(const FilePointers& files, Problems& problems) {
+// Those that the deadline leaves unread are taken out of `files`.
+std::optional<Profile> merge_profiles(FilePointers& files, Problems& problems, Deadline deadline) {
   constexpr std::uintmax_t kSmallFile = 4U << 20U;
   const std::size_t most_at_once = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
   std::optional<Profile> merged;
@@ -44,6 +57,7 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
   ProgressBar progress(files.size());
   std::deque<std::future<Profile>> parsing;
   for (std::size_t next = 0, done = 0; done < files.size(); ++done, parsing.pop_front()) {
+    if (next >= kAlwaysRead && deadline.has_passed()) files.resize(next);
     for (; next < files.size() && parsing.size() < most_at_once; ++next) {
       const bool is_small = files.size() > 1 && files[next]->bytes <= kSmallFile;
       const auto when =
@@ -76,10 +90,11 @@ std::optional<Profile> merge_profiles(const FilePointers& files, Problems& probl
 }
 
 std::vector<FlightRecord> read_flight_records(const FilePointers& files, std::size_t whole,
-                                              Problems& problems) {
+                                              Problems& problems, Deadline deadline) {
   std::vector<FlightRecord> records;
   ProgressBar progress(files.size());
   for (const ResultFile* file : files) {
+    if (records.size() >= kAlwaysRead && deadline.has_passed()) break;
     progress.step();
     try {
       FlightRecord record = read_flight_record(read_file_or_throw(file->path, 64U << 20U));
@@ -123,9 +138,13 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files) {
 }
 
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
-                                    std::size_t whole_flight_records, Problems& problems) {
+                                    std::size_t whole_flight_records, Problems& problems, Deadline deadline) {
   Program program = read_positions(run, files);
-  program.profile = merge_profiles(by_rank(files, Type::profile), problems);
+  FilePointers profiles = by_rank(files, Type::profile);
+  const std::size_t all = profiles.size();
+  if (deadline.is_set()) profiles = by_interest(std::move(profiles));
+  program.profile = merge_profiles(profiles, problems, deadline);
+  program.is_abridged = profiles.size() < all;
   if (program.profile) {
     Code& code = program.profile->code.code;
     const std::size_t unexplained = code.count_unexplained();
@@ -133,7 +152,7 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
     program.has_new_symbols = code.count_unexplained() < unexplained;
   }
   program.flight_records =
-      read_flight_records(by_rank(files, Type::flight_record), whole_flight_records, problems);
+      read_flight_records(by_rank(files, Type::flight_record), whole_flight_records, problems, deadline);
   if (!program.profile && program.flight_records.empty() && program.positions.empty())
     return std::nullopt;
   return program;

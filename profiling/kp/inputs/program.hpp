@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "inputs/deadline.hpp"
 #include "inputs/flight_record.hpp"
 #include "inputs/runs.hpp"
 
@@ -22,6 +23,7 @@ struct Program {
   std::vector<FlightRecord> flight_records;
   std::vector<Position> positions;  ///< By rank; of those that are running, or were stopped.
   std::vector<int> finished_ranks;
+  bool is_abridged = false;      ///< There was no time to read all ranks.
   bool has_new_symbols = false;  ///< Its files have addresses that were looked up only now.
 
   /// Whether some left no profile, though one did.
@@ -35,7 +37,8 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files);
 
 /// Shows a progress bar if stderr is a terminal. Nothing, if no file can be read.
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
-                                    std::size_t whole_flight_records, Problems& problems);
+                                    std::size_t whole_flight_records, Problems& problems,
+    Deadline deadline = {});
 
 /// Each run's programs that have a profile. An argument is a file, a folder, a folder of folders,
 /// or several of those between commas.

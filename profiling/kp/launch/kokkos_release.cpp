@@ -33,7 +33,9 @@ class Search {
  public:
   explicit Search(const std::vector<std::string>& command) {
     for (const std::string& word : command) {
+      is_in_a_word_ = true;
       look_at_word(word, ".", 0);
+      is_in_a_word_ = false;
       look_at_text(word, ".", 0);  // It may be a script for `sh -c`.
     }
     for (; !scripts_.empty(); scripts_.pop_front()) {
@@ -42,7 +44,7 @@ class Search {
     }
   }
 
-  KokkosRelease release() const { return release_; }
+  KokkosFound result() const { return {release_, programs_}; }
   std::string without_libdl() const { return can_load_tools_ ? "" : without_libdl_; }
 
  private:
@@ -68,8 +70,10 @@ class Search {
   void look_at_file(const fs::path& path, int depth) {
     constexpr int kDeepestScript = 2;
     if (!seen_.insert(path).second) return;
-    if (const auto constants = elf_section(path, ".rodata"))
-      return look_at_program(path, *constants);
+    if (const auto constants = elf_section(path, ".rodata")) {
+      if (look_at_program(path, *constants) && is_in_a_word_) programs_.push_back(path);
+      return;
+    }
     const bool is_script = access(path.c_str(), X_OK) == 0 || ends_with(path.string(), "sh");
     // The system's own scripts name no program of the user's, but many of the system's.
     if (!is_script || depth > kDeepestScript || starts_with(path.string(), "/usr/")) return;
@@ -89,23 +93,27 @@ class Search {
     return release;
   }
 
-  void look_at_program(const fs::path& path, const std::string& constants) {
-    const KokkosRelease own = look_at_constants(path, constants);
+  /// Returns whether it has a Kokkos.
+  bool look_at_program(const fs::path& path, const std::string& constants) {
+    KokkosRelease own = look_at_constants(path, constants);
     const bool is_the_systems =
         starts_with(path.string(), "/usr/") &&
         !contains(lower_case(elf_section(path, ".dynstr").value_or("")), "kokkos");
-    if (own != KokkosRelease::unknown || is_the_systems) return;
+    if (own != KokkosRelease::unknown || is_the_systems) return own != KokkosRelease::unknown;
     for (const std::string& line : split(output_of("ldd " + shell_word(path)), "\n")) {
       const std::size_t arrow = line.find(" => ");
       if (arrow == std::string::npos) continue;
       const std::string library = line.substr(arrow + 4, line.rfind(" (") - arrow - 4);
       if (seen_.insert(library).second &&
           elf_section_holds(library, ".dynstr", "6Kokkos10initialize"))
-        look_at_constants(library, elf_section(library, ".rodata").value_or(""));
+        own = std::max(own, look_at_constants(library, elf_section(library, ".rodata").value_or("")));
     }
+    return own != KokkosRelease::unknown;
   }
 
   KokkosRelease release_ = KokkosRelease::unknown;
+  std::vector<std::string> programs_;
+  bool is_in_a_word_ = false;
   bool can_load_tools_ = false;
   std::string without_libdl_;
   std::set<fs::path> seen_;
@@ -119,13 +127,13 @@ std::string kokkos_without_libdl(const std::vector<std::string>& command) {
   return Search(command).without_libdl();
 }
 
-KokkosRelease release_for(const RunOptions& options) {
-  if (options.kokkos.empty()) return Search(options.command).release();
+KokkosFound kokkos_of(const RunOptions& options) {
+  if (options.kokkos.empty()) return Search(options.command).result();
   const int release = release_number(options.kokkos + ".0");
   if (release < 301) {
     fail("--kokkos is {}, but it takes a release such as 3.4, 4 or 5.0", in_quotes(options.kokkos));
   }
-  return release >= 307 ? KokkosRelease::from_3_7 : KokkosRelease::up_to_3_6;
+  return {release >= 307 ? KokkosRelease::from_3_7 : KokkosRelease::up_to_3_6};
 }
 
 }  // namespace kp

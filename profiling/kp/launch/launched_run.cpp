@@ -58,18 +58,29 @@ LaunchedRun::~LaunchedRun() {
   if (process_.is_one_of_many() && *process_.rank <= 1) std::remove(sign_of_life_.c_str());
 }
 
-std::optional<RunFiles> LaunchedRun::find() {
+std::optional<RunFiles> LaunchedRun::find(Deadline deadline) {
   std::vector<ResultFile> files;
-  for (const std::string& path : results_in(folder_)) {
+  // This node's come first, since only rank 0's tell the run's name.
+  std::vector<std::string> paths = evenly_ordered(results_in(folder_));
+  const auto others = std::stable_partition(paths.begin(), paths.end(), [&](const std::string& it) {
+    return starts_with(fs::path(it).filename().string(), process_.host + '-');
+  });
+  const std::size_t always_read = static_cast<std::size_t>(others - paths.begin()) + kAlwaysRead;
+  for (const std::string& path : paths) {
     try {
       const auto known = known_.find(path);
-      if (known == known_.end() || !known->second.is_last_profile())
-        known_[path] = read_heading(path);
+      if (known == known_.end() || !known->second.is_last_profile()) {
+        const bool has_time = files.size() < always_read || !deadline.has_passed();
+        is_abridged_ = is_abridged_ || !has_time;
+        if (has_time) known_[path] = read_heading(path);
+        if (!has_time && known == known_.end()) continue;
+      }
       files.push_back(known_[path]);
     } catch (const std::runtime_error&) {
       // Not known to be this run's; `kp report` names it.
     }
   }
+  std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
   const std::string of_launch = name_.substr(0, name_.find('@') + 1);
   const double began =
       seconds(now<std::chrono::system_clock>()) -
@@ -95,23 +106,25 @@ bool LaunchedRun::has_company(const std::optional<RunFiles>& run) const {
          (run && run->has_file([](const ResultFile& file) { return file.ranks.back() > 0; }));
 }
 
-std::optional<RunFiles> LaunchedRun::await() {
+std::optional<RunFiles> LaunchedRun::await(Deadline deadline) {
   constexpr auto kPatience = 5s;
   std::size_t finished = 0;
-  for (auto deadline = std::chrono::steady_clock::now() + kPatience;;
+  for (auto patience = std::chrono::steady_clock::now() + kPatience;;
        std::this_thread::sleep_for(50ms)) {
     // Rank 1 leaves its profile before it takes its sign away, so one of the two looks sees it.
     const bool had_company = has_company(std::nullopt);
-    std::optional<RunFiles> run = find();
+    std::optional<RunFiles> run = find(deadline);
     if (const std::size_t count = run ? count_finished_ranks(*run) : 0; count > finished) {
       finished = count;
-      deadline = std::chrono::steady_clock::now() + kPatience;
+      patience = std::chrono::steady_clock::now() + kPatience;
     }
     const int told = run ? run->rank_count() : 0;
     const int expected = process_.rank_count.value_or(told > 1 ? told : INT32_MAX);
     if (!process_.is_one_of_many() || finished >= static_cast<std::size_t>(expected) ||
-        std::chrono::steady_clock::now() > deadline || !(had_company || has_company(run)))
+        std::chrono::steady_clock::now() > patience || !(had_company || has_company(run)))
       return run;
+    is_abridged_ = deadline.has_passed();
+    if (is_abridged_) return run;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 
+#include "inputs/deadline.hpp"
 #include "inputs/runs.hpp"
 #include "launch/run_options.hpp"
 #include "runtime/base/scope.hpp"
@@ -23,10 +24,12 @@ class LaunchedRun : NotCopyable {
   const std::string& folder() const { return folder_; }
   const std::string& name() const { return name_; }
   /// On rank 0, waits for the other ranks as long as their files keep coming.
-  std::optional<RunFiles> await();
+  std::optional<RunFiles> await(Deadline deadline);
+  /// Whether the deadline came while there were files to read, or ranks were still ending.
+  bool is_abridged() const { return is_abridged_; }
 
  private:
-  std::optional<RunFiles> find();
+  std::optional<RunFiles> find(Deadline deadline);
   bool has_company(const std::optional<RunFiles>& run) const;
 
   std::string folder_;
@@ -35,6 +38,7 @@ class LaunchedRun : NotCopyable {
   std::string sign_of_life_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::map<std::string, ResultFile> known_;
+  bool is_abridged_ = false;
 };
 
 }  // namespace kp

@@ -14,7 +14,6 @@
 #include "render/console.hpp"
 #include "runtime/head/library.hpp"
 #include "runtime/kokkos/tuning_callbacks.hpp"
-#include "support/device/overhead.hpp"
 
 namespace kp {
 namespace {
@@ -207,7 +206,7 @@ void choose_tools(const RunOptions& options, KokkosRelease release) {
   tools.add("watch");
   const bool has_timeline =
       options.trace || asks_for("chrome-tracing") || asks_for("perfetto-connector");
-  // This sampler acts only where kernels would be fenced, and only for the profile.
+  // This sampler acts only on a GPU that reports no times of its own.
   if (set_overhead(options, has_timeline) && !has_sampler_setting() && !asks_for("sampler")) {
     tools.add("sampler");
     if (options.overhead.empty()) set_default("KOKKOS_TOOLS_SAMPLER_OPTIONAL", "on");

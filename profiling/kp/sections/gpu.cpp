@@ -32,7 +32,7 @@ Table verdict_table(const std::vector<GpuKernel>& kernels) {
                    {it.label->work, it.share(Gauge::dram), it.highest_share({Gauge::l2, Gauge::l1}),
                     it.share(Gauge::fp64), it.share(Gauge::fp32), it.share(Gauge::issue),
                     it.share(Gauge::occupancy), it.dram_bytes_each(), it.dram_bandwidth()},
-                   formatted(" [{}]", it.bound() == Bound::unknown ? "too few launches"
+                   formatted(" [{}]", it.bound() == Bound::unknown ? "too few readings"
                                                                    : name_of(it.bound())));
   }
   return table;

@@ -1,6 +1,7 @@
 // The run's length and size, its account, what is unknown of that, and each device's use.
 #include "sections/json_parts.hpp"
 #include "sections/sections.hpp"
+#include "support/device/overhead.hpp"
 
 namespace kp {
 namespace {
@@ -19,21 +20,42 @@ std::string size_of(const ProgramReport& report) {
 std::string recording_line_of(const ProgramReport& report) {
   const std::optional<GpuRecording>& recording = report.profile.gpu.recording;
   if (!recording || !report.has_device_times()) return {};
-  std::string text = "All of the GPU's work was recorded";
-  if (report.profile.gpu.has_gaps()) {
-    const double windows = std::round(report.per_rank(recording->windows));
-    text = formatted(
-        "The GPU was recorded for {} of the run, in {}",
-        percent_text(
-            1 - std::min(ratio(report.per_rank(recording->unrecorded_time), report.time), 1.0)),
-        counted(static_cast<std::size_t>(windows), "window"));
+  if (!report.profile.gpu.has_gaps()) return "All of the GPU's work was recorded.";
+  const double windows = std::round(report.per_rank(recording->windows));
+  return formatted(
+      "The GPU was recorded for {} of the run, in {}.",
+      percent_text(1 - std::min(ratio(report.per_rank(recording->unrecorded_time), report.time), 1.0)),
+      counted(static_cast<std::size_t>(windows), "window"));
+}
+
+/// Empty if nothing but the run's shortness explains it.
+std::string why_beyond_budget(const ProgramReport& report, const Overhead& overhead) {
+  if (!overhead.exacting_tool.empty())
+    return formatted("{} needs every call timed", printable(overhead.exacting_tool));
+  const double counting = ratio(report.per_rank(overhead.counting_time), report.time);
+  if (counting > overhead.budget * 0.75)
+    return formatted("counting alone takes ~{} of the run, and cannot be sampled away",
+                     percent_text(counting));
+  if (report.account()[Part::tools].value - overhead.budget * report.time > seconds(kMostBeyondBudget))
+    return "start-up and the calls that must be timed take more";
+  return {};
+}
+
+/// The cost itself is the account's.
+std::string budget_line_of(const ProgramReport& report) {
+  const std::optional<Overhead>& overhead = report.profile.overhead;
+  if (!overhead) return {};
+  constexpr double kLeastExcess = 0.005;
+  const double excess = report.account()[Part::tools].value - overhead->budget * report.time;
+  const bool has_estimates = report.has_sampled_times || report.profile.gpu.has_gaps();
+  if (excess < kLeastExcess && !has_estimates) return {};
+  std::string text = formatted("The tools' budget is {:g}%", 100 * overhead->budget);
+  if (excess > 0) {
+    const std::string why = why_beyond_budget(report, *overhead);
+    text += why.empty() ? ", beyond a fixed cost that shows in so short a run" : ", but " + why;
   }
-  const double cost = report.per_rank(recording->switching_time + recording->launch_time);
-  append(text, ", which cost ~{} ({}", time_text(cost), percent_text(ratio(cost, report.time)));
-  if (recording->budget > 0) append(text, "; the budget is {:g}%", 100 * recording->budget);
-  if (recording->budget > 0 && cost > recording->budget * report.time)
-    text += ", beyond a fixed allowance";
-  return text + ").";
+  if (!report.has_sampled_times || report.profile.sampled) return text + '.';
+  return text + ". Short calls were timed by sample (~); `kp run --exact` times all.";
 }
 
 std::vector<std::string> headline_of(const ProgramReport& report) {
@@ -72,7 +94,9 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
         "{}: busy {} ({} of the run), idle {}", device.name, text_of(device.busy, Unit::time),
         text_of(device.busy_share, Unit::share), text_of(device.idle, Unit::time)));
   }
-  if (std::string line = recording_line_of(report); !line.empty()) lines.push_back(std::move(line));
+  for (const std::string& line : {recording_line_of(report), budget_line_of(report)}) {
+    if (!line.empty()) lines.push_back(line);
+  }
   return lines;
 }
 

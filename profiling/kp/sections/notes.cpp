@@ -34,7 +34,13 @@ void note_ranks(const Program& program, std::vector<std::string>& notes) {
         formatted("Ranks {} of {} left flight records but no profile, so the figures lack them.",
                   ranks_text({unprofiled.begin(), unprofiled.end()}), program.rank_count));
   }
-  if (const std::string gaps = missing_ranks(program); !gaps.empty())
+  if (program.is_abridged) {
+    notes.push_back(formatted(
+        "So as not to hold the job's nodes, this summary stopped after {} of {} ranks. The command "
+        "at its end reads them all.",
+        count_text(static_cast<double>(program.profile->ranks.size())),
+        count_text(program.rank_count)));
+  } else if (const std::string gaps = missing_ranks(program); !gaps.empty())
     notes.push_back(formatted("No profile for ranks {} of {}.", gaps, program.rank_count));
   if (!program.ranks_elsewhere.empty()) {
     notes.push_back(formatted("Ranks {} of this launch ran another program.",
@@ -136,15 +142,20 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
   note_ranks(report.program, notes);
   if (profile.sampled)
     notes.emplace_back("Sampled: call counts are exact; figures marked ~ are estimates.");
-  if (profile.gpu.has_gaps()) {
+  if (profile.gpu.fence_latency) {
+    notes.push_back(formatted(
+        "The GPU gave no times, so some launches of each kernel were fenced, and {} was taken out "
+        "of each for the fence. Work that is no Kokkos kernel shows only as waiting.",
+        time_text(*profile.gpu.fence_latency)));
+  } else if (profile.gpu.has_gaps()) {
     notes.emplace_back(
         "Counts are exact; device times marked ~ are estimates, and ? is work that no window saw. "
         "`kp run --exact` records everything.");
   }
   if (!profile.gpu.counters.empty())
     notes.emplace_back(
-        "Launches whose counters were read count at the mean time of the others. Findings leave "
-        "the tools' time out of the run.");
+        "Launches whose counters were read count at the mean time of the others. Shares and "
+        "findings leave the tools' time out of the run.");
   if (!profile.knows(key::kKernelTime))
     notes.emplace_back("Unfenced: kernel times on the device are launch times only.");
   if (report.whole_time > 1.01 * report.time) {
@@ -152,7 +163,7 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
         formatted("{} add up to {}, more than the run. The tables' shares are of that sum, and the "
                   "headline's "
                   "parts are scaled to fit.",
-                  profile.sampled ? "The estimates" : "Threads ran side by side, and their times",
+                  report.has_sampled_times ? "The estimates" : "Threads ran side by side, and their times",
                   time_text(report.whole_time)));
   }
   if (!profile.knows(key::kHostTime)) {

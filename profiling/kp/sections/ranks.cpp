@@ -19,14 +19,15 @@ std::vector<RankFigure> rank_figures(const ProgramReport& report) {
   std::vector<RankFigure> figures{
       {"run time", Unit::time, [](const RankProfile& it) { return it.time; }},
       {"host time in kernels", Unit::time, [](const RankProfile& it) { return it.kernel_time; },
-       report.profile.sampled}};
+       report.has_sampled_times}};
   const std::vector<RankProfile>& ranks = report.profile.ranks;
   if (std::any_of(ranks.begin(), ranks.end(), [](const auto& it) { return it.device_time > 0; }))
     figures.push_back({"GPU busy", Unit::time, [](const RankProfile& it) { return it.device_time; },
                        report.is_device_estimate(report.paths[kRoot])});
   if (report.profile.knows(key::kMpiCalls))
     figures.push_back(
-        {"time in MPI", Unit::time, [](const RankProfile& it) { return it.mpi_time; }});
+        {"time in MPI", Unit::time, [](const RankProfile& it) { return it.mpi_time; },
+         report.has_sampled_times && !report.profile.sampled});
   figures.push_back({"process memory", Unit::bytes, [](const RankProfile& it) {
                        return static_cast<double>(it.process_peak_bytes);
                      }});

@@ -81,7 +81,7 @@ std::vector<bool> heaviest_paths(const ProgramReport& report, std::size_t most) 
 Table kernel_table(const ProgramReport& report) {
   Columns<Label> columns;
   columns.add({"time", Unit::time, true}, &Figures::work);
-  if (report.profile.sampled || report.is_device_estimate(report.paths[kRoot])) {
+  if (report.has_sampled_times || report.is_device_estimate(report.paths[kRoot])) {
     columns.add({"+/-", Unit::time}, [](const Label& it) {
       return it.work.is_estimate() ? it.work_margin() : kNoFigure;
     });

@@ -1,0 +1,33 @@
+// Times only a sample of the calls of hot, short paths, and catches the others that turn out long.
+#pragma once
+
+#include <mutex>
+
+#include "runtime/head/run_state.hpp"
+
+namespace kp {
+
+class TimeSampler {
+ public:
+  explicit TimeSampler(RunState& run) : run_(run) {}
+
+  /// Before the thread's next event is handled, if it has been nudged.
+  [[gnu::noinline]] static void answer_tick(Thread& thread);
+  /// Before a frame in an untimed one is timed.
+  [[gnu::noinline]] static void stamp_open_frames(Thread& thread);
+  /// As an untimed frame with a stamp ends: whether it is to count as timed after all.
+  [[gnu::noinline]] static bool has_turned_out_long(Thread& thread, const Frame& frame);
+
+  /// For a timed frame of a hot path, once it has its stop.
+  [[gnu::noinline]] void settle(Thread& thread, Frame& frame, bool is_unwitnessed);
+
+ private:
+  /// False if there can be none, and so no sampling either.
+  bool has_ticks();
+
+  RunState& run_;
+  std::once_flag first_use_;
+  bool has_ticks_ = false;
+};
+
+}  // namespace kp
