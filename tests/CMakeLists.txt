@@ -50,6 +50,7 @@ add_executable(tool_tests
   runtime/path_limit_test.cpp
   runtime/repair_test.cpp
   runtime/settings_test.cpp
+  runtime/time_sample_test.cpp
   sampler/sampler_test.cpp
   single/single_test.cpp
   space-time-stack/profile_test.cpp

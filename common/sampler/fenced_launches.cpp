@@ -103,7 +103,8 @@ void FencedLaunches::end_trial(const Frame& kernel) {
   // The GPU was idle for all of the trial but its work, and as the first fence returned. A launch
   // is the program's own time, and costs it nothing new unless the GPU had work to do meanwhile.
   rough_latency_ = latency_.estimate(waits).time;
-  const Nanoseconds idle = returned - trial.began - (waits - rough_latency_) + latency_.idle_fence();
+  const Nanoseconds idle =
+      returned - trial.began - (waits - rough_latency_) + latency_.idle_fence();
   const Nanoseconds delay = std::clamp<Nanoseconds>(idle, 0, trial.waited + *after);
   blame(*trial.place, std::min(delay, trial.waited));
   blame(place, delay - std::min(delay, trial.waited));

@@ -41,8 +41,8 @@ class FencedLaunches {
     const Path* place;  // Round the launch.
     std::uint64_t launch;
     DeviceId device;
-    Nanoseconds began;          // When the GPU had fallen idle.
-    Nanoseconds waited;         // In our fences.
+    Nanoseconds began;           // When the GPU had fallen idle.
+    Nanoseconds waited;          // In our fences.
     Nanoseconds inner_wait = 0;  // In Kokkos's own, as for a reduction's result.
     Nanoseconds inner_stop = 0;
     // Of the first launch of a pair.

@@ -48,7 +48,8 @@ class Sampler final : public Tool {
  public:
   static ToolSpec spec() {
     return {"sampler",
-            "Shows the tools after it only some of the kernels; under a budget, times a GPU's by fences",
+            "Shows the tools after it only some of the kernels; under a budget, times a GPU's by "
+            "fences",
             {&kEvery, &kProbability, &kSkip, &kSeed, &kVerbose, &kOnlyWithGpu}};
   }
 

@@ -76,7 +76,8 @@ class CounterPlan {
     if (!profiler_) {
       profiler_ = make_range_profiler(session_.cupti(), session_.driver());
       if (const std::vector<std::string>& missing = profiler_->missing(); !missing.empty()) {
-        run_.warnings.warn("missing counters", "this GPU has no counter for {}; the others are read.",
+        run_.warnings.warn("missing counters",
+                           "this GPU has no counter for {}; the others are read.",
                            joined(missing, " or "));
       }
     }

@@ -15,12 +15,15 @@ class LaunchCost {
       if (it.recorded.count() % 4 == 0) quickest_ = std::min(quickest_, it.recorded.value());
     } else if (it.recorded.count() >= 3) {
       differences_.add(it.recorded.value() - kernel.own_duration());
-      if (differences_.count() % 16 == 0) measured_ = std::max<Nanoseconds>(differences_.value(), 0);
+      if (differences_.count() % 16 == 0)
+        measured_ = std::max<Nanoseconds>(differences_.value(), 0);
     }
   }
 
   /// Until there has been a gap to compare with, it is taken to be a third of a launch.
-  Nanoseconds each() const { return measured_.value_or(quickest_ != INT64_MAX ? quickest_ / 3 : 0); }
+  Nanoseconds each() const {
+    return measured_.value_or(quickest_ != INT64_MAX ? quickest_ / 3 : 0);
+  }
 
   Nanoseconds at(const Path& path) const {
     const OfPath* it = paths_.find(path);

@@ -149,7 +149,8 @@ class CuptiRangeProfiler final : public RangeProfiler {
     chip.deviceIndex = static_cast<std::size_t>(device);
     KP_CALL(cuptiDeviceGetChipName, chip);
     chip_ = chip.pChipName;
-    KP_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available, pCounterAvailabilityImage);
+    KP_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available,
+                  pCounterAvailabilityImage);
     available.ctx = context_;
     KP_CALL(cuptiProfilerGetCounterAvailability, available);
     availability_.resize(available.counterAvailabilityImageSize);
@@ -168,7 +169,8 @@ class CuptiRangeProfiler final : public RangeProfiler {
         return;
       }
     }
-    if (std::optional<Group> alone = group_of({metric})) return groups_.push_back(std::move(*alone));
+    if (std::optional<Group> alone = group_of({metric}))
+      return groups_.push_back(std::move(*alone));
     missing_.emplace_back(kGaugeNames.at(static_cast<std::size_t>(metric.gauge)));
   }
 

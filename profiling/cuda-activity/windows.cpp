@@ -15,8 +15,7 @@ void note_calls(WorkLedger::Account& account, std::uint64_t calls) {
 }  // namespace
 
 void charge_to_tools(const Run& run, const Frame& frame, Nanoseconds time) {
-  if (run.facts.metering == Metering::some_events)
-    frame.thread->stall(*frame.path->parent, {time});
+  if (run.facts.metering == Metering::some_events) frame.thread->stall(*frame.path->parent, {time});
 }
 
 Windows::Windows(const Run& run, Attachable& recorder, DeviceDetails& details, double budget,

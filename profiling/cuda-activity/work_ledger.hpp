@@ -116,7 +116,8 @@ class WorkLedger {
         // The records that did come are part of the path's time already.
         const std::optional<WorkSample>& known = account.estimate_.latest();
         const Exposure all = early.exposure + late.exposure;
-        const double left = 1 - std::min(ratio(first + last, known ? known->time_for(all) : 0), 1.0);
+        const double left =
+            1 - std::min(ratio(first + last, known ? known->time_for(all) : 0), 1.0);
         account.estimate_.add_unrecorded({left * all.calls, left * all.open_time});
         continue;
       }
@@ -222,7 +223,8 @@ class WorkLedger {
     const double calls = ratio(matters, each) - account.estimate_.waiting().calls;
     account.due_at = was_seen || each == 0
                          ? UINT64_MAX
-                         : account.calls + account.untimed + static_cast<std::uint64_t>(std::clamp(calls, 1.0, 1e15));
+                         : account.calls + account.untimed +
+                               static_cast<std::uint64_t>(std::clamp(calls, 1.0, 1e15));
   }
 
   static void add_left_out(const Account& account, DeviceUse& use) {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <utility>
 
-#include "sample.hpp"
 #include "runtime/state/stack_mark.hpp"
+#include "sample.hpp"
 #include "support/source/loaded_code.hpp"
 #if KP_HAS_ELFUTILS
 #include "support/source/elfutils.hpp"

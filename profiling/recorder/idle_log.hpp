@@ -31,7 +31,9 @@ class IdleLog {
       ++recorded_[path].count;
       recorded_[path].time += time;
     }
-    stays_.push_back({until, !was_recorded ? kBetweenWindows : is_disturbed ? kLeftOut : path.index});
+    stays_.push_back({until, !was_recorded  ? kBetweenWindows
+                             : is_disturbed ? kLeftOut
+                                            : path.index});
     if (stays_.size() == kCapacity) settle(kCapacity / 2, devices_->latest_record());
   }
 

@@ -39,26 +39,29 @@ class LibraryCallers {
     constexpr std::size_t kMostStacks = 256;
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return nullptr;
-    if (latest_ != nullptr && latest_->is_at(base)) return latest_;
-    for (const KnownStack& it : stacks_) {
-      if (it.is_at(base)) return latest_ = &it;
+    // Those of a loop come in turn, so the search starts at the latest.
+    for (std::size_t step = 0, next = latest_; step < stacks_.size(); ++step) {
+      if (stacks_[next].is_at(base)) return &stacks_[latest_ = next];
+      if (++next == stacks_.size()) next = 0;
     }
     if (stacks_.size() == kMostStacks) return nullptr;
     const int saved = errno;
+    const KnownStack* added = nullptr;
     try {
-      latest_ = &stacks_.emplace_back(KnownStack::unwind(base));
+      added = &stacks_.emplace_back(KnownStack::unwind(base));
+      latest_ = stacks_.size() - 1;
     } catch (const std::bad_alloc&) {
-      latest_ = nullptr;
+      added = nullptr;
     }
     errno = saved;
-    return latest_;
+    return added;
   }
 
  private:
   std::vector<std::pair<std::uintptr_t, std::size_t>> spans_;  // The start and size of their code.
   std::mutex mutex_;
   std::deque<KnownStack> stacks_;
-  const KnownStack* latest_ = nullptr;
+  std::size_t latest_ = 0;
 };
 
 }  // namespace kp

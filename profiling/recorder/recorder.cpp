@@ -117,14 +117,16 @@ class Recorder final : public Tool {
     // A signal leaves no time for it, and `kp` looks up what is left.
     const bool has_time =
         report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
-    if (has_time && !leaves_lines_to_kp_ && profile.ranks[0].rank < kRanksThatResolve) resolve(profile.code.code);
+    if (has_time && !leaves_lines_to_kp_ && profile.ranks[0].rank < kRanksThatResolve)
+      resolve(profile.code.code);
     return profile;
   }
 
   bool is_known_to_kp() const {
     std::error_code counts_as_no;
     const std::string program = std::filesystem::read_symlink("/proc/self/exe", counts_as_no);
-    return contains(':' + settings().text(kLinesInKp) + ':', ':' + program + ':') && !program.empty();
+    return contains(':' + settings().text(kLinesInKp) + ':', ':' + program + ':') &&
+           !program.empty();
   }
 
   Recording recording_;

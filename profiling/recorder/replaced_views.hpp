@@ -31,7 +31,9 @@ class ReplacedViews {
 
   /// Any work in between may have needed both, as `resize` does.
   void add(const Frame& ended) {
-    const auto is_watched = [&] { return watched_.load(std::memory_order_relaxed) == ended.thread; };
+    const auto is_watched = [&] {
+      return watched_.load(std::memory_order_relaxed) == ended.thread;
+    };
     if (!KP_RARELY(ended.thread->must_time())) return;
     if (is_watched() && contains(kKernels | kCopies | kCalls, ended.kind()) &&
         !view_of_kernel(ended.label(), "initialization") &&

@@ -49,7 +49,8 @@ class SeriesRecorder final : public DeviceListener {
     Track* track = nullptr;
 
     CallSlice slice(std::uint64_t calls, Nanoseconds total, Nanoseconds least) const {
-      return {calls - earlier_calls, seconds(std::max<Nanoseconds>(total - earlier_total, 0)), seconds(least), seconds(most)};
+      return {calls - earlier_calls, seconds(std::max<Nanoseconds>(total - earlier_total, 0)),
+              seconds(least), seconds(most)};
     }
   };
 

@@ -32,7 +32,7 @@ Path& ThreadSites::look(Path& asked, const void* base) {
 // Null if the stack cannot be recognised again, or there is no room for it.
 ThreadSites::Route* ThreadSites::route_at(Path& asked, const void* base) {
   const auto fits = [&](const Route* it) {
-    return it != nullptr && it->asked == &asked && has_words(base, it->mark.words, it->mark.end);
+    return it != nullptr && it->asked == &asked && it->mark.has_words_at(base);
   };
   std::vector<Route*>& routes = paths_[asked].routes;
   Route* route = latest_route_ != nullptr ? latest_route_->successor : nullptr;
@@ -50,7 +50,7 @@ ThreadSites::Route* ThreadSites::route_at(Path& asked, const void* base) {
     if (route == nullptr) route = routes.emplace_back(&add_route(asked, *own));
     route->mark.path = own;
     route->mark.words = words;
-    route->mark.end = end;
+    route->mark.word_count = static_cast<std::uint32_t>(end - words);
   }
   if (latest_route_ != nullptr) latest_route_->successor = route;
   return latest_route_ = route;
@@ -67,7 +67,7 @@ ThreadSites::Route& ThreadSites::rest_of(Path& asked) {
 }
 
 ThreadSites::Route& ThreadSites::add_route(const Path& asked, Path& own) {
-  return routes_.emplace_back(Route{{&own, nullptr, nullptr, &unloads_}, &asked});
+  return routes_.emplace_back(Route{{{nullptr, &unloads_}, &own}, &asked});
 }
 
 Path* ThreadSites::path_for(Path& asked, StackId stack) {

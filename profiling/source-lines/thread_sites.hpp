@@ -29,7 +29,8 @@ class ThreadSites {
   };
   using Seen = std::pair<const KnownStack, Meaning>;
 
-  /// One way into the tools. A place has several, since a few events take a detour, as after a pause.
+  /// One way into the tools. A place has several, since a few events take a detour, as after a
+  /// pause.
   struct Route {
     StackMark mark;
     const Path* asked = nullptr;

@@ -1,76 +1,115 @@
-// Prints what `kp run` costs a GPU program, and how good its estimates are. docs/performance.md
-// explains the columns.
+// Prints what `kp run` costs a GPU program, with CUPTI and without it, and how good its estimates
+// are. docs/performance.md explains the columns.
 //
-//   gpu_costs [--other=LIBRARY] [--rounds=N] 'COMMAND'...
+//   gpu_costs [--other=LIBRARY]... [--rounds=N] 'COMMAND'...
 //
-// A command prints its own time: as the last line of stderr, or as the first figure after a `|` on
-// a line of stdout that ends in PERFORMANCE. Start-up is so left out.
-#include <algorithm>
-#include <iostream>
-#include <numeric>
-
-#include "kp/support.hpp"
+// The sides run one after another: the budget goes by the clock, which turns would deceive. With no
+// GPU, it gives the errors of the host's estimates alone.
+#include "runtime/base/clock.hpp"
+#include "slowdowns.hpp"
 
 namespace kp::test {
 namespace {
 
-double own_time(const Outcome& run) {
-  if (run.status != 0) throw std::runtime_error("the program failed: " + run.err);
-  for (const std::string& line : lines_with(run.out, "PERFORMANCE"))
-    return std::stod(line.substr(line.find('|') + 1));
-  for (const std::string& line : lines(run.err)) {
-    if (const std::optional<double> number = parse_number(line)) return *number;
-  }
-  throw std::runtime_error("the program printed no time: " + run.err);
+void run_once(Side& side) {
+  const Nanoseconds began = now();
+  const Outcome run = side.job.run(side.command);
+  side.times.push_back(seconds(now() - began));
+  if (run.status != 0) throw std::runtime_error(side.name + " failed: " + run.err);
+  side.take_report_of(run);
 }
 
-Json report_on(const Outcome& run) {
-  return Json::parse(kp(run, {"report", "--format", "json"}).out);
-}
-
-void compare_estimates(const Json& estimated, const Json& exact) {
-  const Json& recording = estimated["profile"]["gpu"]["recording"];
-  std::cout << formatted(
-      "  {:.1f} s, {} windows, said to cost {:.2f}%\n", estimated.value("time", 0.0),
-      recording.value("windows", 0),
-      100 * (recording.value("switching_time", 0.0) + recording.value("launch_time", 0.0)) /
-          estimated.value("time", 0.0));
+/// Of the kernels with a hundredth of the device's time.
+void print_device_errors(const Json& estimated, const Json& exact) {
   const double busy = exact["devices"][0]["busy"];
+  int kernels = 0;
+  int misses = 0;
+  double worst = 0;
   for (const Json& kernel : exact["kernels"]) {
     const double time = kernel["device_time"];
     if (time < busy / 100) continue;
-    const Json ours = item_with(estimated["kernels"], "name", kernel["name"]);
-    const Json& margin = ours["device_margin"];
-    std::cout << formatted(
-        "    {:+6.1f}% +/- {:>5}, {:4.1f}% of device time: {:.60}\n",
-        100 * (ours.value("device_time", 0.0) / time - 1),
-        margin.is_null() ? "?" : formatted("{:.1f}%", 100 * margin.get<double>() / time),
-        100 * time / busy, kernel.value("shown_name", ""));
+    const double calls = kernel["calls"];
+    const double error =
+        item_with(estimated["kernels"], "name", kernel["name"]).value("device_time", 0.0) - time;
+    ++kernels;
+    worst = std::max(worst, std::abs(error) / calls);
+    if (std::abs(error) <= std::max(0.03 * time, 1.5e-6 * calls)) continue;
+    ++misses;
+    std::cout << formatted("      {:+.1f}% or {:+.1f} us: {:.60}\n", 100 * error / time,
+                           1e6 * error / calls, kernel.value("shown_name", ""));
   }
+  std::cout << formatted(
+      "    device: {} of {} kernels are off by over 3% and 1.5 us; at most {:.2f} us\n", misses,
+      kernels, 1e6 * worst);
 }
 
-void measure(const std::vector<std::string>& command, const std::string& other, int rounds) {
-  std::cout << joined(command, " ") << '\n';
-  std::vector<double> alone;
-  std::vector<double> budgeted;
-  std::vector<Json> reports;
-  for (int round = 0; round < rounds; ++round) {
-    alone.push_back(own_time(Job().run(command)));
-    const Outcome run = Job().run(kp_run({}, command));
-    budgeted.push_back(own_time(run));
-    reports.push_back(report_on(run));
-    std::cout << formatted("  alone {:g}, kp run {:g}", alone.back(), budgeted.back()) << std::endl;
-  }
-  const auto mean = [&](const std::vector<double>& times) {
-    return std::accumulate(times.begin(), times.end(), 0.0) / rounds;
+/// Of the sampled paths with a hundredth of the run. The machine's speed differs between runs, so
+/// these are shares of the program's own time.
+void print_host_errors(const Json& estimated, const Json& exact) {
+  const auto shares = [](const Json& report) {
+    const Json& nodes = report["profile"]["nodes"];
+    std::vector<double> own(nodes.size());
+    std::vector<std::string> paths(nodes.size());
+    for (std::size_t id = nodes.size(); id-- > 0;) {
+      const double tools = own[id] + nodes[id].value("tool_time", 0.0);
+      if (id > 0) own[nodes[id]["parent"]] += tools;
+      own[id] = nodes[id]["time"].get<double>() - tools;
+    }
+    std::map<std::string, std::pair<double, bool>> all;
+    for (std::size_t id = 1; id < nodes.size(); ++id) {
+      paths[id] = paths[nodes[id]["parent"]] + '/' + nodes[id].value("name", "");
+      all[paths[id]] = {own[id] / own[0], nodes[id].value("estimated", false)};
+    }
+    return all;
   };
-  const Outcome exact = Job().run(kp_run({"--exact"}, command));
-  std::cout << formatted("  slowdown: kp run {:.3f}, --exact {:.3f}", mean(budgeted) / mean(alone),
-                         own_time(exact) / mean(alone));
-  if (!other.empty())
-    std::cout << formatted(", other {:.3f}", own_time(Job(other).run(command)) / mean(alone));
-  std::cout << '\n';
-  for (const Json& report : reports) compare_estimates(report, report_on(exact));
+  std::vector<double> errors;
+  auto ours = shares(estimated);
+  for (const auto& [path, truth] : shares(exact)) {
+    if (truth.first >= 0.01 && ours[path].second)
+      errors.push_back(100 * std::abs(ours[path].first / truth.first - 1));
+  }
+  if (errors.empty()) return;
+  std::sort(errors.begin(), errors.end());
+  std::cout << formatted(
+      "    host: {} of {} paths are off by over 3%; median {:.1f}%, worst {:.1f}%\n",
+      errors.end() - std::upper_bound(errors.begin(), errors.end(), 3.0), errors.size(),
+      errors[errors.size() / 2], errors.back());
+}
+
+void print_findings(const Json& report) {
+  std::vector<std::string> found;
+  for (const Json& it : report["findings"])
+    found.push_back(formatted("{} {:.0f}%", it.value("id", ""), 100 * it.value("share", 0.0)));
+  std::cout << formatted("    findings: {}\n", joined(found, ", "));
+}
+
+void measure(const std::string& line, const std::vector<std::string>& others, int rounds) {
+  const std::vector<std::string> command = split(line, " ");
+  std::vector<Side> sides = sides_of(command, others);
+  Side exact{"kp run --exact", Job(), kp_run({"--exact"}, command)};
+  run_once(exact);
+  const Json& truth = exact.reports[0];
+  const bool has_gpu = !truth["devices"].empty();
+  if (has_gpu) {
+    sides.insert(sides.begin() + 2,
+                 {"kp run, without CUPTI", Job().set("KOKKOS_TOOLS_CUPTI_LIBRARY", "/no/such.so"),
+                  kp_run({}, command)});
+  }
+  for (int round = 0; round < rounds; ++round) {
+    // Other tools cost so much more that one round shows it.
+    for (std::size_t side = 0; side < sides.size() - (round > 0 ? others.size() : 0); ++side)
+      run_once(sides[side]);
+  }
+  sides.push_back(exact);
+  print_slowdowns(line, sides);
+  for (const Side& side : sides) {
+    if (side.reports.empty()) continue;
+    std::cout << "  " << side.name << ":\n";
+    print_findings(side.reports.back());
+    if (&side == &sides.back()) continue;
+    has_gpu ? print_device_errors(side.reports.back(), truth)
+            : print_host_errors(side.reports.back(), truth);
+  }
   std::cout.flush();
 }
 
@@ -78,16 +117,16 @@ void measure(const std::vector<std::string>& command, const std::string& other, 
 }  // namespace kp::test
 
 int main(int argc, char** argv) try {
-  std::string other;
+  std::vector<std::string> others;
   int rounds = 3;
   for (const std::string& word : std::vector<std::string>(argv + 1, argv + argc)) {
     const std::string value = word.substr(word.find('=') + 1);
     if (kp::starts_with(word, "--other=")) {
-      other = value;
+      others.push_back(std::filesystem::absolute(value));
     } else if (kp::starts_with(word, "--rounds=")) {
       rounds = std::max(std::stoi(value), 1);
     } else {
-      kp::test::measure(kp::split(word, " "), other, rounds);
+      kp::test::measure(word, others, rounds);
     }
   }
   return 0;

@@ -8,27 +8,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cmath>
 #include <csignal>
-#include <filesystem>
-#include <iostream>
-#include <numeric>
 
 #include "runtime/base/clock.hpp"
-#include "runtime/base/text.hpp"
-#include "support/job.hpp"
-#include "support/recording/student.hpp"
+#include "slowdowns.hpp"
 
 namespace kp::test {
 namespace {
-
-struct Side {
-  std::string name;
-  Job job;
-  std::vector<std::string> command;
-  std::vector<double> times = {};
-};
 
 /// Ranks leave their launcher's process group, so this goes by descent.
 void signal_family(pid_t eldest, int signal) {
@@ -72,6 +58,7 @@ void run_a_round(std::vector<Side>& sides) {
       if (!give_a_turn(it->second, it->first->times.back())) {
         ++it;
       } else if (const Outcome run = it->second.finish(); run.status == 0) {
+        it->first->take_report_of(run);
         it = running.erase(it);
       } else {
         for (const auto& other : running) {
@@ -83,46 +70,18 @@ void run_a_round(std::vector<Side>& sides) {
   }
 }
 
-/// The mean of the rounds' ratios, half its 95% interval, and their range.
-std::string slowdown_text(const Side& side, const Side& alone) {
-  std::vector<double> ratios(side.times.size());
-  std::transform(side.times.begin(), side.times.end(), alone.times.begin(), ratios.begin(),
-                 std::divides());
-  std::sort(ratios.begin(), ratios.end());
-  const auto count = static_cast<double>(ratios.size());
-  const double mean = std::accumulate(ratios.begin(), ratios.end(), 0.0) / count;
-  double squares = 0;
-  for (const double it : ratios) squares += (it - mean) * (it - mean);
-  return formatted("{:.3f} +/- {:.3f}, from {:.3f} to {:.3f}", mean,
-                   t_quantile(count - 1) * std::sqrt(squares / (count - 1) / count), ratios.front(),
-                   ratios.back());
-}
-
 void measure(const std::string& line, int ranks, const std::vector<std::string>& others,
              int rounds) {
-  const std::vector<std::string> command = under_mpi(ranks, split(line, " "));
-  std::vector<std::string> profiled{program("kp"), "run", "--"};
-  profiled.insert(profiled.end(), command.begin(), command.end());
-  std::vector<Side> sides{{"no tool", Job(), command}, {"kp run", Job(), profiled}};
-  for (const std::string& path : others) {
-    const Job job = Job().set("KOKKOS_TOOLS_LIBS", path);
-    sides.push_back({std::filesystem::path(path).filename(), job, command});
-  }
-
+  std::vector<Side> sides = sides_of(under_mpi(ranks, split(line, " ")), others);
   for (int round = 0; round < rounds; ++round) run_a_round(sides);
-  const auto [least, most] = std::minmax_element(sides[0].times.begin(), sides[0].times.end());
-  std::cout << formatted("{}, on {}: {:.2f} to {:.2f} s with no tool\n", line, ranks, *least,
-                         *most);
-  for (std::size_t index = 1; index < sides.size(); ++index)
-    std::cout << formatted("  {:<28}{}", sides[index].name, slowdown_text(sides[index], sides[0]))
-              << std::endl;
+  print_slowdowns(formatted("{}, on {}", line, ranks), sides);
 }
 
 }  // namespace
 }  // namespace kp::test
 
 int main(int argc, char** argv) try {
-  std::vector<std::string> others{kp::test::test_file("libclock_reader.so")};
+  std::vector<std::string> others;
   int rounds = 5;
   int ranks = 1;
   for (const std::string& word : std::vector<std::string>(argv + 1, argv + argc)) {

@@ -131,7 +131,9 @@ void threads(double seconds) {
       for (const Kokkos::Timer timer; timer.seconds() < seconds; stream.fence()) {
         for (int i = 0; i < 10; ++i)
           Kokkos::parallel_for("spin", Kokkos::RangePolicy(stream, 0, 32), Spin{values, 10});
+        pushRegion("graph");
         graph.submit(stream);
+        popRegion();
       }
     });
   }

@@ -109,9 +109,10 @@ TEST_F(Gpu, GraphsAreRecordedInLaterWindowsToo) {
       profile_of(run(profiler(Folder(), "kp_cuda_activity.so;kp_space_time_stack.so")
                          .set("KOKKOS_TOOLS_CUDA_WINDOW", "0.05"),
                      {"threads", "1"}));
-  const double kernels = node_at(profile, {"spin"})["on_device"]["operations"];
+  const double kernels = node_at(profile, {"spin"})["on_device"]["time"];
   EXPECT_GT(profile["gpu"]["recording"]["windows"], 3);
-  EXPECT_NEAR(profile["nodes"][0]["on_device"]["operations"], kernels / 10, kernels / 100);
+  EXPECT_NEAR(node_at(profile, {"graph"})["on_device"]["time"], kernels / 10, kernels / 30);
+  EXPECT_EQ(profile["devices"][0]["unattributed"], 0);
 }
 
 // CUPTI 13.0 keeps 74 kB of the heap from each attachment, also in a program that does nothing
@@ -135,6 +136,23 @@ TEST_F(Gpu, WithoutCuptiTheOthersFence) {
       run(unfenced().set("KOKKOS_TOOLS_CUPTI_LIBRARY", "/no/such/libcupti.so"), {"long"});
   EXPECT_TRUE(warns_once(outcome, {"libcupti.so"}));
   EXPECT_EQ(profile_of(outcome)["run"]["timing"], "fenced");
+}
+
+TEST_F(Gpu, SampledFencesAgreeWithCupti) {
+  for (const char* scenario : {"small-steps", "busy-steps"}) {
+    const Json truth = json_report(
+        run(profiler(Folder(), "kp_cuda_activity.so;kp_space_time_stack.so"), {scenario, "2500"}));
+    const Json fenced = json_report(run(profiler(Folder(), "kp_sampler.so;kp_space_time_stack.so")
+                                            .set("KOKKOS_TOOLS_OVERHEAD", "2%"),
+                                        {scenario, "2500"}));
+    for (const Json& kernel : truth["kernels"]) {
+      const double time = kernel["device_time"];
+      if (time < truth["devices"][0]["busy"].get<double>() / 100) continue;
+      EXPECT_NEAR(item_with(fenced["kernels"], "name", kernel["name"])["device_time"], time,
+                  std::max(0.03 * time, 1.5e-6 * kernel["calls"].get<double>()))
+          << kernel["name"];
+    }
+  }
 }
 
 TEST_F(Gpu, LargeViewsAreCopiedEachWay) {

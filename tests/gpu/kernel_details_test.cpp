@@ -86,6 +86,39 @@ TEST_F(KernelDetails, DiffListsChangedRegistersSpillsAndOccupancy) {
               Not(HasSubstr("registers")));
 }
 
+TEST_F(KernelDetails, ACardThatLacksACounterGivesTheOthers) {
+  const Job older = counting().prepared_by([] {
+    mock().pass = pass;
+    mock().missing_counter = "fp64";
+  });
+  const Outcome run = run_each(older, {{"streaming", 1000, 10'000, 128, 32, 0, 0, 9e8}});
+  if (lacks_counters(run)) GTEST_SKIP() << run.err;
+  EXPECT_TRUE(warns_once(run, {"no counter for fp64"}));
+  EXPECT_EQ(kernel_in(json_report(run), "streaming", "gpu_kernels")["verdict"], "memory");
+}
+
+TEST_F(KernelDetails, ReadingCountersMakesNoFindingAndIsInNoShare) {
+  const Outcome run = play(counting(), [](StandIn& kokkos) {
+    for (int step = 0; step < 1100; ++step) {
+      kokkos.push("step");
+      launch(kokkos, {"large", 240});
+      const std::uint64_t id = kokkos.begin("sum", Kind::parallel_reduce, kCuda);
+      mock().launch({"sum", 60});
+      const std::uint64_t fence = kokkos.begin("result", Kind::fence, kCuda);
+      mock().synchronize();
+      kokkos.end(fence, Kind::fence);
+      kokkos.end(id, Kind::parallel_reduce);
+      kokkos.pop();
+    }
+  });
+  if (lacks_counters(run)) GTEST_SKIP() << run.err;
+  const Json report = json_report(as_if_quiet(run));
+  EXPECT_GT(report["account"]["tools"], 0.3);
+  EXPECT_THAT(report["findings"], IsEmpty());
+  EXPECT_NEAR(kernel_in(report, "large")["work_share"], 0.24 / 0.307, 0.02);
+  EXPECT_NEAR(kernel_in(report, "step", "regions")["share"], 1, 0.02);
+}
+
 TEST_F(KernelDetails, CountersGiveVerdictsAndStayOutOfTheTimes) {
   const Outcome run = run_each(counting(), {{"streaming", 1000, 10'000, 128, 168, 0, 0, 9e8, 10},
                                             {"arithmetic", 1000, 10'000, 128, 32, 0, 0, 1e7, 95},

@@ -26,7 +26,7 @@ namespace {
 using kp::test::MockKernel;
 
 constexpr std::uint64_t kClockOffset = 777'000'000'000;  // CUPTI's clock is not the steady one.
-enum CallId : std::uint32_t { kLaunch = 1, kSynchronize, kBeginCapture, kEndCapture };
+enum CallId : std::uint32_t { kLaunch = 1, kSynchronize, kBeginCapture, kEndCapture, kLaunchGraph };
 
 union Record {
   CUpti_ActivityKernel5 kernel;
@@ -68,6 +68,10 @@ std::uint64_t timestamp() {
 
 void spend(double milliseconds) {
   if (state().controls.pass != nullptr) state().controls.pass(milliseconds);
+}
+
+std::uint64_t half_latency() {
+  return static_cast<std::uint64_t>(500 * state().controls.latency_us);
 }
 
 void rule(bool holds, const char* otherwise) {
@@ -120,19 +124,20 @@ void driver_call(CallId id, const void* parameters, const char* symbol, Work wor
   --it.threads_inside;
 }
 
+template <CallId Call>
 void launch(const MockKernel& kernel) {
   cuLaunchKernel_params parameters{};
   parameters.f = reinterpret_cast<CUfunction>(const_cast<char*>(kernel.name));
   parameters.gridDimX = static_cast<unsigned>(kernel.blocks);
   parameters.gridDimY = parameters.gridDimZ = 1;
   bool is_full = false;
-  driver_call(kLaunch, &parameters, kernel.name, [&](std::uint32_t number, bool is_recorded) {
+  driver_call(Call, &parameters, kernel.name, [&](std::uint32_t number, bool is_recorded) {
     State& it = state();
     it.local_bytes[kernel.name] = kernel.local_bytes;
-    spend(0.004 + (is_recorded ? 0.0013 + kernel.blocks * 2e-8 : 0));
+    spend(0.004 + (is_recorded ? it.controls.recording_us / 1000 + kernel.blocks * 2e-8 : 0));
     if (it.is_capturing) return;
     if (it.is_profiling) it.profiled.push_back(kernel);
-    it.latest_start = std::max(timestamp(), it.busy_until);
+    it.latest_start = std::max(timestamp() + half_latency(), it.busy_until);
     it.busy_until = it.latest_start + static_cast<std::uint64_t>(kernel.microseconds *
                                                                  (it.is_profiling ? 5000 : 1000));
     if (!is_recorded) return;
@@ -140,7 +145,9 @@ void launch(const MockKernel& kernel) {
     record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     record.start = it.latest_start;
     record.end = it.busy_until;
-    record.correlationId = number;
+    const bool is_confused = it.detachments > 0 && it.controls.cupti_version < 130101;
+    record.correlationId = Call == kLaunchGraph && is_confused ? number - 1 : number;
+    record.graphNodeId = Call == kLaunchGraph ? 1 : 0;
     record.name = kernel.name;
     record.registersPerThread = static_cast<std::uint16_t>(kernel.registers);
     record.gridX = kernel.blocks;
@@ -155,8 +162,9 @@ void launch(const MockKernel& kernel) {
 void synchronize() {
   driver_call(kSynchronize, nullptr, nullptr, [](std::uint32_t, bool) {
     rule(!state().is_capturing, "the device was synchronised during a capture");
-    spend(static_cast<double>(state().busy_until - std::min(state().busy_until, timestamp())) /
-          1e6);
+    const std::uint64_t seen_at = state().busy_until + half_latency();
+    spend(std::max(static_cast<double>(seen_at - std::min(seen_at, timestamp())) / 1e6,
+                   state().controls.idle_fence_us / 1000));
   });
 }
 
@@ -194,7 +202,8 @@ extern "C" {
 
 kp::test::MockCuda* mock_cuda() {
   kp::test::MockCuda& it = state().controls;
-  it.launch = launch;
+  it.launch = launch<kLaunch>;
+  it.launch_graph = launch<kLaunchGraph>;
   it.synchronize = synchronize;
   it.set_capturing = set_capturing;
   it.migrate = migrate;
@@ -256,8 +265,12 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
 }
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t id,
                                  const char** name) {
-  const std::vector names{"", "cuLaunchKernel", "cuCtxSynchronize", "cuStreamBeginCapture_v2",
-                          "cuStreamEndCapture"};
+  const std::vector names{"",
+                          "cuLaunchKernel",
+                          "cuCtxSynchronize",
+                          "cuStreamBeginCapture_v2",
+                          "cuStreamEndCapture",
+                          "cuGraphLaunch"};
   if (id >= names.size()) return CUPTI_ERROR_INVALID_PARAMETER;
   return *name = names[id], CUPTI_SUCCESS;
 }
@@ -325,10 +338,23 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used,
 }
 
 #if __has_include(<cupti_range_profiler.h>)
-#define KP_MOCK(function, Parameters, ...)                                                   \
-  CUptiResult function(Parameters* given) {                                                  \
-    if (given->structSize != Parameters##_STRUCT_SIZE) return CUPTI_ERROR_INVALID_PARAMETER; \
-    return locked([&]([[maybe_unused]] State& it) { __VA_ARGS__; });                         \
+extern "C++" {
+/// It is as old as CUDA 13.0, whatever the headers are.
+template <class Parameters>
+std::size_t size_known_for(const Parameters* /*given*/, std::size_t in_headers) {
+  if constexpr (std::is_same_v<Parameters, CUpti_Profiler_Host_Initialize_Params>)
+    return offsetof(Parameters, pHostObject) + sizeof(void*);
+  if constexpr (std::is_same_v<Parameters, CUpti_Profiler_GetCounterAvailability_Params>)
+    return offsetof(Parameters, pCounterAvailabilityImage) + sizeof(void*);
+  return in_headers;
+}
+}
+
+#define KP_MOCK(function, Parameters, ...)                                   \
+  CUptiResult function(Parameters* given) {                                  \
+    if (given->structSize > size_known_for(given, Parameters##_STRUCT_SIZE)) \
+      return CUPTI_ERROR_INVALID_PARAMETER;                                  \
+    return locked([&]([[maybe_unused]] State& it) { __VA_ARGS__; });         \
   }
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*given*/) {
@@ -339,10 +365,18 @@ KP_MOCK(cuptiProfilerGetCounterAvailability, CUpti_Profiler_GetCounterAvailabili
         given->counterAvailabilityImageSize = 1)
 KP_MOCK(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params, {})
 KP_MOCK(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params, {})
-KP_MOCK(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-        it.passes = given->numMetrics > 3 ? 2 : 1)
-KP_MOCK(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params,
-        given->configImageSize = 1)
+CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* given) {
+  const char* missing = state().controls.missing_counter;
+  const bool asks_for_it =
+      std::any_of(given->ppMetricNames, given->ppMetricNames + given->numMetrics,
+                  [&](const char* name) { return missing && std::strstr(name, missing); });
+  return locked([&](State& it) { it.passes = asks_for_it ? 0 : given->numMetrics > 3 ? 2 : 1; });
+}
+CUptiResult cuptiProfilerHostGetConfigImageSize(
+    CUpti_Profiler_Host_GetConfigImageSize_Params* given) {
+  given->configImageSize = 1;
+  return state().passes > 0 ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_METRIC_NAME;
+}
 KP_MOCK(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params,
         *given->pConfigImage = it.passes)
 KP_MOCK(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params,

@@ -23,11 +23,18 @@ struct MockCuda {
   // Set by the scenario.
   void (*pass)(double milliseconds) = nullptr;
   std::uint32_t cupti_version = 130001;
+  double recording_us = 3;  ///< Added to a launch, with 20 ns for each thousand blocks.
+  /// Half of it passes before a kernel starts, and half before a fence sees its end.
+  double latency_us = 0;
+  double idle_fence_us = 0;
+  const char* missing_counter = nullptr;  ///< A part of its name.
   bool denies_counters = false;
   bool has_other_subscriber = false;
 
   // Driver calls of the program.
   void (*launch)(const MockKernel& kernel) = nullptr;
+  /// Before 13.1 Update 1, its record names the call before in any window but the first.
+  void (*launch_graph)(const MockKernel& kernel) = nullptr;
   void (*synchronize)() = nullptr;
   void (*set_capturing)(bool is_capturing) = nullptr;
   /// Starts when the next kernel would, or for `is_to_device` with the latest one.

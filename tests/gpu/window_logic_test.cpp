@@ -79,15 +79,15 @@ TEST(WindowLogic, AnyBudgetIsKeptEvenIfLabelsAndPhasesNeverStopComing) {
   }
 }
 
-TEST(WindowLogic, ADayHasAboutAThousandWindows) {
+TEST(WindowLogic, NoRunHasMoreThan512Windows) {
   WindowSchedule schedule(0.02, 0, 0);
-  for (Nanoseconds time = 0; seconds(time) < 86'400; time += 100 * kMillisecond) {
+  for (Nanoseconds time = 0; seconds(time) < 3e8; time += 100 * kMillisecond + time / 10'000) {
     const auto step =
         schedule.look(time, {20'000, 1}, {}, schedule.is_open() ? 26 * kMillisecond : 0).step;
     if (step == WindowSchedule::Step::open) schedule.opened(time);
     if (step == WindowSchedule::Step::close) schedule.closed(time, true);
   }
-  EXPECT_THAT(schedule.summary(0).windows, AllOf(Ge(300U), Le(1000U)));
+  EXPECT_THAT(schedule.summary(0).windows, AllOf(Ge(300U), Le(512U)));
 }
 
 TEST(WindowLogic, PhasesAreEstimatedWithinFivePercentWhereverTheWindowsFall) {

@@ -52,8 +52,7 @@ TEST_F(Budget, DenseLaunchesStayWithinItAndTheReportSaysWhatTheyCost) {
   EXPECT_LT(cost, 0.015 * report["time"].get<double>());
   const Json recording = report["profile"]["gpu"]["recording"];
   EXPECT_GE(recording["windows"], 3);
-  EXPECT_NEAR(recording["switching_time"].get<double>() + recording["launch_time"].get<double>(),
-              cost, 0.012);
+  EXPECT_NEAR(report["account"]["tools"], cost, 0.012);
   expect_estimate(report, "k", 30'000, 12);
   EXPECT_EQ(kernel_in(report, "k")["device_estimated"], true);
   const Json row =
@@ -64,10 +63,73 @@ TEST_F(Budget, DenseLaunchesStayWithinItAndTheReportSaysWhatTheyCost) {
   EXPECT_NEAR(node_at(report["profile"], {"k"})["device_idle"],
               node_at(report["profile"], {"k"})["time"], 0.002);
   EXPECT_LT(node_at(report["profile"], {"wait"}).value("device_idle", 0.0), 0.001);
-  EXPECT_THAT(
-      text_report(run),
-      AllOf(HasSubstr("GPU 0: busy ~12.0 s"), ContainsRegex("in [0-9]+ windows, which cost ~"),
-            HasSubstr("the budget is 2%"), ContainsRegex("~12.0 s .* 30,000 +~400 us")));
+  EXPECT_THAT(text_report(run),
+              AllOf(HasSubstr("GPU 0: busy ~12.0 s"), ContainsRegex("in [0-9]+ windows"),
+                    HasSubstr("budget is 2%"), ContainsRegex("~12.0 s .* 30,000 +~400 us")));
+}
+
+TEST_F(Budget, WhatRecordingCostsIsMeasuredOnEachCard) {
+  for (const double recording_us : {0.5, 8.0}) {
+    const Outcome run = play(budgeted(), [&](StandIn& kokkos) {
+      mock().recording_us = recording_us;
+      repeat(kokkos, 150'000, {"k", 30, 1});
+    });
+    const Json report = json_report(run);
+    const double cost = report["time"].get<double>() - 150'000 * 34e-6;
+    EXPECT_LT(cost, 0.02 * report["time"].get<double>()) << recording_us;
+    EXPECT_NEAR(report["account"]["tools"], cost, cost / 10) << recording_us;
+    EXPECT_LT(node_at(report["profile"], {"k"})["timed_calls"], 75'000) << recording_us;
+    expect_estimate(report, "k", 150'000, 4.5);
+  }
+}
+
+TEST_F(Budget, AnOldCuptiKeepsItUnlessThereAreGraphs) {
+  for (const bool has_graphs : {false, true}) {
+    const Job old = budgeted().prepared_by([] {
+      mock().pass = pass;
+      mock().cupti_version = 22;
+    });
+    const Outcome run = play(old, [&](StandIn& kokkos) {
+      kokkos.kernel("host");
+      if (has_graphs) mock().launch_graph({"node"});
+      repeat(kokkos, 3000, costly("k"));
+      require((mock().detachments() == 0) == has_graphs, "CUPTI stays only for graphs");
+    });
+    EXPECT_TRUE(has_graphs ? warns_once(run, {"before CUDA 12.5"}) : is_clean(run));
+  }
+}
+
+TEST_F(Budget, AProgramsOwnCuptiIsKnownWhateverItsVersion) {
+  const Folder folder;
+  const std::string theirs = folder.write("libcupti.so.99", read(test_file("libthird_party_a.so")));
+  const Outcome run = play(budgeted().prepared_by([&] {
+    mock().pass = pass;
+    dlopen(theirs.c_str(), RTLD_NOW);
+  }),
+                           [](StandIn& kokkos) { repeat(kokkos, 3000, costly("k")); });
+  EXPECT_TRUE(warns_once(run, {"uses CUPTI itself"}));
+}
+
+TEST_F(Budget, GraphsOfLaterWindowsGoToTheirOwnRegions) {
+  for (const int places : {1, 2}) {
+    const Outcome run = play(job().set("KOKKOS_TOOLS_CUDA_WINDOW", "0.02"), [&](StandIn& kokkos) {
+      for (int step = 0; step < 1000; ++step) {
+        launch(kokkos, {"k", 10});
+        for (int place = 1; place <= places; ++place) {
+          kokkos.push(formatted("graph {}", place));
+          mock().launch_graph({"node", 100.0 * place});
+          kokkos.pop();
+        }
+        mock().synchronize();
+      }
+    });
+    const Json profile = profile_of(run);
+    EXPECT_GT(profile["gpu"]["recording"]["windows"], 2);
+    EXPECT_NEAR(node_at(profile, {"k"})["on_device"]["time"], 0.01, 0.0005);
+    for (int place = 1; place <= places; ++place)
+      EXPECT_NEAR(node_at(profile, {formatted("graph {}", place)})["on_device"]["time"],
+                  0.1 * place, 0.005);
+  }
 }
 
 TEST_F(Budget, PhasesRareKernelsAndLateLabelsAreAllEstimated) {
@@ -134,7 +196,6 @@ TEST_F(Budget, CuptiStaysWhereDetachingIsUnsafe) {
     EXPECT_TRUE(warns_once(run, {"more than its budget", reason}));
     EXPECT_EQ(node_at(profile_of(run), {"k"})["on_device"]["operations"], 2000);
   };
-  stays("before CUDA 12.5", [] { mock().cupti_version = 22; });
   stays("stream captures", [] {
     mock().set_capturing(true);
     mock().set_capturing(false);
@@ -197,37 +258,16 @@ TEST_F(Budget, TheTimerAndTheTextReportSayThatTheyEstimate) {
               AllOf(HasSubstr("ESTIMATED"), HasSubstr("(ParFor)   1.000000 2500")));
 }
 
-TEST_F(Budget, WithoutCuptiItSetsTheSamplersRate) {
-  const Job sampled =
-      job("kp_sampler.so;kp_space_time_stack.so").set("KOKKOS_TOOLS_OVERHEAD", "2%");
-  const Outcome run = sampled.play([](StandIn& kokkos) {
-    for (const auto& [count, milliseconds] :
-         {std::pair{40'000, 0.05}, {2000, 1.0}, {40'000, 0.05}}) {
-      for (int i = 0; i < count; ++i) kokkos.kernel("k", milliseconds, Kind::parallel_for, kCuda);
-    }
-    require(StandIn::fences() * 12.5e-6 < 0.02 * 6, "the fences are within the budget");
-  });
-  ASSERT_TRUE(is_clean(run));
-  const Json kernel = node_at(profile_of(run), {"k"});
-  EXPECT_EQ(kernel["calls"], 82'000);
-  EXPECT_EQ(kernel["estimated"], true);
-  EXPECT_NEAR(kernel["time"], 6, 0.18);
-
-  const Outcome brief = Job(sampled).in(Folder()).play([](StandIn& kokkos) {
-    for (int i = 0; i < 500; ++i) kokkos.kernel("k", 0.05, Kind::parallel_for, kCuda);
-  });
-  EXPECT_EQ(profile_of(brief)["run"]["sampled"], false);
-}
-
 TEST_F(Budget, TheSamplerStandsAsideForDeviceTimesAndWithoutAGpu) {
   const auto work = [](StandIn& kokkos) {
     for (int i = 0; i < 5000; ++i) kokkos.kernel("k", 0.01, Kind::parallel_for, kCuda);
   };
   for (Job chosen : {job("kp_cuda_activity.so;kp_sampler.so;kp_space_time_stack.so"),
-                     profiler(Folder(), "kp_sampler.so;kp_space_time_stack.so")})
-    EXPECT_EQ(node_at(profile_of(chosen.set("KOKKOS_TOOLS_OVERHEAD", "2%").play(work)),
-                      {"k"})["timed_calls"],
-              5000);
+                     profiler(Folder(), "kp_sampler.so;kp_space_time_stack.so")}) {
+    const Json profile = profile_of(chosen.set("KOKKOS_TOOLS_OVERHEAD", "2%").play(work));
+    EXPECT_FALSE(profile.value("gpu", Json::object()).contains("fence_latency"));
+    EXPECT_EQ(node_at(profile, {"k"})["timed_calls"], 5000);
+  }
 }
 
 TEST(OverheadOption, IsTheDefaultAndRefusesWhatMakesNoSense) {

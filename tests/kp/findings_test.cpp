@@ -3,15 +3,6 @@
 namespace kp::test {
 namespace {
 
-std::vector<std::string> findings_of(const Folder& folder) {
-  const Json report = json_report(as_if_quiet(folder));
-  std::vector<std::string> ids;
-  for (const char* key : {"findings", "remarks"}) {
-    for (const Json& found : report[key]) ids.push_back(found["id"]);
-  }
-  return ids;
-}
-
 // The same faults as examples/planted_faults.cpp, but on the test clock, so that no time is real.
 void plant(StandIn& kokkos, const std::string& fault, bool mended, int rank) {
   const auto planted = [&](const char* name) { return !mended && fault == name; };

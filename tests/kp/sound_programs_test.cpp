@@ -173,6 +173,33 @@ TEST(SoundPrograms, CopiesInALoopAreNotSaidToBeTheSame) {
   EXPECT_EQ(found["upper_bound"], true);
 }
 
+TEST(SoundPrograms, DifferentBlocksOfOneViewAreManySmallCopies) {
+  const auto found_with = [](int blocks) {
+    return findings_of(run_of([&](StandIn& kokkos) {
+      for (int i = 0; i < 13'389; ++i) {
+        const std::uintptr_t offset = 4096 * static_cast<std::uintptr_t>(i % blocks);
+        kokkos.raw.begin_deep_copy(space("Host"), "mesh", address(0x1000'0000 + offset),
+                                   space("Host"), "mesh", address(0x9000'0000 + offset), 4096);
+        pass(0.01);
+        kokkos.raw.end_deep_copy();
+      }
+      kokkos.kernel("solve", 500);
+    }));
+  };
+  EXPECT_THAT(found_with(13'389), ElementsAre("small-copies"));
+  EXPECT_THAT(found_with(2), ElementsAre("repeated-copy"));
+}
+
+TEST(SoundPrograms, AGpusBriefSetUpIsNoFinding) {
+  const Outcome run = PretendGpu::job(Folder()).play([](StandIn& kokkos) {
+    PretendGpu gpu(kokkos);
+    host_work(kokkos, "set-up", 9);
+    for (int step = 0; step < 40; ++step) gpu.kernel("step", 0.005, 1);
+    gpu.fence();
+  });
+  EXPECT_THAT(findings_of(run), IsEmpty());
+}
+
 TEST(SoundPrograms, AViewThatIsFreedRightAfterItsReplacementIsMadeIsAFinding) {
   const auto found_with = [](const std::function<void(StandIn&)>& between, const char* label) {
     return finding(json_report(run_of([&](StandIn& kokkos) {

@@ -32,6 +32,15 @@ inline Json finding(const Json& report, const std::string& id) {
   return item_with(report.at("findings"), "id", id);
 }
 
+inline std::vector<std::string> findings_of(const Folder& folder) {
+  const Json report = json_report(as_if_quiet(folder));
+  std::vector<std::string> ids;
+  for (const char* key : {"findings", "remarks"}) {
+    for (const Json& found : report[key]) ids.push_back(found["id"]);
+  }
+  return ids;
+}
+
 inline Job profiler(const Folder& folder, const std::string& tools = "kp_space_time_stack.so") {
   return Job(tools).with_profile().in(folder).set("KOKKOS_TOOLS_STACK_REPORT", "off");
 }

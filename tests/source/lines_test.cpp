@@ -131,6 +131,21 @@ TEST(Lines, AProfileKeepsThemWhenTheProgramIsGone) {
   EXPECT_THAT(kernel_sources(json_report(run), "direct"), ElementsAre(marked_line("direct")));
 }
 
+TEST(Lines, UnderKpRunTheProgramLeavesThemToKpWhichStoresThem) {
+  const Folder folder;
+  const std::string copy = copy_of_planted(folder);
+  const Outcome left = run_planted(
+      copy, leaking_job().set("KOKKOS_TOOLS_LINES_IN_KP", std::filesystem::canonical(copy)));
+  EXPECT_THAT(left.file(".kp.json"), Not(HasSubstr("planted_lines.cpp")));
+
+  const Outcome direct = leaking_job().run(kp_run({}, {copy}));
+  EXPECT_THAT(direct.file(".kp.json"), HasSubstr("planted_lines.cpp"));
+  // A script may remove the program before kp could look.
+  const Outcome scripted = leaking_job().run(kp_run({}, {"sh", "-c", copy + "; rm " + copy}));
+  for (const Outcome& run : {direct, scripted})
+    EXPECT_THAT(kernel_sources(json_report(run), "direct"), ElementsAre(marked_line("direct")));
+}
+
 TEST(Lines, ALaterRankLeavesThemToKpWhichRefusesAnotherBuild) {
   const Folder folder;
   const std::string copy = copy_of_planted(folder);

@@ -19,6 +19,17 @@ target_compile_definitions(check_tests PRIVATE KP_IS_SANITIZED=${is_sanitized})
 set_target_properties(check_tests PROPERTIES UNITY_BUILD ON)
 gtest_discover_tests(check_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+find_program(KP_PTXAS ptxas HINTS ${KP_CUDA_HINTS} PATH_SUFFIXES bin)
+if(KP_PTXAS AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(print_ptx print_ptx.cpp)
+  target_link_libraries(print_ptx PRIVATE kp_view_scan)
+  add_test(NAME Ptx.Assembles COMMAND sh -c
+    [["$0" checker.ptx && "$1" --gpu-name sm_80 --warning-as-error checker.ptx -o checker.cubin]]
+    $<TARGET_FILE:print_ptx> "${KP_PTXAS}")
+elseif(KP_REQUIRE_CUDA)
+  message(FATAL_ERROR "our PTX cannot be assembled: set KP_PTXAS")
+endif()
+
 if(KokkosTools_ENABLE_MPI)
   target_sources(check_tests PRIVATE message_test.cpp)
   add_executable(unfenced_messages unfenced_messages.cpp)

@@ -29,9 +29,10 @@ void Allocations::tell(const MemoryEvent& event) const {
                                                            const char* label, std::uint64_t bytes,
                                                            bool is_new) {
   if (!run_.chain.wants_allocation_sites()) return {};
+  Path& before = thread.paths.latest();
   Path& path = frames_.path(thread, Kind::allocation, space.index, label);
   if (is_new) {
-    frames_.count(thread, path);
+    frames_.count(thread, before, path, __builtin_frame_address(0));
   } else {
     ++path.calls;
   }

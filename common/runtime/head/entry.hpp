@@ -56,6 +56,8 @@ class WantedEvents {
 
 inline std::atomic<Session*> g_session{nullptr};
 inline WantedEvents g_wanted;
+/// The thread that started the run, which is then found without a look at the session.
+inline std::atomic<Thread*> g_first_thread{nullptr};
 /// For metadata, which has no kind of its own.
 inline constexpr KindSet kWhileRunning = bit(Kind::root);
 
@@ -91,7 +93,7 @@ Callbacks own_callbacks();
 /// dropped.
 Thread* enter_slowly(KindSet kinds);
 [[gnu::noinline]] void warn_of_lost_event();
-[[gnu::noinline]] bool start_meter(const Session& session, Thread& thread);
+[[gnu::noinline]] bool start_meter(Thread& thread);
 [[gnu::noinline]] void stop_meter(Thread& thread);
 
 /// Gives a call that a foreign tool made to its own export back to it.
@@ -102,8 +104,9 @@ bool hand_back(Args... args) {
   return tool != nullptr;
 }
 
-/// A callback that is an event: `Handle` runs inside the tools, if any wants one of `Kinds`.
-template <KindSet Kinds, auto Handle>
+/// A callback that is an event: `Handle` runs inside the tools, if any wants one of `Kinds`, unless
+/// `Quick` has dealt with it.
+template <KindSet Kinds, auto Handle, auto Quick = nullptr>
 struct Event {
   template <auto Member, class... Args>
   [[gnu::always_inline]] static void call(Args... args) {
@@ -122,35 +125,38 @@ struct Event {
   }
 
   template <auto Member, class... Args>
-  [[gnu::noinline]] static void enter(Args... args) {
-    Session& session = *g_session.load(std::memory_order_acquire);
-    Thread* thread = session.run.threads.caller();
-    if (KP_RARELY(thread == nullptr || !thread->try_enter()))
-      return enter_with_care<Member>(args...);
-    handle(session, *thread, args...);
+  [[gnu::noinline, gnu::hot]] static void enter(Args... args) {
+    Thread* thread = g_first_thread.load(std::memory_order_acquire);
+    if (KP_RARELY(thread == nullptr || !thread->is_own()))
+      thread = g_session.load(std::memory_order_acquire)->run.threads.caller();
+    if (KP_RARELY(thread == nullptr || !thread->try_enter())) {
+      if (hand_back<Member>(args...)) return;
+      thread = enter_slowly(Kinds);
+      if (thread == nullptr) return;
+    }
+    thread->event_base = __builtin_frame_address(0);
+    Frames::answer_any_tick(*thread);
+    // A metered event runs the very code of the others, or its cost would not be theirs.
+    const bool is_metered = KP_RARELY(thread->cost.is_due()) && start_meter(*thread);
+    if constexpr (std::is_null_pointer_v<decltype(Quick)>) {
+      handle(*thread, args...);
+    } else if (KP_RARELY(!Quick(*thread, args...))) {
+      handle(*thread, args...);
+    }
+    if (KP_RARELY(is_metered)) stop_meter(*thread);
+    thread->leave();
   }
 
-  template <auto Member, class... Args>
-  [[gnu::noinline, gnu::cold]] static void enter_with_care(Args... args) {
-    if (hand_back<Member>(args...)) return;
-    if (Thread* thread = enter_slowly(Kinds)) handle(*g_session, *thread, args...);
-  }
-
-  // A metered event runs the very code of the others, or its cost would not be theirs.
   template <class... Args>
-  [[gnu::always_inline]] static void handle(Session& session, Thread& thread, const Args&... args) {
+  [[gnu::noinline]] static void handle(Thread& thread, Args... args) {
     const int saved = *thread.error_number;
-    Frames::answer_any_tick(thread);
-    const bool is_metered = KP_RARELY(thread.cost.is_due()) && start_meter(session, thread);
     try {
-      Handle(session, thread, args...);
+      Handle(*g_session.load(std::memory_order_acquire), thread, args...);
     } catch (const RunIsOver&) {  // NOLINT(bugprone-empty-catch): the event no longer matters.
     } catch (...) {
       warn_of_lost_event();
     }
-    if (KP_RARELY(is_metered)) stop_meter(thread);
     *thread.error_number = saved;
-    thread.leave();
   }
 };
 

@@ -1,5 +1,6 @@
 // The functions that Kokkos calls. Each goes through entry.hpp to its handler here.
 #include "runtime/head/entry.hpp"
+#include "runtime/head/quick_events.hpp"
 
 namespace kp {
 namespace {
@@ -41,8 +42,29 @@ template <Kind K>
 [[gnu::always_inline]] inline void begin_by_id(Session& session, Thread& thread, const char* label,
                                                std::uint32_t device, std::uint64_t* id) {
   const DeviceId decoded = session.frames.decode(device);
-  *id = K == Kind::fence ? session.frames.begin_fence(thread, text(label), decoded)
-                         : session.frames.begin_kernel(thread, K, text(label), decoded);
+  *id = K == Kind::fence
+            ? session.frames.begin_fence(thread, text(label), decoded, thread.event_base)
+            : session.frames.begin_kernel(thread, K, text(label), decoded, thread.event_base);
+}
+
+// Kokkos 3.6.00's narrow ids match no path but Serial's, which they are.
+template <Kind K>
+[[gnu::always_inline]] inline bool begin_quickly(Thread& thread, const char* label,
+                                                 std::uint32_t device, std::uint64_t* id) {
+  if ((K == Kind::fence && thread.fencing) ||
+      !quick::begin(thread, thread.event_base, K, text(label), {device}))
+    return false;
+  *id = thread.latest_id;
+  return true;
+}
+
+template <Kind K>
+[[gnu::always_inline]] inline bool end_quickly(Thread& thread, std::uint64_t id) {
+  return quick::end_by_id(thread, K, id);
+}
+
+[[gnu::always_inline]] inline bool push_quickly(Thread& thread, const char* label) {
+  return quick::begin(thread, thread.event_base, Kind::region, text(label), {});
 }
 
 template <Kind K>
@@ -51,7 +73,7 @@ template <Kind K>
 }
 
 [[gnu::always_inline]] inline void push(Session& session, Thread& thread, const char* label) {
-  session.frames.push_region(thread, text(label));
+  session.frames.push_region(thread, text(label), thread.event_base);
 }
 
 template <Kind K>
@@ -73,7 +95,7 @@ void copy(Session& session, Thread& thread, const SpaceHandle& to_space, const c
           const void* to, const SpaceHandle& from_space, const char* from_label, const void* from,
           std::uint64_t bytes) {
   session.frames.begin_copy(thread, {to_space, text(to_label), to},
-                            {from_space, text(from_label), from}, bytes);
+                            {from_space, text(from_label), from}, bytes, thread.event_base);
 }
 
 void create_section(Session& session, Thread& /*thread*/, const char* label, std::uint32_t* id) {
@@ -96,9 +118,9 @@ void dual_view(Session& session, Thread& thread, const char* label, const void* 
 }
 
 template <Kind K>
-using Begin = Event<bit(K), begin_by_id<K>>;
+using Begin = Event<bit(K), begin_by_id<K>, begin_quickly<K>>;
 template <Kind K>
-using End = Event<bit(K), end_by_id<K>>;
+using End = Event<bit(K), end_by_id<K>, end_quickly<K>>;
 
 /// The way of each callback, by its name.
 namespace way {
@@ -119,8 +141,8 @@ using begin_single = Begin<Kind::single>;
 using end_single = End<Kind::single>;
 using begin_fence = Begin<Kind::fence>;
 using end_fence = End<Kind::fence>;
-using push_profile_region = Event<kRegions, push>;
-using pop_profile_region = Event<kRegions, end_innermost<Kind::region>>;
+using push_profile_region = Event<kRegions, push, push_quickly>;
+using pop_profile_region = Event<kRegions, end_innermost<Kind::region>, quick::pop_region>;
 using allocate_data = Event<kMemory, allocate>;
 using deallocate_data = Event<kMemory, deallocate>;
 using begin_deep_copy = Event<kCopies, copy>;
@@ -137,9 +159,9 @@ using dual_view_modify = Event<kDualViews, dual_view<Kind::dual_view_modify>>;
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters and arguments.
-#define KP_EXPORT(name, field, parameters, arguments)                        \
-  extern "C" [[gnu::visibility("default")]] void kokkosp_##name parameters { \
-    way::name::call<&Callbacks::name> arguments;                             \
+#define KP_EXPORT(name, field, parameters, arguments)                                  \
+  extern "C" [[gnu::visibility("default"), gnu::hot]] void kokkosp_##name parameters { \
+    way::name::call<&Callbacks::name> arguments;                                       \
   }
 KP_CALLBACKS(KP_EXPORT)
 #undef KP_EXPORT

@@ -60,11 +60,11 @@ Reach Frames::reach_of_launch(Thread& thread, const Path& kernel) {
   return kernel.reach;
 }
 
-std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device) {
+std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId device,
+                                  const void* base) {
   if (thread.fencing) return 0;
-  Path& fence = path(thread, Kind::fence, device.without_instance().bits, label);
+  Path& fence = count(thread, Kind::fence, device.without_instance().bits, label, base);
   if (fence.reach == 0) return 0;
-  count(thread, fence);
   Reach reach = chain_.ungated_reach();
   if (reach < chain_.size() || !chain_.launch_gates().empty()) {
     // A kernel is at most a few frames away, so a deep stack of regions is not searched.
@@ -78,7 +78,8 @@ std::uint64_t Frames::begin_fence(Thread& thread, const char* label, DeviceId de
   return open(thread, fence, Kind::fence, reach, device);
 }
 
-void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes) {
+void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes,
+                        const void* base) {
   const MemorySpace& to_space = run_.memory.space(to.space);
   MemorySpace& from_space = run_.memory.space(from.space);
   CopyType type = CopyType::transfer;
@@ -91,6 +92,7 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
   const std::string& key = thread.scratch.assign(to.label).append(1, '\0').append(from.label);
   const std::uint32_t detail =
       to_space.index << 17U | from_space.index << 2U | static_cast<std::uint32_t>(type);
+  Path& before = thread.paths.latest();
   Path& copy = find_path(run_, thread, Kind::copy, detail, key);
   if (copy.copy == nullptr)
     copy.copy = thread.paths.keep(route_of(copy.label(), to_space, from_space, type));
@@ -98,7 +100,8 @@ void Frames::begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t 
     OwnNames& names = *thread.latest_names;
     names.path.copy = &(names.route = route_of(key, to_space, from_space, type));
   }
-  open(thread, count(thread, copy), Kind::copy, copy.reach, {}, {bytes, to.pointer, from.pointer});
+  open(thread, count(thread, before, copy, base), Kind::copy, copy.reach, {},
+       {bytes, to.pointer, from.pointer});
 }
 
 void Frames::instant(Thread& thread, Kind kind, const char* label, const void* pointer,
@@ -221,7 +224,7 @@ void Frames::end_at_depth(Thread& thread, std::size_t depth) {
   }
   // The program still counts these as open, and its pops must not take the regions round them.
   for (auto region = regions.rbegin(); region != regions.rend() && thread.is_inside(); ++region) {
-    push_region(thread, region->c_str());
+    push_region(thread, region->c_str(), __builtin_frame_address(0));
   }
 }
 

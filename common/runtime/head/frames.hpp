@@ -27,7 +27,8 @@ class Frames {
 
   /// Comes first in each event.
   static void answer_any_tick(Thread& thread) {
-    if (KP_RARELY(thread.tick.load(std::memory_order_relaxed) != 0)) TimeSampler::answer_tick(thread);
+    if (KP_RARELY(thread.tick.load(std::memory_order_relaxed) != 0))
+      TimeSampler::answer_tick(thread);
   }
 
   DeviceId decode(std::uint32_t device) const {
@@ -43,20 +44,35 @@ class Frames {
   }
 
   /// Counts an event. Returns its path, or the twin that a SiteWatcher has given its stack.
-  [[gnu::always_inline]] Path& count(Thread& thread, Path& path) {
-    const void* base = __builtin_frame_address(0);
-    Path* own = &path;
-    if (const StackMark* mark = path.mark) own = mark->fits(base) ? mark->path : nullptr;
-    if (KP_RARELY(own == nullptr || own->calls >= own->next_look)) own = &look(thread, path, base);
+  /// `before` was the thread's latest path, and `base` is the frame that stack marks count from.
+  [[gnu::always_inline]] Path& count(Thread& thread, Path& before, Path& path, const void* base) {
+    Path* own = before.next_sampled;
+    if (own->announced != &path || own->calls >= own->next_look || !own->proof.fits(base)) {
+      own = &path;
+      if (const StackMark* mark = path.mark) own = mark->fits(base) ? mark->path : nullptr;
+      if (KP_RARELY(own == nullptr || own->calls >= own->next_look))
+        own = &look(thread, path, base);
+      if (own->sample != nullptr && !own->is_folded()) foresee(before, *own, path);
+    }
     if (own != &path) thread.paths.continue_from(*own);
     ++own->calls;
     return *own;
   }
 
+  [[gnu::always_inline]] Path& count(Thread& thread, Kind kind, std::uint32_t detail,
+                                     const char* label, const void* base) {
+    Path& before = thread.paths.latest();
+    Path& announced = path(thread, kind, detail, label);
+    // Neither our own fences nor regions that are too deep get frames.
+    if (KP_RARELY(kind == Kind::fence ? announced.reach == 0 : &announced == thread.position()))
+      return announced;
+    return count(thread, before, announced, base);
+  }
+
   /// Returns the id that ends it; 0 if it was dropped.
   [[gnu::always_inline]] std::uint64_t begin_kernel(Thread& thread, Kind kind, const char* label,
-                                                    DeviceId device) {
-    Path& kernel = count(thread, path(thread, kind, device.without_instance().bits, label));
+                                                    DeviceId device, const void* base) {
+    Path& kernel = count(thread, kind, device.without_instance().bits, label, base);
     Reach reach = kernel.reach;
     if (HeldBack& held = thread.held_back; held.launches > 0 && held.reach <= reach) {
       --held.launches;
@@ -70,8 +86,8 @@ class Frames {
   }
 
   [[gnu::always_inline]] std::uint64_t begin_call(Thread& thread, const char* label,
-                                                  const Traffic& traffic) {
-    Path& call = count(thread, path(thread, Kind::call, 0, label));
+                                                  const Traffic& traffic, const void* base) {
+    Path& call = count(thread, Kind::call, 0, label, base);
     return open(thread, call, Kind::call, call.reach, Frame::in_place_of_device(traffic.peer),
                 {traffic.bytes, nullptr, nullptr});
   }
@@ -87,13 +103,12 @@ class Frames {
     }
   }
 
-  [[gnu::always_inline]] void push_region(Thread& thread, const char* label) {
-    Path& region = path(thread, Kind::region, 0, label);
+  [[gnu::always_inline]] void push_region(Thread& thread, const char* label, const void* base) {
+    Path& region = count(thread, Kind::region, 0, label, base);
     if (KP_RARELY(&region == thread.position())) {
       ++thread.stack.back().inner_pushes;
       return;
     }
-    count(thread, region);
     open(thread, region, Kind::region, region.reach, {});
   }
 
@@ -110,8 +125,8 @@ class Frames {
     }
   }
 
-  std::uint64_t begin_fence(Thread& thread, const char* label, DeviceId device);
-  void begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes);
+  std::uint64_t begin_fence(Thread& thread, const char* label, DeviceId device, const void* base);
+  void begin_copy(Thread& thread, CopyEnd to, CopyEnd from, std::uint64_t bytes, const void* base);
   void instant(Thread& thread, Kind kind, const char* label, const void* pointer, bool on_device);
 
   /// Ends what `thread` left open, flagged. `when` finishes a warning; if empty there is none.
@@ -122,15 +137,6 @@ class Frames {
   /// Returns how long it took. Throws RunIsOver.
   Nanoseconds fence_in_handler(Thread& thread, DeviceId device);
 
-  // Set before any thread enters.
-  SiteWatcher* site_watcher = nullptr;
-  std::uint64_t studied_from = UINT64_MAX;  ///< The call from which a path has a sample.
-
-  std::atomic<bool> has_narrow_device_ids{false};
-  /// Regions were not followed from the start, so a pop with none open is no fault.
-  std::atomic<bool> may_have_missed_pushes{false};
-
- private:
   struct Opening {
     Path* path;  ///< Null if the frame is not to be opened.
     bool is_fenced;
@@ -141,6 +147,37 @@ class Frames {
     const void* from;
   };
 
+  [[gnu::always_inline]] static Frame& push(Thread& thread, Opening opening, Pick pick, Reach reach,
+                                            DeviceId device, const Transfer& transfer) {
+    Frame& frame = thread.stack.push();
+    frame.path = opening.path;
+    frame.named = &named(thread, *opening.path);
+    frame.thread = &thread;
+    frame.id = ++thread.latest_id;
+    frame.start = frame.stop = 0;
+    frame.device = device;
+    frame.reach = reach;
+    frame.fenced = opening.is_fenced;
+    frame.unfinished = false;
+    frame.pick = pick;
+    frame.bytes = transfer.bytes;
+    frame.to = transfer.to;
+    frame.from = transfer.from;
+    frame.inner_pushes = 0;
+    thread.recent_paths |= std::uint64_t{1} << (opening.path->index % 64);
+    thread.move_to(opening.path);
+    return frame;
+  }
+
+  // Set before any thread enters.
+  SiteWatcher* site_watcher = nullptr;
+  std::uint64_t studied_from = UINT64_MAX;  ///< The call from which a path has a sample.
+
+  std::atomic<bool> has_narrow_device_ids{false};
+  /// Regions were not followed from the start, so a pop with none open is no fault.
+  std::atomic<bool> may_have_missed_pushes{false};
+
+ private:
   // `kind` repeats the path's, as a constant that picks the route at compile time.
   [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
                                             DeviceId device, Transfer transfer = {}) {
@@ -169,28 +206,6 @@ class Frames {
       frame.start = thread.clock.read();
     }
     return id;
-  }
-
-  [[gnu::always_inline]] static Frame& push(Thread& thread, Opening opening, Pick pick, Reach reach,
-                                            DeviceId device, const Transfer& transfer) {
-    Frame& frame = thread.stack.push();
-    frame.path = opening.path;
-    frame.named = &named(thread, *opening.path);
-    frame.thread = &thread;
-    frame.id = ++thread.latest_id;
-    frame.start = frame.stop = 0;
-    frame.device = device;
-    frame.reach = reach;
-    frame.fenced = opening.is_fenced;
-    frame.unfinished = false;
-    frame.pick = pick;
-    frame.bytes = transfer.bytes;
-    frame.to = transfer.to;
-    frame.from = transfer.from;
-    frame.inner_pushes = 0;
-    thread.recent_paths |= std::uint64_t{1} << (opening.path->index % 64);
-    thread.move_to(opening.path);
-    return frame;
   }
 
   [[gnu::always_inline]] void close(Thread& thread, Kind kind) {
@@ -223,6 +238,13 @@ class Frames {
     // Leaving out the fences of some calls would change the times of the others.
     if (frame.path->calls >= studied_from && !frame.fenced)
       time_sampler_.settle(thread, frame, is_unwitnessed);
+  }
+
+  static void foresee(Path& before, Path& own, const Path& announced) {
+    before.next_sampled = &own;
+    own.announced = &announced;
+    own.announced_text = announced.text;
+    if (announced.mark != nullptr) own.proof = static_cast<const StackProof&>(*announced.mark);
   }
 
   static const Path& named(const Thread& thread, const Path& path) {

@@ -37,6 +37,7 @@ Thread* enter_slowly(KindSet kinds) {
   with_session([&](Session& session) {
     if (!session.start()) return;
     g_wanted = session.wanted_events() | kWhileRunning;
+    g_first_thread = session.first_thread();
     // The first event may be one that the tools, made just now, do not want.
     if ((g_wanted & kinds) != 0) thread = session.run.threads.enter();
   });
@@ -52,15 +53,18 @@ void warn_of_lost_event() {
                                       describe_exception());
 }
 
-bool start_meter(const Session& session, Thread& thread) {
-  if (thread.cost.ends_round()) glance_at_table();
-  const Metering metering = session.run.chain.metering();
+bool start_meter(Thread& thread) {
+  if (thread.cost.ends_round()) guarded(glance_at_table);
+  const Metering metering = g_session.load()->run.chain.metering();
   return thread.cost.start(metering, thread.clock, *thread.position());
 }
 
 void stop_meter(Thread& thread) {
   // A thread that stepped outside to fence may have found the run over.
-  if (thread.is_inside()) guarded([&] { thread.cost.stop(thread.clock, *thread.position()); });
+  if (!thread.is_inside()) return;
+  const Nanoseconds boundary = thread.clock.latest();
+  const Nanoseconds stopped = thread.clock.read();
+  guarded([&] { thread.cost.stop(boundary, stopped, *thread.position()); });
 }
 
 void write_last_reports(Occasion occasion) {
@@ -83,6 +87,7 @@ void begin_session(int sequence, std::uint64_t version, std::optional<Selection>
         pthread_atfork(before_fork, nullptr, silence_forked_child) +
         on_exit([](int status, void*) { g_exit_status = status; }, nullptr);
     static_cast<void>(registered);
+    g_first_thread = nullptr;
     g_session = new Session(sequence, version, std::move(selection));
     g_wanted = kEverything | kWhileRunning;
   });

@@ -1,4 +1,5 @@
 // Does what tools ask of the head.
+#include "runtime/head/quick_events.hpp"
 #include "runtime/head/session.hpp"
 #include "runtime/head/watcher.hpp"
 
@@ -8,8 +9,15 @@ std::uint64_t Session::begin_call(const char* label, const Traffic& traffic) {
   if (!run.facts.is_under_way || !contains(run.chain.events(), Kind::call)) return 0;
   const Visit visit(run.threads);
   if (visit.thread() == nullptr) return 0;
-  Frames::answer_any_tick(*visit.thread());
-  return frames.begin_call(*visit.thread(), label, traffic);
+  Thread& thread = *visit.thread();
+  Frames::answer_any_tick(thread);
+  const void* base = __builtin_frame_address(0);
+  if (!quick::begin(thread, base, Kind::call, label, {}))
+    return frames.begin_call(thread, label, traffic, base);
+  Frame& frame = thread.stack.back();
+  frame.bytes = traffic.bytes;
+  frame.device = Frame::in_place_of_device(traffic.peer);
+  return frame.id;
 }
 
 void Session::end_call(std::uint64_t id, const std::optional<Traffic>& traffic) {

@@ -44,7 +44,7 @@ class Session final : public Head, public Sheltered {
   void track_regions();
   KindSet wanted_events() const { return run.chain.events() | (tracks_regions_ ? kRegions : 0); }
   /// The thread that started the run; null until then.
-  const Thread* first_thread() const { return first_thread_; }
+  Thread* first_thread() const { return first_thread_; }
 
   // What tools ask for; see requests.cpp.
   std::uint64_t begin_call(const char* label, const Traffic& traffic) override;
@@ -93,7 +93,7 @@ class Session final : public Head, public Sheltered {
   std::atomic<bool> has_forked_{false};
   std::atomic<bool> has_outlived_first_thread_{false};
   std::atomic<bool> tracks_regions_{false};
-  std::atomic<const Thread*> first_thread_{nullptr};
+  std::atomic<Thread*> first_thread_{nullptr};
   std::recursive_mutex life_cycle_;
   std::atomic<State> state_{State::waiting};
 };

@@ -141,7 +141,7 @@ inline constexpr Setting kMaxPaths =
 inline SettingList common_settings() {
   return {&kOutputDir,  &kRunId,          &kGlobalFences, &kRanks,
           &kSelect,     &kCycleCounter,   &kSignals,      &kSignalDeadline,
-          &kCheckpoint, &kAutoCheckpoint, &kMaxPaths, &kOverhead};
+          &kCheckpoint, &kAutoCheckpoint, &kMaxPaths,     &kOverhead};
 }
 
 }  // namespace kp

@@ -4,10 +4,9 @@
 
 namespace kp {
 
-void CallSample::Outliers::add(double time) {
-  sum += time;
-  squares += time * time;
-  largest = std::max(largest, time);
+void CallSample::Outliers::add(double more) {
+  sum += more;
+  squares += more * more;
 }
 
 std::uint32_t CallSample::add(const Call& call) {
@@ -29,25 +28,30 @@ std::uint32_t CallSample::add(const Call& call) {
       call.is_unwitnessed ? static_cast<double>(skipped) * (duration - usual_) : 0;
   missed_.add(missed);
   // One that a tick has caught hints at others between the ticks.
-  if (call.duration < 2 * kTickPeriod)
-    outliers_.add(call.is_on_time ? duration + missed : kTickPeriod);
+  if (call.duration < kTickPeriod) {
+    constexpr Nanoseconds kLongerThanAnInterrupt = 100'000;
+    const double time = call.is_on_time ? duration + missed : kTickPeriod;
+    scatter_.add(time * duration);
+    if (call.duration >= kLongerThanAnInterrupt) slow_calls_.add(time);
+  }
   usual_ *= 1.125;  // They may be the new normal.
-  return 1;
+  return missed > 0 && missed_.if_habitual() > 0 ? static_cast<std::uint32_t>(skipped + 1) : 1;
 }
 
 void CallSample::pick_after(std::uint64_t number, double spacing, Nanoseconds age_of_run,
                             std::uint64_t random) {
   constexpr double kLongestMeanGap = 256;
   // The standard error, and the outliers that chance may handle, as shares of the path's time.
-  constexpr double kError = 0.01;
-  constexpr double kOutliers = 0.015;
+  constexpr double kError = 0.0125;
+  constexpr double kOutliers = 0.01;
   // A path with under a hundredth of the run need be no more exact than one with that.
   const double time =
       std::max(timed_ + static_cast<double>(settled_time()), static_cast<double>(age_of_run) / 100);
   double gap = std::min(spacing / std::max(usual_, 1.0), kLongestMeanGap);
   const double tolerated = 2 * (kError * time) * (kError * time);
-  if (gap * ordinary_.scatter() > tolerated) gap = tolerated / ordinary_.scatter();
-  if (number < kSampledFrom || outliers_.robust() > kOutliers * time) gap = 1;
+  const double scatter = ordinary_.scatter() + scatter_.at_least();
+  if (gap * scatter > tolerated) gap = tolerated / scatter;
+  if (slow_calls_.at_least() > kOutliers * time) gap = 1;
   // Any gap from 1 up is as likely, so the picks keep in step with no period.
   next_pick_ = number + 1 + random % (2 * std::max<std::uint64_t>(std::llround(gap - 0.5), 1) - 1);
 }

@@ -1,6 +1,8 @@
 // Which calls of a hot path are timed, and what the others are taken to have lasted.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "runtime/base/extrapolation.hpp"
@@ -8,12 +10,12 @@
 namespace kp {
 
 /// The threads are nudged this often, so a call that is any longer is never missed.
-inline constexpr Nanoseconds kTickPeriod = 5'000'000;
+inline constexpr Nanoseconds kTickPeriod = 10'000'000;
 
 class CallSample {
  public:
   /// A path's first calls are all timed, and the later of those show how much its calls vary.
-  static constexpr std::uint64_t kStudiedFrom = 256;
+  static constexpr std::uint64_t kStudiedFrom = 1000;
   static constexpr std::uint64_t kSampledFrom = 2000;
 
   struct Call {
@@ -35,16 +37,17 @@ class CallSample {
                   std::uint64_t random);
   std::uint64_t next_pick() const { return next_pick_; }
 
-  /// A call that no other stands for, and that stands for no other.
   bool is_outlier(Nanoseconds duration) const {
-    return static_cast<double>(duration) > 8 * usual_ + 30'000;
+    return static_cast<double>(duration) > 8 * usual_ + 2000;
   }
   /// The tools held up a call that is not being timed.
   void add_stall(Nanoseconds time) { stalls_ += time; }
 
   /// The untimed calls up to the latest sample, and their time without stalls.
   std::uint64_t settled_calls() const { return settled_; }
-  Nanoseconds settled_time() const { return std::llround(ordinary_.total(0) + missed_.robust()); }
+  Nanoseconds settled_time() const {
+    return std::llround(ordinary_.total(0) + missed_.if_habitual());
+  }
 
   // These two take all the `untimed` calls so far. Async-signal-safe.
   Nanoseconds time_of(std::uint64_t untimed) const;
@@ -55,11 +58,11 @@ class CallSample {
   struct Outliers {
     double sum = 0;
     double squares = 0;
-    double largest = 0;
 
-    void add(double time);
-    /// One alone is more likely an interrupt than the program's habit.
-    double robust() const { return sum - largest; }
+    void add(double more);
+    /// One or two are more likely interrupts than the program's habit.
+    double at_least() const { return std::max(sum - 1.5 * std::sqrt(squares), 0.0); }
+    double if_habitual() const { return at_least() > 0 ? sum : 0; }
   };
 
   double rest_of(std::uint64_t untimed) const;
@@ -71,8 +74,10 @@ class CallSample {
   double timed_ = 0;
   Nanoseconds stalls_ = 0;
   Extrapolation ordinary_;
-  Outliers missed_;    // The time of those that picked outliers hint at.
-  Outliers outliers_;  // The time of all that are short enough to be missed.
+  Outliers missed_;  // The time of those that picked outliers hint at.
+  // Of those that are short enough to be missed: their scatter, and the time of the longer ones.
+  Outliers scatter_;
+  Outliers slow_calls_;
 };
 
 }  // namespace kp

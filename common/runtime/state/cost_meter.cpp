@@ -28,20 +28,25 @@ bool CostMeter::start(Metering metering, ThreadClock& clock, const Path& place) 
   if (metering == Metering::off || is_timing()) return false;
   place_ = &place;
   untimed_at_start_ = untimed_events_;
+  if (metering == Metering::some_events) {
+    clock.read();  // The first may have to go to the true clock.
+    reading_ = clock.read();
+  }
   started_ = clock.read();
+  reading_ = started_ - reading_;
   return true;
 }
 
-void CostMeter::stop(ThreadClock& clock, const Path& place) {
-  // The event's own reading of the clock is where one frame's time ends and the other's begins.
-  const Nanoseconds boundary = std::max(clock.latest(), started_);
-  const Nanoseconds stopped = std::max(clock.read(), boundary);
+void CostMeter::stop(Nanoseconds boundary, Nanoseconds stopped, const Path& place) {
+  boundary = std::max(boundary, started_);
+  stopped = std::max(stopped, boundary);
   const Path& earlier_place = *std::exchange(place_, nullptr);
   if (metering_ == Metering::some_events) {
     // An event in which the thread lost its core must not stand for others.
     constexpr Nanoseconds kLongestEvent = 3000;
     Mean& mean = untimed_events_ != untimed_at_start_ ? untimed_ : timed_;
-    mean.sum += static_cast<double>(std::min(stopped - started_, kLongestEvent));
+    mean.sum += static_cast<double>(
+        std::clamp<Nanoseconds>(stopped - started_ - reading_, 0, kLongestEvent));
     ++mean.count;
     return;
   }

@@ -29,7 +29,9 @@ class CostMeter {
   bool ends_round();
   /// False if the event is not to be timed after all. `place` is the innermost open path.
   bool start(Metering metering, ThreadClock& clock, const Path& place);
-  void stop(ThreadClock& clock, const Path& place);
+  /// `boundary` is the event's own reading of the clock, where one frame's time ends and the
+  /// other's begins.
+  void stop(Nanoseconds boundary, Nanoseconds stopped, const Path& place);
   /// For a fence within the event, which is the device's time and not the tools'.
   void leave_out(Nanoseconds time) { started_ += time; }
   bool is_timing() const { return place_ != nullptr; }
@@ -72,6 +74,7 @@ class CostMeter {
   Nanoseconds stalled_ = 0;
   const Path* place_ = nullptr;
   Nanoseconds started_ = 0;
+  Nanoseconds reading_ = 0;  // What one of the clock takes.
   std::uint64_t untimed_at_start_ = 0;
   std::vector<Charges> charged_;
   Mean timed_;

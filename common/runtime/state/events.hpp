@@ -41,18 +41,18 @@ struct Frame {
   DeviceId device;
   Reach reach;
   bool fenced;
-  bool unfinished;      ///< The runtime ended it, because the program did not.
+  bool unfinished;  ///< The runtime ended it, because the program did not.
   Pick pick;
   std::uint32_t stands_for;  ///< The calls that it is typical of, itself included.
-  /// In `end`: the part of its duration in which the tools held the thread up.
-  Nanoseconds stall;
-  std::uint64_t untimed_before;  ///< The thread's `cost.untimed_events()` at its begin.
-  std::uint64_t bytes;  ///< This and the pointers are set for copies; `to` also for DualViews.
+  std::uint64_t bytes;       ///< This and the pointers are set for copies; `to` also for DualViews.
 
   const void* to;
   const void* from;
   /// Pushes that were too deep to get frames of their own, and are still open.
   std::uint64_t inner_pushes;
+  /// In `end`: the part of its duration in which the tools held the thread up.
+  Nanoseconds stall;
+  std::uint64_t untimed_before;  ///< The thread's `cost.untimed_events()` at its begin.
 
   Kind kind() const { return path->kind; }
   std::string_view label() const { return named->label(); }

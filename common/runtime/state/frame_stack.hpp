@@ -14,9 +14,10 @@ class FrameStack : NotCopyable {
  public:
   /// The caller sets every member.
   [[gnu::always_inline]] Frame& push() {
-    if (KP_RARELY(end_ == slots_.data() + slots_.size())) grow();
+    if (KP_RARELY(!has_room())) grow();
     return *end_++;
   }
+  bool has_room() const { return end_ != slots_.data() + slots_.size(); }
   void pop_back() { --end_; }
 
   Frame* begin() { return slots_.data(); }

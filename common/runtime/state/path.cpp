@@ -14,7 +14,7 @@ std::string readable_name(const Path& path, bool kokkos_mangles, CopyNaming nami
 
 PathTable::PathTable() : paths_(1) {
   latest_ = &root();
-  root().successor = root().former_successor = &root();
+  root().successor = root().former_successor = root().next_sampled = &root();
 }
 
 bool PathTable::has_label(std::string_view label) const {
@@ -27,7 +27,7 @@ Path& PathTable::make(const PathKey& key) {
   added.text = keep_label(key.label).data();
   added.text_size = static_cast<std::uint32_t>(key.label.size());
   added.parent = key.parent;
-  added.successor = added.former_successor = &root();
+  added.successor = added.former_successor = added.next_sampled = &root();
   added.kind = key.kind;
   added.detail = key.detail;
   added.folding = key.folding;

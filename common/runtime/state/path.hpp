@@ -34,17 +34,18 @@ enum class Folding : std::uint8_t {
 enum class HostKernel : std::uint8_t { none, serial, threaded };
 
 /// An event's label and kind under its enclosing frames. A path lives as long as the run. Only its
-/// thread changes it, and only the counts, `mark`, `sample` and the successors.
+/// thread changes it, and never its place, kind or text.
 struct Path {
-  const char* text = "";
-  Path* parent = nullptr;
-  Path* successor = nullptr;    ///< What came next last time: loops make this a good guess.
-  std::uint64_t calls = 0;      ///< Every launch, also those that a sampler held back.
-  std::uint64_t next_look = 0;  ///< From this many calls on, a SiteWatcher is asked again.
+  // What an untimed event reads comes first.
+  std::uint64_t calls = 0;  ///< Every launch, also those that a sampler held back.
   /// Calls before this one are only counted. A tool's `end` may lower it, for once.
   std::uint64_t next_timed = 0;
-  /// Where its latest event came from. For another stack, a SiteWatcher is asked too.
-  const StackMark* mark = nullptr;
+  std::uint64_t next_look = 0;  ///< From this many calls on, a SiteWatcher is asked again.
+  Path* parent = nullptr;
+  /// The path, or twin, with a sample that came next last time.
+  Path* next_sampled = nullptr;
+  /// Once it has a sample: its events' label, which a twin may not share, and their latest stack.
+  const char* announced_text = "";
   /// Kernels and fences: back end and device. Allocations: the space. Copies: both spaces and the
   /// type. DualViews: 1 for the device.
   std::uint32_t detail = 0;
@@ -54,10 +55,17 @@ struct Path {
   Kind kind = Kind::root;
   Folding folding : 2;
   HostKernel host_kernel : 2;
+  StackProof proof;
+  const Path* announced = nullptr;  ///< Whose text that is: itself, or the model of a twin.
+
+  const char* text = "";
+  Path* successor = nullptr;  ///< What came next last time: loops make this a good guess.
+  /// Where its latest event came from. For another stack, a SiteWatcher is asked too.
+  const StackMark* mark = nullptr;
+  CallSample* sample = nullptr;      ///< Of a hot path, under a budget.
+  Path* former_successor = nullptr;  ///< For a path that comes at two points of a step.
   std::uint64_t bytes = 0;           ///< Allocated or copied here.
   const CopyRoute* copy = nullptr;   ///< Set for copies, whose text is only a key.
-  Path* former_successor = nullptr;  ///< For a path that comes at two points of a step.
-  CallSample* sample = nullptr;      ///< Of a hot path, under a budget.
 
   std::string_view label() const { return {text, text_size}; }
   /// The label, or a copy's destination. Async-signal-safe.
@@ -101,6 +109,10 @@ class PathTable : NotCopyable {
   using Paths = std::deque<Path, ShelterAllocator<Path>>;
 
   PathTable();
+
+  Path& latest() const { return *latest_; }
+  /// The likeliest next path of those with a sample; else the root.
+  Path& foreseen() const { return *latest_->next_sampled; }
 
   /// The path that followed the latest one last time, if it is the one asked for.
   Path* guess(const Path* parent, Kind kind, std::uint32_t detail, const char* label) {

@@ -31,6 +31,16 @@ struct OwnNames {
   CopyRoute route;
 };
 
+inline std::uintptr_t thread_identity() {
+#ifdef __x86_64__
+  std::uintptr_t thread_pointer = 0;
+  asm("mov %%fs:0, %0" : "=r"(thread_pointer));
+  return thread_pointer;
+#else
+  return pthread_self();
+#endif
+}
+
 /// A thread's state. It outlives the thread, and passes to a later one so that programs that keep
 /// starting threads stay in bounded memory.
 class alignas(128) Thread : public Sheltered {
@@ -53,6 +63,8 @@ class alignas(128) Thread : public Sheltered {
   Path* position() const { return position_.load(std::memory_order_acquire); }
   void move_to(Path* path) { position_.store(path, std::memory_order_release); }
 
+  /// Whether the calling thread has this state.
+  bool is_own() const { return identity_.load(std::memory_order_relaxed) == thread_identity(); }
   /// False while the runtime ends this thread's frames from another thread.
   bool is_caller() const { return pthread_equal(handle_, pthread_self()) != 0; }
 
@@ -87,7 +99,7 @@ class alignas(128) Thread : public Sheltered {
   HeldBack held_back;
   /// When the thread was first nudged since its latest event; 0 if it was not.
   std::atomic<Nanoseconds> tick{0};
-  int* error_number = nullptr;  ///< The thread's `errno`.
+  const void* event_base = nullptr;  ///< In a callback: the frame that stack marks count from.
   std::uint64_t latest_id = 0;
   /// A bit for each path that has begun, by its index modulo 64. One tool may clear it.
   std::uint64_t recent_paths = 0;
@@ -96,6 +108,7 @@ class alignas(128) Thread : public Sheltered {
   CostMeter cost;
   PathTable paths;
 
+  int* error_number = nullptr;  ///< The thread's `errno`.
   ThreadClock clock;
   ShelteredVector<void*> tool_data;  ///< See PerThread.
   std::string scratch;
@@ -187,15 +200,6 @@ class Threads {
  private:
   static constexpr unsigned kSlotBits = 10;
 
-  static std::uintptr_t thread_identity() {
-#ifdef __x86_64__
-    std::uintptr_t thread_pointer = 0;
-    asm("mov %%fs:0, %0" : "=r"(thread_pointer));
-    return thread_pointer;
-#else
-    return pthread_self();
-#endif
-  }
   static std::size_t slot_of(std::uint64_t identity) {
     return identity * kGoldenRatio >> (64 - kSlotBits);
   }

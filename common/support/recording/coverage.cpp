@@ -146,13 +146,13 @@ void record_coverage(Profile& profile, const Circumstances& circumstances) {
   const Coverage device = unknown_if(
       profile.devices.empty(), "no GPU reported its own times",
       profile.gpu.fence_latency ? Coverage{Basis::estimated, kTimedByFences}
-      : profile.gpu.has_gaps() ? Coverage{Basis::estimated, "the GPU was recorded in windows"}
-                             : Coverage{});
+      : profile.gpu.has_gaps()  ? Coverage{Basis::estimated, "the GPU was recorded in windows"}
+                                : Coverage{});
   coverage[key::kDeviceTime] = device;
   coverage[key::kGpuResources] =
-      unknown_if(profile.gpu.resources.empty(),
-                 device.is_known() && !profile.gpu.fence_latency
-                     ? "the kernels' resources were not recorded" : device.why);
+      unknown_if(profile.gpu.resources.empty(), device.is_known() && !profile.gpu.fence_latency
+                                                    ? "the kernels' resources were not recorded"
+                                                    : device.why);
   if (device.is_known() && circumstances.has_device_source) {
     declare_device_idle(profile, device);
   } else {

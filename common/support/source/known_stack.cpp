@@ -68,12 +68,12 @@ class KnownStack::Walk {
       const std::uintptr_t saved =
           word_at(inner_record_) == record ? inner_record_ : where_is(record, base_, low_);
       if (saved == 0) return false;
-      stack_.words_.push_back({saved - base_, record - base_, ~std::uintptr_t{0}});
+      stack_.words_.push_back({record - base_, static_cast<std::uint32_t>(saved - base_), -1});
       inner_record_ = record;
     }
     const std::uintptr_t slot = has_record ? record + kWord : where_is(address, low_, high);
     if (slot <= base_) return false;
-    stack_.words_.push_back({slot - base_, address, 0});
+    stack_.words_.push_back({address, static_cast<std::uint32_t>(slot - base_), 0});
     return true;
   }
 

@@ -292,10 +292,11 @@ ProgramReport::ProgramReport(const Program& of_program)
       host_threads(profile.ranks[0].threads),
       is_on_device(uses_a_device(profile)),
       has_sampled_times(profile.sampled ||
-                        (profile.overhead &&
-                         std::any_of(tree.nodes().begin(), tree.nodes().end(), [](const Node& it) {
-                           return it.estimated && !is_graph(it) && !is_io(it);
-                         }))),
+                        (profile.overhead && std::any_of(tree.nodes().begin(), tree.nodes().end(),
+                                                         [](const Node& it) {
+                                                           return it.estimated && !is_graph(it) &&
+                                                                  !is_io(it);
+                                                         }))),
       device_basis(profile.coverage_of(key::kDeviceTime).basis),
       unmeasured(unmeasured_parts(profile)),
       memory(profile),

@@ -36,7 +36,12 @@ struct Rule {
 
 // The more particular causes come first, and so get the seconds that several could claim.
 constexpr std::array<Rule, 18> kTimeRules{{
-    {"page-ping-pong", Runs::on_gpus, {key::kGpuResources}, page_ping_pong, 0.03, Load::is_no_matter},
+    {"page-ping-pong",
+     Runs::on_gpus,
+     {key::kGpuResources},
+     page_ping_pong,
+     0.03,
+     Load::is_no_matter},
     {"allocation-in-loop",
      Runs::all,
      {key::kAllocations},

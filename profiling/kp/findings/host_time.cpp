@@ -133,7 +133,8 @@ Finding host_set_up(const ProgramReport& report, Savings& savings) {
     const double seconds = take_host_work(report, savings, id, stretch);
     if (seconds == 0) continue;
     all += stretch;
-    const double own = std::max(stretch - report.per_rank(tree[id].tool_time + tree[id].wait_time), seconds);
+    const double own =
+        std::max(stretch - report.per_rank(tree[id].tool_time + tree[id].wait_time), seconds);
     finding.add({id, seconds}, "Before the main loop, {} goes by {} in no kernel or copy{}",
                 time_text(own), within(report, id),
                 what_is_there(report, savings, id, stretch, before));

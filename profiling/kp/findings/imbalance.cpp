@@ -46,7 +46,8 @@ std::vector<Excess> on_the_host(const ProgramReport& report) {
     if (!holds_host_work(node) && (!is_io(node) || is_mpi(node))) continue;
     // Self time holds the tools' own, which differs between ranks too and is known only as a mean.
     const Excess excess = excess_of(report, id, node.rank_self);
-    if (excess.seconds() >= report.per_rank(node.tool_time + node.wait_time)) found.push_back(excess);
+    if (excess.seconds() >= report.per_rank(node.tool_time + node.wait_time))
+      found.push_back(excess);
   }
   return found;
 }

@@ -138,7 +138,8 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files) {
 }
 
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
-                                    std::size_t whole_flight_records, Problems& problems, Deadline deadline) {
+                                    std::size_t whole_flight_records, Problems& problems,
+                                    Deadline deadline) {
   Program program = read_positions(run, files);
   FilePointers profiles = by_rank(files, Type::profile);
   const std::size_t all = profiles.size();
@@ -151,8 +152,8 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
     resolve(code);
     program.has_new_symbols = code.count_unexplained() < unexplained;
   }
-  program.flight_records =
-      read_flight_records(by_rank(files, Type::flight_record), whole_flight_records, problems, deadline);
+  program.flight_records = read_flight_records(by_rank(files, Type::flight_record),
+                                               whole_flight_records, problems, deadline);
   if (!program.profile && program.flight_records.empty() && program.positions.empty())
     return std::nullopt;
   return program;

@@ -38,7 +38,7 @@ Program read_positions(const RunFiles& run, const ProgramFiles& files);
 /// Shows a progress bar if stderr is a terminal. Nothing, if no file can be read.
 std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& files,
                                     std::size_t whole_flight_records, Problems& problems,
-    Deadline deadline = {});
+                                    Deadline deadline = {});
 
 /// Each run's programs that have a profile. An argument is a file, a folder, a folder of folders,
 /// or several of those between commas.

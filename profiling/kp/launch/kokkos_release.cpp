@@ -106,7 +106,8 @@ class Search {
       const std::string library = line.substr(arrow + 4, line.rfind(" (") - arrow - 4);
       if (seen_.insert(library).second &&
           elf_section_holds(library, ".dynstr", "6Kokkos10initialize"))
-        own = std::max(own, look_at_constants(library, elf_section(library, ".rodata").value_or("")));
+        own =
+            std::max(own, look_at_constants(library, elf_section(library, ".rodata").value_or("")));
     }
     return own != KokkosRelease::unknown;
   }

@@ -80,7 +80,8 @@ std::optional<RunFiles> LaunchedRun::find(Deadline deadline) {
       // Not known to be this run's; `kp report` names it.
     }
   }
-  std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+  std::sort(files.begin(), files.end(),
+            [](const auto& a, const auto& b) { return a.path < b.path; });
   const std::string of_launch = name_.substr(0, name_.find('@') + 1);
   const double began =
       seconds(now<std::chrono::system_clock>()) -

@@ -42,7 +42,8 @@ void serve(int socket, const std::string& folder, const std::string& run) {
     for (ssize_t at = 0; at < size; at += static_cast<ssize_t>(sizeof(event) + event.len)) {
       std::memcpy(&event, events.data() + at, sizeof(event));
       const char* name = event.len > 0 ? events.data() + at + sizeof(event) : "";
-      if (ends_with(name, kProfileSuffix) && add_lines_to(std::filesystem::path(folder) / name, run))
+      if (ends_with(name, kProfileSuffix) &&
+          add_lines_to(std::filesystem::path(folder) / name, run))
         return;
     }
   }

@@ -18,7 +18,7 @@ struct RunOptions {
   std::string folder;
   std::string kokkos;  ///< A release number; empty to find out.
   std::uint64_t sample = 0;
-  std::string overhead;  ///< A percentage; empty for the default.
+  std::string overhead;      ///< A percentage; empty for the default.
   double summary_time = 10;  ///< In seconds.
   bool exact = false;
   bool counters = false;

@@ -24,7 +24,8 @@ std::string recording_line_of(const ProgramReport& report) {
   const double windows = std::round(report.per_rank(recording->windows));
   return formatted(
       "The GPU was recorded for {} of the run, in {}.",
-      percent_text(1 - std::min(ratio(report.per_rank(recording->unrecorded_time), report.time), 1.0)),
+      percent_text(1 -
+                   std::min(ratio(report.per_rank(recording->unrecorded_time), report.time), 1.0)),
       counted(static_cast<std::size_t>(windows), "window"));
 }
 
@@ -36,7 +37,8 @@ std::string why_beyond_budget(const ProgramReport& report, const Overhead& overh
   if (counting > overhead.budget * 0.75)
     return formatted("counting alone takes ~{} of the run, and cannot be sampled away",
                      percent_text(counting));
-  if (report.account()[Part::tools].value - overhead.budget * report.time > seconds(kMostBeyondBudget))
+  if (report.account()[Part::tools].value - overhead.budget * report.time >
+      seconds(kMostBeyondBudget))
     return "start-up and the calls that must be timed take more";
   return {};
 }

@@ -159,12 +159,12 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
   if (!profile.knows(key::kKernelTime))
     notes.emplace_back("Unfenced: kernel times on the device are launch times only.");
   if (report.whole_time > 1.01 * report.time) {
-    notes.push_back(
-        formatted("{} add up to {}, more than the run. The tables' shares are of that sum, and the "
-                  "headline's "
-                  "parts are scaled to fit.",
-                  report.has_sampled_times ? "The estimates" : "Threads ran side by side, and their times",
-                  time_text(report.whole_time)));
+    notes.push_back(formatted(
+        "{} add up to {}, more than the run. The tables' shares are of that sum, and the "
+        "headline's "
+        "parts are scaled to fit.",
+        report.has_sampled_times ? "The estimates" : "Threads ran side by side, and their times",
+        time_text(report.whole_time)));
   }
   if (!profile.knows(key::kHostTime)) {
     notes.push_back(

@@ -25,9 +25,8 @@ std::vector<RankFigure> rank_figures(const ProgramReport& report) {
     figures.push_back({"GPU busy", Unit::time, [](const RankProfile& it) { return it.device_time; },
                        report.is_device_estimate(report.paths[kRoot])});
   if (report.profile.knows(key::kMpiCalls))
-    figures.push_back(
-        {"time in MPI", Unit::time, [](const RankProfile& it) { return it.mpi_time; },
-         report.has_sampled_times && !report.profile.sampled});
+    figures.push_back({"time in MPI", Unit::time, [](const RankProfile& it) { return it.mpi_time; },
+                       report.has_sampled_times && !report.profile.sampled});
   figures.push_back({"process memory", Unit::bytes, [](const RankProfile& it) {
                        return static_cast<double>(it.process_peak_bytes);
                      }});
