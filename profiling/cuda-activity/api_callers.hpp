@@ -26,6 +26,7 @@ class ApiCallers {
     std::atomic<std::uint64_t> latest_period{0};
     const Thread* held = nullptr;  // Its state, while it is stopped.
     bool is_ours = false;
+    Nanoseconds launch_began = 0;  // Of the call that it is in, if that gives the device work.
   };
 
   enum class Outcome : std::uint8_t { done, other_thread, busy_device };

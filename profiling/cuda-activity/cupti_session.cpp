@@ -233,6 +233,8 @@ void CuptiSession::on_call(Role role, const CUpti_CallbackData& call) {
       return;
     }
     windows.callers.note_call(caller, is_entering, thread != nullptr);
+    if (const Nanoseconds began = std::exchange(caller.launch_began, 0); began != 0 && !is_entering)
+      windows.count_launch(now() - began);
   }
   if (role == Role::launch) on_launch(call);
   if (role == Role::none || !is_entering) return;
@@ -250,7 +252,7 @@ void CuptiSession::on_call(Role role, const CUpti_CallbackData& call) {
         call.correlationId,
         static_cast<std::uint32_t>(is_left_out ? WorkLedger::Part::left_out : windows.part()));
     if (!windows.is_limited()) return;
-    windows.count_launch();
+    windows.callers.caller().launch_began = now();
     const std::lock_guard lock(seen_lock_);
     contexts_.insert(call.context);
     if (role == Role::graph_launch) note_graph_launch(launch);

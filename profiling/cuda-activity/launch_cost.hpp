@@ -9,36 +9,36 @@ namespace kp {
 class LaunchCost {
  public:
   void add(const Frame& kernel, bool is_recorded) {
-    OfPath& it = paths_[*kernel.path];
+    RecentMedian<7>& recorded = recorded_[*kernel.path];
     if (is_recorded) {
-      it.recorded.add(kernel.own_duration());
-      if (it.recorded.count() % 4 == 0) quickest_ = std::min(quickest_, it.recorded.value());
-    } else if (it.recorded.count() >= 3) {
-      differences_.add(it.recorded.value() - kernel.own_duration());
-      if (differences_.count() % 16 == 0)
-        measured_ = std::max<Nanoseconds>(differences_.value(), 0);
+      recorded.add(kernel.own_duration());
+      --other_launches_;
+    } else if (recorded.count() >= 3) {
+      differences_.add(recorded.value() - kernel.own_duration());
+      if (differences_.count() % 16 == 0) each_ = std::max<Nanoseconds>(differences_.value(), 0);
     }
   }
 
-  /// Until there has been a gap to compare with, it is taken to be a third of a launch.
-  Nanoseconds each() const {
-    return measured_.value_or(quickest_ != INT64_MAX ? quickest_ / 3 : 0);
+  /// Returns what these recorded launches cost. Until there has been a gap to compare with, each is
+  /// taken to cost half of the `time` of its call to the driver.
+  Nanoseconds count(std::int64_t launches, Nanoseconds time) {
+    if (differences_.count() < 16 && launches > 0) each_ = time / launches / 2;
+    other_launches_ += launches;
+    return launches * each_;
   }
 
+  /// The root has those that were no Kokkos kernel's.
   Nanoseconds at(const Path& path) const {
-    const OfPath* it = paths_.find(path);
-    return it != nullptr ? each() * static_cast<Nanoseconds>(it->recorded.count()) : 0;
+    if (path.parent == nullptr) return each_ * std::max<std::int64_t>(other_launches_, 0);
+    const RecentMedian<7>* recorded = recorded_.find(path);
+    return recorded != nullptr ? each_ * static_cast<Nanoseconds>(recorded->count()) : 0;
   }
 
  private:
-  struct OfPath {
-    RecentMedian<7> recorded;
-  };
-
-  PathVector<OfPath> paths_;
+  PathVector<RecentMedian<7>> recorded_;
   RecentMedian<127> differences_;
-  Nanoseconds quickest_ = INT64_MAX;
-  std::optional<Nanoseconds> measured_;
+  Nanoseconds each_ = 0;
+  std::int64_t other_launches_ = 0;
 };
 
 }  // namespace kp

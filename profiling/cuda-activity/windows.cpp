@@ -118,7 +118,8 @@ void Windows::look(Follower& follower, const Frame& frame, WindowSchedule::Need 
   const EventBatch events{frame.id - std::exchange(follower.latest_frame, frame.id),
                           std::exchange(thread.recent_paths, 0)};
   const Nanoseconds cost =
-      launch_cost_.exchange(0) + launches_.exchange(0) * follower.launch_cost.each() +
+      launch_cost_.exchange(0) +
+      follower.launch_cost.count(launches_.exchange(0), launch_time_.exchange(0)) +
       std::llround(static_cast<double>(std::exchange(follower.held_frames, 0)) *
                    thread.cost.of_timing_a_frame());
   const WindowSchedule::Advice advice = schedule_.look(time, events, need, cost);

@@ -42,7 +42,13 @@ class Windows {
 
   // For the recorder, from any thread.
   WorkLedger::Part part() const { return part_.load(std::memory_order_relaxed); }
-  void count_launch() { launches_.fetch_add(1, std::memory_order_relaxed); }
+  /// A recorded call that gives the device work, and how long it took.
+  void count_launch(Nanoseconds time) {
+    launches_.fetch_add(1, std::memory_order_relaxed);
+    if (quickest_call_ == 0 || time < quickest_call_) quickest_call_ = time;
+    // A far longer call has waited for the device.
+    launch_time_.fetch_add(std::min(time, 8 * quickest_call_), std::memory_order_relaxed);
+  }
   void add_launch_cost(Nanoseconds cost) {
     launch_cost_.fetch_add(cost, std::memory_order_relaxed);
   }
@@ -83,7 +89,9 @@ class Windows {
   const bool is_limited_;
   PerThread<Follower> followers_;
   std::atomic<WorkLedger::Part> part_{WorkLedger::Part::first};
-  std::atomic<Nanoseconds> launches_{0};
+  std::atomic<std::int64_t> launches_{0};
+  std::atomic<Nanoseconds> launch_time_{0};
+  std::atomic<Nanoseconds> quickest_call_{0};
   std::atomic<Nanoseconds> launch_cost_{0};
   std::atomic<Nanoseconds> switching_cost_{0};
   std::atomic<Nanoseconds> allowed_cost_{0};

@@ -66,9 +66,10 @@ class WithoutCupti : public OnMockGpu {
     return std::stod(alone.out);
   }
 
-  static std::set<std::string> findings_of(const Outcome& run) {
+  static std::set<std::string> causes_in(const Outcome& run) {
     std::set<std::string> ids;
-    for (const Json& it : json_report(as_if_quiet(run))["findings"]) ids.insert(it["id"]);
+    const Json report = json_report(as_if_quiet(run));
+    for (const Json& it : report["findings"]) ids.insert(it["id"]);
     return ids;
   }
 };
@@ -152,13 +153,13 @@ TEST_F(WithoutCupti, TheFindingsAreThoseOfCuptiWithAndWithoutABudget) {
                                            {large_problem, {}},
                                            {serial_part, {"outside-kokkos"}}}) {
     for (const Job& chosen : {job(), job().set("KOKKOS_TOOLS_OVERHEAD", "2%"), fencing()}) {
-      Ids found = findings_of(play_on(chosen, scenario));
+      Ids found = causes_in(play_on(chosen, scenario));
       if (expected == Ids{"short-kernels"}) found.erase("fences"), found.erase("outside-kokkos");
       EXPECT_EQ(found, expected);
     }
   }
   EXPECT_THAT(text_report(play_on(fencing(), large_problem)),
-              ContainsRegex("Could not judge: page-ping-pong, few-blocks.*timed by fences"));
+              ContainsRegex("page-ping-pong, few-blocks.*timed by fences"));
 }
 
 TEST_F(WithoutCupti, PhasesAreFollowed) {

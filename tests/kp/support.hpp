@@ -32,15 +32,6 @@ inline Json finding(const Json& report, const std::string& id) {
   return item_with(report.at("findings"), "id", id);
 }
 
-inline std::vector<std::string> findings_of(const Folder& folder) {
-  const Json report = json_report(as_if_quiet(folder));
-  std::vector<std::string> ids;
-  for (const char* key : {"findings", "remarks"}) {
-    for (const Json& found : report[key]) ids.push_back(found["id"]);
-  }
-  return ids;
-}
-
 inline Job profiler(const Folder& folder, const std::string& tools = "kp_space_time_stack.so") {
   return Job(tools).with_profile().in(folder).set("KOKKOS_TOOLS_STACK_REPORT", "off");
 }
@@ -76,6 +67,16 @@ inline Folder as_if_quiet(const Folder& run) {
   return edited(run, [](Json& profile) {
     for (const char* key : {"time_without_core", "core_pace"}) profile["ranks"][0].erase(key);
   });
+}
+
+/// With the remarks.
+inline std::vector<std::string> findings_of(const Folder& folder) {
+  const Json report = json_report(as_if_quiet(folder));
+  std::vector<std::string> ids;
+  for (const char* key : {"findings", "remarks"}) {
+    for (const Json& found : report[key]) ids.push_back(found["id"]);
+  }
+  return ids;
 }
 
 /// The same run, without what profile version 2 added.

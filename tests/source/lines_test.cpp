@@ -134,14 +134,16 @@ TEST(Lines, AProfileKeepsThemWhenTheProgramIsGone) {
 TEST(Lines, UnderKpRunTheProgramLeavesThemToKpWhichStoresThem) {
   const Folder folder;
   const std::string copy = copy_of_planted(folder);
-  const Outcome left = run_planted(
-      copy, leaking_job().set("KOKKOS_TOOLS_LINES_IN_KP", std::filesystem::canonical(copy)));
+  const Outcome left = profiler(Folder(), "kp_source_lines.so;kp_space_time_stack.so")
+                           .set("KOKKOS_TOOLS_LINES_IN_KP", std::filesystem::canonical(copy))
+                           .run({copy});
   EXPECT_THAT(left.file(".kp.json"), Not(HasSubstr("planted_lines.cpp")));
 
-  const Outcome direct = leaking_job().run(kp_run({}, {copy}));
+  const Outcome direct = run_planted(copy);
   EXPECT_THAT(direct.file(".kp.json"), HasSubstr("planted_lines.cpp"));
   // A script may remove the program before kp could look.
-  const Outcome scripted = leaking_job().run(kp_run({}, {"sh", "-c", copy + "; rm " + copy}));
+  const Outcome scripted =
+      leaking_job().run(kp_run({"-o", "."}, {"sh", "-c", copy + "; rm " + copy}));
   for (const Outcome& run : {direct, scripted})
     EXPECT_THAT(kernel_sources(json_report(run), "direct"), ElementsAre(marked_line("direct")));
 }

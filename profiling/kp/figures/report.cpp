@@ -100,6 +100,8 @@ PathFigures top_level_of(const ProgramReport& report) {
   own.time = own.self = root.self;
   own.margin.basis = own.time.is_estimate() ? Basis::unknown : Basis::measured;
   own.device_self = root.device_self;
+  own.account[Part::tools].value =
+      std::min(report.per_rank(report.tree[kRoot].tool_time), own.time.value);
   add_own_device_time(own, report.tree[kRoot].device, report);
   derive_the_rest(own, Kind::root, report);
   own.measured = {report.profile, top_level_metrics(report.profile), false};
