@@ -1,5 +1,6 @@
 #include "fenced_launches.hpp"
 
+#include "runtime/base/text.hpp"
 #include "support/recording/student.hpp"
 
 namespace kp {
@@ -117,9 +118,14 @@ void FencedLaunches::add_sample(const Frame& kernel, Nanoseconds wait) {
   const std::uint64_t launch = kernel.path->calls;
   if (it.waits.count() == kAlwaysFenced) ++repeated_kernels_;
   it.timed += static_cast<double>(wait);
+  const auto skipped = static_cast<double>(launch - it.latest_pick - 1);
+  // An interrupt in a wait would stand for hundreds of short launches.
+  constexpr Nanoseconds kLongestInterrupt = 100'000;
+  const Nanoseconds excess = it.waits.count() >= 3 ? wait - it.waits.value() : 0;
+  const bool is_hiccup = 2 * excess > it.waits.value() && excess < kLongestInterrupt;
+  if (is_hiccup) it.hiccups.add(skipped * static_cast<double>(excess));
+  if (launch > 1) it.untimed.add(skipped, static_cast<double>(is_hiccup ? wait - excess : wait));
   it.waits.add(wait);
-  if (launch > 1)
-    it.untimed.add(static_cast<double>(launch - it.latest_pick - 1), static_cast<double>(wait));
   const double work = it.timed + it.untimed.total(0);
   work_ += work - std::exchange(it.work, work);
 }
@@ -159,13 +165,24 @@ void FencedLaunches::blame(const Path& place, Nanoseconds delay) {
 }
 
 FenceLatency::Estimate FencedLaunches::latency() const {
-  // A single wait may be short by chance, so those count only if no kernel has several.
-  std::pair<bool, Nanoseconds> shortest{true, INT64_MAX};
+  std::vector<std::pair<Nanoseconds, std::uint64_t>> usual_waits;  // Each with its launches.
+  std::uint64_t launches = 0;
   for (const Path& path : thread_.paths.all()) {
-    if (const Kernel* it = kernels_.find(path); it != nullptr && it->waits.count() > 0)
-      shortest = std::min(shortest, {it->waits.count() < 3, it->waits.value()});
+    const Kernel* it = kernels_.find(path);
+    // An empty range sends nothing to the GPU, and a memset takes another way there.
+    if (it == nullptr || it->waits.value() <= 2 * latency_.idle_fence() ||
+        starts_with(path.label(), "Kokkos::View::"))
+      continue;
+    usual_waits.emplace_back(it->waits.value(), path.calls);
+    launches += path.calls;
   }
-  return latency_.estimate(shortest.second);
+  // The very shortest may be so by chance.
+  std::sort(usual_waits.begin(), usual_waits.end());
+  std::uint64_t shorter = 0;
+  for (const auto& [wait, calls] : usual_waits) {
+    if ((shorter += calls) > launches / 10) return latency_.estimate(wait);
+  }
+  return latency_.estimate(0);
 }
 
 void FencedLaunches::add_estimates(std::vector<UnrecordedWork>& all) const {
@@ -176,15 +193,16 @@ void FencedLaunches::add_estimates(std::vector<UnrecordedWork>& all) const {
     if (const Kernel* it = kernels_.find(path); it != nullptr && it->waits.count() > 0) {
       const auto calls = static_cast<double>(path.calls);
       const auto rest = static_cast<double>(path.calls - it->latest_pick);
-      const double waits =
-          it->timed + it->untimed.total(0) + rest * static_cast<double>(it->waits.value());
+      const double waits = it->timed + it->untimed.total(0) + it->hiccups.if_habitual() +
+                           rest * static_cast<double>(it->waits.value());
       use.operations = it->waits.count();
       use.time = std::max(waits - calls * static_cast<double>(trip.time),
                           calls * FenceLatency::kLeastStep) /
                  1e9;
       const auto freedom = static_cast<double>(it->untimed.samples()) - 1;
       if (freedom >= 1 || use.operations == path.calls) {
-        use.margin = (t_quantile(std::max(freedom, 1.0)) * std::sqrt(it->untimed.variance(rest)) +
+        use.margin = (t_quantile(std::max(freedom, 1.0)) *
+                          std::sqrt(it->untimed.variance(rest) + it->hiccups.squares) +
                       calls * static_cast<double>(trip.margin)) /
                      1e9;
       }

@@ -33,6 +33,7 @@ class FencedLaunches {
     double timed = 0;
     double work = 0;  // All its waits so far, as estimated at the latest pick.
     Extrapolation untimed;
+    Outliers hiccups;  // What launches that were a little too slow would add to that.
     RecentMedian<5> waits;
   };
 

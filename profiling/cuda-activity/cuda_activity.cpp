@@ -35,7 +35,7 @@ class CudaActivity final : public Tool, public DeviceDetails {
     const std::string problem =
         driver.is_loaded ? start(driver, counts) : "the program does not use a CUDA GPU";
     if (!problem.empty()) {
-      run().warnings.warn("cupti", "no device times{}: {}. The other tools fence as usual.",
+      run().warnings.warn("cupti", "no device times{}: {}. Kernels are timed by fences instead.",
                           counts ? " or counters" : "", problem);
       return;
     }

@@ -226,16 +226,14 @@ void CuptiSession::count_dropped(std::size_t records) {
 void CuptiSession::on_call(Role role, const CUpti_CallbackData& call) {
   const bool is_entering = call.callbackSite == CUPTI_API_ENTER;
   const Thread* thread = run_.threads.caller();
-  if (windows.is_limited()) {
-    ApiCallers::Caller& caller = windows.callers.caller();
-    if (caller.is_ours) {
-      if (!is_entering && is_to_finalize_.exchange(false)) cupti_.finalize();
-      return;
-    }
-    windows.callers.note_call(caller, is_entering, thread != nullptr);
-    if (const Nanoseconds began = std::exchange(caller.launch_began, 0); began != 0 && !is_entering)
-      windows.count_launch(now() - began);
+  ApiCallers::Caller& caller = windows.callers.caller();
+  if (caller.is_ours) {
+    if (!is_entering && is_to_finalize_.exchange(false)) cupti_.finalize();
+    return;
   }
+  windows.callers.note_call(caller, is_entering, thread != nullptr);
+  if (const Nanoseconds began = std::exchange(caller.launch_began, 0); began != 0 && !is_entering)
+    windows.count_launch(now() - began);
   if (role == Role::launch) on_launch(call);
   if (role == Role::none || !is_entering) return;
   if (role == Role::graph_launch || role == Role::graph_use) uses_graphs_ = true;
@@ -251,8 +249,8 @@ void CuptiSession::on_call(Role role, const CUpti_CallbackData& call) {
     const LaunchLog::Launch launch = launches_.note(
         call.correlationId,
         static_cast<std::uint32_t>(is_left_out ? WorkLedger::Part::left_out : windows.part()));
+    if (!is_left_out) caller.launch_began = now();
     if (!windows.is_limited()) return;
-    windows.callers.caller().launch_began = now();
     const std::lock_guard lock(seen_lock_);
     contexts_.insert(call.context);
     if (role == Role::graph_launch) note_graph_launch(launch);

@@ -103,7 +103,7 @@ bool WindowSchedule::can_afford(Nanoseconds time, Need need) const {
   const bool comes_first = need == Need::new_label;
   return launch_cost_ + switching_cost_ <=
          part_of(time - start_, budget_ * (comes_first ? 1 : 0.75)) +
-             (comes_first ? kMostBeyondBudget : kMostBeyondBudget * 2 / 3);
+             (comes_first ? kMostBeyondBudget : 2 * kOverheadAllowance);
 }
 
 Nanoseconds WindowSchedule::time_to_earn(Nanoseconds cost, double share_of_budget) const {

@@ -77,8 +77,9 @@ void Windows::end(const Frame& frame) {
   if (frame.kind() == Kind::region) {
     std::atomic<Nanoseconds>& balance = account_of(follower, frame).balance;
     balance.store(balance.load(std::memory_order_relaxed) + frame.stop, std::memory_order_relaxed);
-  } else if (is_limited_ && is_kernel(frame.kind()) && frame.device.is_asynchronous()) {
+  } else if (is_kernel(frame.kind()) && frame.device.is_asynchronous()) {
     follower.launch_cost.add(frame, follower.in_window.is_set());
+    if (!is_limited_) follower.launch_cost.count(launches_.exchange(0), launch_time_.exchange(0));
   }
 }
 

@@ -115,7 +115,7 @@ TEST_F(KernelDetails, ReadingCountersMakesNoFindingAndIsInNoShare) {
   const Json report = json_report(as_if_quiet(run));
   EXPECT_GT(report["account"]["tools"], 0.1);
   EXPECT_THAT(report["findings"], IsEmpty());
-  EXPECT_NEAR(kernel_in(report, "large")["work_share"], 0.24 / 0.307, 0.02);
+  EXPECT_NEAR(kernel_in(report, "large")["work_share"], 0.24 / 0.304, 0.02);  // As with no tool.
   EXPECT_NEAR(kernel_in(report, "step", "regions")["share"], 1, 0.02);
 }
 

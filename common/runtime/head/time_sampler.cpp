@@ -41,9 +41,12 @@ void TimeSampler::settle(Thread& thread, Frame& frame, bool is_unwitnessed) {
   if (path.sample == nullptr) path.sample = &thread.samples.emplace_back(call);
   CallSample& sample = *path.sample;
   frame.stands_for = sample.add(call);
-  if (call.number >= std::max(sample.next_pick(), CallSample::kSampledFrom) && has_ticks()) {
-    // Regions nest, and each level pays again.
-    constexpr double kShareOfBudget = 1.0 / 20;
+  // A program with hundreds of hot paths cannot afford thousands of timed calls for each.
+  constexpr std::uint64_t kManyFirstCalls = 64'000;
+  const std::uint64_t sampled_from = thread.first_calls < kManyFirstCalls ? 2000 : 256;
+  if (sample.next_pick() == 0) ++thread.first_calls;
+  if (call.number >= (sample.next_pick() != 0 ? sample.next_pick() : sampled_from) && has_ticks()) {
+    constexpr double kShareOfBudget = 0.1;
     sample.pick_after(call.number,
                       thread.cost.of_timing_a_frame() / (kShareOfBudget * run_.facts.budget),
                       frame.stop - run_.start, thread.random());

@@ -4,11 +4,6 @@
 
 namespace kp {
 
-void CallSample::Outliers::add(double more) {
-  sum += more;
-  squares += more * more;
-}
-
 std::uint32_t CallSample::add(const Call& call) {
   const bool is_picked = call.is_on_time && call.number >= next_pick_;
   const std::uint64_t skipped = is_picked ? call.number - std::min(call.number, accounted_ + 1) : 0;
@@ -38,16 +33,18 @@ std::uint32_t CallSample::add(const Call& call) {
   return missed > 0 && missed_.if_habitual() > 0 ? static_cast<std::uint32_t>(skipped + 1) : 1;
 }
 
-void CallSample::pick_after(std::uint64_t number, double spacing, Nanoseconds age_of_run,
+void CallSample::pick_after(std::uint64_t number, double cheap_from, Nanoseconds age_of_run,
                             std::uint64_t random) {
   constexpr double kLongestMeanGap = 256;
   // The standard error, and the outliers that chance may handle, as shares of the path's time.
-  constexpr double kError = 0.0125;
+  constexpr double kError = 0.008;
   constexpr double kOutliers = 0.01;
   // A path with under a hundredth of the run need be no more exact than one with that.
   const double time =
       std::max(timed_ + static_cast<double>(settled_time()), static_cast<double>(age_of_run) / 100);
-  double gap = std::min(spacing / std::max(usual_, 1.0), kLongestMeanGap);
+  // Regions nest, and each level pays again, so samples are further apart than that.
+  double gap =
+      usual_ >= cheap_from ? 1 : std::min(5 * cheap_from / std::max(usual_, 1.0), kLongestMeanGap);
   const double tolerated = 2 * (kError * time) * (kError * time);
   const double scatter = ordinary_.scatter() + scatter_.at_least();
   if (gap * scatter > tolerated) gap = tolerated / scatter;

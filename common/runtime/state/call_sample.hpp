@@ -14,9 +14,8 @@ inline constexpr Nanoseconds kTickPeriod = 10'000'000;
 
 class CallSample {
  public:
-  /// A path's first calls are all timed, and the later of those show how much its calls vary.
-  static constexpr std::uint64_t kStudiedFrom = 1000;
-  static constexpr std::uint64_t kSampledFrom = 2000;
+  /// A path's first calls are all timed, and from this one on they show how much its calls vary.
+  static constexpr std::uint64_t kStudiedFrom = 128;
 
   struct Call {
     std::uint64_t number;  ///< From 1, over all calls of the path.
@@ -31,10 +30,11 @@ class CallSample {
 
   /// Returns how many calls it is typical of, itself included.
   std::uint32_t add(const Call& call);
-  /// Picks the next call, after the picked one. A sample is worth its cost once in `spacing` of the
-  /// path's time, or more often if the estimate needs it.
-  void pick_after(std::uint64_t number, double spacing, Nanoseconds age_of_run,
+  /// Picks the next call, after the picked one. Timing a call that is as long as `cheap_from` costs
+  /// too little to matter.
+  void pick_after(std::uint64_t number, double cheap_from, Nanoseconds age_of_run,
                   std::uint64_t random);
+  /// 0 until the first has been picked.
   std::uint64_t next_pick() const { return next_pick_; }
 
   bool is_outlier(Nanoseconds duration) const {
@@ -55,16 +55,6 @@ class CallSample {
   Nanoseconds margin_of(std::uint64_t untimed) const;
 
  private:
-  struct Outliers {
-    double sum = 0;
-    double squares = 0;
-
-    void add(double more);
-    /// One or two are more likely interrupts than the program's habit.
-    double at_least() const { return std::max(sum - 1.5 * std::sqrt(squares), 0.0); }
-    double if_habitual() const { return at_least() > 0 ? sum : 0; }
-  };
-
   double rest_of(std::uint64_t untimed) const;
 
   std::uint64_t next_pick_ = 0;

@@ -32,12 +32,14 @@ void Thread::stall(const Path& place, CostMeter::Charges time) {
 }
 
 Nanoseconds Thread::long_stay_before(Nanoseconds time) const {
-  // Samples are about this far apart, so the latest event came within that of the latest reading.
   constexpr Nanoseconds kLongStay = 100'000;
+  // Samples are about twice this far apart.
+  constexpr Nanoseconds kFromReadingToEvent = 250'000;
   const Nanoseconds nudged = tick.load(std::memory_order_relaxed);
   const Nanoseconds since = std::max(nudged, clock.latest());
-  return nudged != 0 && time - since >= kLongStay ? std::min(clock.latest() + kLongStay / 2, since)
-                                                  : 0;
+  return nudged != 0 && time - since >= kLongStay
+             ? std::min(clock.latest() + kFromReadingToEvent, since)
+             : 0;
 }
 
 Threads::Threads(Hook on_exit) : on_exit_(std::move(on_exit)) {

@@ -116,6 +116,7 @@ class alignas(128) Thread : public Sheltered {
   OwnNames* latest_names = nullptr;
   std::uint32_t index = 0;
   std::deque<CallSample, ShelterAllocator<CallSample>> samples;
+  std::uint64_t first_calls = 0;  ///< That those have studied before they picked any.
   /// For picking samples. It differs between runs and ranks, and so do their errors.
   std::minstd_rand random{static_cast<std::minstd_rand::result_type>(now())};
   UnfencedKernels unfenced;

@@ -19,7 +19,8 @@ class UnfencedKernels {
   };
 
   void add(const Path& kernel, DeviceId device) {
-    for (std::size_t index = 0; index < size_; ++index) {
+    const std::uint64_t own_bit = std::uint64_t{1} << (kernel.index % 64);
+    for (std::size_t index = (listed_ & own_bit) != 0 ? 0 : size_; index < size_; ++index) {
       Entry& entry = entries_[index];
       if (entry.path != &kernel || entry.device.bits != device.bits) continue;
       ++entry.launches;
@@ -29,6 +30,7 @@ class UnfencedKernels {
       ++unlisted_;
       return;
     }
+    listed_ |= own_bit;
     entries_[size_++] = {&kernel, device, 1};
   }
 
@@ -39,9 +41,9 @@ class UnfencedKernels {
              (fence.instance() == 0 || entry.device.instance() == fence.instance());
     };
     size_ = std::remove_if(entries_.data(), entries_.data() + size_, is_covered) - entries_.data();
-    if (size_ == 0) unlisted_ = 0;
+    if (size_ == 0) clear();
   }
-  void clear() { unlisted_ = size_ = 0; }
+  void clear() { listed_ = unlisted_ = size_ = 0; }
 
   /// In the order of their first launches.
   const Entry* begin() const { return entries_.data(); }
@@ -52,6 +54,7 @@ class UnfencedKernels {
 
  private:
   std::size_t size_ = 0;
+  std::uint64_t listed_ = 0;  // A bit for each entry's path, which spares most launches a search.
   std::uint64_t unlisted_ = 0;
   std::array<Entry, 16> entries_{};
 };

@@ -24,7 +24,7 @@ struct MergedPaths {
 
 /// Those of a path that its sample stands for, given the `times` of the others. Async-signal-safe.
 inline std::uint64_t untimed_calls(const Path& path, const PathTimes& times) {
-  const bool has_any = path.sample != nullptr && path.calls > CallSample::kSampledFrom;
+  const bool has_any = path.sample != nullptr && path.sample->next_pick() != 0;
   return has_any ? path.calls - std::min(path.calls, times.count) : 0;
 }
 

@@ -67,7 +67,9 @@ double Savings::take_on_device(NodeId id, double most) {
 double Savings::take_overhead(NodeId id) {
   if (!report_->profile.knows(key::kLeads)) return 0;
   const Node& node = report_->tree[id];
-  return take_stretch(node.parent, report_->per_rank(node.lead.recurring(node.calls)));
+  // A global fence counts once, but is timed for each back end.
+  const std::uint64_t announced = std::max(node.calls, node.timed.count);
+  return take_stretch(node.parent, report_->per_rank(node.lead.recurring(announced)));
 }
 
 }  // namespace kp
