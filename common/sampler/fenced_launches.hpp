@@ -1,6 +1,8 @@
 // Times some launches of each kernel between two fences, which needs nothing from a GPU's vendor.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "fence_latency.hpp"
@@ -25,6 +27,20 @@ class FencedLaunches {
   Nanoseconds latest_launch() const { return latest_launch_; }
 
  private:
+  /// What a few far longer calls add to a total.
+  struct Outliers {
+    double sum = 0;
+    double squares = 0;
+
+    void add(double more) {
+      sum += more;
+      squares += more * more;
+    }
+    /// One or two are more likely interrupts than the program's habit.
+    double at_least() const { return std::max(sum - 1.5 * std::sqrt(squares), 0.0); }
+    double if_habitual() const { return at_least() > 0 ? sum : 0; }
+  };
+
   /// A wait is from the return of a launch until the fence after it returns.
   struct Kernel {
     std::uint64_t next_pick = 0;

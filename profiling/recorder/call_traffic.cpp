@@ -16,7 +16,7 @@ void CallTraffic::add(const Frame& call) {
   if (bits >= by_size.size()) by_size.resize(bits + 1);
   Durations& durations = by_size[bits];
   ++durations.calls;
-  if (call.pick != Pick::untimed) {
+  if (call.pick == Pick::timed || call.pick == Pick::late) {
     durations.stood_for += call.stands_for;
     durations.total += call.stands_for * call.duration();
     durations.least = std::min(durations.least, call.duration());

@@ -23,13 +23,15 @@ class HostGaps {
   double allocation_time(const Thread& thread, const Path& site) const;
 
  private:
+  static constexpr Nanoseconds kLongGap = 10'000'000;
+
   struct Gaps {
     std::uint64_t count = 0;
     std::uint64_t unknown = 0;
     Nanoseconds total = 0;
     Nanoseconds first = 0;
     Nanoseconds least = 0;
-    std::uint64_t short_count = 0;  // Of the later gaps that a tick might have missed.
+    std::uint64_t short_count = 0;  // Of the later gaps that are not long.
     Nanoseconds short_total = 0;
 
     void add(Nanoseconds gap) {
@@ -37,7 +39,7 @@ class HostGaps {
       if (count++ == 0) first = least = gap;
       least = std::min(least, gap);
       total += gap;
-      if (count == 1 || gap >= kTickPeriod) return;
+      if (count == 1 || gap >= kLongGap) return;
       ++short_count;
       short_total += gap;
     }
@@ -60,7 +62,7 @@ class HostGaps {
 
       /// A few untimed events make no difference to a long gap.
       bool follows(const Moment& earlier) const {
-        return untimed == earlier.untimed || time - earlier.time >= kTickPeriod;
+        return untimed == earlier.untimed || time - earlier.time >= kLongGap;
       }
     };
 

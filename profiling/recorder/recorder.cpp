@@ -14,9 +14,6 @@ namespace {
 constexpr Setting kProfile{"KOKKOS_TOOLS_PROFILE", Setting::Type::flag, "off",
                            "Has space-time-stack bring the recorder along."};
 
-/// More would only read the same binaries again, which a large job's file system feels.
-constexpr int kRanksThatResolve = 4;
-
 bool is_asked_for(const Settings& settings) {
   return settings.flag(kProfile) || !settings.text(kMetrics).empty() ||
          settings.number(kCheckpoint) || settings.flag(kAutoCheckpoint);
@@ -117,7 +114,7 @@ class Recorder final : public Tool {
     // A signal leaves no time for it, and `kp` looks up what is left.
     const bool has_time =
         report.occasion == Occasion::finalize || report.occasion == Occasion::exit;
-    if (has_time && !leaves_lines_to_kp_ && profile.ranks[0].rank < kRanksThatResolve)
+    if (has_time && !leaves_lines_to_kp_ && profile.ranks[0].rank < kRanksWithLines)
       resolve(profile.code.code);
     return profile;
   }

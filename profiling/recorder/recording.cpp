@@ -259,8 +259,7 @@ Draft Recording::gather(const Report& report) const {
   profile.histories = std::move(histories);
   profile.gpu = std::move(gpu);
   if (const RunFacts& facts = run_.facts; facts.budget > 0) {
-    profile.overhead = {facts.budget, counting_time, seconds(facts.start_up_time),
-                        facts.tool_against_samples};
+    profile.overhead = {facts.budget, counting_time, facts.tool_against_samples};
   }
   profile.missed = missed_events(run_);
   profile.chain = run_.facts.tool_names;

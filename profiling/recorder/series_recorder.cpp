@@ -38,9 +38,8 @@ bool SeriesRecorder::admits(std::size_t tracks, const Frame& ended, const CallSl
 void SeriesRecorder::start_slice(const Frame& ended, PathTimes& times, Tracks& tracks) const {
   const Nanoseconds start = context_.run.start;
   Gauge& gauge = tracks.gauges[*ended.path];
-  const std::uint64_t earlier_calls = calls_of(*ended.path, times) - ended.stands_for;
-  const Nanoseconds earlier_time =
-      time_of(*ended.path, times) - ended.stands_for * ended.own_duration();
+  const std::uint64_t earlier_calls = calls_of(*ended.path, times) - 1;
+  const Nanoseconds earlier_time = time_of(*ended.path, times) - ended.own_duration();
   const CallSlice full = gauge.slice(earlier_calls, earlier_time, times.bounds.least);
   if (gauge.track == nullptr && full.calls > 0 && admits(tracks.all.size(), ended, full)) {
     gauge.track = &tracks.all.emplace_back();

@@ -23,16 +23,26 @@ Outcome summary_of_300_ranks(const std::vector<std::string>& options) {
 TEST(LargeJob, TheSummaryStopsInTimeAndSaysWhatItLeftOut) {
   const Outcome run = summary_of_300_ranks({"--summary-time", "0"});
   EXPECT_EQ(run.status, 0);
-  EXPECT_THAT(run.err, AllOf(HasSubstr("on 16 ranks"), HasSubstr("stopped after 16 of 300 ranks"),
-                             HasSubstr("kp report kp-results"), Not(HasSubstr("No profile for")),
-                             Not(HasSubstr("kp: "))));
+  EXPECT_THAT(run.err,
+              AllOf(HasSubstr("on 16 of 300 ranks"), HasSubstr("stopped after 16 of 300 ranks"),
+                    HasSubstr("kp report kp-results"), Not(HasSubstr("No profile for")),
+                    Not(HasSubstr("kp: "))));
   EXPECT_THAT(kp(run, {"report", "kp-results"}).out,
               AllOf(HasSubstr("on 300 ranks"), Not(HasSubstr("stopped after"))));
 }
 
 TEST(LargeJob, WithTimeEnoughItHasAllRanks) {
-  EXPECT_THAT(summary_of_300_ranks({"--summary-time", "600"}).err,
+  EXPECT_THAT(summary_of_300_ranks({"--summary-time", "600s"}).err,
               AllOf(HasSubstr("on 300 ranks"), Not(HasSubstr("stopped after"))));
+}
+
+TEST(LargeJob, ABadLimitIsRefusedBeforeTheProgramStarts) {
+  for (const char* limit : {"nan", "soon", "-1"}) {
+    const Outcome run = Job().run(kp_run({formatted("--summary-time={}", limit)}, {"echo", "ran"}));
+    EXPECT_EQ(run.status, 2);
+    EXPECT_EQ(run.out, "");
+    EXPECT_THAT(run.err, HasSubstr("it takes seconds"));
+  }
 }
 
 }  // namespace

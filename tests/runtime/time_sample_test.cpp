@@ -23,11 +23,11 @@ TEST(TimeSample, NoPeriodOfTheProgramBiasesIt) {
     constexpr int kCalls = 89'600;
     const Outcome run = under_budget().play([&](StandIn& kokkos) {
       for (int i = 0; i < kCalls; ++i)
-        kokkos.kernel("k", 2 * (i % period) < period ? 0.001 : 0.002);
+        kokkos.kernel("k", 2 * (i % period) < period ? 0.0001 : 0.0002);
     });
     ASSERT_TRUE(is_clean(run));
     const int quick = (period + 1) / 2;
-    const double truth = kCalls * (quick * 1e-6 + (period - quick) * 2e-6) / period;
+    const double truth = kCalls * (quick * 1e-7 + (period - quick) * 2e-7) / period;
     const Json kernel = node_at(profile_of(run), {"k"});
     EXPECT_EQ(kernel["calls"], kCalls);
     EXPECT_LT(kernel["timed_calls"], kCalls / 10) << period;
@@ -73,14 +73,14 @@ TEST(TimeSample, OneLongCallAmongTheShortOnesIsCaught) {
       kokkos.push("step");
       const std::uint64_t id = kokkos.begin("k");
       if (i == 15'000) await_a_tick();
-      pass(i == 15'000 ? 500 : 0.001);
+      pass(i == 15'000 ? 500 : 0.0001);
       kokkos.end(id);
       kokkos.pop();
     }
   });
   const Json profile = profile_of(run);
   for (const Json& node : {node_at(profile, {"step"}), node_at(profile, {"step", "k"})}) {
-    EXPECT_NEAR(node["time"], 0.52, 0.001);
+    EXPECT_NEAR(node["time"], 0.502, 0.001);
     EXPECT_NEAR(node["max"], 0.5, 0.001);
     EXPECT_LT(node["timed_calls"], 3000);
   }
@@ -90,12 +90,12 @@ TEST(TimeSample, AShortRegionKeepsTheTimeOfARareKernelInIt) {
   const Outcome run = under_budget().play([](StandIn& kokkos) {
     for (int i = 0; i < 20'000; ++i) {
       kokkos.push("step");
-      kokkos.kernel("k", 0.002);
+      kokkos.kernel("k", 0.0002);
       if (i == 15'000) kokkos.kernel("rebuild", 5);
       kokkos.pop();
     }
   });
-  EXPECT_NEAR(node_at(profile_of(run), {"step"})["time"], 0.045, 0.0001);
+  EXPECT_NEAR(node_at(profile_of(run), {"step"})["time"], 0.009, 0.0001);
 }
 
 TEST(TimeSample, SlowStepsAreStillFound) {
@@ -110,6 +110,19 @@ TEST(TimeSample, SlowStepsAreStillFound) {
   const Json found = finding(json_report(as_if_quiet(run)), "slow-steps");
   EXPECT_THAT(found.value("evidence", ""), HasSubstr("one in every 500"));
   EXPECT_NEAR(found["seconds"], 0.4, 0.04);
+}
+
+TEST(TimeSample, SlowCallsThatAreShorterThanATickAreAllSeen) {
+  for (const double usual : {0.0002, 0.002}) {
+    const Outcome run = under_budget().play([&](StandIn& kokkos) {
+      for (int i = 1; i <= 100'000; ++i) kokkos.kernel("k", i % 1000 == 0 ? 0.3 : usual);
+    });
+    const Json report = json_report(as_if_quiet(run));
+    EXPECT_NEAR(report["kernels"][0]["time"], 0.03 + 99.9 * usual, 1e-5);
+    EXPECT_LT(node_at(report["profile"], {"k"})["timed_calls"], 4000);
+    EXPECT_THAT(finding(report, "slow-steps").value("evidence", ""),
+                HasSubstr("one in every 1,000"));
+  }
 }
 
 TEST(TimeSample, ADriftIsStillFound) {
@@ -136,7 +149,7 @@ TEST(TimeSample, ACrashInAnUntimedCallIsPlacedAndKeepsTheEstimates) {
 
 TEST(TimeSample, AHangInAnUntimedCallShowsInTheProfile) {
   const Outcome run = under_budget().set("KOKKOS_TOOLS_SIGNALS", "on").play([](StandIn& kokkos) {
-    short_kernels(kokkos, 10'000);
+    for (int i = 0; i < 100'000; ++i) kokkos.kernel("k", 0.0001);
     kokkos.begin("k");
     await_a_tick();
     pass(60'000);

@@ -184,7 +184,6 @@ void MissedEvents::merge(const MissedEvents& other) {
 void Overhead::merge(const Overhead& other) {
   budget = std::max(budget, other.budget);
   counting_time += other.counting_time;
-  start_up_time += other.start_up_time;
   if (exacting_tool.empty()) exacting_tool = other.exacting_tool;
 }
 

@@ -143,11 +143,10 @@ struct MissedEvents {
   void merge(const MissedEvents& other);
 };
 
-/// Of a run with a budget. Its times are parts of the nodes' `tool_time`, summed over ranks.
+/// Of a run with a budget.
 struct Overhead {
-  double budget = 0;  ///< As a share of the run.
-  double counting_time = 0;
-  double start_up_time = 0;
+  double budget = 0;          ///< As a share of the run.
+  double counting_time = 0;   ///< Part of the nodes' `tool_time`, summed over ranks.
   std::string exacting_tool;  ///< One that needed every call timed; empty if none did.
 
   void merge(const Overhead& other);

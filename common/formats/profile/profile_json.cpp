@@ -72,7 +72,7 @@ class ProfileFormat {
 
   void operator()(Ref<Overhead> it) {
     io_.field("budget", it.budget).field("counting_time", it.counting_time);
-    io_.field("start_up_time", it.start_up_time).optional("exacting_tool", it.exacting_tool);
+    io_.optional("exacting_tool", it.exacting_tool);
   }
 
   void operator()(Ref<Coverage> it) {

@@ -1,26 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
 
 #include "runtime/base/clock.hpp"
 
 namespace kp {
-
-/// What a few far longer calls add to a total.
-struct Outliers {
-  double sum = 0;
-  double squares = 0;
-
-  void add(double more) {
-    sum += more;
-    squares += more * more;
-  }
-  /// One or two are more likely interrupts than the program's habit.
-  double at_least() const { return std::max(sum - 1.5 * std::sqrt(squares), 0.0); }
-  double if_habitual() const { return at_least() > 0 ? sum : 0; }
-};
 
 /// The total of the calls between samples. Where the rate varies, a plain mean would favour the
 /// stretches that were sampled most, so each sample stands for the calls since the one before.

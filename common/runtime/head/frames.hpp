@@ -169,6 +169,18 @@ class Frames {
     return frame;
   }
 
+  [[gnu::always_inline]] static Frame& push_untimed(Thread& thread, Path& path, Reach reach,
+                                                    DeviceId device, const Transfer& transfer) {
+    thread.cost.count_untimed_event();
+    Frame& frame = push(thread, {&path, false}, Pick::untimed, reach, device, transfer);
+    if (path.clocked.long_from != 0) {
+      frame.pick = Pick::clocked;
+      frame.stall = thread.cost.stalled();
+      frame.start = thread.clock.read();
+    }
+    return frame;
+  }
+
   // Set before any thread enters.
   SiteWatcher* site_watcher = nullptr;
   std::uint64_t studied_from = UINT64_MAX;  ///< The call from which a path has a sample.
@@ -182,8 +194,8 @@ class Frames {
   [[gnu::always_inline]] std::uint64_t open(Thread& thread, Path& path, Kind kind, Reach reach,
                                             DeviceId device, Transfer transfer = {}) {
     if (path.calls < path.next_timed && !thread.must_time()) {
-      thread.cost.count_untimed_event();
-      return push(thread, {&path, false}, Pick::untimed, reach, device, transfer).id;
+      if (path.clocked.long_from != 0) stamp_any_untimed(thread);
+      return push_untimed(thread, path, reach, device, transfer).id;
     }
     const Route& route = chain_.route(kind);
     Opening opening{&path, false};
@@ -191,8 +203,7 @@ class Frames {
       opening = fence_before(thread, path, device);
       if (opening.path == nullptr) return 0;
     }
-    if (!thread.stack.empty() && thread.stack.back().pick == Pick::untimed)
-      TimeSampler::stamp_open_frames(thread);
+    stamp_any_untimed(thread);
     thread.time_next_frame(false);
     Frame& frame = push(thread, opening, Pick::timed, reach, device, transfer);
     const std::uint64_t id = frame.id;
@@ -214,11 +225,11 @@ class Frames {
 
   [[gnu::always_inline]] void finish(Thread& thread, Kind kind) {
     Frame& frame = thread.stack.back();
-    if (frame.pick == Pick::untimed && KP_RARELY(frame.start != 0) &&
+    if (frame.pick != Pick::timed && frame.start != 0 &&
         TimeSampler::has_turned_out_long(thread, frame))
       frame.pick = Pick::late;
     const Route& route = chain_.route(kind);
-    if (frame.pick == Pick::untimed) {
+    if (frame.pick == Pick::untimed || frame.pick == Pick::clocked) {
       thread.cost.count_untimed_event();
       if (contains(kCopies | kCalls, kind))
         chain_.tell(route.end, frame.reach, [&](Tool& tool) { tool.count(frame); });
@@ -231,13 +242,15 @@ class Frames {
   }
 
   [[gnu::always_inline]] void stop(Thread& thread, Frame& frame) {
-    const bool is_unwitnessed = thread.clock.latest() == frame.start;
     frame.stop = thread.clock.read();
     frame.stall = thread.cost.stalled() - frame.stall;
     frame.stands_for = 1;
     // Leaving out the fences of some calls would change the times of the others.
-    if (frame.path->calls >= studied_from && !frame.fenced)
-      time_sampler_.settle(thread, frame, is_unwitnessed);
+    if (frame.path->calls >= studied_from && !frame.fenced) time_sampler_.settle(thread, frame);
+  }
+
+  static void stamp_any_untimed(Thread& thread) {
+    if (thread.is_in_unstamped_frame()) TimeSampler::stamp_open_frames(thread);
   }
 
   static void foresee(Path& before, Path& own, const Path& announced) {

@@ -16,19 +16,25 @@ namespace kp::quick {
   if (path.calls + 1 >= path.next_timed || path.calls >= path.next_look || thread.must_time() ||
       path.parent != thread.position() || path.kind != kind ||
       path.detail != device.without_instance().bits || !thread.stack.has_room() ||
-      !path.proof.fits(base) || std::strcmp(path.announced_text, label) != 0)
+      (path.clocked.long_from != 0 && thread.is_in_unstamped_frame()) || !path.proof.fits(base) ||
+      std::strcmp(path.announced_text, label) != 0)
     return false;
   ++path.calls;
   thread.paths.continue_from(path);
-  thread.cost.count_untimed_event();
-  Frames::push(thread, {&path, false}, Pick::untimed, path.reach, device, {});
   if (is_kernel(kind) && device.is_asynchronous()) thread.unfenced.add(path, device);
+  Frames::push_untimed(thread, path, path.reach, device, {});
   return true;
 }
 
 [[gnu::always_inline]] inline bool end_innermost(Thread& thread) {
   const Frame& frame = thread.stack.back();
-  if (frame.pick != Pick::untimed || frame.start != 0) return false;
+  if (frame.pick == Pick::clocked) {
+    const Nanoseconds time = thread.clock.read() - frame.start;
+    if (KP_RARELY(time >= frame.path->clocked.long_from)) return false;
+    frame.path->clocked.add(time);
+  } else if (frame.pick != Pick::untimed || frame.start != 0) {
+    return false;
+  }
   thread.cost.count_untimed_event();
   thread.move_to(frame.path->parent);
   thread.stack.pop_back();

@@ -27,34 +27,43 @@ void TimeSampler::answer_tick(Thread& thread) {
 void TimeSampler::stamp_open_frames(Thread& thread) { stamp(thread, thread.clock.read()); }
 
 bool TimeSampler::has_turned_out_long(Thread& thread, const Frame& frame) {
-  const Nanoseconds stall = thread.cost.stalled() - frame.stall;
-  CallSample& sample = *frame.path->sample;
-  if (frame.unfinished || sample.is_outlier(thread.clock.read() - frame.start - stall)) return true;
-  sample.add_stall(stall);
+  Path& path = *frame.path;
+  const Nanoseconds time = thread.clock.read() - frame.start;
+  if (frame.unfinished || time >= path.sample->long_from()) return true;
+  if (frame.pick == Pick::clocked) {
+    path.clocked.add(time);
+  } else {
+    path.sample->add_stall(thread.cost.stalled() - frame.stall);
+  }
   return false;
 }
 
-void TimeSampler::settle(Thread& thread, Frame& frame, bool is_unwitnessed) {
+void TimeSampler::settle(Thread& thread, Frame& frame) {
   Path& path = *frame.path;
-  const CallSample::Call call{path.calls, frame.own_duration(), frame.pick == Pick::timed,
-                              is_unwitnessed};
-  if (path.sample == nullptr) path.sample = &thread.samples.emplace_back(call);
+  const CallSample::Call call{path.calls, frame.own_duration(), frame.pick == Pick::timed};
+  if (path.sample == nullptr) path.sample = &thread.samples.emplace_back(call, path.clocked);
   CallSample& sample = *path.sample;
   frame.stands_for = sample.add(call);
-  // A program with hundreds of hot paths cannot afford thousands of timed calls for each.
-  constexpr std::uint64_t kManyFirstCalls = 64'000;
-  const std::uint64_t sampled_from = thread.first_calls < kManyFirstCalls ? 2000 : 256;
-  if (sample.next_pick() == 0) ++thread.first_calls;
-  if (call.number >= (sample.next_pick() != 0 ? sample.next_pick() : sampled_from) && has_ticks()) {
-    constexpr double kShareOfBudget = 0.1;
-    sample.pick_after(call.number,
-                      thread.cost.of_timing_a_frame() / (kShareOfBudget * run_.facts.budget),
-                      frame.stop - run_.start, thread.random());
+  if (sample.next_pick() == 0) {
+    // A program with hundreds of hot paths cannot afford thousands of timed calls for each.
+    constexpr std::uint64_t kManyFirstCalls = 64'000;
+    if (call.number < (++thread.first_calls < kManyFirstCalls ? 2000 : 256)) return;
   }
+
+  // At 2%, calls of 250 ns are clocked, and those of about 100 us are timed.
+  const double budget = run_.facts.budget;
+  CallSample::Prices prices{5 / budget, 10 * thread.cost.of_timing_a_frame() / budget};
+  const bool is_on_host = !frame.device.is_asynchronous();
+  if (path.kind == Kind::call || (path.kind == Kind::fence && !is_on_host))
+    prices.clocked_from = 0;  // It may have to wait at any time.
+  sample.plan_after(call.number, prices, frame.stop - run_.start, thread.random());
+  // A fence on the host has nothing to wait for, and so needs no ticks either.
+  if (path.clocked.long_from == 0 && path.kind != Kind::fence && !has_ticks())
+    path.clocked.long_from = sample.long_from();
   path.next_timed = sample.next_pick();
 }
 
-// Reading even the cycle counter at each event would cost more than all the rest of it.
+// For the shortest calls, even the cycle counter would cost as much as all the rest of an event.
 bool TimeSampler::has_ticks() {
   std::call_once(first_use_, [&] {
     try {
@@ -69,7 +78,7 @@ bool TimeSampler::has_ticks() {
       }).detach();
       has_ticks_ = true;
     } catch (const std::system_error& error) {
-      run_.warnings.warn("no ticks", "no thread could be started ({}), so every call is timed.",
+      run_.warnings.warn("no ticks", "no thread could be started ({}), so short calls cost more.",
                          error.what());
     }
   });

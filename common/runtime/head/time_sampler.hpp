@@ -13,16 +13,17 @@ class TimeSampler {
 
   /// Before the thread's next event is handled, if it has been nudged.
   [[gnu::noinline]] static void answer_tick(Thread& thread);
-  /// Before a frame in an untimed one is timed.
+  /// Before a frame in an untimed one reads the clock.
   [[gnu::noinline]] static void stamp_open_frames(Thread& thread);
-  /// As an untimed frame with a stamp ends: whether it is to count as timed after all.
+  /// As a frame with a `start` ends that was not timed. False, with its time added to its path's
+  /// sample, unless it is to count as timed after all.
   [[gnu::noinline]] static bool has_turned_out_long(Thread& thread, const Frame& frame);
 
   /// For a timed frame of a hot path, once it has its stop.
-  [[gnu::noinline]] void settle(Thread& thread, Frame& frame, bool is_unwitnessed);
+  [[gnu::noinline]] void settle(Thread& thread, Frame& frame);
 
  private:
-  /// False if there can be none, and so no sampling either.
+  /// False if there can be none; every call must then look at the clock.
   bool has_ticks();
 
   RunState& run_;

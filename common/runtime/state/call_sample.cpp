@@ -1,60 +1,61 @@
 #include "runtime/state/call_sample.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace kp {
 
 std::uint32_t CallSample::add(const Call& call) {
-  const bool is_picked = call.is_on_time && call.number >= next_pick_;
-  const std::uint64_t skipped = is_picked ? call.number - std::min(call.number, accounted_ + 1) : 0;
-  accounted_ += skipped + 1;
-  settled_ += skipped;
   const auto duration = static_cast<double>(call.duration);
+  const bool is_long = call.duration >= long_from();
   timed_ += duration;
-  if (!is_outlier(call.duration)) {
-    if (!is_picked) return 1;
-    ordinary_.add(static_cast<double>(skipped), duration);
-    usual_ += (duration - usual_) / 16;
-    return static_cast<std::uint32_t>(skipped + 1);
+  ++accounted_;
+  if (is_long) {
+    constexpr std::uint64_t kSuspectCalls = 100'000;
+    constexpr Nanoseconds kLongerThanAnInterrupt = 50'000;
+    if (call.duration >= kLongerThanAnInterrupt) suspect_until_ = call.number + kSuspectCalls;
+    usual_ *= 1.125;  // They may be the new normal.
   }
+  if (!call.is_on_time || call.number < next_pick_) return 1;
 
-  if (is_picked) ordinary_.add(static_cast<double>(skipped), usual_);
-  const double missed =
-      call.is_unwitnessed ? static_cast<double>(skipped) * (duration - usual_) : 0;
-  missed_.add(missed);
-  // One that a tick has caught hints at others between the ticks.
-  if (call.duration < kTickPeriod) {
-    constexpr Nanoseconds kLongerThanAnInterrupt = 100'000;
-    const double time = call.is_on_time ? duration + missed : kTickPeriod;
-    scatter_.add(time * duration);
-    if (call.duration >= kLongerThanAnInterrupt) slow_calls_.add(time);
-  }
-  usual_ *= 1.125;  // They may be the new normal.
-  return missed > 0 && missed_.if_habitual() > 0 ? static_cast<std::uint32_t>(skipped + 1) : 1;
+  const std::uint64_t unseen = call.number - std::min(call.number, accounted_ + clocked_.count);
+  accounted_ += unseen;
+  estimated_ += unseen;
+  estimate_.add(static_cast<double>(unseen), is_long ? usual_ : duration);
+  const std::uint64_t gap = call.number - std::exchange(latest_pick_, call.number);
+  if (is_long) return 1;
+  usual_ += (duration - usual_) / 16;
+  return next_pick_ == 0 ? 1 : static_cast<std::uint32_t>(gap);
 }
 
-void CallSample::pick_after(std::uint64_t number, double cheap_from, Nanoseconds age_of_run,
+void CallSample::plan_after(std::uint64_t number, Prices prices, Nanoseconds age_of_run,
                             std::uint64_t random) {
+  const bool is_clocked = usual_ >= prices.clocked_from || number < suspect_until_;
+  clocked_.long_from = is_clocked ? long_from() : 0;
+  if (number < next_pick_) return;
+
+  // Regions nest, and each level pays again, so samples are rarer than one path could afford.
   constexpr double kLongestMeanGap = 256;
-  // The standard error, and the outliers that chance may handle, as shares of the path's time.
+  double gap = usual_ >= prices.timed_from
+                   ? 1
+                   : std::min(5 * prices.timed_from / std::max(usual_, 1.0), kLongestMeanGap);
+  // The standard error, as a share of the path's time or of a hundredth of the run.
   constexpr double kError = 0.008;
-  constexpr double kOutliers = 0.01;
-  // A path with under a hundredth of the run need be no more exact than one with that.
-  const double time =
-      std::max(timed_ + static_cast<double>(settled_time()), static_cast<double>(age_of_run) / 100);
-  // Regions nest, and each level pays again, so samples are further apart than that.
-  double gap =
-      usual_ >= cheap_from ? 1 : std::min(5 * cheap_from / std::max(usual_, 1.0), kLongestMeanGap);
-  const double tolerated = 2 * (kError * time) * (kError * time);
-  const double scatter = ordinary_.scatter() + scatter_.at_least();
-  if (gap * scatter > tolerated) gap = tolerated / scatter;
-  if (slow_calls_.at_least() > kOutliers * time) gap = 1;
+  const double error = kError * std::max(timed_ + static_cast<double>(settled_time()),
+                                         static_cast<double>(age_of_run) / 100);
+  if (!is_clocked && gap * estimate_.scatter() > 2 * error * error)
+    gap = 2 * error * error / estimate_.scatter();
   // Any gap from 1 up is as likely, so the picks keep in step with no period.
   next_pick_ = number + 1 + random % (2 * std::max<std::uint64_t>(std::llround(gap - 0.5), 1) - 1);
 }
 
+Nanoseconds CallSample::settled_time() const {
+  return clocked_.time + std::llround(estimate_.total(0));
+}
+
 double CallSample::rest_of(std::uint64_t untimed) const {
-  return static_cast<double>(untimed - std::min(untimed, settled_));
+  return static_cast<double>(untimed - std::min(untimed, settled_calls()));
 }
 
 Nanoseconds CallSample::time_of(std::uint64_t untimed) const {
@@ -62,7 +63,10 @@ Nanoseconds CallSample::time_of(std::uint64_t untimed) const {
 }
 
 Nanoseconds CallSample::margin_of(std::uint64_t untimed) const {
-  return std::llround(1.96 * std::sqrt(ordinary_.variance(rest_of(untimed)) + missed_.squares));
+  // A clocked call reads the clock a few instructions away from where a timed one does.
+  constexpr Nanoseconds kOffset = 5;
+  return std::llround(1.96 * std::sqrt(estimate_.variance(rest_of(untimed)))) +
+         kOffset * static_cast<Nanoseconds>(clocked_.count);
 }
 
 }  // namespace kp

@@ -25,8 +25,9 @@ struct Traffic {
 /// Under a budget, most calls of a hot, short path are only counted.
 enum class Pick : std::uint8_t {
   timed,
-  untimed,  ///< Its `start` is 0, or else some time at which it was open already.
-  late,     ///< It turned out long, so it gets an `end` with no `begin`, and a rough `start`.
+  clocked,  ///< It reaches no tool, and only adds to its path's ClockedCalls.
+  untimed,  ///< Not even that. Its `start` is 0, or else some time at which it was open already.
+  late,     ///< One of those two that turned out long, and so gets an `end` with no `begin`.
 };
 
 /// A kernel, region, copy, fence or call; or a mark or DualView event, which stops as it starts.

@@ -56,6 +56,7 @@ struct Path {
   Folding folding : 2;
   HostKernel host_kernel : 2;
   StackProof proof;
+  ClockedCalls clocked;
   const Path* announced = nullptr;  ///< Whose text that is: itself, or the model of a twin.
 
   const char* text = "";

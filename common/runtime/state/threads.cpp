@@ -33,13 +33,9 @@ void Thread::stall(const Path& place, CostMeter::Charges time) {
 
 Nanoseconds Thread::long_stay_before(Nanoseconds time) const {
   constexpr Nanoseconds kLongStay = 100'000;
-  // Samples are about twice this far apart.
-  constexpr Nanoseconds kFromReadingToEvent = 250'000;
   const Nanoseconds nudged = tick.load(std::memory_order_relaxed);
   const Nanoseconds since = std::max(nudged, clock.latest());
-  return nudged != 0 && time - since >= kLongStay
-             ? std::min(clock.latest() + kFromReadingToEvent, since)
-             : 0;
+  return nudged != 0 && time - since >= kLongStay ? clock.latest() : 0;
 }
 
 Threads::Threads(Hook on_exit) : on_exit_(std::move(on_exit)) {

@@ -74,7 +74,10 @@ class alignas(128) Thread : public Sheltered {
   /// Whether the next frame is timed even if its path's sample does not pick it.
   bool must_time() const { return timing_holds_ != 0 || times_next_frame_; }
   void time_next_frame(bool does = true) { times_next_frame_ = does; }
-  /// If a tick shows that there has long been no event, about when the latest was; else 0.
+  bool is_in_unstamped_frame() const {
+    return !stack.empty() && stack.back().pick == Pick::untimed && stack.back().start == 0;
+  }
+  /// If a tick shows that there has long been no event, the latest reading of the clock; else 0.
   Nanoseconds long_stay_before(Nanoseconds time) const;
   /// That of an open frame at `time`; 0 if it is not known. Async-signal-safe.
   Nanoseconds start_of(const Frame& open, Nanoseconds time) const {
@@ -105,11 +108,11 @@ class alignas(128) Thread : public Sheltered {
   std::uint64_t recent_paths = 0;
   const Path* latest_region = nullptr;
   FrameStack stack;
+  ThreadClock clock;
   CostMeter cost;
   PathTable paths;
 
-  int* error_number = nullptr;  ///< The thread's `errno`.
-  ThreadClock clock;
+  int* error_number = nullptr;       ///< The thread's `errno`.
   ShelteredVector<void*> tool_data;  ///< See PerThread.
   std::string scratch;
   std::deque<OwnNames> own_names;  ///< By depth in the stack.

@@ -7,6 +7,9 @@
 
 namespace kp {
 
+/// More would only read the same binaries again, which a large job's file system feels.
+inline constexpr int kRanksWithLines = 4;
+
 /// Explains each address that has no symbol yet, if its binary is still the build that ran.
 void resolve(Code& code);
 

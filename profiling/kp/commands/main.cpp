@@ -49,8 +49,7 @@ void add_run(CLI::App& app, RunOptions& options) {
                   "The share of the run that the tools may cost (default: 2%)")
       ->excludes("--exact", "--counters", "--trace");
   run->add_option("--summary-time", options.summary_time,
-                  "The seconds after which the summary reads no more ranks (default: 10)")
-      ->check(CLI::Range(0.0, 1e6));
+                  "The seconds after which the summary reads no more ranks (default: 10)");
   run->add_option("-o,--output", options.folder, "The folder for all files (default: kp-results)");
   run->add_option("--kokkos", options.kokkos,
                   "The program's Kokkos release, such as 4.6, where kp cannot tell");

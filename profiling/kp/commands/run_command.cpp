@@ -115,13 +115,23 @@ void explain_deprecation(const std::vector<Story>& stories, KokkosRelease releas
                 std::max(stories[0].kokkos_release / 100, 4)));
 }
 
+double seconds_for_summary(const RunOptions& options) {
+  constexpr double kLongest = 1e6;
+  std::string_view text = trimmed(options.summary_time);
+  if (ends_with(text, "s")) text.remove_suffix(1);
+  const std::optional<double> time = parse_number(trimmed(text));
+  if (!time || !(*time >= 0))
+    fail("--summary-time is {}, but it takes seconds, such as 30", in_quotes(options.summary_time));
+  return std::min(*time, kLongest);
+}
+
 /// On rank 0, once the command has ended with `status`.
 void tell_results(LaunchedRun& own, int journal, const RunOptions& options, KokkosRelease release,
                   int status, const std::string& left_running) {
   std::vector<Story> stories = read_journal(journal, status);
   explain_deprecation(stories, release);
-  const Deadline deadline(options.summary_time);
-  std::optional<RunFiles> run = own.await(Deadline(0.6 * options.summary_time));
+  const Deadline deadline(seconds_for_summary(options));
+  std::optional<RunFiles> run = own.await(Deadline(0.6 * seconds_for_summary(options)));
   if (run) complain_of(store_final_profiles(*run, stories, status));
   const std::vector<std::string> mishaps = mishaps_in(stories, status);
   for (const std::string& mishap : mishaps) complain(mishap);
@@ -139,6 +149,7 @@ void tell_results(LaunchedRun& own, int journal, const RunOptions& options, Kokk
 
 /// Returns the command's wait status, which matters more than the summary.
 int run_and_summarise(const RunOptions& options) {
+  seconds_for_summary(options);  // A bad one is refused before the program starts.
   const Process process = Process::current();
   const bool summarises = process.rank.value_or(0) == 0;
   const KokkosFound kokkos = kokkos_of(options);

@@ -146,12 +146,7 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
   if (deadline.is_set()) profiles = by_interest(std::move(profiles));
   program.profile = merge_profiles(profiles, problems, deadline);
   program.is_abridged = profiles.size() < all;
-  if (program.profile) {
-    Code& code = program.profile->code.code;
-    const std::size_t unexplained = code.count_unexplained();
-    resolve(code);
-    program.has_new_symbols = code.count_unexplained() < unexplained;
-  }
+  if (program.profile) resolve(program.profile->code.code);
   program.flight_records = read_flight_records(by_rank(files, Type::flight_record),
                                                whole_flight_records, problems, deadline);
   if (!program.profile && program.flight_records.empty() && program.positions.empty())
@@ -160,24 +155,28 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
 }
 
 void store_symbols(const Program& program, const ProgramFiles& files, Problems& problems) {
-  if (!program.has_new_symbols) return;
-  const FilePointers profiles = by_rank(files, Type::profile);
-  // A process that may still be running may yet write a later one.
-  const auto chosen = std::find_if(profiles.begin(), profiles.end(), [&](const ResultFile* it) {
-    const std::vector<End>& ends = program.profile->ends;
-    const auto is_its_end = [&](const End& end) { return end.rank == it->ranks[0]; };
-    return it->end_record.empty() &&
-           (it->is_last_profile() || std::any_of(ends.begin(), ends.end(), is_its_end));
-  });
-  if (chosen == profiles.end()) return;
-  const ResultFile& file = **chosen;
-  try {
-    Profile first = read_profile(file);
-    first.code.code.learn_from(program.profile->code.code);
-    if (const int error = replace_file(file.path, to_json(first)); error != 0)
-      throw std::runtime_error("its source lines cannot be stored: " + error_text(error));
-  } catch (const std::runtime_error& error) {
-    problems.push_back(problem_with(file, error));
+  if (!program.profile) return;
+  const std::vector<End>& ends = program.profile->ends;
+  int left = kRanksWithLines;
+  for (const ResultFile* file : by_rank(files, Type::profile)) {
+    const auto is_its_end = [&](const End& end) { return end.rank == file->ranks[0]; };
+    // A process that may still be running may yet write a later one.
+    if (!file->end_record.empty() ||
+        !(file->is_last_profile() || std::any_of(ends.begin(), ends.end(), is_its_end)))
+      continue;
+    if (left-- == 0) return;
+    try {
+      Profile own = read_profile(*file);
+      const std::size_t unexplained = own.code.code.count_unexplained();
+      if (unexplained == 0) continue;
+      const std::size_t known = own.code.code.addresses().size() - unexplained;
+      own.code.code.learn_from(program.profile->code.code);
+      if (own.code.code.addresses().size() - own.code.code.count_unexplained() == known) continue;
+      if (const int error = replace_file(file->path, to_json(own)); error != 0)
+        throw std::runtime_error("its source lines cannot be stored: " + error_text(error));
+    } catch (const std::runtime_error& error) {
+      problems.push_back(problem_with(*file, error));
+    }
   }
 }
 

@@ -23,8 +23,7 @@ struct Program {
   std::vector<FlightRecord> flight_records;
   std::vector<Position> positions;  ///< By rank; of those that are running, or were stopped.
   std::vector<int> finished_ranks;
-  bool is_abridged = false;      ///< There was no time to read all ranks.
-  bool has_new_symbols = false;  ///< Its files have addresses that were looked up only now.
+  bool is_abridged = false;  ///< There was no time to read all ranks.
 
   /// Whether some left no profile, though one did.
   bool lacks_ranks() const {
@@ -45,7 +44,7 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
 std::vector<std::vector<Program>> read_all_runs(const std::vector<std::string>& arguments,
                                                 Problems& problems);
 
-/// Adds the new symbols to the first rank's profile, so that they outlast the binaries.
+/// Adds the new symbols to the first ranks' profiles, so that they outlast the binaries.
 void store_symbols(const Program& program, const ProgramFiles& files, Problems& problems);
 
 }  // namespace kp

@@ -18,8 +18,8 @@ struct RunOptions {
   std::string folder;
   std::string kokkos;  ///< A release number; empty to find out.
   std::uint64_t sample = 0;
-  std::string overhead;      ///< A percentage; empty for the default.
-  double summary_time = 10;  ///< In seconds.
+  std::string overhead;             ///< A percentage; empty for the default.
+  std::string summary_time = "10";  ///< In seconds.
   bool exact = false;
   bool counters = false;
   bool trace = false;

@@ -1,14 +1,16 @@
 // The run's length and size, its account, what is unknown of that, and each device's use.
 #include "sections/json_parts.hpp"
 #include "sections/sections.hpp"
-#include "support/device/overhead.hpp"
 
 namespace kp {
 namespace {
 
 std::string size_of(const ProgramReport& report) {
   std::string text = time_text(report.time) + (report.has_ranks() ? "" : " in all");
-  if (report.has_ranks()) append(text, " on {} ranks", report.profile.ranks.size());
+  if (report.has_ranks()) {
+    append(text, " on {}{} ranks", report.profile.ranks.size(),
+           report.program.is_abridged ? formatted(" of {}", report.program.rank_count) : "");
+  }
   if (report.host_threads > (report.is_on_device ? 1 : 0)) {
     append(text, ", with {}{}",
            counted(static_cast<std::size_t>(report.host_threads), "host thread"),
@@ -29,18 +31,19 @@ std::string recording_line_of(const ProgramReport& report) {
       counted(static_cast<std::size_t>(windows), "window"));
 }
 
-/// Empty if nothing but the run's shortness explains it.
 std::string why_beyond_budget(const ProgramReport& report, const Overhead& overhead) {
   if (!overhead.exacting_tool.empty())
     return formatted("{} needs every call timed", printable(overhead.exacting_tool));
   const double counting = ratio(report.per_rank(overhead.counting_time), report.time);
-  if (counting > overhead.budget * 0.75)
-    return formatted("counting alone takes ~{} of the run, and cannot be sampled away",
+  if (counting < 0.001) return "their start and each path's first calls take more";
+  if (counting <= overhead.budget) {
+    return formatted("counting takes ~{}, and their start and the timed calls the rest",
                      percent_text(counting));
-  if (report.account()[Part::tools].value - overhead.budget * report.time >
-      seconds(kMostBeyondBudget))
-    return "start-up and the calls that must be timed take more";
-  return {};
+  }
+  return formatted(
+      "counting alone takes ~{}. That cannot be sampled away, nor can Kokkos's own calls to the "
+      "tools, which come on top",
+      percent_text(counting));
 }
 
 /// The cost itself is the account's.
@@ -52,10 +55,7 @@ std::string budget_line_of(const ProgramReport& report) {
   const bool has_estimates = report.has_sampled_times || report.profile.gpu.has_gaps();
   if (excess < kLeastExcess && !has_estimates) return {};
   std::string text = formatted("The tools' budget is {:g}%", 100 * overhead->budget);
-  if (excess > 0) {
-    const std::string why = why_beyond_budget(report, *overhead);
-    text += why.empty() ? ", beyond a fixed cost that shows in so short a run" : ", but " + why;
-  }
+  if (excess > 0) text += ", but " + why_beyond_budget(report, *overhead);
   if (!report.has_sampled_times || report.profile.sampled) return text + '.';
   return text + ". Short calls were timed by sample (~); `kp run --exact` times all.";
 }
