@@ -125,6 +125,16 @@ TEST(TimeSample, SlowCallsThatAreShorterThanATickAreAllSeen) {
   }
 }
 
+TEST(TimeSample, ARareCallOfMicrosecondsAmongFarShorterOnesIsMeasured) {
+  for (const int period : {64, 900}) {
+    const Outcome run = under_budget().play([&](StandIn& kokkos) {
+      for (int i = 1; i <= 360'000; ++i) kokkos.kernel("k", i % period == 0 ? 0.0051 : 0.0001);
+    });
+    const double truth = 0.036 + 5e-6 * 360'000 / period;
+    EXPECT_NEAR(node_at(profile_of(run), {"k"})["time"], truth, 0.03 * truth) << period;
+  }
+}
+
 TEST(TimeSample, ADriftIsStillFound) {
   const Outcome run = under_budget().play([](StandIn& kokkos) {
     for (int i = 0; i < 100'000; ++i) kokkos.kernel("k", 0.005 + i * 1e-7);

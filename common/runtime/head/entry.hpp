@@ -56,7 +56,8 @@ class WantedEvents {
 
 inline std::atomic<Session*> g_session{nullptr};
 inline WantedEvents g_wanted;
-/// The thread that started the run, which is then found without a look at the session.
+/// Where calls are timed by sample: the thread that started the run, which is then found without a
+/// look at the session. Else null.
 inline std::atomic<Thread*> g_first_thread{nullptr};
 /// For metadata, which has no kind of its own.
 inline constexpr KindSet kWhileRunning = bit(Kind::root);
@@ -125,9 +126,18 @@ struct Event {
   }
 
   template <auto Member, class... Args>
-  [[gnu::noinline, gnu::hot]] static void enter(Args... args) {
-    Thread* thread = g_first_thread.load(std::memory_order_acquire);
-    if (KP_RARELY(thread == nullptr || !thread->is_own()))
+  [[gnu::always_inline]] static void enter(Args... args) {
+    if constexpr (!std::is_null_pointer_v<decltype(Quick)>) {
+      if (g_first_thread.load(std::memory_order_relaxed) != nullptr)
+        return enter_as<true, Member>(args...);
+    }
+    enter_as<false, Member>(args...);
+  }
+
+  template <bool IsSampled, auto Member, class... Args>
+  [[gnu::noinline, gnu::hot]] static void enter_as(Args... args) {
+    Thread* thread = IsSampled ? g_first_thread.load(std::memory_order_acquire) : nullptr;
+    if (thread == nullptr || KP_RARELY(!thread->is_own()))
       thread = g_session.load(std::memory_order_acquire)->run.threads.caller();
     if (KP_RARELY(thread == nullptr || !thread->try_enter())) {
       if (hand_back<Member>(args...)) return;
@@ -138,17 +148,22 @@ struct Event {
     Frames::answer_any_tick(*thread);
     // A metered event runs the very code of the others, or its cost would not be theirs.
     const bool is_metered = KP_RARELY(thread->cost.is_due()) && start_meter(*thread);
-    if constexpr (std::is_null_pointer_v<decltype(Quick)>) {
+    if constexpr (!IsSampled) {
       handle(*thread, args...);
     } else if (KP_RARELY(!Quick(*thread, args...))) {
-      handle(*thread, args...);
+      handle_apart(*thread, args...);
     }
     if (KP_RARELY(is_metered)) stop_meter(*thread);
     thread->leave();
   }
 
   template <class... Args>
-  [[gnu::noinline]] static void handle(Thread& thread, Args... args) {
+  [[gnu::noinline]] static void handle_apart(Thread& thread, Args... args) {
+    handle(thread, args...);
+  }
+
+  template <class... Args>
+  [[gnu::always_inline]] static void handle(Thread& thread, const Args&... args) {
     const int saved = *thread.error_number;
     try {
       Handle(*g_session.load(std::memory_order_acquire), thread, args...);

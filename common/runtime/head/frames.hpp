@@ -181,6 +181,8 @@ class Frames {
     return frame;
   }
 
+  bool is_sampling() const { return studied_from != UINT64_MAX; }
+
   // Set before any thread enters.
   SiteWatcher* site_watcher = nullptr;
   std::uint64_t studied_from = UINT64_MAX;  ///< The call from which a path has a sample.

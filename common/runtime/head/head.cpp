@@ -37,7 +37,7 @@ Thread* enter_slowly(KindSet kinds) {
   with_session([&](Session& session) {
     if (!session.start()) return;
     g_wanted = session.wanted_events() | kWhileRunning;
-    g_first_thread = session.first_thread();
+    if (session.frames.is_sampling()) g_first_thread = session.first_thread();
     // The first event may be one that the tools, made just now, do not want.
     if ((g_wanted & kinds) != 0) thread = session.run.threads.enter();
   });

@@ -46,7 +46,7 @@ void TimeSampler::settle(Thread& thread, Frame& frame) {
   frame.stands_for = sample.add(call);
   if (sample.next_pick() == 0) {
     // A program with hundreds of hot paths cannot afford thousands of timed calls for each.
-    constexpr std::uint64_t kManyFirstCalls = 64'000;
+    constexpr std::uint64_t kManyFirstCalls = 32'000;
     if (call.number < (++thread.first_calls < kManyFirstCalls ? 2000 : 256)) return;
   }
 

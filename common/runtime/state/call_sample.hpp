@@ -77,6 +77,7 @@ class CallSample {
   std::uint64_t accounted_;  // The calls that were timed or estimated.
   std::uint64_t estimated_ = 0;
   std::uint64_t suspect_until_ = 0;  // One of its calls was long, so others may be.
+  std::uint64_t again_until_ = 0;    // In samples.
   double usual_;                     // A moving mean.
   double timed_ = 0;
   Nanoseconds stalls_ = 0;

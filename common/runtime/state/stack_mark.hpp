@@ -31,6 +31,7 @@ __attribute__((no_sanitize("address", "thread"))) inline bool has_words(const vo
                                                                         const StackWord* word,
                                                                         const StackWord* end) {
   const auto from = reinterpret_cast<std::uintptr_t>(base);
+#pragma GCC unroll 4
   for (; word != end; ++word) {
     const std::uintptr_t found =
         *reinterpret_cast<const std::uintptr_t*>(static_cast<const char*>(base) + word->slot);
