@@ -139,7 +139,7 @@ void FencedLaunches::pick_next(const Frame& kernel) {
   it.latest_time = kernel.stop;
   // Half of the samples go to all kernels alike, and half to those that take the time.
   const double part = (ratio(1, std::max(repeated_kernels_, 1.0)) + ratio(it.work, work_)) / 2;
-  const double share = kShareOfBudget * run_.facts.budget;
+  const double share = kShareOfBudget * run_.budget_left(thread_, kernel.stop);
   const double earned = share * static_cast<double>(kernel.stop - run_.start);
   const bool is_affordable = static_cast<double>(delay_) < earned / 2 + kOverheadAllowance / 2;
   const double every = is_affordable ? 1 : ratio(recent_delay_ * rate, share * part);

@@ -34,7 +34,8 @@ Nanoseconds shared_random_time(Nanoseconds earliest, Nanoseconds period) {
 
 WindowSchedule::WindowSchedule(double budget, Nanoseconds start, Nanoseconds unix_offset,
                                Nanoseconds fixed_length)
-    : budget_(budget),
+    : whole_budget_(budget),
+      budget_(budget),
       start_(start),
       unix_offset_(unix_offset),
       fixed_length_(fixed_length),
@@ -143,7 +144,7 @@ void WindowSchedule::failed_to_close(Nanoseconds time, Nanoseconds cost) {
 }
 
 GpuRecording WindowSchedule::summary(Nanoseconds time) const {
-  return {budget_, windows_, seconds(unrecorded_ + (is_open_ ? 0 : time - part_start_)),
+  return {whole_budget_, windows_, seconds(unrecorded_ + (is_open_ ? 0 : time - part_start_)),
           seconds(switching_cost_), seconds(launch_cost_)};
 }
 

@@ -37,6 +37,8 @@ class WindowSchedule {
   /// `launch_cost` is what recording has cost the launches since the last call.
   Advice look(Nanoseconds time, const EventBatch& events, Need need, Nanoseconds launch_cost);
 
+  /// Other costs leave only this much of the budget.
+  void limit_to(double share) { budget_ = std::min(share, whole_budget_); }
   /// The program was held up for `cost` to start or end a window.
   void add_switching_cost(Nanoseconds cost) { switching_cost_ += cost; }
   void opened(Nanoseconds time);
@@ -60,7 +62,8 @@ class WindowSchedule {
   bool can_afford(Nanoseconds time, Need need) const;
   Nanoseconds time_to_earn(Nanoseconds cost, double share_of_budget) const;
 
-  const double budget_;
+  const double whole_budget_;
+  double budget_;
   const Nanoseconds start_;
   const Nanoseconds unix_offset_;
   const Nanoseconds fixed_length_;

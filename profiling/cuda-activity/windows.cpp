@@ -123,6 +123,7 @@ void Windows::look(Follower& follower, const Frame& frame, WindowSchedule::Need 
       follower.launch_cost.count(launches_.exchange(0), launch_time_.exchange(0)) +
       std::llround(static_cast<double>(std::exchange(follower.held_frames, 0)) *
                    thread.cost.of_timing_a_frame());
+  schedule_.limit_to(run_.budget_left(thread, time));
   const WindowSchedule::Advice advice = schedule_.look(time, events, need, cost);
   if (advice.is_new_phase) count_untimed_calls(follower, frame);
   if (advice.is_new_phase) ledger.note_new_phase(time);

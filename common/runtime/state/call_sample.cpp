@@ -18,8 +18,9 @@ std::uint32_t CallSample::add(const Call& call) {
     constexpr std::uint64_t kSuspectCalls = 100'000;
     constexpr Nanoseconds kLongerThanAnInterrupt = 50'000;
     constexpr std::uint64_t kSamplesBetweenHabits = 2000;
-    if (call.duration >= kLongerThanAnInterrupt || estimate_.samples() < again_until_)
-      suspect_until_ = call.number + kSuspectCalls;
+    if (call.duration >= kLongerThanAnInterrupt)
+      suspect_until_ = std::max(suspect_until_, call.number + kSuspectCalls);
+    if (call.is_on_time && estimate_.samples() < again_until_) suspect_until_ = UINT64_MAX;
     again_until_ = estimate_.samples() + kSamplesBetweenHabits;
     usual_ *= 1.125;  // They may be the new normal.
   }
@@ -37,10 +38,7 @@ std::uint32_t CallSample::add(const Call& call) {
 
 void CallSample::plan_after(std::uint64_t number, Prices prices, Nanoseconds age_of_run,
                             std::uint64_t random) {
-  const double clocked_mean =
-      ratio(static_cast<double>(clocked_.time), static_cast<double>(clocked_.count));
-  const bool is_clocked = usual_ >= prices.clocked_from || number < suspect_until_ ||
-                          (clocked_.long_from != 0 && clocked_mean > 1.03 * usual_);
+  const bool is_clocked = usual_ >= prices.clocked_from || number < suspect_until_;
   clocked_.long_from = is_clocked ? long_from() : 0;
   if (number < next_pick_) return;
 

@@ -67,6 +67,16 @@ struct Run {
   Run(Head& its_head, Threads::Hook on_thread_exit)
       : head(its_head), threads(std::move(on_thread_exit)) {}
 
+  /// The share of the run that timing a GPU may cost: what counting leaves of the budget, but
+  /// enough for an estimate.
+  double budget_left(const Thread& thread, Nanoseconds time) const {
+    constexpr double kLeastLeft = 0.4;
+    const double counting =
+        static_cast<double>(thread.cost.untimed_events()) * thread.cost.untimed_event();
+    return std::max(facts.budget - ratio(counting, static_cast<double>(time - start)),
+                    kLeastLeft * facts.budget);
+  }
+
   const Nanoseconds start = now();
   /// Added to a steady time, gives Unix time: the time base that ranks share.
   const Nanoseconds unix_offset = now<std::chrono::system_clock>() - now();
