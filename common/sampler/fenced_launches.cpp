@@ -141,7 +141,7 @@ void FencedLaunches::pick_next(const Frame& kernel) {
   const double part = (ratio(1, std::max(repeated_kernels_, 1.0)) + ratio(it.work, work_)) / 2;
   const double share = kShareOfBudget * run_.budget_left(thread_, kernel.stop);
   const double earned = share * static_cast<double>(kernel.stop - run_.start);
-  const bool is_affordable = static_cast<double>(delay_) < earned / 2 + kOverheadAllowance / 2;
+  const bool is_affordable = static_cast<double>(2 * delay_ - kOverheadAllowance) < earned;
   const double every = is_affordable ? 1 : ratio(recent_delay_ * rate, share * part);
   recent_delay_ *= 1 - 1.0 / static_cast<double>(std::min<std::uint64_t>(trials_ + 1, 16));
   // A kernel's launches at most double between two samples.

@@ -187,7 +187,7 @@ Job as_under_kp_run(const std::string& folder) {
       variables[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
   }
   std::vector<std::string> tools = split(variables["KOKKOS_TOOLS_LIBS"], ";");
-  for (std::string& path : tools) path = folder + path.substr(path.rfind('/'));
+  for (std::string& path : tools) path.replace(0, path.rfind('/'), folder);
   variables.erase("KOKKOS_TOOLS_LIBS");
   variables["KOKKOS_TOOLS_LINES_IN_KP"] = std::filesystem::read_symlink("/proc/self/exe");
   Job job(joined(tools, ";"));

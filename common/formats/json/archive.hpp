@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "formats/json/field.hpp"
@@ -132,6 +133,11 @@ class In {
   bool has(std::string_view key, std::optional<T>& value) const {
     if (has(key, true)) value.emplace();
     return value.has_value();
+  }
+  template <class T>
+  bool has(std::string_view key, std::shared_ptr<T>& value) const {
+    if (has(key, true)) value = std::make_shared<T>();
+    return value != nullptr;
   }
   void expect(std::string_view key, bool holds, const char* what) const {
     if (!holds) object_[key].expect(false, what);

@@ -120,7 +120,7 @@ NodeId CallTree::child(NodeId parent, Kind kind, std::string_view name, const Co
     node.parent = parent;
     node.kind = kind;
     node.name = name;
-    if (copy != nullptr) node.copy = *copy;
+    if (copy != nullptr) node.copy = std::make_shared<CopyRoute>(*copy);
     nodes_.push_back(std::move(node));
     return size() - 1;
   };

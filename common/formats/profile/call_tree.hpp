@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -123,7 +124,7 @@ struct Node : Totals {
   NodeId parent = kRoot;
   Kind kind = Kind::root;
   std::string name;
-  std::optional<CopyRoute> copy;
+  std::shared_ptr<CopyRoute> copy;  ///< Apart, since it is large and few nodes have one.
   Spread rank_time;
   Spread rank_self;
   Spread rank_device;
@@ -141,7 +142,7 @@ class CallTree {
   /// Finds or adds a node. Copies with one name but different routes stay apart.
   NodeId child(NodeId parent, Kind kind, std::string_view name, const CopyRoute* copy = nullptr);
   NodeId child_like(NodeId parent, const Node& model) {
-    return child(parent, model.kind, model.name, model.copy ? &*model.copy : nullptr);
+    return child(parent, model.kind, model.name, model.copy.get());
   }
 
   /// Merges it with its like, if there is one. Returns where it went.

@@ -234,7 +234,7 @@ class Jury {
 std::string named(std::string_view name) { return '"' + shortened(name, 48) + '"'; }
 
 std::string mention(const ProgramReport& report, NodeId id) {
-  const std::optional<CopyRoute>& copy = report.tree[id].copy;
+  const CopyRoute* copy = report.tree[id].copy.get();
   if (!copy) return named(report.name_of(id));
   return (copy->type == CopyType::fill ? "the filling of " : "the copy to ") +
          named(copy->to_label);
