@@ -12,7 +12,7 @@
 
 namespace kp {
 
-/// No signal handler may call those libraries, so their calls can be unwound.
+/// A signal's handler that prints or exits comes here too, maybe while the heap is locked.
 class LibraryCallers {
  public:
   void find_libraries() {
@@ -60,7 +60,7 @@ class LibraryCallers {
  private:
   std::vector<std::pair<std::uintptr_t, std::size_t>> spans_;  // The start and size of their code.
   std::mutex mutex_;
-  std::deque<KnownStack> stacks_;
+  std::deque<KnownStack, ShelterAllocator<KnownStack>> stacks_;
   std::size_t latest_ = 0;
 };
 

@@ -141,6 +141,13 @@ TEST(Endings, AHandlerMayExitInTheMiddleOfAnything) {
   }
 }
 
+TEST(Endings, AHandlerMayUseAStreamWhileTheHeapIsLocked) {
+  KP_NEEDS_NO_SANITIZER();  // Whose `new` the program cannot replace.
+  const Outcome run = ended_by({"print-in-handler"});
+  EXPECT_EQ(run.out, "from a handler\n");
+  EXPECT_GT(node_at(profile_of(run), {"solve", "io: write"})["calls"], 0);
+}
+
 TEST(Endings, AfterAnEarlyKillTheReportIsOfThatRunAndNoDiffPassesIt) {
   const Outcome earlier = ended_by({"none"});
   const Outcome run = plain_job().in(earlier).run(kp_run({}, ending({"kill"})));

@@ -85,6 +85,12 @@ void exit_in_a_handler() {
   allocate_for_ever();
 }
 
+void print_with_a_locked_heap() {
+  g_heap_is_locked = true;
+  std::cout << "from a handler" << std::endl;
+  g_heap_is_locked = false;
+}
+
 void handle_late() {
   std::signal(SIGTERM, [](int) {
     say("own handler\n");
@@ -216,6 +222,7 @@ const std::map<std::string, void (*)()> kEndings{
     {"sleep", sleep_on_two_threads},
     {"busy", allocate_for_ever},
     {"exit-in-handler", exit_in_a_handler},
+    {"print-in-handler", print_with_a_locked_heap},
     {"late-handler", handle_late},
     {"late-default", [] { std::signal(SIGTERM, SIG_DFL), raise(SIGTERM); }},
     {"recover", recover_from_faults},
@@ -239,7 +246,7 @@ const std::map<std::string, void (*)()> kEndings{
 #if !KP_IS_SANITIZED
 // NOLINTBEGIN(misc-new-delete-overloads): the library's own deletes with `free`.
 [[gnu::noinline]] void* operator new(std::size_t bytes) {
-  while (g_heap_is_locked) pause();
+  while (g_heap_is_locked) usleep(1000);
   if (void* block = std::malloc(std::max<std::size_t>(bytes, 1))) return block;
   throw std::bad_alloc();
 }

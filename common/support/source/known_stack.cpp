@@ -41,7 +41,7 @@ class KnownStack::Walk {
 
   static _Unwind_Reason_Code take_frame(_Unwind_Context* frame, void* data) {
     Walk& walk = *static_cast<Walk*>(data);
-    std::vector<Return>& returns = walk.stack_.returns_;
+    ShelteredVector<Return>& returns = walk.stack_.returns_;
     int is_interrupted = 0;
     const std::uintptr_t address = _Unwind_GetIPInfo(frame, &is_interrupted);
     if (address == 0) return _URC_END_OF_STACK;

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "runtime/base/shelter.hpp"
 #include "runtime/state/stack_mark.hpp"
 
 namespace kp {
@@ -26,7 +27,7 @@ class KnownStack {
     }
   };
 
-  /// Takes the frames that called the one at `base`.
+  /// Takes the frames that called the one at `base`. Leaves the program's heap alone.
   static KnownStack unwind(const void* base);
 
   /// Whether all these frames are above `base` again.
@@ -56,8 +57,8 @@ class KnownStack {
  private:
   class Walk;
 
-  std::vector<Return> returns_;
-  std::vector<StackWord> words_;
+  ShelteredVector<Return> returns_;
+  ShelteredVector<StackWord> words_;
 };
 
 }  // namespace kp
