@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/profile/profile.hpp"
+#include "runtime/io/settings.hpp"
 #include "runtime/state/threads.hpp"
 
 namespace kp {
