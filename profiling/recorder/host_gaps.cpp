@@ -115,7 +115,8 @@ std::map<NodeId, NodeId> HostGaps::add_to(MergedPaths& paths, Nanoseconds time) 
         node.metrics[key::kDeviceIdle].merge({idle[path.index], 1});
       const Gaps* gaps = trail.before.find(path);
       if (gaps != nullptr && gaps->count > 0 && path.kind == node.kind) {
-        node.lead.merge(gaps->in_seconds(path.calls));
+        const double saved = std::max(thread.cost.timed_event() - thread.cost.untimed_event(), 0.0);
+        node.lead.merge(gaps->in_seconds(path.calls, 2 * saved / 1e9));
       }
       if (const PathTimes* times = trail.graphs.find(path); times != nullptr && times->count > 0)
         graphs[id] = add_graph(paths.tree, node.parent, path, *times);

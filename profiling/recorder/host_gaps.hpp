@@ -44,9 +44,10 @@ class HostGaps {
       short_total += gap;
     }
     /// For all of a path's `calls`. A gap next to an untimed event is unknown, and taken to be like
-    /// the other short ones.
-    Lead in_seconds(std::uint64_t calls) const {
-      const double usual = ratio(seconds(short_total), static_cast<double>(short_count));
+    /// the other short ones, less the `saved` seconds that timing added to each of those.
+    Lead in_seconds(std::uint64_t calls, double saved = 0) const {
+      const double usual =
+          std::max(ratio(seconds(short_total), static_cast<double>(short_count)) - saved, 0.0);
       return {seconds(total) + usual * static_cast<double>(calls - std::min(calls, count)),
               seconds(first), seconds(least)};
     }
