@@ -2,7 +2,7 @@
 # Sourced by examples/quickstart.sh, tests/run.sh and .ci/run.
 
 tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev rapidjson-dev libfast-float-dev
-  libcli11-dev libprotozero-dev libdw-dev)
+  libcli11-dev libprotozero-dev libdw-dev libzydis-dev)
 
 # One Boost's headers would displace another's, and Debian 12's usual ones are too old.
 if [[ ! -d /usr/include/boost ]]; then

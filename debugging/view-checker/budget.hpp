@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "runtime/base/clock.hpp"
@@ -15,6 +16,7 @@ class Budget {
   bool allows(int percent) const { return work_ < free_work_ || time_left(percent) > 0; }
   Nanoseconds time_left(int percent) const { return (now() - start_) / 100 * percent - spent_; }
   std::uint64_t work() const { return work_; }
+  std::uint64_t free_work() const { return free_work_ - std::min(work_, free_work_); }
 
   void charge(std::uint64_t work, Nanoseconds time) {
     work_ += work;

@@ -22,12 +22,19 @@ constexpr std::uint64_t red_zone_bytes(std::uint64_t bytes) {
   return std::clamp<std::uint64_t>(bytes / 1024 * 64, 4U << 10U, 1U << 20U);
 }
 
+/// The words of a kernel's arguments, among which are its Views' addresses.
+struct Arguments {
+  std::vector<std::uintptr_t> words;
+  /// A lambda holds only what it names, but a large class holds Views for all its kernels.
+  bool are_all_used = false;
+};
+
 class CudaCalls {
  public:
   explicit CudaCalls(const Run& run) : run_(run) {}
 
   /// Does nothing without CUDA or CUPTI, or if another profiler holds that.
-  void start(bool follows_launches, bool adds_red_zones) {
+  void start(bool follows_waits, bool adds_red_zones) {
     int version = 0;
     if (driver_.version == nullptr || driver_.version(&version) != 0) return;
     VendorLibrary cupti(cupti_names(version));
@@ -42,8 +49,8 @@ class CudaCalls {
     for (std::uint32_t id = 1; id < kMostFunctions; ++id) {
       const char* name = nullptr;
       if (name_of(kDriverDomain, id, &name) == 0 && name != nullptr &&
-          ((adds_red_zones && is_allocation(name)) || is_graph(name) ||
-           (follows_launches && (is_launch(name) || is_copy_to_gpu(name) || is_wait(name))))) {
+          ((adds_red_zones && is_allocation(name)) || is_graph(name) || is_launch(name) ||
+           is_copy_to_gpu(name) || (follows_waits && is_wait(name)))) {
         enable(1, subscriber_, kDriverDomain, id);
       }
     }
@@ -69,12 +76,14 @@ class CudaCalls {
     is_known_ = true;
   }
 
-  /// The words of the kernel's arguments, among which are its Views' addresses; nothing if unknown.
-  std::optional<std::vector<std::uintptr_t>> end_kernel(const Thread& thread) {
+  /// Nothing if they are unknown.
+  std::optional<Arguments> end_kernel(const Thread& thread) {
+    constexpr std::size_t kWordsOfSmallFunctor = 64;
     const std::lock_guard lock(mutex_);
     if (!is_listening() || std::exchange(launcher_, nullptr) != &thread || !is_known_)
       return std::nullopt;
-    return words_;
+    // A lambda that has captured `*this` is as large as the class.
+    return Arguments{words_, words_.size() <= kWordsOfSmallFunctor * (is_lambda_ ? 4 : 1)};
   }
 
  private:
@@ -173,6 +182,7 @@ class CudaCalls {
   void take_launch(const Call& call) {
     const std::string_view function = call.function;
     const std::string_view kernel = call.kernel != nullptr ? call.kernel : "";
+    is_lambda_ = contains(kernel, "Ul");  // So a closure's type begins in a mangled name.
     if (contains(kernel, "launch_constant_memory") && has_copied_functor_) return;
     std::size_t index = 0;
     if (contains(kernel, "launch_local_memory") &&
@@ -210,6 +220,7 @@ class CudaCalls {
   std::vector<std::uintptr_t> words_;
   bool has_copied_functor_ = false;
   bool is_known_ = true;
+  bool is_lambda_ = false;
 };
 
 }  // namespace kp::check

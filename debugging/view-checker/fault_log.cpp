@@ -92,6 +92,9 @@ void FaultLog::finish() {
       "KokkosP: check: faults found: {}; launches checked: {} of {}; Views checked: {}\n",
       result.faults.size(), result.checked_launches, result.launches, result.checked_views);
   for (const auto& [why, count] : result.skipped) append(text, "KokkosP:   {}: {}\n", why, count);
+  if (result.races) {
+    for (const std::string& line : result.races->sentences()) append(text, "KokkosP:   {}\n", line);
+  }
   for (const std::string& note : result.notes) append(text, "KokkosP:   {}\n", note);
   for (const std::string& it : result.remarks) append(text, "KokkosP:   Remark: {}\n", it);
   append(text, "KokkosP:   Sought: {}. Not sought: {}.\n", joined(result.sought, "; "),

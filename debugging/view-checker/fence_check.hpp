@@ -41,10 +41,7 @@ class FenceCheck {
     const Queued queued{{frame.thread, frame.path, launch},
                         ++serial_,
                         copy != nullptr ? kQueueOfCopies : queue_of(frame.device)};
-    if (copy == nullptr) {
-      calls_.begin_kernel(*frame.thread);
-      return queued;
-    }
+    if (copy == nullptr) return queued;
     if (copies_.size() == kMostCopies) copies_.pop_front();
     if (copy->type != CopyType::onto_itself)
       copies_.push_back({queued, reinterpret_cast<std::uintptr_t>(frame.to), frame.bytes});
@@ -52,9 +49,9 @@ class FenceCheck {
   }
 
   /// `hashed` are the Views that were hashed just before the kernel and after it.
-  void end_kernel(const Queued& kernel, const ViewList* hashed) {
+  void end_kernel(const Queued& kernel, const ViewList* hashed,
+                  const std::optional<Arguments>& arguments) {
     if (kernel.serial == 0) return;
-    const auto arguments = calls_.end_kernel(*kernel.step.thread);
     if (hashed != nullptr) {
       for (View* view : *hashed) {
         if (view->home != Home::host && view->has_changed) view->writer = kernel;
@@ -65,7 +62,7 @@ class FenceCheck {
       (hashed != nullptr ? blind.hashed : blind.unhashed) = kernel;
       return;
     }
-    for (const std::uintptr_t word : *arguments) {
+    for (const std::uintptr_t word : arguments->words) {
       View* view = views_.holding(word);
       if (view != nullptr && (hashed == nullptr || !view->is_checked)) view->reacher = kernel;
     }

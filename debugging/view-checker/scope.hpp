@@ -13,6 +13,7 @@ struct Scope {
   std::uint64_t unwatched_kernels;
   bool uses_cuda;
   bool has_checked_fences;
+  bool follows_dual_views;
 };
 
 inline void describe_guards(const Scope& scope, FaultLog& log) {
@@ -62,7 +63,14 @@ inline void describe_scope(const Scope& scope, FaultLog& log) {
   }
   add("deadlocks inside kernels", true, {});
   add("differences from a record", !scope.settings.text(kAgainst).empty(), "--against");
-  add("races, and wrong indices that stay inside a View", false, {});
+  add("stale DualViews", scope.follows_dual_views && (result.dual_views > 0 || scope.uses_cuda),
+      scope.follows_dual_views ? "in a build for CPUs, both sides are one allocation"
+                               : "that takes a look at every launch");
+  const bool seeks_races = result.races && result.races->checked() > 0;
+  add(seeks_races ? "races in host kernels" : "races", seeks_races,
+      result.races ? result.races->obstacle : "--races");
+  if (seeks_races) add("races within teams of one thread, which Kokkos::AUTO gives", false, {});
+  add("wrong indices that stay inside a View", false, {});
 }
 
 }  // namespace kp::check

@@ -100,6 +100,7 @@ class Team {
     work();
   }
   bool reaches_openmp() const { return openmp_ && openmp_->has_teams(); }
+  bool has_one_openmp_thread() const { return reaches_openmp() && openmp_->max_threads() == 1; }
   /// Whether the calling thread works in one of OpenMP's parallel regions.
   bool is_openmp_worker() const {
     return openmp_ && openmp_->in_parallel != nullptr && openmp_->in_parallel() != 0;

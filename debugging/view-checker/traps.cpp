@@ -21,12 +21,6 @@ GuardHooks* find_hooks() {
 
 void* address_of(const char* symbol) { return find_symbol(RTLD_DEFAULT, symbol).address; }
 
-bool has_sanitizer() {
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  return address_of("__sanitizer_get_allocated_size") != nullptr ||
-         (preloaded != nullptr && contains(preloaded, "vgpreload_"));
-}
-
 /// Null if no symbol starts there.
 const ElfW(Sym) * symbol_at(const void* address) {
   Dl_info place{};
@@ -93,6 +87,12 @@ Trapped::Access access_of([[maybe_unused]] const ucontext_t& context) {
 }
 
 }  // namespace
+
+bool has_sanitizer() {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  return address_of("__sanitizer_get_allocated_size") != nullptr ||
+         (preloaded != nullptr && contains(preloaded, "vgpreload_"));
+}
 
 Calls Calls::of_caller(std::uintptr_t instruction) {
   Calls calls;
@@ -192,6 +192,9 @@ Traps::News Traps::take_news() {
 
 bool Traps::take(int signal, siginfo_t& info, ucontext_t& context) {
   const auto address = reinterpret_cast<std::uintptr_t>(info.si_addr);
+  if (signal == SIGSEGV && info.si_code == SEGV_ACCERR &&
+      shields.meet(address, [&] { return describe(address, &context); }))
+    return true;
   const EdgeWatch::Verdict verdict = watch.meet(signal, info, context);
   if (verdict == EdgeWatch::Verdict::sound) return true;
   const Thread* thread = run_.threads.caller();

@@ -6,10 +6,12 @@
 #include "gap_check.hpp"
 #include "inspector.hpp"
 #include "nesting_check.hpp"
+#include "races/race_check.hpp"
 #include "receivers.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/per_thread.hpp"
 #include "scope.hpp"
+#include "stale_check.hpp"
 #include "support/mpi/buffers.hpp"
 #include "support/mpi/calls.hpp"
 #include "watch_schedule.hpp"
@@ -40,14 +42,15 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
  public:
   static ToolSpec spec() {
     return {"view-checker",
-            "Names the kernel behind a NaN, a stray access, a difference or a crash",
+            "Names the kernel behind a NaN, a stray access, a race, a difference or a crash",
             all_settings(), "libkp_guard_preload.so libkp_process_preload.so"};
   }
 
   explicit ViewChecker(const Context& context) : Tool(context) {
     if (output().is_muted()) return;
     // All kinds of frame, since a gap in their ids is what shows that a gate holds some back.
-    wants.events = kKernels | kRegions | kCopies | kFences | kCalls | kMemory;
+    wants.events = kKernels | kRegions | kCopies | kFences | kCalls | kMemory | kDualViews;
+    if (!looks_between_launches() || is_narrowed_) stale_.give_up();
     run().services.offer<mpi::BufferListener>(*this);
     run().services.offer<KernelWaiter>(*this);
     if (dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr || run().process.is_one_of_many())
@@ -72,6 +75,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     const std::lock_guard lock(mutex_);
     count_hidden_launches(frame, own);
     if (frame.kind() == Kind::region) return;
+    const StaleCheck::Event event(stale_);
     nesting_.judge_frame(frame);
     gaps_.note_gaps();
     if (frame.kind() != Kind::fence && own.open.id == 0) watches_.stop(*frame.thread);
@@ -97,8 +101,10 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (is_alone) {
       if (is_kernel(frame.kind())) nesting_.note_kernel(step, frame.device);
       look_before(frame, own);
+      if (launch != 0 && own.open.was_looked_at) races_.begin_kernel(step, frame.device);
     }
     traps_.note_kernel(step);
+    if (is_on_gpu(frame)) cuda_calls_.begin_kernel(*frame.thread);
     own.open.queued = fences_.begin(frame, launch);
     if (frame.kind() == Kind::parallel_reduce) own.reduction.remember_stack();
     if (is_alone && launch != 0 && own.open.was_looked_at && !frame.device.is_asynchronous())
@@ -109,6 +115,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     ThreadSteps& own = threads_.of(*frame.thread);
     if (frame.kind() != Kind::fence && frame.id != own.open.id) return;
     const std::lock_guard lock(mutex_);
+    const StaleCheck::Event event(stale_);
     if (frame.kind() == Kind::fence) {
       fences_.end_fence(frame);
     } else {
@@ -119,9 +126,18 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
       watches_.start(frame, false, is_narrowed_);
   }
 
+  void instant(const Frame& frame) override {
+    const std::lock_guard lock(mutex_);
+    const StaleCheck::Event event(stale_);
+    if (running_ > 0) return;
+    if (frame.kind() == Kind::dual_view_sync) stale_.note_sync(frame);
+    if (frame.kind() == Kind::dual_view_modify) stale_.note_modify(frame);
+  }
+
   void memory(const MemoryEvent& event) override {
     ThreadSteps& own = threads_.of(*event.thread);
     const std::lock_guard lock(mutex_);
+    const StaleCheck::Event unshielded(stale_);
     traps_.watch.stop();
     if (!event.is_late) nesting_.judge_memory(event);
     View* known = views_.at_block(event.pointer);
@@ -133,6 +149,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     View& view = views_.add(event);
     uses_cuda_ = uses_cuda_ || view.home == Home::gpu || view.home == Home::pinned;
     inspector_.add(view);
+    stale_.add(view, *event.thread);
     own.newest_block = event.pointer;
   }
 
@@ -142,6 +159,8 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     if (occasion != Occasion::finalize || output().is_muted()) return;
     const Visit visit = run().head.enter();
     const std::lock_guard lock(mutex_);
+    const StaleCheck::Event event(stale_);
+    stale_.finish();
     cuda_calls_.stop();
     if (visit.thread() != nullptr) watches_.stop(*visit.thread());
     views_.check_records(views_.checked());
@@ -185,6 +204,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     OpenStep& open = threads_.of(*call.thread).open;
     if (open.id != call.id) return;
     const std::lock_guard lock(mutex_);
+    const StaleCheck::Event event(stale_);
     has_seen_calls_ = true;
     has_unknown_buffers_ = has_unknown_buffers_ || buffers.has_unknown_ones;
     for (const std::uintptr_t buffer : {buffers.sent, buffers.received}) {
@@ -223,6 +243,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   void count_hidden_launches(const Frame& frame, ThreadSteps& own) {
     if (frame.id == std::exchange(own.latest_id, frame.id) + 1) return;
     is_gated_ = true;
+    stale_.give_up();
     fences_.give_up("a gate before the checker hides the program's fences from it");
     recount(*frame.thread, is_numbered(*frame.path) ? 1 : 0);
   }
@@ -247,6 +268,9 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   }
   bool looks_between_launches() const { return every_ == 1 && !is_gated_ && is_in_window(); }
 
+  static bool is_on_gpu(const Frame& frame) {
+    return is_kernel(frame.kind()) && frame.device.is_asynchronous();
+  }
   static bool is_initialisation(const Frame& frame) {
     return starts_with(frame.label(), "Kokkos::View::initialization");
   }
@@ -302,6 +326,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     const Step graph{fence.thread, fence.path};
     steps_.note_graph(graph);
     traps_.note_kernel(graph);
+    if (looks_between_launches()) races_.begin_kernel(graph, fence.device);
     ++log_.result.graph_runs;
   }
 
@@ -316,6 +341,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
       look_at({}, {});
     }
     steps_.end_graph();
+    races_.end_kernel();
     traps_.note_kernel({});
   }
 
@@ -325,6 +351,7 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
     // Work that we did not see may still run, and must not be taken for this frame's.
     prepare_look(look, frame.thread);
     own.open.was_looked_at = looks;
+    stale_.begin_step(frame, look.launch);
     if (!looks) return inspector_.judge_trapped(look);
     const ViewList ends =
         frame.kind() == Kind::copy ? checked_views_at({frame.from, frame.to}) : ViewList{};
@@ -334,16 +361,24 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   void end_step(const Frame& frame, ThreadSteps& own) {
     watches_.stop(*frame.thread);
     const OpenStep step = std::exchange(own.open, {});
-    if (frame.kind() != Kind::call && --running_ == 0) traps_.note_kernel({});
-    if (frame.unfinished) return steps_.note_unchecked_step();
-    const Look look{&frame, step.launch, true, step.was_looked_at && step.serial == step_serial_};
-    if (frame.kind() == Kind::call) return look_after_call(look);
+    if (frame.kind() != Kind::call && --running_ == 0) {
+      traps_.note_kernel({});
+      races_.end_kernel();
+    }
     const bool is_alone = step.serial == step_serial_;
+    if (frame.unfinished || !is_alone) stale_.drop_step();
+    if (frame.unfinished) return steps_.note_unchecked_step();
+    const Look look{&frame, step.launch, true, step.was_looked_at && is_alone};
+    if (frame.kind() == Kind::call) return look_after_call(look);
     wait_for_devices({&frame, step.launch, true, is_alone});
     if (traps_.has_protections()) inspector_.update_views(frame.thread);
     const ViewList scanned = look_after(look, own);
     inspector_.judge_trapped(look);
-    fences_.end_kernel(step.queued, look.is_exact && is_looking_at_all(frame) ? &scanned : nullptr);
+    const auto arguments = is_on_gpu(frame) ? cuda_calls_.end_kernel(*frame.thread) : std::nullopt;
+    fences_.end_kernel(step.queued, look.is_exact && is_looking_at_all(frame) ? &scanned : nullptr,
+                       arguments);
+    stale_.end_step(frame, is_initialisation(frame) ? views_.at_block(own.newest_block) : nullptr,
+                    arguments);
   }
 
   ViewList look_after(const Look& look, const ThreadSteps& own) {
@@ -394,12 +429,15 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
       inspector_.judge_trapped({});
     }
     receivers_.forget(view);
+    stale_.remove(view);
     inspector_.remove(view, event.is_late);
   }
 
   void note_scope() {
+    races_.describe_coverage();
+    stale_.describe_coverage();
     describe_scope({settings(), views_, traps_, watches_.unwatched_kernels(), uses_cuda_,
-                    has_seen_calls_ && fences_.is_on()},
+                    has_seen_calls_ && fences_.is_on(), stale_.is_on()},
                    log_);
   }
 
@@ -424,6 +462,8 @@ class ViewChecker final : public Tool, mpi::BufferListener, KernelWaiter {
   FenceCheck fences_{cuda_calls_, views_, steps_, log_};
   NestingCheck nesting_{run(), views_, steps_, log_};
   GapCheck gaps_{run(), views_, steps_, log_};
+  StaleCheck stale_{run(), views_, traps_.shields, steps_, log_};
+  RaceCheck races_{run(), mutex_, views_, traps_.shields, steps_, log_, is_narrowed_};
 
   int running_ = 0;  // Kernels and copies, on all threads.
   std::uint64_t step_serial_ = 0;

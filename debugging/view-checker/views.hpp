@@ -129,6 +129,7 @@ class Views {
   /// Sets `is_gone`, so that a View that was freed unseen is not read.
   void check_records(const ViewList& views);
 
+  const std::map<std::uintptr_t, View>& all() const { return blocks_; }
   /// In the order in which they were made.
   const ViewList& checked();
   void note_initialised(View& view);

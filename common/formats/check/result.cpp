@@ -1,6 +1,9 @@
 #include "formats/check/result.hpp"
 
+#include <algorithm>
+
 #include "formats/json/archive.hpp"
+#include "runtime/base/text.hpp"
 
 namespace kp::check {
 namespace {
@@ -19,6 +22,13 @@ void describe(Archive& io, typename Archive::template Ref<Result> it) {
   io.optional("cuda", it.uses_cuda).optional("filled_integers", it.has_filled_integers);
   io.optional("sought", it.sought).optional("not_sought", it.not_sought);
   io.optional("remarks", it.remarks).optional("scanned_bytes", it.scanned_bytes);
+  io.optional("dual_views", it.dual_views);
+  if (io.has("races", it.races)) {
+    io.object("races", [&] {
+      io.field("kernels", it.races->kernels).field("unchecked", it.races->unchecked);
+      io.field("obstacle", it.races->obstacle);
+    });
+  }
   io.field("skipped", it.skipped).field("notes", it.notes).field("problems", it.problems);
   io.objects("faults", it.faults, [&](auto& fault) {
     io.field("check", fault.check).field("culprit", fault.culprit).field("view", fault.view);
@@ -30,6 +40,32 @@ void describe(Archive& io, typename Archive::template Ref<Result> it) {
 }
 
 }  // namespace
+
+std::uint64_t RaceCoverage::checked() const {
+  std::uint64_t left = kernels;
+  for (const auto& [why, count] : unchecked) left -= std::min(left, count);
+  return left;
+}
+
+void RaceCoverage::add(const RaceCoverage& other) {
+  kernels += other.kernels;
+  for (const auto& [why, count] : other.unchecked) unchecked[why] += count;
+  if (obstacle.empty()) obstacle = other.obstacle;
+}
+
+std::vector<std::string> RaceCoverage::sentences() const {
+  if (kernels == 0) return {};
+  std::vector<std::string> lines{formatted("Kernels checked for races: {} of {} ({}%).", checked(),
+                                           kernels, 100 * checked() / kernels)};
+  for (const auto& [why, count] : unchecked)
+    lines.push_back(formatted("Kernels not checked for races, since {}: {}.", why, count));
+  if (!obstacle.empty()) {
+    lines.emplace_back(
+        "To find races, build the program with Kokkos_ENABLE_OPENMP=ON and no GPU, and run it on a "
+        "small input with OMP_NUM_THREADS=2 or more.");
+  }
+  return lines;
+}
 
 std::string to_json(const Result& result) {
   return json::Out::text_of(kResultFormat, [&](json::Out& out) { describe(out, result); });

@@ -35,6 +35,18 @@ struct Fault {
   std::optional<Launches> suspects;
 };
 
+/// How far the search for races came.
+struct RaceCoverage {
+  std::uint64_t checked() const;
+  void add(const RaceCoverage& other);
+  std::vector<std::string> sentences() const;
+
+  // The words end a sentence after "since".
+  std::uint64_t kernels = 0;
+  std::map<std::string, std::uint64_t> unchecked;
+  std::string obstacle;  ///< Empty unless there can be no verdict.
+};
+
 struct Result {
   Identity identity;
   int rank = 0;
@@ -51,6 +63,8 @@ struct Result {
   std::uint64_t checked_views = 0;
   std::uint64_t scanned_bytes = 0;
   std::uint64_t graph_runs = 0;
+  std::uint64_t dual_views = 0;       ///< Those with two allocations.
+  std::optional<RaceCoverage> races;  ///< Only if they were asked for.
   bool uses_cuda = false;
   /// A View that may hold integers was filled, and Kokkos did not initialise it.
   bool has_filled_integers = false;

@@ -52,6 +52,10 @@ inline constexpr Setting kFill{"KOKKOS_TOOLS_CHECK_FILL", Setting::Type::flag, "
 inline constexpr Setting kGuards{
     "KOKKOS_TOOLS_CHECK_GUARDS", Setting::Type::flag, "on",
     "Surrounds Views with guards and canaries, to find stray accesses."};
+inline constexpr Setting kRaces{"KOKKOS_TOOLS_CHECK_RACES", Setting::Type::flag, "off",
+                                "Replays a few launches of each OpenMP kernel, to find races."};
+/// What that needs, and nothing else does.
+inline constexpr const char* kRacePreload = "libkp_race_preload.so";
 inline constexpr Setting kStop{"KOKKOS_TOOLS_CHECK_STOP", Setting::Type::flag, "off",
                                "Raises SIGTRAP at the first fault, for a debugger."};
 inline constexpr Setting kEveryLaunch =
@@ -75,8 +79,9 @@ inline constexpr Setting kOwnReport{"KOKKOS_TOOLS_CHECK_REPORT", Setting::Type::
                                     "Prints each process's faults, and what it checked."};
 
 inline SettingList all_settings() {
-  return {&kExcluded,    &kMayBeInfinite, &kTypes,  &kFill,    &kGuards,    &kStop,  &kEveryLaunch,
-          &kFirstLaunch, &kLastLaunch,    &kRecord, &kAgainst, &kTolerance, &kNoise, &kOwnReport};
+  return {&kExcluded, &kMayBeInfinite, &kTypes,       &kFill,        &kGuards,
+          &kRaces,    &kStop,          &kEveryLaunch, &kFirstLaunch, &kLastLaunch,
+          &kRecord,   &kAgainst,       &kTolerance,   &kNoise,       &kOwnReport};
 }
 
 }  // namespace kp::check

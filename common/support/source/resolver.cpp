@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "support/source/loaded_code.hpp"
 #include "support/source/loop_bodies.hpp"
 #include "support/source/owners.hpp"
 #if KP_HAS_ELFUTILS
@@ -103,9 +104,28 @@ void resolve(Code& code) {
   }
 }
 
+LibraryLines library_lines_at(std::uintptr_t instruction) {
+  const Elfutils elfutils;
+  Code code;
+  const StackId stack = LoadedCode().add_stack(code, {instruction});
+  if (!elfutils.problem().empty() || code.stacks()[stack].empty()) return {};
+  const AddressId id = code.stacks()[stack][0];
+  const std::uint64_t offset = code.addresses()[id].offset;
+  DebugInfo binary(elfutils, code.binary_of(id), {offset});
+  if (!binary) return {};
+  LibraryLines lines;
+  for (const DebugInfo::Line& it : binary.lines_at(offset)) {
+    if (owner_of_source_file(it.file) == Owner::user) break;
+    lines.push_back({std::string(it.function), it.file});
+  }
+  return lines;
+}
+
 std::string why_nothing_resolves() { return Elfutils().problem(); }
 #else
 void resolve(Code& /*code*/) {}
+
+LibraryLines library_lines_at(std::uintptr_t /*instruction*/) { return {}; }
 
 std::string why_nothing_resolves() { return "the tools were built without elfutils"; }
 #endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "formats/profile/code.hpp"
 
@@ -12,6 +13,16 @@ inline constexpr int kRanksWithLines = 4;
 
 /// Explains each address that has no symbol yet, if its binary is still the build that ran.
 void resolve(Code& code);
+
+/// A function that an instruction lies in, whoever wrote it.
+struct LibraryLine {
+  std::string function;  ///< With its template arguments.
+  std::string file;
+};
+using LibraryLines = std::vector<LibraryLine>;
+/// For an instruction of this process. Those that are not the user's, which a symbol leaves out.
+/// From the innermost inlined one outwards, up to the first that is.
+LibraryLines library_lines_at(std::uintptr_t instruction);
 
 /// Why no address can be explained on this machine; empty if they can.
 std::string why_nothing_resolves();

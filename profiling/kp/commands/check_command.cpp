@@ -54,6 +54,7 @@ void pass_options(const CheckOptions& options) {
   pass_option("--noise", check::kNoise, options.noise);
   pass_option("--no-fill", check::kFill, options.no_fill ? "off" : "");
   pass_option("--no-guards", check::kGuards, options.launch.no_guards ? "off" : "");
+  pass_option("--races", check::kRaces, options.launch.races ? "on" : "");
   pass_option("--stop", check::kStop, options.stop ? "on" : "");
   setenv(check::kOwnReport.variable, "off", 1);
   if (!options.to.empty() &&
@@ -109,6 +110,7 @@ std::vector<std::string> narrower(const CheckOptions& options, check::Launches l
   add("--noise", {options.noise});
   add("--kokkos", {options.launch.kokkos});
   add("-o", {options.launch.folder});
+  if (options.launch.races) words.emplace_back("--races");
   if (options.no_fill) words.emplace_back("--no-fill");
   if (options.launch.no_guards) words.emplace_back("--no-guards");
   if (options.launch.no_mpi) words.emplace_back("--no-mpi");

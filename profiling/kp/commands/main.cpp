@@ -135,6 +135,8 @@ void add_check(CLI::App& app, CheckOptions& options) {
       check->add_flag("--no-fill", options.no_fill, "Do not fill new Views with a NaN");
   check->add_flag("--no-guards", options.launch.no_guards,
                   "Do not look for accesses outside Views");
+  check->add_flag("--races", options.launch.races,
+                  "Also look for races in OpenMP kernels, on two or more threads");
   check->add_flag("--stop", options.stop, "Raise SIGTRAP at the first fault, for a debugger");
   CLI::Option* record =
       check->add_option("--record", options.record, "Keep a digest of the Views in this folder")

@@ -25,6 +25,7 @@ struct RunOptions {
   bool trace = false;
   bool no_mpi = false;
   bool no_guards = false;
+  bool races = false;
   bool no_lines = false;
   bool hotspots = false;
 };

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "formats/check/settings.hpp"
 #include "inputs/problems.hpp"
 #include "launch/catalogue.hpp"
 #include "launch/other_programs.hpp"
@@ -229,6 +230,9 @@ void choose_checks(const RunOptions& options, KokkosRelease release) {
   tools.add_those_asked_for();
   if (!options.no_mpi) tools.add("mpi-profiler");
   tools.add("view-checker");
+  // A build that cannot look for races lacks it, and the checker then says so.
+  const fs::path for_races = installed_tools().folder / check::kRacePreload;
+  if (options.races && fs::exists(for_races)) preload(for_races);
   tools.hand_over(release);
 }
 

@@ -105,6 +105,8 @@ check::Result total_of(const Results& results) {
     total.compared_launches += result.compared_launches;
     total.checked_views += result.checked_views;
     total.graph_runs += result.graph_runs;
+    total.dual_views += result.dual_views;
+    if (result.races) (total.races ? *total.races : total.races.emplace()).add(*result.races);
     total.uses_cuda = total.uses_cuda || result.uses_cuda;
     total.has_filled_integers = total.has_filled_integers || result.has_filled_integers;
     for (const auto& [why, count] : result.skipped) total.skipped[why] += count;
@@ -121,6 +123,9 @@ std::vector<std::string> coverage_of(const check::Result& total) {
   if (total.compared_launches > 0)
     lines.push_back(
         formatted("Launches that agree with the record: {}.", text_of(total.compared_launches)));
+  if (total.races) add_new(lines, total.races->sentences());
+  if (total.dual_views > 0)
+    lines.push_back(formatted("DualViews that were followed: {}.", text_of(total.dual_views)));
   for (const auto& [why, count] : total.skipped)
     lines.push_back(formatted("{}: {}.", why, text_of(count)));
   add_new(lines, total.notes);
@@ -156,7 +161,9 @@ CheckSummary summarise_checks(const Results& results) {
                        {},
                        total.uses_cuda,
                        total.has_filled_integers};
-  if (!summary.gaps.empty()) return summary;
+  if (total.races && !total.races->obstacle.empty())
+    summary.why_nothing = "it could not look for races: " + total.races->obstacle;
+  if (!summary.gaps.empty() || !summary.why_nothing.empty()) return summary;
   if (total.checked_views == 0) {
     summary.why_nothing = "it saw no View that it could read";
   } else if (total.checked_launches == 0 && total.launches > 0) {
