@@ -5,7 +5,7 @@ target_include_directories(kp_view_scan PUBLIC .)
 if(TARGET kp::Zydis)
   kp_add_shared_code(kp_race_search races/pairing.cpp races/process_copy.cpp races/replay.cpp races/search.cpp
     races/sites.cpp races/translator.cpp races/trial.cpp)
-  target_link_libraries(kp_race_search PUBLIC kp::Zydis)
+  target_link_libraries(kp_race_search PUBLIC kp::Zydis kp_source)
   kp_add_preloaded_library(kp_race_preload races/race_preload.cpp)
   target_include_directories(kp_race_preload PRIVATE .)
 else()

@@ -50,7 +50,7 @@ ProcessCopies::ProcessCopies() {
   }
 }
 
-Ending ProcessCopies::run(const std::function<void()>& work) const {
+Ending ProcessCopies::run_wrapped(const std::function<void()>& work) const {
   long child = 0;
   {
     const SignalsBlocked blocked;  // So a fault ends the copy, and runs none of the handlers.

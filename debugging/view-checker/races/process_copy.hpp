@@ -35,9 +35,15 @@ class ProcessCopies {
   /// What the process shares with files or other processes by now, a copy can only read.
   ProcessCopies();
 
-  Ending run(const std::function<void()>& work) const;
+  /// The work may make copies in its turn.
+  template <class Work>
+  Ending run(const Work& work) const {
+    return run_wrapped(std::cref(work));  // So it takes no heap.
+  }
 
  private:
+  Ending run_wrapped(const std::function<void()>& work) const;
+
   std::vector<std::pair<std::uintptr_t, std::uintptr_t>> shared_;
 };
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "runtime/kokkos/names.hpp"
-#include "support/source/binary_file.hpp"
-#include "support/source/resolver.hpp"
 #include "support/source/source_places.hpp"
 #include "traps.hpp"
 
@@ -199,24 +197,13 @@ void RaceCheck::search() {
     watched.push_back(*part);
     views.push_back(&view);
   }
-  const Findings found = search_->search(held_.shares, watched, held_.most_steps,
-                                         [&](std::uintptr_t at) { return is_atomic(at); });
+  const Findings found = search_->search(held_.shares, watched, held_.most_steps);
   for (const Race& race : found.races) report(race, *views[race.watched]);
 
   note_outcome(body, found.races.empty() ? why_unchecked(found.ending) : nullptr);
   place.steps = found.ending == Ending::too_long ? 4 * held_.most_steps : found.steps;
   if (!found.was_shared && found.ending == Ending::whole) place.due = place.launches + 1;
   (held_.is_first ? for_first_ : for_others_).charge(found.steps + kStepsOfCopy, now() - began);
-}
-
-bool RaceCheck::is_atomic(std::uintptr_t instruction) {
-  const auto [known, is_new] = atomics_.try_emplace(instruction);
-  if (!is_new) return known->second;
-  for (const LibraryLine& line : library_lines_at(instruction)) {
-    known->second = known->second || contains(line.file, "/desul/") ||
-                    contains(lower_case(file_name_of(line.file)), "atomic");
-  }
-  return known->second;
 }
 
 std::string RaceCheck::place_of(const Race::Party& party) const {

@@ -45,7 +45,6 @@ class RaceCheck final : RegionListener {
   void hold(const Share& share, unsigned thread, unsigned threads) override;
   void search();
   void note_outcome(std::uintptr_t body, const char* why_not);
-  bool is_atomic(std::uintptr_t instruction);
   std::string place_of(const Race::Party& party) const;
   void report(const Race& race, const View& view);
 
@@ -65,7 +64,6 @@ class RaceCheck final : RegionListener {
   std::map<std::pair<const Path*, std::uintptr_t>, Place> places_;
   /// By label and code: null if it was checked, or else why not.
   std::map<std::pair<std::string_view, std::uintptr_t>, const char*> kernels_;
-  std::map<std::uintptr_t, bool> atomics_;
   Budget for_first_;
   Budget for_others_;
 

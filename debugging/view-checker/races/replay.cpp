@@ -13,8 +13,7 @@
 namespace kp::check {
 namespace {
 
-Processor processor_for(const Share& share) {
-  constexpr std::uint64_t kStackBytes = 256U << 20U;
+Processor processor_for(const Share& share, std::uintptr_t stack_end) {
   constexpr std::uint64_t kArgumentBytes = 1024;
   constexpr std::uint64_t kVectorBytes = 4096;
   constexpr std::uint64_t kFloatControlAt = 24;
@@ -24,8 +23,7 @@ Processor processor_for(const Share& share) {
   processor.instruction = share.body;
   for (std::size_t at = 0; at < kArguments.size(); ++at)
     processor[kArguments[at]] = share.arguments[at];
-  // The replay itself runs on the first thread's stack, so each gets a new one.
-  char* arguments = static_cast<char*>(map_in_copy(kStackBytes)) + kStackBytes - kArgumentBytes;
+  char* arguments = pointer_to<char>(stack_end - kArgumentBytes);
   std::memcpy(arguments, pointer_to(share.stack + 8), kArgumentBytes);
   processor[ZYDIS_REGISTER_RSP] = reinterpret_cast<std::uintptr_t>(arguments) - 8;
   processor.vectors = allocate_in_copy(kVectorBytes);
@@ -92,8 +90,11 @@ long answer_system_call(Processor& processor) {
 Replay::Replay(const Zydis& zydis, const std::vector<Share>& shares, std::uint64_t& steps,
                std::uint64_t most_steps)
     : translator_(zydis), steps_(steps), most_steps_(steps + most_steps), running_(shares.size()) {
-  for (const Share& share : shares)
-    threads_.push_back({processor_for(share), share.thread_pointer});
+  for (const Share& share : shares) {
+    // The replay itself runs on the first thread's stack, so each gets a new one.
+    const auto stack_end = reinterpret_cast<std::uintptr_t>(map_in_copy(kStackBytes)) + kStackBytes;
+    threads_.push_back({processor_for(share, stack_end), share.thread_pointer, stack_end});
+  }
 }
 
 unsigned Replay::next_thread() {
@@ -105,6 +106,7 @@ unsigned Replay::next_thread() {
 
 Stop Replay::run(unsigned thread) {
   constexpr std::uint64_t kShortestTurn = 16;
+  constexpr std::uint64_t kTurnAfterWait = 256;
   constexpr std::uint64_t kStepsOfSwitch = 128;  // It takes about as long.
   Member& own = threads_[thread];
   if (steps_ >= most_steps_) end_copy(Ending::too_long);
@@ -112,8 +114,10 @@ Stop Replay::run(unsigned thread) {
   if (std::exchange(thread_pointer_, own.thread_pointer) != own.thread_pointer)
     syscall(SYS_arch_prctl, ARCH_SET_FS, own.thread_pointer);
   // Turns are short at first, so that each thread gets some work from a dynamic schedule.
-  translator_.begin_trace(std::clamp(own.steps / 16, kShortestTurn, Translator::kLongestTrace));
+  translator_.begin_trace(std::clamp(own.steps / 16, own.waits ? kTurnAfterWait : kShortestTurn,
+                                     Translator::kLongestTrace));
   const Stop stop = translator_.run(own.processor);
+  own.waits = stop == Stop::spins || stop == Stop::system_call;
   if (stop == Stop::system_call)
     own.processor[ZYDIS_REGISTER_RAX] = answer_system_call(own.processor);
   if (stop == Stop::ended) {

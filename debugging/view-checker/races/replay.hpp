@@ -18,6 +18,8 @@ struct Moment {
 
 class Replay {
  public:
+  static constexpr std::uint64_t kStackBytes = 256U << 20U;
+
   /// The copy ends as `too_long` once `steps` reaches `most_steps`. A step is a word of the trace.
   Replay(const Zydis& zydis, const std::vector<Share>& shares, std::uint64_t& steps,
          std::uint64_t most_steps);
@@ -27,6 +29,9 @@ class Replay {
   bool has_ended(unsigned thread) const { return threads_[thread].has_ended; }
   std::uint64_t steps_of(unsigned thread) const { return threads_[thread].steps; }
   std::uint64_t accesses_of(unsigned thread) const { return threads_[thread].accesses; }
+  bool is_on_stack(unsigned thread, std::uintptr_t address) const {
+    return threads_[thread].stack_end - address < kStackBytes;
+  }
   std::uint64_t turns() const { return turns_; }
   /// The next in the round that has not ended.
   unsigned next_thread();
@@ -70,10 +75,12 @@ class Replay {
   struct Member {
     Processor processor;
     std::uintptr_t thread_pointer = 0;
+    std::uintptr_t stack_end = 0;
     std::uint64_t steps = 0;
     std::uint64_t blocks = 0;
     std::uint64_t accesses = 0;
     bool has_ended = false;
+    bool waits = false;
   };
 
   Stop run(unsigned thread);

@@ -2,43 +2,52 @@
 
 #include <algorithm>
 
+#include "races/known_atomics.hpp"
 #include "races/trial.hpp"
 
 namespace kp::check {
 namespace {
 
-/// What the replays hand back.
+/// What the copies hand back.
 struct Results {
-  std::uint64_t steps;
-  Marker::Result marks;
-  Pairing::Result pairing;
-  Verdict verdict;
-  std::uint64_t outcome;
+  Ending ending = Ending::whole;
+  std::uint64_t steps = 0;
+  Marker::Result marks{};
+  Pairing::Result pairing{};
+  Verdict verdict{};
+  std::uint64_t outcome = 0;
+  std::array<Race, 8> races{};
+  std::size_t race_count = 0;
 };
 
 class LaunchSearch {
  public:
   LaunchSearch(const Zydis& zydis, const std::vector<Share>& shares,
-               const std::vector<Watched>& watched, std::uint64_t most_steps)
-      : zydis_(zydis), shares_(shares), watched_(watched), most_steps_(most_steps) {}
+               const std::vector<Watched>& watched, std::uint64_t most_steps, KnownAtomics& atomics)
+      : zydis_(zydis),
+        shares_(shares),
+        watched_(watched),
+        most_steps_(most_steps),
+        atomics_(atomics) {}
 
-  Findings run(const RaceSearch::IsAtomic& is_atomic) {
+  Findings run() {
     if (results_ == nullptr) return {Ending::no_copy, {}};
+    *results_ = {};
     const Areas areas(watched_, reinterpret_cast<std::uint8_t*>(results_ + 1));
     note(replay([&](Replay& replay) {
       Marker marker(areas, results_->marks);
       replay.run_to_end(marker);
     }));
+    // A trial must meet the very state that the pairing did, so they start from a copy at rest.
     if (results_->marks.is_contested) {
-      note(replay([&](Replay& replay) {
-        Pairing pairing(replay, areas, results_->pairing);
-        replay.run_to_end(pairing);
-      }));
-      try_pairs(is_atomic);
+      do {
+        note(copies_.run([&] { find_races(areas); }));
+      } while (results_->race_count > 0 && learns_of_atomics());
     }
-    findings_.steps = results_->steps;
-    findings_.was_shared = __builtin_popcountll(results_->marks.threads) > 1;
-    return findings_;
+    return {results_->ending,
+            {results_->races.begin(), results_->races.begin() + results_->race_count},
+            results_->steps,
+            __builtin_popcountll(results_->marks.threads) > 1};
   }
 
  private:
@@ -50,38 +59,57 @@ class LaunchSearch {
     });
   }
   void note(Ending ending) {
-    if (findings_.ending == Ending::whole) findings_.ending = ending;
+    if (results_->ending == Ending::whole) results_->ending = ending;
   }
 
-  void try_pairs(const RaceSearch::IsAtomic& is_atomic) {
-    const Pairing::Result& pairing = results_->pairing;
-    std::vector<Pair> pairs(pairing.pairs.begin(), pairing.pairs.begin() + pairing.count);
-    // Two stores say most about the cause.
-    std::stable_partition(pairs.begin(), pairs.end(), [](const Pair& it) {
-      return is_plain_store(it.first.site.access) && is_plain_store(it.second.site.access);
-    });
-    const auto is_unguarded_store = [&](const Pair::Half& it) {
-      return is_plain_store(it.site.access) && !is_atomic(it.site.instruction);
+  bool learns_of_atomics() {
+    std::set<std::uintptr_t> stores;
+    for (std::size_t at = 0; at < results_->pairing.count; ++at) {
+      for (const Pair::Half& half :
+           {results_->pairing.pairs[at].first, results_->pairing.pairs[at].second}) {
+        if (is_plain_store(half.site.access)) stores.insert(half.site.instruction);
+      }
+    }
+    return atomics_.learn(stores);
+  }
+
+  void find_races(const Areas& areas) {
+    results_->pairing.count = results_->race_count = 0;
+    note(replay([&](Replay& replay) {
+      Pairing pairing(replay, areas, results_->pairing);
+      replay.run_to_end(pairing);
+    }));
+    if (results_->pairing.has_left_some_out) note(Ending::too_long);
+    const auto is_store = [&](const Pair::Half& it) {
+      return is_plain_store(it.site.access) && !atomics_.has(it.site.instruction);
     };
     const std::uint64_t last_step = results_->steps + 2 * most_steps_;
-    if (pairing.has_left_some_out) note(Ending::too_long);
-    for (const Pair& pair : pairs) {
-      const std::size_t watched = pair.watched - watched_.data();
-      const auto is_there = [&](const Race& it) { return it.watched == watched; };
-      if (std::any_of(findings_.races.begin(), findings_.races.end(), is_there) ||
-          !(is_unguarded_store(pair.first) || is_unguarded_store(pair.second)))
-        continue;
-      if (results_->steps >= last_step) return note(Ending::too_long);
-      results_->verdict = {};
-      note(replay([&](Replay& replay) { results_->verdict = try_pair(replay, pair); }));
-      Race race = results_->verdict.race;
-      if (!results_->verdict.is_race ||
-          (race.shape == Race::Shape::read_and_write && !is_used(pair)))
-        continue;
-      race.watched = watched;
-      race.has_barriers = pairing.has_barriers;
-      findings_.races.push_back(race);
+    // Two stores say most about the cause.
+    for (const int stores : {2, 1}) {
+      for (std::size_t at = 0; at < results_->pairing.count; ++at) {
+        const Pair& pair = results_->pairing.pairs[at];
+        if (is_store(pair.first) + is_store(pair.second) != stores) continue;
+        if (results_->steps >= last_step) return note(Ending::too_long);
+        judge(pair);
+      }
     }
+  }
+
+  void judge(const Pair& pair) {
+    const std::size_t watched = pair.watched - watched_.data();
+    const auto is_there = [&](const Race& it) { return it.watched == watched; };
+    Race* const races = results_->races.data();
+    if (results_->race_count == results_->races.size() ||
+        std::any_of(races, races + results_->race_count, is_there))
+      return;
+    results_->verdict = {};
+    note(replay([&](Replay& replay) { results_->verdict = try_pair(replay, pair); }));
+    Race race = results_->verdict.race;
+    if (!results_->verdict.is_race || (race.shape == Race::Shape::read_and_write && !is_used(pair)))
+      return;
+    race.watched = watched;
+    race.has_barriers = results_->pairing.has_barriers;
+    races[results_->race_count++] = race;
   }
 
   bool is_used(const Pair& pair) {
@@ -103,20 +131,23 @@ class LaunchSearch {
   const std::vector<Share>& shares_;
   const std::vector<Watched>& watched_;
   const std::uint64_t most_steps_;
+  KnownAtomics& atomics_;
   const ProcessCopies copies_;  // Before the memory below, which the copies are to write.
   const SharedMemory memory_{sizeof(Results) + Areas::marks_for(watched_)};
   Results* const results_ = memory_.as<Results>();
-  Findings findings_;
 };
 
 class ReplaySearch final : public RaceSearch {
  public:
   Findings search(const std::vector<Share>& shares, const std::vector<Watched>& watched,
-                  std::uint64_t most_steps, const IsAtomic& is_atomic) override {
-    return LaunchSearch(zydis, shares, watched, most_steps).run(is_atomic);
+                  std::uint64_t most_steps) override {
+    return LaunchSearch(zydis, shares, watched, most_steps, atomics_).run();
   }
 
   const Zydis zydis;
+
+ private:
+  KnownAtomics atomics_;
 };
 
 }  // namespace

@@ -45,16 +45,13 @@ struct Findings {
 
 class RaceSearch {
  public:
-  /// Whether a plain instruction is an atomic load or store in the source.
-  using IsAtomic = std::function<bool(std::uintptr_t instruction)>;
-
   /// Null if there can be none; `obstacle` then ends a sentence after "since".
   static std::unique_ptr<RaceSearch> make(std::string& obstacle);
   virtual ~RaceSearch() = default;
 
   /// `watched` is in the order of addresses. `most_steps` is for each replay.
   virtual Findings search(const std::vector<Share>& shares, const std::vector<Watched>& watched,
-                          std::uint64_t most_steps, const IsAtomic& is_atomic) = 0;
+                          std::uint64_t most_steps) = 0;
 };
 
 }  // namespace kp::check

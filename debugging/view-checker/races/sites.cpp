@@ -15,13 +15,6 @@ bool is_in_memory(const ZydisDecodedOperand& operand) {
          (operand.mem.type == ZYDIS_MEMOP_TYPE_MEM || operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB);
 }
 
-/// GCC's fence is a locked instruction on the stack.
-bool is_fence(const Instruction& instruction) {
-  const ZydisDecodedOperand& first = instruction.operands[0];
-  return instruction.code.mnemonic == ZYDIS_MNEMONIC_MFENCE ||
-         (is_locked(instruction) && is_in_memory(first) && first.mem.base == ZYDIS_REGISTER_RSP);
-}
-
 bool only_hints(const Instruction& instruction) {
   const ZydisInstructionCategory category = instruction.code.meta.category;
   return category == ZYDIS_CATEGORY_WIDENOP || category == ZYDIS_CATEGORY_NOP ||
@@ -59,6 +52,13 @@ const ZydisDecodedOperand* mask_vector_of(const Instruction& instruction) {
 }
 
 }  // namespace
+
+// GCC's fence is a locked instruction on the stack.
+bool is_fence(const Instruction& instruction) {
+  const ZydisDecodedOperand& first = instruction.operands[0];
+  return instruction.code.mnemonic == ZYDIS_MNEMONIC_MFENCE ||
+         (is_locked(instruction) && is_in_memory(first) && first.mem.base == ZYDIS_REGISTER_RSP);
+}
 
 Operand SiteLogger::next_word(unsigned bytes) {
   return memory_at(cursor_, 8 * std::exchange(words_, words_ + (bytes + 7) / 8), bytes);

@@ -6,6 +6,8 @@
 
 namespace kp::check {
 
+bool is_fence(const Instruction& instruction);
+
 /// Fills one block's part of the trace. It may use two registers, and changes no flag.
 class SiteLogger {
  public:

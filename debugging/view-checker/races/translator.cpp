@@ -178,7 +178,7 @@ unsigned Translator::decode(std::uintptr_t start) {
     if (__builtin_popcount(more) > kMostUsed) break;
     used = more;
     body_.push_back(it);
-    if (is_branch(it) || it.address == probe_) break;
+    if (is_branch(it) || is_fence(it) || it.address == probe_) break;
   }
   if (body_.empty()) end_copy(Ending::unknown_code);
   return used;
@@ -276,6 +276,7 @@ void Translator::write_target(const Instruction& branch) {
 }
 
 void Translator::write_end(const Instruction& last, Block& block) {
+  if (is_fence(last)) return write_exit({Stop::fenced, last.next()});
   if (!is_branch(last)) return write_link(last.next());
   if (last.code.mnemonic == ZYDIS_MNEMONIC_PAUSE) return write_exit({Stop::spins, last.next()});
   if (last.code.mnemonic == ZYDIS_MNEMONIC_SYSCALL)

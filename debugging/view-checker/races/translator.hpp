@@ -25,6 +25,7 @@ enum class Stop : std::uint8_t {
   ended,  ///< It has returned to the address 0.
   system_call,
   spins,
+  fenced,        ///< The threads that a barrier has just released are to leave it first.
   before_probe,  ///< The trace already has the probed instruction's accesses.
   after_probe,
 };

@@ -54,12 +54,12 @@ class Witness : public Observer {
 
 class OutcomeHash : public Observer {
  public:
-  explicit OutcomeHash(unsigned thread) : thread_(thread) {}
+  OutcomeHash(const Replay& replay, unsigned thread) : replay_(replay), thread_(thread) {}
 
   void access(const Moment& now, std::uintptr_t address, std::uint64_t bytes) {
     if (!is_watching || now.thread != thread_) return;
     add(address);
-    if (now.site->access == Access::read) return;
+    if (now.site->access == Access::read || replay_.is_on_stack(thread_, address)) return;
     for (std::uint64_t at = 0; at < bytes; ++at) add(pointer_to<std::uint8_t>(address)[at]);
   }
 
@@ -69,6 +69,7 @@ class OutcomeHash : public Observer {
  private:
   void add(std::uint64_t value) { hash = (hash ^ value) * 0x100000001b3; }
 
+  const Replay& replay_;
   const unsigned thread_;
 };
 
@@ -140,7 +141,7 @@ std::uint64_t outcome_of_read(Replay& replay, const Pair& pair, const Pair::Half
   const auto flip_bytes = [&] {
     for (unsigned at = 0; at < pair.bytes; ++at) pointer_to<std::uint8_t>(pair.address)[at] ^= flip;
   };
-  OutcomeHash outcome(read.moment.thread);
+  OutcomeHash outcome(replay, read.moment.thread);
   if (!run_up_to(replay, read, outcome)) return 0;
   flip_bytes();
   replay.take_turn(read.moment.thread, outcome);
