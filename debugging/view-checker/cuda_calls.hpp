@@ -182,7 +182,7 @@ class CudaCalls {
   void take_launch(const Call& call) {
     const std::string_view function = call.function;
     const std::string_view kernel = call.kernel != nullptr ? call.kernel : "";
-    is_lambda_ = contains(kernel, "Ul");  // So a closure's type begins in a mangled name.
+    is_lambda_ = contains(kernel, "EUl");  // So a closure's type begins in a mangled name.
     if (contains(kernel, "launch_constant_memory") && has_copied_functor_) return;
     std::size_t index = 0;
     if (contains(kernel, "launch_local_memory") &&

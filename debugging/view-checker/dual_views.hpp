@@ -42,6 +42,7 @@ struct DualView {
 
   std::array<Side, 2> sides;  ///< The device's, and the host's.
   Call made;
+  bool was_made_there = true;  ///< Else that is the sync by which it became known.
   /// Else it is a View with a mirror that nothing has been copied to or from.
   bool is_certain = false;
   std::uint64_t flags_serial = 0;  ///< Of the View with its flags, where that is known.

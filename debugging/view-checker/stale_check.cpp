@@ -222,6 +222,7 @@ void StaleCheck::note_sync(const Frame& frame) {
   if (dual == nullptr || dual != duals_.of(from)) {
     const bool is_to_device = frame.path->detail != 0;
     dual = &duals_.join(is_to_device ? *to : *from, is_to_device ? *from : *to, *frame.thread);
+    dual->was_made_there = false;
     duals_.refresh({&dual->sides[0], &dual->sides[1]}, {}, false);
   }
   dual->is_certain = true;
@@ -326,8 +327,9 @@ std::string StaleCheck::story_of(const DualView& dual, const Side& side) const {
     text += " was written by " + steps_.describe(change.writer);
   } else {
     append(text, " was written {}after {}", side.view->home == Home::gpu ? "" : "on the host, ",
-           change.after.path != nullptr ? steps_.describe(change.after)
-                                        : "it was made or first synced" + place_of(dual.made));
+           change.after.path != nullptr
+               ? steps_.describe(change.after)
+               : (dual.was_made_there ? "it was made" : "its sync") + place_of(dual.made));
     if (change.before.path != nullptr) text += ", and before " + steps_.describe(change.before);
   }
   if (side.modify.path != nullptr) text += ". It was marked as modified" + place_of(side.modify);

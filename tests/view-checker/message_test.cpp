@@ -19,6 +19,18 @@ TEST(CheckUnderMpi, ThereIsOneSummaryWithTheEarliestFaultFirst) {
   expect_sender_then_receiver(wide_job().run(under_mpi(2, kp_check({}, planted({"message"})))));
 }
 
+TEST(CheckUnderMpi, EachRankIsSearchedForRaces) {
+  const std::string races = test_file("planted_races_mpi");
+  if (!exists(races)) GTEST_SKIP() << "this build cannot look for races";
+  const auto check = [&](const Words& command) {
+    return wide_job().set("OMP_NUM_THREADS", "2").run(kp_check({"--races"}, under_mpi(2, command)));
+  };
+  EXPECT_TRUE(finds_one(check({races, "nodes"}), {R"(View "fy")", "Later also on rank"}));
+  const Outcome cured = check({races, "nodes", "cured"});
+  EXPECT_TRUE(finds_nothing(cured));
+  EXPECT_THAT(cured.err, HasSubstr("Kernels checked for races: 2 of 2 (100%)."));
+}
+
 TEST(CheckUnderMpi, EachRankHasItsOwnRecord) {
   const Folder record;
   const Words cured = planted({"message", "cured"});

@@ -262,7 +262,8 @@ void side_effects() {
   for_range("rename", 2, [=](int i) {
     if (i == 0 && std::rename("log.txt", "renamed.txt") != 0) std::abort();
   });
-  std::printf("shared %d, children %d\n", *shared, wait(nullptr));
+  std::printf("shared %d, children %d, bytes %ld\n", *shared, wait(nullptr),
+              lseek(log, 0, SEEK_END));
 }
 
 void waits() {

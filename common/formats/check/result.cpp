@@ -62,7 +62,7 @@ std::vector<std::string> RaceCoverage::sentences() const {
   if (!obstacle.empty()) {
     lines.emplace_back(
         "To find races, build the program with Kokkos_ENABLE_OPENMP=ON and no GPU, and run it on a "
-        "small input with OMP_NUM_THREADS=2 or more.");
+        "small input with OMP_NUM_THREADS=2 or more. With --to N, long launches get more time.");
   }
   return lines;
 }

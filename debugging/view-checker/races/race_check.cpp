@@ -33,7 +33,7 @@ const char* why_unchecked(Ending ending) {
 }
 
 constexpr std::uint64_t kMillion = 1'000'000;
-constexpr Nanoseconds kStepTime = 4;
+constexpr Nanoseconds kStepTime = 3;
 /// A copy of the process takes about as long.
 constexpr std::uint64_t kStepsOfCopy = kMillion;
 
@@ -201,7 +201,7 @@ void RaceCheck::search() {
   for (const Race& race : found.races) report(race, *views[race.watched]);
 
   note_outcome(body, found.races.empty() ? why_unchecked(found.ending) : nullptr);
-  place.steps = found.ending == Ending::too_long ? 4 * held_.most_steps : found.steps;
+  place.steps = found.ending == Ending::too_long ? 2 * held_.most_steps : found.steps;
   if (!found.was_shared && found.ending == Ending::whole) place.due = place.launches + 1;
   (held_.is_first ? for_first_ : for_others_).charge(found.steps + kStepsOfCopy, now() - began);
 }
