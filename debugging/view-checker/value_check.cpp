@@ -206,13 +206,8 @@ void ValueCheck::report(Fault fault, const std::vector<Found>& found) {
   ViewList others;
   for (std::size_t index = 1; index < found.size(); ++index) others.push_back(found[index].view);
   if (!others.empty()) fault.details.push_back("At the same time in: " + names_of(others));
-  if (fault.index.value_or(0) != 0) {
-    fault.details.push_back(formatted(
-        "Index {} is byte {}, in the order of memory. For (i, j, k) in a View(I, J, K) that is "
-        "(i * J + j) * K + k in LayoutRight, the CPU's default, and (k * J + j) * I + i in "
-        "LayoutLeft, the GPU's.",
-        fault.index.value_or(0), found[0].sighting.byte));
-  }
+  if (fault.index.value_or(0) != 0)
+    fault.details.push_back(index_explained(fault.index.value_or(0), found[0].sighting.byte));
   log_.add(std::move(fault));
 }
 

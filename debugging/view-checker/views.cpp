@@ -32,6 +32,14 @@ std::string View::title() const {
                    home == Home::host ? "" : formatted(" ({})", printable(space->name)));
 }
 
+std::string index_explained(std::uint64_t index, std::uint64_t byte) {
+  return formatted(
+      "Index {} is byte {}, in the order of memory. For (i, j, k) in a View(I, J, K) that is "
+      "(i * J + j) * K + k in LayoutRight, the CPU's default, and (k * J + j) * I + i in "
+      "LayoutLeft, the GPU's.",
+      index, byte);
+}
+
 std::string names_of(const ViewList& views) {
   constexpr std::size_t kMostNames = 5;
   std::vector<std::string> names;

@@ -100,6 +100,8 @@ using ViewList = std::vector<View*>;
 
 /// The label in quotes, or failing that the line that `find_place` gives.
 std::string name_of_view(const std::string& label, const std::function<std::string()>& find_place);
+/// How to decode an index into a View of several dimensions.
+std::string index_explained(std::uint64_t index, std::uint64_t byte);
 /// The names of the first few.
 std::string names_of(const ViewList& views);
 

@@ -94,6 +94,17 @@ void claim() {
   });
 }
 
+/// All store the same mark, but only the first may go on to queue the vertex.
+void visit() {
+  const Integers is_seen("is seen", 4);
+  const Integers queued("queued", 1);
+  for_range("visit", kSize, [=](int i) {
+    if (is_seen(i % 4) != 0) return;
+    is_seen(i % 4) = 1;
+    if (!g_is_cured) __atomic_fetch_add(&queued(0), 1, __ATOMIC_RELAXED);
+  });
+}
+
 void reset() {
   const Integers count("count", 1);
   for_range("reset and count", kSize, [=](int i) {
@@ -149,6 +160,17 @@ void scratch_reuse() {
     }
   });
   print_sum(out);
+}
+
+void scratch_sum() {
+  const Doubles out("out", kScratchDoubles);
+  for_team("team sum", [=](const Team& team, double* scratch) {
+    if (team.team_rank() == 0) scratch[0] = 0;
+    team.team_barrier();
+    for (int i = 0; i < 8; ++i) add_atomically(scratch[0], 1.0);
+    if (g_is_cured) team.team_barrier();
+    out(team.team_rank()) = scratch[0];
+  });
 }
 
 void team_view() {
@@ -317,7 +339,9 @@ const std::map<std::string, void (*)()> kScenarios{
     {"dynamic", dynamic},
     {"append", append},
     {"claim", claim},
+    {"visit", visit},
     {"reset", reset},
+    {"scratch-sum", scratch_sum},
     {"stencil", stencil<double>},
     {"stencil-of-bytes", stencil<char>},
     {"shift", shift},

@@ -49,6 +49,7 @@ TEST_P(Races, AMissingAtomicIsNamedWithItsViewIndexAndLine) {
   expect_race("dynamic", {R"(Kernel "tally")", R"(index 0 of View "count")"});
   expect_race("append", {"two threads write different values", R"(View "list")"});
   expect_race("claim", {R"(index 0 of View "owner")"});
+  for (const char* threads : {"2", "4"}) expect_race("visit", {R"(View "is seen")"}, threads);
   expect_race("reset", {"without atomics, while another uses them"});
   expect_race("late", {"(launch 4 of all kernels)"});
 }
@@ -67,6 +68,7 @@ TEST_P(Races, AMissingBarrierIsNamed) {
                  "team_barrier()"},
                 threads);
     expect_race("scratch-reuse", {R"(Kernel "tiles")", "team_barrier()"}, threads);
+    expect_race("scratch-sum", {"one thread reads a team's scratch memory"}, threads);
     expect_race("team-view", {R"(index 0 of View "total")"}, threads);
   }
 }

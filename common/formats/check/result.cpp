@@ -26,7 +26,7 @@ void describe(Archive& io, typename Archive::template Ref<Result> it) {
   if (io.has("races", it.races)) {
     io.object("races", [&] {
       io.field("kernels", it.races->kernels).field("unchecked", it.races->unchecked);
-      io.field("obstacle", it.races->obstacle);
+      io.field("obstacle", it.races->obstacle).field("advice", it.races->advice);
     });
   }
   io.field("skipped", it.skipped).field("notes", it.notes).field("problems", it.problems);
@@ -51,6 +51,7 @@ void RaceCoverage::add(const RaceCoverage& other) {
   kernels += other.kernels;
   for (const auto& [why, count] : other.unchecked) unchecked[why] += count;
   if (obstacle.empty()) obstacle = other.obstacle;
+  if (advice.empty()) advice = other.advice;
 }
 
 std::vector<std::string> RaceCoverage::sentences() const {
@@ -59,11 +60,7 @@ std::vector<std::string> RaceCoverage::sentences() const {
                                            kernels, 100 * checked() / kernels)};
   for (const auto& [why, count] : unchecked)
     lines.push_back(formatted("Kernels not checked for races, since {}: {}.", why, count));
-  if (!obstacle.empty()) {
-    lines.emplace_back(
-        "To find races, build the program with Kokkos_ENABLE_OPENMP=ON and no GPU, and run it on a "
-        "small input with OMP_NUM_THREADS=2 or more. With --to N, long launches get more time.");
-  }
+  if (!advice.empty()) lines.push_back(advice);
   return lines;
 }
 

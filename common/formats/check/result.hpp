@@ -45,6 +45,7 @@ struct RaceCoverage {
   std::uint64_t kernels = 0;
   std::map<std::string, std::uint64_t> unchecked;
   std::string obstacle;  ///< Empty unless there can be no verdict.
+  std::string advice;    ///< A sentence on how to have more checked, if there is a way.
 };
 
 struct Result {

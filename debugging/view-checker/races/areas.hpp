@@ -77,7 +77,10 @@ class Marker : public Observer {
       result_.threads |= std::uint64_t{1} << own_;
     }
     const unsigned own = own_;
-    const unsigned written = is_plain_store(now.site->access) ? kWritten : 0;
+    const Access access = now.site->access;
+    const unsigned written =
+        is_plain_store(access) || (access == Access::atomic && area.watched->is_scratch) ? kWritten
+                                                                                         : 0;
     const std::uint64_t offset = address - area.start;
     if (const std::uint8_t odd = (offset | bytes) & 7U; (odd & ~*area.odd_bits) != 0)
       *area.odd_bits |= odd;

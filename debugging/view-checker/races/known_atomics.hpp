@@ -1,4 +1,5 @@
-// On x86-64 an atomic store is a plain instruction, so only its source line tells it from a race.
+// On x86-64 an atomic load or store is a plain instruction, so only its source line tells it from a
+// race.
 #pragma once
 
 #include <algorithm>

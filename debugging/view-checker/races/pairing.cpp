@@ -6,6 +6,7 @@ namespace kp::check {
 namespace {
 
 constexpr std::uint64_t kHistoryBytes = 1U << 30U;
+constexpr std::uint64_t kStepsOfTouch = 8;
 
 void merge(CopyVector<std::uint32_t>& into, const CopyVector<std::uint32_t>& from) {
   for (std::size_t at = 0; at < into.size(); ++at) into[at] = std::max(into[at], from[at]);
@@ -17,8 +18,10 @@ Barriers::Barriers(unsigned threads) : threads_(threads, {Clock(threads), Clock(
   for (unsigned thread = 0; thread < threads; ++thread) threads_[thread].known[thread] = 1;
 }
 
-void Barriers::fence(unsigned thread) {
+void Barriers::fence(const Moment& now) {
+  const unsigned thread = now.thread;
   Clocks& own = threads_[thread];
+  own.fence = now.ordinal;
   has_any_ = has_any_ || own.passed_on[(thread + 1) % threads_.size()] != 0;
   merge(own.known, own.passed_on);
   merge(own.passed_on, own.known);
@@ -32,7 +35,12 @@ void Barriers::atomic(unsigned thread, std::uintptr_t address) {
   merge(threads_[thread].passed_on, clock);
 }
 
-Pairing::Pairing(const Replay& replay, const Areas& areas, Result& result)
+void Barriers::poll(unsigned thread, std::uintptr_t address) {
+  if (const auto word = atomics_.find(address); word != atomics_.end())
+    merge(threads_[thread].passed_on, word->second);
+}
+
+Pairing::Pairing(Replay& replay, const Areas& areas, Result& result)
     : replay_(replay),
       areas_(areas),
       result_(result),
@@ -57,8 +65,11 @@ Pairing::History* Pairing::histories_of(const Area& area, std::uint64_t element)
 
 void Pairing::access(const Moment& now, std::uintptr_t address, std::uint64_t bytes) {
   const Area& area = areas_.of(*now.site, address);
-  if (now.site->access == Access::atomic && (area.watched == nullptr || area.watched->is_scratch))
-    barriers_.atomic(now.thread, address);
+  if (area.watched == nullptr || area.watched->is_scratch) {
+    if (now.site->access == Access::atomic) barriers_.atomic(now.thread, address);
+    if (now.site->access == Access::read && barriers_.may_poll(now))
+      barriers_.poll(now.thread, address);
+  }
   if (area.watched == nullptr) return;
   const unsigned unit = area.unit();
   const std::uint64_t from = address - area.start;
@@ -67,6 +78,7 @@ void Pairing::access(const Moment& now, std::uintptr_t address, std::uint64_t by
     if (!is_contested(area.marks[at / 8])) continue;
     History* all = histories_of(area, at / unit);
     if (all == nullptr) return;
+    replay_.charge(kStepsOfTouch);
     touch({area.watched, area.start + at, unit}, all, {now, barriers_.epoch_of(now.thread), false});
   }
 }
@@ -83,10 +95,36 @@ void Pairing::touch(const Place& place, History* all, Touch now) {
   const bool unlocks =
       access == Access::write &&
       own.atomic.moment.ordinal > std::max(own.read.moment.ordinal, own.store.moment.ordinal);
-  if (is_plain_store(access) && !unlocks) return store(place, all, now);
-  (access == Access::read ? own.read : own.atomic) = now;
+  if (access == Access::read) return read(place, all, now);
+  if (access == Access::atomic || unlocks) return atomic(place, all, now);
+  store(place, all, now);
+}
+
+// A plain read may be an atomic load, which is sound beside atomics. But in scratch memory it comes
+// too early, as when a team reads the histogram that it is still counting.
+void Pairing::read(const Place& place, History* all, const Touch& now) {
+  History& own = all[now.moment.thread];
+  own.read = now;
   // Whether a thread reads what it has stored itself depends on the stores alone.
-  if (access == Access::read && own.store.epoch == now.epoch) return;
+  const bool has_stored = own.store.epoch == now.epoch;
+  const bool minds_atomics = place.watched->is_scratch && !barriers_.may_poll(now.moment);
+  for (unsigned thread = 0; thread < replay_.thread_count(); ++thread) {
+    if (!has_stored && conflicts(all[thread].store, now)) add(place, all[thread].store, now);
+    if (minds_atomics && conflicts(all[thread].atomic, now)) add(place, all[thread].atomic, now);
+  }
+}
+
+void Pairing::atomic(const Place& place, History* all, const Touch& now) {
+  History& own = all[now.moment.thread];
+  own.atomic = now;
+  // That read only began a compare-and-swap.
+  const auto is_settled = [&](const Pair& it) {
+    return it.first.site.access == Access::atomic && it.has_read() && it.address == place.address &&
+           it.second.moment.thread == now.moment.thread && own.read.epoch == now.epoch;
+  };
+  Pair* const pairs = result_.pairs.data();
+  if (place.watched->is_scratch)
+    result_.count = std::remove_if(pairs, pairs + result_.count, is_settled) - pairs;
   for (unsigned thread = 0; thread < replay_.thread_count(); ++thread) {
     if (conflicts(all[thread].store, now)) add(place, all[thread].store, now);
   }
@@ -98,15 +136,6 @@ void Pairing::store(const Place& place, History* all, Touch now) {
                   (own.read.epoch != 0 && own.read.moment.block == now.moment.block);
   own.store = now;
   std::memcpy(&own.value, pointer_to(place.address), place.bytes);
-  // Threads may test a flag and then all set it. So here too the stores decide.
-  const auto is_settled = [&](const Pair& it) {
-    return it.first.site.access == Access::read && it.first.moment.thread == now.moment.thread &&
-           it.address == place.address && own.read.epoch == now.epoch &&
-           it.first.moment.ordinal == own.read.moment.ordinal;
-  };
-  Pair* const pairs = result_.pairs.data();
-  result_.count = std::remove_if(pairs, pairs + result_.count, is_settled) - pairs;
-
   for (unsigned thread = 0; thread < replay_.thread_count(); ++thread) {
     const History& other = all[thread];
     const bool has_stored = conflicts(other.store, now);

@@ -1,8 +1,6 @@
 // The observer of the second replay: pairs the accesses that conflict, with no barrier between.
 #pragma once
 
-#include <map>
-
 #include "races/areas.hpp"
 
 namespace kp::check {
@@ -14,6 +12,9 @@ struct Pair {
     Moment moment;
     bool is_update;  ///< It stores what it has worked out from the old value.
   };
+
+  bool has_read() const { return read().site.access == Access::read; }
+  const Half& read() const { return first.site.access == Access::read ? first : second; }
 
   Half first;
   Half second;
@@ -33,8 +34,13 @@ class Barriers {
   bool is_before(unsigned thread, std::uint32_t epoch, unsigned present) const {
     return epoch <= threads_[present].known[thread];
   }
-  void fence(unsigned thread);
+  void fence(const Moment& now);
   void atomic(unsigned thread, std::uintptr_t address);
+  /// Clang makes a fence and a plain load of the atomic with which a barrier waits.
+  bool may_poll(const Moment& read) const {
+    return read.ordinal == threads_[read.thread].fence + 1 && epoch_of(read.thread) > 1;
+  }
+  void poll(unsigned thread, std::uintptr_t address);
   bool has_any() const { return has_any_; }
 
  private:
@@ -42,12 +48,11 @@ class Barriers {
   struct Clocks {
     Clock known;
     Clock passed_on;  ///< What was known at its latest fence, and what its atomics have met since.
+    std::uint64_t fence = 0;  ///< The ordinal of the latest.
   };
 
   CopyVector<Clocks> threads_;
-  std::map<std::uintptr_t, Clock, std::less<>,
-           CopyAllocator<std::pair<const std::uintptr_t, Clock>>>
-      atomics_;
+  CopyMap<std::uintptr_t, Clock> atomics_;
   bool has_any_ = false;
 };
 
@@ -60,11 +65,11 @@ class Pairing : public Observer {
     bool has_barriers;
   };
 
-  Pairing(const Replay& replay, const Areas& areas, Result& result);
+  Pairing(Replay& replay, const Areas& areas, Result& result);
 
   void access(const Moment& now, std::uintptr_t address, std::uint64_t bytes);
-  void fence(unsigned thread) {
-    barriers_.fence(thread);
+  void fence(const Moment& now) {
+    barriers_.fence(now);
     result_.has_barriers = barriers_.has_any();
   }
 
@@ -90,11 +95,13 @@ class Pairing : public Observer {
   /// One for each thread; null once there are too many.
   History* histories_of(const Area& area, std::uint64_t element);
   void touch(const Place& place, History* all, Touch now);
+  void read(const Place& place, History* all, const Touch& now);
+  void atomic(const Place& place, History* all, const Touch& now);
   void store(const Place& place, History* all, Touch now);
   bool conflicts(const Touch& earlier, const Touch& now) const;
   void add(const Place& place, const Touch& first, const Touch& second);
 
-  const Replay& replay_;
+  Replay& replay_;
   const Areas& areas_;
   Result& result_;
   Barriers barriers_;

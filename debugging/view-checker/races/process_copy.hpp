@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -69,5 +70,7 @@ struct CopyAllocator {
 };
 template <class T>
 using CopyVector = std::vector<T, CopyAllocator<T>>;
+template <class Key, class T>
+using CopyMap = std::map<Key, T, std::less<>, CopyAllocator<std::pair<const Key, T>>>;
 
 }  // namespace kp::check

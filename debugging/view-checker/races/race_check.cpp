@@ -53,22 +53,24 @@ struct Words {
 };
 
 Words words_for(const Race& race, const std::string& element, bool is_scratch) {
-  constexpr const char* kBarrier =
-      "If the two threads are of one team, a team_barrier() is missing between these accesses.";
-  const bool is_in_team = is_scratch || race.has_barriers;
+  constexpr const char* kInScratch =
+      "Put a team_barrier() between these accesses, or give each thread scratch of its own.";
   switch (race.shape) {
     case Race::Shape::both_update:
       return {formatted("two threads update {} without atomics", element), "updates it",
               "Use Kokkos::atomic_add or its like, a ScatterView, or a reduction."};
     case Race::Shape::against_atomic:
       return {formatted("one thread writes {} without atomics, while another uses them", element),
-              "uses an atomic", "Make this write atomic too, or move it to a kernel of its own."};
+              "uses an atomic",
+              is_scratch ? kInScratch
+                         : "Make this write atomic too, or move it to a kernel of its own."};
     case Race::Shape::both_write:
       return {formatted("two threads write different values to {}", element), "writes it",
-              is_in_team ? kBarrier : "Give each iteration its own element, or use an atomic."};
+              is_scratch ? kInScratch
+                         : "Give each iteration an element of its own, or a local variable."};
     default:
       return {formatted("one thread reads {} while another writes it", element), "reads it",
-              is_in_team ? kBarrier : "Write to a second View, or split the kernel in two."};
+              is_scratch ? kInScratch : "Write to a second View, or split the kernel in two."};
   }
 }
 
@@ -235,6 +237,13 @@ void RaceCheck::report(const Race& race, const View& view) {
                 race.shape == Race::Shape::both_update ? "updates" : "writes",
                 place_of(race.writer), race.other.thread, words.other, place_of(race.other)));
   fault.details.emplace_back(words.cure);
+  if (race.has_barriers && view.is_checked) {
+    fault.details.emplace_back(
+        "If the two threads are of one team, a team_barrier() or a Kokkos::single may be missing.");
+  }
+  if (fault.index.value_or(0) != 0)
+    fault.details.push_back(
+        index_explained(fault.index.value_or(0), race.address - view.header->data.start));
   log_.add(std::move(fault));
 }
 
@@ -250,6 +259,15 @@ void RaceCheck::describe_coverage() {
     coverage.obstacle = "kernels ran on a GPU";
   } else if (coverage.checked() == 0 && !coverage.unchecked.empty()) {
     coverage.obstacle = "no kernel could be checked";
+  }
+  const auto has = [&](const char* why) { return coverage.unchecked.count(why) != 0; };
+  if (!coverage.obstacle.empty() && (has(kOnGpu) || has(kOnOneThread) || has(kWithoutOpenMp))) {
+    coverage.advice =
+        "To find races, build the program with Kokkos_ENABLE_OPENMP=ON and no GPU, and run it "
+        "with OMP_NUM_THREADS=2 or more.";
+  } else if (has(why_unchecked(Ending::too_long)) || has(kNoTime)) {
+    coverage.advice =
+        "A smaller input needs less time, and with --to N the first N launches get more.";
   }
 }
 

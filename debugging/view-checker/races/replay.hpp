@@ -27,18 +27,21 @@ class Replay {
   unsigned thread_count() const { return static_cast<unsigned>(threads_.size()); }
   bool has_ended() const { return running_ == 0; }
   bool has_ended(unsigned thread) const { return threads_[thread].has_ended; }
+  bool waits(unsigned thread) const { return threads_[thread].waits; }
   std::uint64_t steps_of(unsigned thread) const { return threads_[thread].steps; }
   std::uint64_t accesses_of(unsigned thread) const { return threads_[thread].accesses; }
   bool is_on_stack(unsigned thread, std::uintptr_t address) const {
     return threads_[thread].stack_end - address < kStackBytes;
   }
+  /// For an observer whose own work takes as long.
+  void charge(std::uint64_t steps) { steps_ += steps; }
   std::uint64_t turns() const { return turns_; }
   /// The next in the round that has not ended.
   unsigned next_thread();
   void probe(std::uintptr_t instruction) { translator_.probe(instruction); }
 
   /// Runs a thread for a while. Then it calls `observer.access(moment, address, bytes)`,
-  /// `observer.fence(thread)` and `observer.end_block(thread, block)` for what that has done.
+  /// `observer.fence(moment)` and `observer.end_block(thread, block)` for what that has done.
   template <class Observer>
   Stop take_turn(unsigned thread, Observer& observer) {
     const Stop stop = run(thread);
@@ -51,7 +54,7 @@ class Replay {
         now.site = &site;
         ++now.ordinal;
         if (site.access == Access::fence) {
-          observer.fence(thread);
+          observer.fence(now);
           continue;
         }
         site.for_each_part(word, [&](std::uintptr_t address, std::uint64_t bytes) {
@@ -97,7 +100,8 @@ class Replay {
 
 /// What an observer need not define.
 struct Observer {
-  void fence(unsigned /*thread*/) {}
+  void access(const Moment& /*now*/, std::uintptr_t /*address*/, std::uint64_t /*bytes*/) {}
+  void fence(const Moment& /*now*/) {}
   void end_block(unsigned /*thread*/, const Block& /*block*/) {}
 };
 

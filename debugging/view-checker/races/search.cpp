@@ -15,7 +15,7 @@ struct Results {
   Marker::Result marks{};
   Pairing::Result pairing{};
   Verdict verdict{};
-  std::uint64_t outcome = 0;
+  Outcome outcome{};
   std::array<Race, 8> races{};
   std::size_t race_count = 0;
 };
@@ -63,14 +63,24 @@ class LaunchSearch {
   }
 
   bool learns_of_atomics() {
-    std::set<std::uintptr_t> stores;
+    std::set<std::uintptr_t> plain;
     for (std::size_t at = 0; at < results_->pairing.count; ++at) {
       for (const Pair::Half& half :
            {results_->pairing.pairs[at].first, results_->pairing.pairs[at].second}) {
-        if (is_plain_store(half.site.access)) stores.insert(half.site.instruction);
+        if (half.site.access != Access::atomic) plain.insert(half.site.instruction);
       }
     }
-    return atomics_.learn(stores);
+    return atomics_.learn(plain);
+  }
+
+  /// 0 if it is sound. Two stores say most about the cause.
+  int weight_of(const Pair& pair) const {
+    int stores = 0;
+    for (const Site& site : {pair.first.site, pair.second.site})
+      stores += is_plain_store(site.access) && !atomics_.has(site.instruction) ? 1 : 0;
+    const bool reads_early =
+        pair.watched->is_scratch && pair.has_read() && !atomics_.has(pair.read().site.instruction);
+    return std::max(stores, reads_early ? 1 : 0);
   }
 
   void find_races(const Areas& areas) {
@@ -80,15 +90,11 @@ class LaunchSearch {
       replay.run_to_end(pairing);
     }));
     if (results_->pairing.has_left_some_out) note(Ending::too_long);
-    const auto is_store = [&](const Pair::Half& it) {
-      return is_plain_store(it.site.access) && !atomics_.has(it.site.instruction);
-    };
     const std::uint64_t last_step = results_->steps + 2 * most_steps_;
-    // Two stores say most about the cause.
-    for (const int stores : {2, 1}) {
+    for (const int weight : {2, 1}) {
       for (std::size_t at = 0; at < results_->pairing.count; ++at) {
         const Pair& pair = results_->pairing.pairs[at];
-        if (is_store(pair.first) + is_store(pair.second) != stores) continue;
+        if (weight_of(pair) != weight) continue;
         if (results_->steps >= last_step) return note(Ending::too_long);
         judge(pair);
       }
@@ -105,26 +111,45 @@ class LaunchSearch {
     results_->verdict = {};
     note(replay([&](Replay& replay) { results_->verdict = try_pair(replay, pair); }));
     Race race = results_->verdict.race;
-    if (!results_->verdict.is_race || (race.shape == Race::Shape::read_and_write && !is_used(pair)))
+    if (!results_->verdict.is_race || (pair.has_read() && (is_unused(pair) || tests_flag(pair))))
       return;
     race.watched = watched;
     race.has_barriers = results_->pairing.has_barriers;
     races[results_->race_count++] = race;
   }
 
-  bool is_used(const Pair& pair) {
-    const Pair::Half& read = pair.first.site.access == Access::read ? pair.first : pair.second;
-    if (!read.site.is_vector()) return true;
-    const auto replay_with = [&](std::uint8_t flip) {
-      return replay(
-          [&](Replay& replay) { results_->outcome = outcome_of_read(replay, pair, read, flip); });
+  /// Nothing if the replay fails.
+  template <class Work>
+  std::optional<Outcome> outcome_of(Work work) {
+    const Ending ending = replay([&](Replay& replay) { results_->outcome = work(replay); });
+    if (ending == Ending::whole) return results_->outcome;
+    if (ending != Ending::crashed) note(ending);
+    return std::nullopt;
+  }
+
+  /// Vector code reads lanes that it then throws away.
+  bool is_unused(const Pair& pair) {
+    const auto with_flip = [&](std::uint64_t bits) {
+      return outcome_of([&](Replay& replay) { return outcome_of_flip(replay, pair, bits); });
     };
-    const Ending unchanged = replay_with(0);
-    note(unchanged);
-    const auto makes_difference = [&, usual = results_->outcome](std::uint8_t flip) {
-      return replay_with(flip) != Ending::whole || results_->outcome != usual;
-    };
-    return unchanged == Ending::whole && (makes_difference(0x55) || makes_difference(0xaa));
+    constexpr std::uint64_t kEveryOtherBit = 0x5555555555555555;
+    if (!pair.read().site.is_vector()) return false;
+    const std::optional<Outcome> usual = with_flip(0);
+    return with_flip(kEveryOtherBit) == usual && with_flip(~kEveryOtherBit) == usual;
+  }
+
+  /// Whether all that the reader makes of the old value is to store the new one itself.
+  bool tests_flag(const Pair& pair) {
+    const Verdict& verdict = results_->verdict;
+    if (pair.first.is_update || pair.second.is_update) return false;
+    const std::optional<Outcome> unset = outcome_of(
+        [&](Replay& replay) { return outcome_of_value(replay, pair, verdict.old_value, true); });
+    if (!unset) return results_->ending == Ending::too_long;
+    if (unset->stored != verdict.new_value) return false;
+    const std::optional<Outcome> set = outcome_of(
+        [&](Replay& replay) { return outcome_of_value(replay, pair, verdict.new_value, false); });
+    if (!set) return results_->ending == Ending::too_long;
+    return set->hash == unset->hash && set->stored.value_or(verdict.new_value) == verdict.new_value;
   }
 
   const Zydis& zydis_;

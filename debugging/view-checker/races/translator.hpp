@@ -2,8 +2,6 @@
 // its accesses. Stacks hold the program's own return addresses, so exceptions work as ever.
 #pragma once
 
-#include <unordered_map>
-
 #include "races/assembler.hpp"
 #include "races/trace.hpp"
 
@@ -88,9 +86,7 @@ class Translator {
   Body body_;
   CopyVector<Block> blocks_;
   CopyVector<Exit> exits_{1};  // The first is for a computed target that is not in the table.
-  std::unordered_map<std::uintptr_t, Entries, std::hash<std::uintptr_t>, std::equal_to<>,
-                     CopyAllocator<std::pair<const std::uintptr_t, Entries>>>
-      entries_;
+  CopyMap<std::uintptr_t, Entries> entries_;
 };
 
 }  // namespace kp::check

@@ -1,11 +1,21 @@
 #include "races/trial.hpp"
 
-#include <optional>
+#include <bitset>
 
 #include "guards.hpp"
 
 namespace kp::check {
 namespace {
+
+std::uint64_t value_at(const Pair& pair) {
+  std::uint64_t value = 0;
+  std::memcpy(&value, pointer_to(pair.address), pair.bytes);
+  return value;
+}
+
+void set_value(const Pair& pair, std::uint64_t value) {
+  std::memcpy(pointer_to(pair.address), &value, pair.bytes);
+}
 
 /// Keeps each thread's calls, and notes what the second thread of a pair does to its bytes.
 class Witness : public Observer {
@@ -20,11 +30,9 @@ class Witness : public Observer {
       has_come = true;
       second = party_at(now.thread, now.site->instruction);
     }
-    if (now.site->access == Access::read) block_of_read_ = now.block;
-    if (!is_plain_store(now.site->access)) return;
-    if (!std::exchange(has_stored, true))
-      has_read_first = now.site->access == Access::update || block_of_read_.has_value();
-    has_updated = has_updated || now.site->access == Access::update || block_of_read_ == now.block;
+    has_read_ = has_read_ || now.site->access != Access::write;
+    if (is_plain_store(now.site->access) && !std::exchange(has_stored, true))
+      has_read_first = has_read_;
   }
 
   void end_block(unsigned thread, const Block& block) {
@@ -43,34 +51,55 @@ class Witness : public Observer {
   bool has_come = false;
   bool has_stored = false;
   bool has_read_first = false;
-  bool has_updated = false;  ///< With no test between its read and its store.
   Race::Party second;
 
  private:
   const Pair& pair_;
   CopyVector<CopyVector<std::uintptr_t>> calls_;
-  std::optional<std::uint64_t> block_of_read_;
+  bool has_read_ = false;
 };
 
-class OutcomeHash : public Observer {
+/// Notes the bytes that a pair's reader stores to, but for those of its stack.
+class Stores : public Observer {
  public:
-  OutcomeHash(const Replay& replay, unsigned thread) : replay_(replay), thread_(thread) {}
+  Stores(const Replay& replay, const Pair& pair) : replay_(replay), pair_(pair) {}
 
   void access(const Moment& now, std::uintptr_t address, std::uint64_t bytes) {
-    if (!is_watching || now.thread != thread_) return;
-    add(address);
-    if (now.site->access == Access::read || replay_.is_on_stack(thread_, address)) return;
-    for (std::uint64_t at = 0; at < bytes; ++at) add(pointer_to<std::uint8_t>(address)[at]);
+    if (now.thread != pair_.read().moment.thread || now.site->access == Access::read ||
+        replay_.is_on_stack(now.thread, address))
+      return;
+    for (std::uintptr_t at = address; at < address + bytes; ++at) {
+      if (at - pair_.address < pair_.bytes) {
+        stored = value_at(pair_);
+        continue;
+      }
+      if (latest_ == pages_.end() || latest_->first != at / kPage)
+        latest_ = pages_.try_emplace(at / kPage).first;
+      latest_->second[at % kPage] = true;
+    }
   }
 
-  bool is_watching = false;
-  std::uint64_t hash = 0;
+  std::uint64_t hash() const {
+    std::uint64_t hash = 0;
+    for (const auto& [page, bytes] : pages_) {
+      for (std::uintptr_t at = page * kPage; at < (page + 1) * kPage; ++at) {
+        if (bytes[at % kPage]) hash = (hash ^ at << 8U ^ *pointer_to<std::uint8_t>(at)) * kPrime;
+      }
+    }
+    return hash;
+  }
+
+  std::optional<std::uint64_t> stored;
 
  private:
-  void add(std::uint64_t value) { hash = (hash ^ value) * 0x100000001b3; }
+  static constexpr std::uint64_t kPage = 4096;
+  static constexpr std::uint64_t kPrime = 0x100000001b3;
+  using Pages = CopyMap<std::uintptr_t, std::bitset<kPage>>;
 
   const Replay& replay_;
-  const unsigned thread_;
+  const Pair& pair_;
+  Pages pages_;
+  Pages::iterator latest_ = pages_.end();
 };
 
 /// Stops just before that access. False if it never comes, since the kernel reads a clock.
@@ -90,19 +119,26 @@ bool run_up_to(Replay& replay, const Pair::Half& half, Observer& observer) {
   return false;
 }
 
-std::uint64_t value_at(const Pair& pair) {
-  std::uint64_t value = 0;
-  std::memcpy(&value, pointer_to(pair.address), pair.bytes);
-  return value;
-}
-
 Race::Shape shape_of(const Pair& pair, const Witness& witness) {
   const Access first = pair.first.site.access;
   if (first == Access::atomic || pair.second.site.access == Access::atomic)
-    return Race::Shape::against_atomic;
+    return pair.has_read() ? Race::Shape::read_and_write : Race::Shape::against_atomic;
   if (first == Access::read || !witness.has_stored) return Race::Shape::read_and_write;
   return pair.first.is_update || witness.has_read_first ? Race::Shape::both_update
                                                         : Race::Shape::both_write;
+}
+
+/// The other threads run only while the reader waits, so they come out the same whatever it does.
+Outcome follow_reader(Replay& replay, const Pair& pair, bool must_store) {
+  constexpr std::uint64_t kStepsToStore = 4096;
+  const unsigned reader = pair.read().moment.thread;
+  const std::uint64_t last_step = replay.steps_of(reader) + kStepsToStore;
+  Stores stores(replay, pair);
+  while (!replay.has_ended(reader)) {
+    if (must_store && !stores.stored && replay.steps_of(reader) > last_step) return {};
+    replay.take_turn(replay.waits(reader) ? replay.next_thread() : reader, stores);
+  }
+  return {stores.hash(), stores.stored};
 }
 
 }  // namespace
@@ -112,9 +148,11 @@ Verdict try_pair(Replay& replay, const Pair& pair) {
   const std::uint64_t most_steps = pair.second_steps + pair.second_steps / 4 + 16384;
   const unsigned held = pair.first.moment.thread;
   const unsigned other = pair.second.moment.thread;
+  const std::uint64_t at_start = value_at(pair);
   Witness witness(replay, pair);
   if (!run_up_to(replay, pair.first, witness)) return {};
   const Race::Party first = witness.party_at(held, pair.first.site.instruction);
+  const std::uint64_t when_held = value_at(pair);
   witness.is_watching = true;
   // It goes on a little after its access, since a store may follow a read.
   for (std::uint64_t until = most_steps;
@@ -126,29 +164,30 @@ Verdict try_pair(Replay& replay, const Pair& pair) {
   if (!witness.has_come) return {};
 
   Race race{shape_of(pair, witness), 0, pair.address, first, witness.second};
-  if (!is_plain_store(pair.first.site.access)) std::swap(race.writer, race.other);
-  // Threads that test a flag and then set it are sound if they store the same value.
-  const bool may_be_flag = pair.second.site.access == Access::read && witness.has_stored &&
-                           !pair.first.is_update && !witness.has_updated;
-  if (!may_be_flag) return {true, race};
-  const std::uint64_t stored = value_at(pair);
-  replay.take_turn(held, witness);
-  return {value_at(pair) != stored, race};
+  if (pair.first.site.access == Access::read ||
+      (pair.first.site.access == Access::atomic && pair.second.site.access != Access::read)) {
+    std::swap(race.writer, race.other);
+  } else {
+    replay.take_turn(held, witness);
+  }
+  // A third thread may have stored the same already.
+  return {true, race, when_held != value_at(pair) ? when_held : at_start, value_at(pair)};
 }
 
-std::uint64_t outcome_of_read(Replay& replay, const Pair& pair, const Pair::Half& read,
-                              std::uint8_t flip) {
-  const auto flip_bytes = [&] {
-    for (unsigned at = 0; at < pair.bytes; ++at) pointer_to<std::uint8_t>(pair.address)[at] ^= flip;
-  };
-  OutcomeHash outcome(replay, read.moment.thread);
-  if (!run_up_to(replay, read, outcome)) return 0;
-  flip_bytes();
-  replay.take_turn(read.moment.thread, outcome);
-  flip_bytes();
-  outcome.is_watching = true;
-  while (!replay.has_ended(read.moment.thread)) replay.take_turn(replay.next_thread(), outcome);
-  return outcome.hash;
+Outcome outcome_of_flip(Replay& replay, const Pair& pair, std::uint64_t bits) {
+  Observer none;
+  if (!run_up_to(replay, pair.read(), none)) return {};
+  set_value(pair, value_at(pair) ^ bits);
+  replay.take_turn(pair.read().moment.thread, none);
+  set_value(pair, value_at(pair) ^ bits);
+  return follow_reader(replay, pair, false);
+}
+
+Outcome outcome_of_value(Replay& replay, const Pair& pair, std::uint64_t value, bool must_store) {
+  Observer none;
+  if (!run_up_to(replay, pair.read(), none)) return {};
+  set_value(pair, value);
+  return follow_reader(replay, pair, must_store);
 }
 
 }  // namespace kp::check

@@ -1,21 +1,36 @@
 // Replays that put one pair of accesses to the test.
 #pragma once
 
+#include <optional>
+
 #include "races/pairing.hpp"
 
 namespace kp::check {
 
 struct Verdict {
   bool is_race;
-  Race race;  ///< With its shape and its parties.
+  Race race;                ///< With its shape and its parties.
+  std::uint64_t old_value;  ///< What a read would find without the store, and with it.
+  std::uint64_t new_value;
 };
 
 /// Holds the first thread just before its access, and sees whether the second makes its own.
 Verdict try_pair(Replay& replay, const Pair& pair);
 
-/// A hash of all that the reader does once it has read the pair's bytes, with these bits flipped.
-/// Vector code reads lanes that it never uses, and then the flip makes no difference.
-std::uint64_t outcome_of_read(Replay& replay, const Pair& pair, const Pair::Half& read,
-                              std::uint8_t flip);
+/// What the reading thread of a pair leaves behind.
+struct Outcome {
+  std::uint64_t hash;  ///< Of what it stores elsewhere.
+  std::optional<std::uint64_t> stored;
+
+  bool operator==(const Outcome& other) const {
+    return hash == other.hash && stored == other.stored;
+  }
+};
+
+/// If its one read finds these bits flipped.
+Outcome outcome_of_flip(Replay& replay, const Pair& pair, std::uint64_t bits);
+/// If the element has this value by then. With `must_store`, it is not followed far unless it soon
+/// stores there.
+Outcome outcome_of_value(Replay& replay, const Pair& pair, std::uint64_t value, bool must_store);
 
 }  // namespace kp::check
