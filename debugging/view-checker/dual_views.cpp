@@ -74,13 +74,16 @@ View* DualViews::flags_of(const DualView& dual) const {
   return found != flags_.end() ? found->second : nullptr;
 }
 
+int DualViews::count_marks(const View& flags) const {
+  std::array<std::uint32_t, 2> marks{};
+  if (flags.header && flags.home == Home::host)
+    views_.memory_of(flags).read(flags.header->data.start, marks.data(), sizeof(marks));
+  return (marks[0] != 0 ? 1 : 0) + (marks[1] != 0 ? 1 : 0);
+}
+
 bool DualViews::may_have_both_marks() const {
   return flags_.empty() || std::any_of(flags_.begin(), flags_.end(), [&](const auto& it) {
-           std::array<std::uint32_t, 2> marks{};
-           const View& view = *it.second;
-           return view.header && view.home == Home::host &&
-                  views_.memory_of(view).read(view.header->data.start, marks.data(), 8) &&
-                  marks[0] != 0 && marks[1] != 0;
+           return count_marks(*it.second) == 2;
          });
 }
 

@@ -67,6 +67,8 @@ class DualViews {
   bool empty() const { return by_view_.empty(); }
   Call call_on(const Thread& thread);
   View* flags_of(const DualView& dual) const;
+  /// The sides that such a View has as modified.
+  int count_marks(const View& flags) const;
   /// False if Kokkos's flags show that the program has cleared one mark before it made the other.
   bool may_have_both_marks() const;
 

@@ -63,8 +63,10 @@ void StaleCheck::lower_shields() {
     if (view == nullptr || access.access != Trapped::Access::read) continue;
     if (DualView* dual = duals_.of(view); dual != nullptr && step_.path != nullptr) {
       auto* places = run_.services.find<SourcePlaces>();
-      judge_use(*dual, dual->side_in(*view), "read",
-                places != nullptr ? places->place_of_calls(access.calls.addresses()) : "");
+      const std::string place =
+          places != nullptr ? places->place_of_calls(access.calls.addresses()) : "";
+      judge_use(*dual, dual->side_in(*view), step_, "read",
+                place.empty() ? "" : "At: " + printable(place));
     }
     for (DualView* dual : duals_.all()) {
       if (duals_.flags_of(*dual) == view) judge_flags_read(*dual, access);
@@ -185,7 +187,10 @@ void StaleCheck::end_gpu_kernel(const std::optional<Arguments>& arguments) {
     DualView& dual = *duals_.of(side->view);
     if (!dual.is_stale(*side)) continue;
     has_stale_side = true;
-    if (is_told) judge_use(dual, *side, "was launched on", {});
+    if (is_told) {
+      judge_use(dual, *side, step_, "was launched on",
+                "That side is among its arguments. This is harmless only if it never reads it.");
+    }
   }
   untold_launches_ += has_stale_side && !is_told ? 1 : 0;
 }
@@ -258,14 +263,14 @@ void StaleCheck::judge_flags_read(DualView& dual, const Trapped& access) {
   dual.forget_changes();
 }
 
-void StaleCheck::judge_use(DualView& dual, const Side& side, const std::string& verb,
-                           const std::string& at) {
+void StaleCheck::judge_use(DualView& dual, const Side& side, const Step& kernel,
+                           const std::string& verb, const std::string& detail) {
   const Side& newer = dual.other(side);
-  Fault fault = steps_.fault_in(step_);
+  Fault fault = steps_.fault_in(kernel);
   const Fault cause = fault_about(dual, newer);
   fault.check = cause.check;
   fault.view = cause.view;
-  if (!at.empty()) fault.details.insert(fault.details.begin(), "At: " + printable(at));
+  if (!detail.empty()) fault.details.insert(fault.details.begin(), detail);
   fault.details.push_back(cause.details[0]);
   if (!dual.is_certain) {
     append(fault.text, " {} {}, whose mirror had changed and was never copied to it.", verb,
@@ -285,6 +290,15 @@ void StaleCheck::judge_end(DualView& dual) {
   const Side& device = dual.sides[0];
   followed_ += dual.is_certain ? 1 : 0;
   if (dual.suspicion && !device.change && dual.is_stale(device)) report(*dual.suspicion);
+  // A kernel may overwrite a stale side, but the program then has to clear the other one's mark.
+  const View* flags = duals_.flags_of(dual);
+  for (const Side& side : dual.sides) {
+    const Side& other = dual.other(side);
+    if (flags != nullptr && side.change && side.change->writer.launch != 0 &&
+        dual.is_stale(other) && holds_work(other) && !is_unmarked(other) &&
+        duals_.count_marks(*flags) > 0)
+      judge_use(dual, side, Step(side.change->writer), "changed", {});
+  }
   constexpr std::size_t kMostNames = 5;
   if (dual.is_certain && is_unmarked(device) && holds_work(device) && unmarked_.size() < kMostNames)
     unmarked_.insert(device.view->name());

@@ -52,7 +52,8 @@ class StaleCheck {
   void end_copy(const Frame& frame);
   void end_gpu_kernel(const std::optional<Arguments>& arguments);
   void judge_flags_read(DualView& dual, const Trapped& access);
-  void judge_use(DualView& dual, const Side& side, const std::string& verb, const std::string& at);
+  void judge_use(DualView& dual, const Side& side, const Step& kernel, const std::string& verb,
+                 const std::string& detail);
   void judge_end(DualView& dual);
 
   std::string place_of(const Call& call) const;

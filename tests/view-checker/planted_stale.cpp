@@ -78,6 +78,14 @@ void both_marked() {
   charge.sync_host();
 }
 
+void never_synced() {
+  Dual energy("energy", kSize);
+  fill_host(energy, 1);
+  energy.modify_host();
+  fill_device(energy.view_device(), 2);
+  if (g_is_cured) energy.clear_sync_state();
+}
+
 void lost() {
   Dual speed("speed", kSize);
   fill_device(speed.view_device(), 2);
@@ -127,6 +135,7 @@ int main(int argc, char** argv) {
                                                     {"device-unmarked", device_unmarked},
                                                     {"no-sync", no_sync},
                                                     {"both-marked", both_marked},
+                                                    {"never-synced", never_synced},
                                                     {"lost", lost},
                                                     {"mirror", mirror},
                                                     {"on-purpose", on_purpose}};

@@ -51,6 +51,10 @@ TEST(Stale, BothSidesAreMarked) {
                                R"(written by kernel "produce")", at_stale("// marks the other")});
 }
 
+TEST(Stale, AKernelChangesASideThatIsNeverSynced) {
+  expect_stale("never-synced", {R"(Kernel "produce" changed the stale device side)"});
+}
+
 TEST(Stale, ASyncOverwritesWhatWasNotMarked) {
   expect_stale("lost", {R"(A sync of DualView "speed" overwrote its device side)",
                         R"(written by kernel "produce")", at_stale("// overwrites the kernel's")});

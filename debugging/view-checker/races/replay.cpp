@@ -107,7 +107,7 @@ unsigned Replay::next_thread() {
 Stop Replay::run(unsigned thread) {
   constexpr std::uint64_t kShortestTurn = 16;
   constexpr std::uint64_t kTurnAfterWait = 256;
-  constexpr std::uint64_t kStepsOfSwitch = 128;  // It takes about as long.
+  constexpr std::uint64_t kStepsOfSwitch = 256;  // It takes about as long.
   Member& own = threads_[thread];
   if (steps_ >= most_steps_) end_copy(Ending::too_long);
   // The copy has each thread's own variables, among them OpenMP's.

@@ -90,7 +90,7 @@ class LaunchSearch {
       replay.run_to_end(pairing);
     }));
     if (results_->pairing.has_left_some_out) note(Ending::too_long);
-    const std::uint64_t last_step = results_->steps + 2 * most_steps_;
+    const std::uint64_t last_step = results_->steps + most_steps_;
     for (const int weight : {2, 1}) {
       for (std::size_t at = 0; at < results_->pairing.count; ++at) {
         const Pair& pair = results_->pairing.pairs[at];

@@ -14,6 +14,7 @@ struct Translator::State {
   std::uint64_t exit;
   std::uintptr_t target;  ///< Of a computed jump.
   std::uint64_t own_stack;
+  std::uint64_t clock;  ///< Stands for the cycle counter, from which Kokkos picks tokens.
   std::array<std::uint64_t, 2> saved;
   /// By the low bits of a target: how far from `miss_` its translation is.
   std::array<std::int32_t, 1U << 16U> table;
@@ -113,6 +114,7 @@ void Translator::write_switches() {
 }
 
 void Translator::begin_trace(std::uint64_t words) {
+  state_->clock += words;
   trace_start_ = state_->cursor = trace_limit_ - words;
 }
 
@@ -240,6 +242,10 @@ void Translator::write_body(unsigned used, bool is_probe) {
 }
 
 void Translator::write_copy(const Instruction& instruction, ZydisRegister spare) {
+  if (instruction.code.mnemonic == ZYDIS_MNEMONIC_RDTSC) {
+    out_.move(reg(ZYDIS_REGISTER_EAX), nearby(&state_->clock, 4));
+    return out_.move(reg(ZYDIS_REGISTER_EDX), number(0));
+  }
   const auto* near = std::find_if(instruction.begin(), instruction.end(), is_beside_code);
   if (near == instruction.end())
     return out_.copy(pointer_to(instruction.address), instruction.code.length);
