@@ -37,7 +37,7 @@ bool g_is_cured = false;
 
 template <class T>
 Vector<T> ramp(const std::string& label, int size = kSize) {
-  const Vector<T> view(label, size);
+  Vector<T> view(label, size);
   for (int i = 0; i < size; ++i) view(i) = static_cast<T>(i + 1);
   return view;
 }

@@ -143,7 +143,7 @@ bool RaceCheck::wants_region(std::uintptr_t body) {
   const bool is_first = known == kernels_.end() || known->second == kNoTime ||
                         known->second == why_unchecked(Ending::too_long);
   const Budget& budget = is_first ? for_first_ : for_others_;
-  const std::uint64_t in_time = std::max<Nanoseconds>(budget.time_left(is_first ? 30 : 10), 0);
+  const std::uint64_t in_time = std::max<Nanoseconds>(budget.time_left(is_first ? 30 : 5), 0);
   const std::uint64_t steps =
       is_exhaustive_
           ? kMostSteps

@@ -169,7 +169,7 @@ class ReplaySearch final : public RaceSearch {
     return LaunchSearch(zydis, shares, watched, most_steps, atomics_).run();
   }
 
-  const Zydis zydis;
+  const Zydis zydis{};
 
  private:
   KnownAtomics atomics_;
