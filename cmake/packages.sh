@@ -2,7 +2,10 @@
 # Sourced by examples/quickstart.sh, tests/run.sh and .ci/run.
 
 tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev rapidjson-dev libfast-float-dev
-  libcli11-dev libprotozero-dev libdw-dev libzydis-dev)
+  libcli11-dev libprotozero-dev libdw-dev)
+
+# Older releases lack it, and only kp check --races needs it.
+if apt-cache show libzydis-dev >/dev/null 2>&1; then tool_packages+=(libzydis-dev); fi
 
 # One Boost's headers would displace another's, and Debian 12's usual ones are too old.
 if [[ ! -d /usr/include/boost ]]; then

@@ -287,7 +287,8 @@ void StaleCheck::judge_use(DualView& dual, const Side& side, const Step& kernel,
 }
 
 void StaleCheck::judge_end(DualView& dual) {
-  const Side& device = dual.sides[0];
+  Side& device = dual.sides[0];
+  if (dual.suspicion) duals_.refresh({&device}, {}, false);
   followed_ += dual.is_certain ? 1 : 0;
   if (dual.suspicion && !device.change && dual.is_stale(device)) report(*dual.suspicion);
   // A kernel may overwrite a stale side, but the program then has to clear the other one's mark.

@@ -1,6 +1,8 @@
 // Names the DualViews that the program has not marked, or not synced, when something depends on it.
 #pragma once
 
+#include <set>
+
 #include "budget.hpp"
 #include "cuda_calls.hpp"
 #include "dual_views.hpp"

@@ -12,7 +12,7 @@ namespace {
 // These end a sentence after "since".
 constexpr const char* kOnGpu = "they ran on a GPU";
 constexpr const char* kOnOneThread = "they ran on one thread";
-constexpr const char* kWithoutOpenMp = "they ran outside OpenMP's shared library";
+constexpr const char* kWithoutOpenMp = "they opened no parallel region through OpenMP's library";
 constexpr const char* kNoTime = "there was no time for them";
 
 const char* why_unchecked(Ending ending) {
