@@ -295,7 +295,8 @@ void Translator::write_end(const Instruction& last, Block& block) {
     return out_.write(ZYDIS_MNEMONIC_UD2);
   if (category == ZYDIS_CATEGORY_COND_BR) {
     const bool is_short = last.code.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT;
-    std::uint8_t* taken = out_.hop(is_short ? last.code.opcode : last.code.opcode - 0x10);
+    std::uint8_t* taken =
+        out_.hop(static_cast<std::uint8_t>(last.code.opcode - (is_short ? 0 : 0x10)));
     write_link(last.next());
     out_.land(taken);
     return write_link(target);
