@@ -7,14 +7,13 @@ if(TARGET kp::Zydis)
     races/sites.cpp races/translator.cpp races/trial.cpp)
   target_link_libraries(kp_race_search PUBLIC kp::Zydis kp_source)
   kp_add_preloaded_library(kp_race_preload races/race_preload.cpp)
-  target_include_directories(kp_race_preload PRIVATE .)
 elseif(KP_REQUIRE_EVERY_CONNECTOR)
   message(FATAL_ERROR "kp check --races cannot be built: ${KP_WHY_NO_Zydis}")
 else()
   kp_add_shared_code(kp_race_search races/no_search.cpp)
   kp_note_tool("kp check --races" "skipped: ${KP_WHY_NO_Zydis}")
 endif()
-target_include_directories(kp_race_search PUBLIC .)
+target_include_directories(kp_race_search PUBLIC . races)
 
 kp_add_tool(kp_view_checker LINK kp_view_scan kp_race_search kp_check kp_source
   SOURCES comparison.cpp dual_views.cpp edge_watch.cpp fault_log.cpp inspector.cpp races/race_check.cpp rims.cpp

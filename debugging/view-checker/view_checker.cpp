@@ -6,7 +6,7 @@
 #include "gap_check.hpp"
 #include "inspector.hpp"
 #include "nesting_check.hpp"
-#include "races/race_check.hpp"
+#include "race_check.hpp"
 #include "receivers.hpp"
 #include "runtime/kokkos/names.hpp"
 #include "runtime/tool/per_thread.hpp"

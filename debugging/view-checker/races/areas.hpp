@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "races/replay.hpp"
-#include "races/search.hpp"
+#include "replay.hpp"
+#include "search.hpp"
 
 namespace kp::check {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "races/process_copy.hpp"
+#include "process_copy.hpp"
 #include "runtime/base/vendor_library.hpp"
 
 namespace kp::check {

@@ -1,4 +1,4 @@
-#include "races/search.hpp"
+#include "search.hpp"
 
 namespace kp::check {
 

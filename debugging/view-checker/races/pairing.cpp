@@ -1,4 +1,4 @@
-#include "races/pairing.hpp"
+#include "pairing.hpp"
 
 #include "guards.hpp"
 

@@ -1,7 +1,7 @@
 // The observer of the second replay: pairs the accesses that conflict, with no barrier between.
 #pragma once
 
-#include "races/areas.hpp"
+#include "areas.hpp"
 
 namespace kp::check {
 

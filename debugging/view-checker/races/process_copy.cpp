@@ -1,4 +1,4 @@
-#include "races/process_copy.hpp"
+#include "process_copy.hpp"
 
 #include <cpuid.h>
 #include <sys/prctl.h>

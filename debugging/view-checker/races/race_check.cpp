@@ -1,4 +1,4 @@
-#include "races/race_check.hpp"
+#include "race_check.hpp"
 
 #include <algorithm>
 

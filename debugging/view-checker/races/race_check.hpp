@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "budget.hpp"
-#include "races/search.hpp"
+#include "search.hpp"
 #include "shields.hpp"
 #include "views.hpp"
 

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <xmmintrin.h>
 
-#include "races/regions.hpp"
+#include "regions.hpp"
 
 // LLVM's entry takes any number of arguments. So each of ours saves the registers, lets a handler
 // change them, and jumps to where that says, with the stack as it was.

@@ -1,4 +1,4 @@
-#include "races/replay.hpp"
+#include "replay.hpp"
 
 #include <asm/prctl.h>
 #include <sys/syscall.h>

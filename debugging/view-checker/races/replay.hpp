@@ -2,8 +2,8 @@
 // nothing but the code, so each replay of a launch is the same.
 #pragma once
 
-#include "races/regions.hpp"
-#include "races/translator.hpp"
+#include "regions.hpp"
+#include "translator.hpp"
 
 namespace kp::check {
 

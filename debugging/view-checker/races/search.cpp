@@ -1,9 +1,9 @@
-#include "races/search.hpp"
+#include "search.hpp"
 
 #include <algorithm>
 
-#include "races/known_atomics.hpp"
-#include "races/trial.hpp"
+#include "known_atomics.hpp"
+#include "trial.hpp"
 
 namespace kp::check {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "races/process_copy.hpp"
-#include "races/regions.hpp"
+#include "process_copy.hpp"
+#include "regions.hpp"
 
 namespace kp::check {
 

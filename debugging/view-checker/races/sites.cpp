@@ -1,4 +1,4 @@
-#include "races/sites.hpp"
+#include "sites.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // Says how an instruction touches memory, and writes the code that logs where.
 #pragma once
 
-#include "races/assembler.hpp"
-#include "races/trace.hpp"
+#include "assembler.hpp"
+#include "trace.hpp"
 
 namespace kp::check {
 

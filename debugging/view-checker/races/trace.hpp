@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "races/process_copy.hpp"
+#include "process_copy.hpp"
 
 namespace kp::check {
 

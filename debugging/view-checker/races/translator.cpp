@@ -1,9 +1,9 @@
-#include "races/translator.hpp"
+#include "translator.hpp"
 
 #include <algorithm>
 
 #include "guards.hpp"
-#include "races/sites.hpp"
+#include "sites.hpp"
 
 namespace kp::check {
 

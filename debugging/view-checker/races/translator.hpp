@@ -2,8 +2,8 @@
 // its accesses. Stacks hold the program's own return addresses, so exceptions work as ever.
 #pragma once
 
-#include "races/assembler.hpp"
-#include "races/trace.hpp"
+#include "assembler.hpp"
+#include "trace.hpp"
 
 namespace kp::check {
 

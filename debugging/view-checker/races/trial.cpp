@@ -1,4 +1,4 @@
-#include "races/trial.hpp"
+#include "trial.hpp"
 
 #include <bitset>
 

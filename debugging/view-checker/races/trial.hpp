@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "races/pairing.hpp"
+#include "pairing.hpp"
 
 namespace kp::check {
 
