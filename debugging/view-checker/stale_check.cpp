@@ -60,8 +60,9 @@ void StaleCheck::lower_shields() {
   if (!shields_.is_any_raised()) return;
   for (const auto& [block, access] : shields_.remove()) {
     const View* view = views_.at_block(pointer_to(block));
-    if (view == nullptr || access.access != Trapped::Access::read) continue;
-    if (DualView* dual = duals_.of(view); dual != nullptr && step_.path != nullptr) {
+    if (view == nullptr) continue;
+    if (DualView* dual = duals_.of(view);
+        dual != nullptr && step_.path != nullptr && access.access == Trapped::Access::read) {
       auto* places = run_.services.find<SourcePlaces>();
       const std::string place =
           places != nullptr ? places->place_of_calls(access.calls.addresses()) : "";

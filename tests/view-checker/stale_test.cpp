@@ -26,6 +26,7 @@ class StaleReads : public ::testing::Test {
 };
 
 TEST_F(StaleReads, AKernelMissesAChangeThatWasNotMarked) {
+  if (is_emulated()) GTEST_SKIP() << "the emulator does not tell a read from a write";
   expect_stale("host-unmarked",
                {R"(Kernel "consume")", R"(the stale device side of DualView "cutoff")",
                 "with no modify_host()", at_stale("// makes the cutoffs")});
@@ -38,11 +39,13 @@ TEST_F(StaleReads, ASyncMissesAChangeThatWasNotMarked) {
 }
 
 TEST_F(StaleReads, AKernelIsLaunchedBeforeTheSync) {
+  if (is_emulated()) GTEST_SKIP() << "the emulator does not tell a read from a write";
   expect_stale("no-sync", {"no sync_device() followed", "(launch 3 of all kernels)",
                            at_stale("// marks the masses")});
 }
 
 TEST_F(StaleReads, AMirrorIsNeverCopied) {
+  if (is_emulated()) GTEST_SKIP() << "the emulator does not tell a read from a write";
   expect_stale("mirror", {R"(Kernel "consume")", "whose mirror had changed and was never copied"});
 }
 
