@@ -63,11 +63,8 @@ void StaleCheck::lower_shields() {
     if (view == nullptr) continue;
     if (DualView* dual = duals_.of(view);
         dual != nullptr && step_.path != nullptr && access.access == Trapped::Access::read) {
-      auto* places = run_.services.find<SourcePlaces>();
-      const std::string place =
-          places != nullptr ? places->place_of_calls(access.calls.addresses()) : "";
-      judge_use(*dual, dual->side_in(*view), step_, "read",
-                place.empty() ? "" : "At: " + printable(place));
+      const std::string place = steps_.place_of_calls(access.calls.addresses());
+      judge_use(*dual, dual->side_in(*view), step_, "read", place.empty() ? "" : "At: " + place);
     }
     for (DualView* dual : duals_.all()) {
       if (duals_.flags_of(*dual) == view) judge_flags_read(*dual, access);
@@ -240,8 +237,7 @@ void StaleCheck::note_sync(const Frame& frame) {
 }
 
 void StaleCheck::judge_flags_read(DualView& dual, const Trapped& access) {
-  auto* places = run_.services.find<SourcePlaces>();
-  if (places == nullptr) return;
+  if (run_.services.find<SourcePlaces>() == nullptr) return;
   const std::vector<std::uintptr_t> calls = access.calls.addresses();
   bool is_sync = false;
   // Without optimisation, each read of a flag is a call of its own.
@@ -258,8 +254,7 @@ void StaleCheck::judge_flags_read(DualView& dual, const Trapped& access) {
       "A sync of {} to the host did nothing, since its device side had changed with no "
       "modify_device().",
       title_of(dual));
-  fault.details.push_back(
-      formatted("The sync is at {}.", printable(places->place_of_calls(calls))));
+  fault.details.push_back(formatted("The sync is at {}.", steps_.place_of_calls(calls)));
   report(std::move(fault));
   dual.forget_changes();
 }

@@ -91,6 +91,11 @@ std::string Steps::place_of_event(const Thread& thread, const Path& path) const 
   return at_place(places->place_of_stack(places->stack_of_event(), path));
 }
 
+std::string Steps::place_of_calls(const std::vector<std::uintptr_t>& calls) const {
+  auto* places = run_.services.find<SourcePlaces>();
+  return places != nullptr ? printable(places->place_of_calls(calls)) : "";
+}
+
 std::string Steps::describe(const Frame& frame, std::uint64_t launch) const {
   const std::uint64_t own = launches_like(frame);
   const std::string number =

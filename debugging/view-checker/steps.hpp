@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "formats/check/result.hpp"
 #include "runtime/tool/tool.hpp"
@@ -84,6 +85,8 @@ class Steps {
   std::string describe(const Step& step) const;
   /// Where in the source the calling thread is, as `, at file.cpp:12`; or nothing.
   std::string place_of_event(const Thread& thread, const Path& path) const;
+  /// The innermost of the user's places among these addresses, such as `file.cpp:12`; or nothing.
+  std::string place_of_calls(const std::vector<std::uintptr_t>& calls) const;
 
  private:
   Fault blame(const Look& look, std::string_view between, const Step& earlier) const;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/source/source_places.hpp"
-
 namespace kp::check {
 namespace {
 
@@ -49,14 +47,9 @@ std::optional<StrayCheck::Target> StrayCheck::target_of(std::uintptr_t address) 
   return nearest;
 }
 
-std::string StrayCheck::place_of(const Calls& calls) const {
-  auto* places = run_.services.find<SourcePlaces>();
-  return places != nullptr ? printable(places->place_of_calls(calls.addresses())) : "";
-}
-
 Fault StrayCheck::fault_of(const Trapped& access) const {
   Fault fault = steps_.fault_in(access.step);
-  if (const std::string place = place_of(access.calls); !place.empty())
+  if (const std::string place = steps_.place_of_calls(access.calls.addresses()); !place.empty())
     fault.details.insert(fault.details.begin(), "At: " + place);
   return fault;
 }
@@ -148,7 +141,9 @@ void StrayCheck::report(Fault fault, const Target& target, std::uintptr_t addres
   if ((fault.suspects && !culprits.empty()) || !culprits.insert(fault.culprit).second ||
       !log_.has_room_for(fault.check))
     return;
-  if (const std::string freer = target.freed_by ? place_of(*target.freed_by) : ""; !freer.empty())
+  if (const std::string freer =
+          target.freed_by ? steps_.place_of_calls(target.freed_by->addresses()) : "";
+      !freer.empty())
     fault.details.push_back("Freed at: " + freer);
   log_.add(std::move(fault));
 }

@@ -43,7 +43,6 @@ class StrayCheck {
   };
 
   std::optional<Target> target_of(std::uintptr_t address);
-  std::string place_of(const Calls& calls) const;
   Fault fault_of(const Trapped& access) const;
   void report(Fault fault, const Target& target, std::uintptr_t address, Trapped::Access access);
   bool report_wild(const Trapped& access, std::string_view outcome);

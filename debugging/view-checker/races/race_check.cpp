@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/kokkos/names.hpp"
-#include "support/source/source_places.hpp"
 #include "traps.hpp"
 
 namespace kp::check {
@@ -209,11 +208,10 @@ void RaceCheck::search() {
 }
 
 std::string RaceCheck::place_of(const Race::Party& party) const {
-  auto* places = run_.services.find<SourcePlaces>();
   const std::vector calls(party.calls.begin(),
                           std::find(party.calls.begin(), party.calls.end(), 0));
-  const std::string place = places != nullptr ? places->place_of_calls(calls) : "";
-  return place.empty() ? "" : " at " + printable(place);
+  const std::string place = steps_.place_of_calls(calls);
+  return place.empty() ? "" : " at " + place;
 }
 
 void RaceCheck::report(const Race& race, const View& view) {
