@@ -2,9 +2,9 @@
 # Sourced by examples/quickstart.sh, tests/run.sh and .ci/run.
 
 tool_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev rapidjson-dev libfast-float-dev
-  libcli11-dev libprotozero-dev libdw-dev)
+  libcli11-dev libprotozero-dev libdw-dev libcapstone-dev)
 
-# Older releases lack it, and only kp check --races needs it.
+# Older releases lack it, and only kp check --races and the verdicts on x86-64 need it.
 if apt-cache show libzydis-dev >/dev/null 2>&1; then tool_packages+=(libzydis-dev); fi
 
 # One Boost's headers would displace another's, and Debian 12's usual ones are too old.

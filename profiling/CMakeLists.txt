@@ -1,5 +1,6 @@
 add_subdirectory(chrome-tracing)
 add_subdirectory(cuda-activity)
+add_subdirectory(host-counters)
 add_subdirectory(hotspots)
 add_subdirectory(kp)
 add_subdirectory(memory-events)

@@ -36,9 +36,10 @@ class BlockedProbe final : public ThreadSampler {
 
     Sample sample{time_, weight, Activity::blocked};
     sample.registers.program_counter = std::strtoull(words.back().c_str(), nullptr, 16);
-    sample.registers.stack_pointer = std::strtoull(words[words.size() - 2].c_str(), nullptr, 16);
+    sample.registers.integers[Registers::kStackPointer] =
+        std::strtoull(words[words.size() - 2].c_str(), nullptr, 16);
     stack_.resize(kDeepStackBytes);
-    stack_.resize(copy_own_memory(sample.registers.stack_pointer, stack_.data(), stack_.size()));
+    stack_.resize(copy_own_memory(sample.registers.stack_pointer(), stack_.data(), stack_.size()));
     if (read_state() == state) sample.stack = stack_;  // Else it may have changed under the copy.
     take(sample);
     return 0;

@@ -77,7 +77,7 @@ class Collector final : public CodeSource {
     const std::lock_guard lock(mutex_);
     if (start_sampler_ == nullptr) return;
     profile.code.sample_period = seconds(period_);
-    tally_.add_to(profile.code, node_of, team_.threads.size());
+    tally_.add_to(profile, node_of, team_.threads.size());
     profile.ranks[0].cores = team_.cores;
   }
 
@@ -208,7 +208,7 @@ class Collector final : public CodeSource {
   std::map<pid_t, Watched> watched_;
   Nanoseconds next_search_ = 0;
   Nanoseconds lost_ = 0;
-  Tally tally_;
+  Tally tally_{run_.services.find<SnapshotUser>() != nullptr};
 };
 
 class Hotspots final : public Tool {

@@ -15,18 +15,22 @@
 namespace kp {
 namespace {
 
-// In the order of their numbers in <asm/perf_regs.h>, which is that of a record.
+// A record has the registers in the order of <asm/perf_regs.h>. These are their numbers in DWARF,
+// and one more for the program counter.
 #if defined(__x86_64__)
-constexpr std::uint64_t kRegisterMask = 0b111U << 6U;
-constexpr std::array kSampledRegisters{&Registers::frame_pointer, &Registers::stack_pointer,
-                                       &Registers::program_counter};
+constexpr std::uint64_t kRegisterMask = 0xff01ff;
+constexpr std::array<std::size_t, 17> kSampledRegisters{0,  3, 2, 1,  4,  5,  6,  7, 16,
+                                                        8,  9, 10, 11, 12, 13, 14, 15};
 #elif defined(__aarch64__)
-constexpr std::uint64_t kRegisterMask = 0b1111ULL << 29U;
-constexpr std::array kSampledRegisters{&Registers::frame_pointer, &Registers::link,
-                                       &Registers::stack_pointer, &Registers::program_counter};
+constexpr std::uint64_t kRegisterMask = 0x1ffffffff;
+constexpr auto kSampledRegisters = [] {
+  std::array<std::size_t, 33> numbers{};
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = i;
+  return numbers;
+}();
 #else
 constexpr std::uint64_t kRegisterMask = 0;
-constexpr std::array<std::uint64_t Registers::*, 0> kSampledRegisters{};
+constexpr std::array<std::size_t, 0> kSampledRegisters{};
 #endif
 
 /// The ring is locked memory, of which each user has 512 KiB a core without asking.
@@ -128,7 +132,9 @@ class PerfSampler final : public ThreadSampler, NotCopyable {
     const auto cpu_time = static_cast<Nanoseconds>(record.word());
     if (!is_in_system) sample.registers.program_counter = address;
     if (record.word() != PERF_SAMPLE_REGS_ABI_NONE) {
-      for (const auto member : kSampledRegisters) sample.registers.*member = record.word();
+      auto& [counter, integers] = sample.registers;
+      for (const std::size_t number : kSampledRegisters)
+        (number < integers.size() ? integers[number] : counter) = record.word();
       const std::string_view room = record.bytes(record.word());
       sample.stack = room.substr(0, record.word());
     }

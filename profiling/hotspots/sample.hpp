@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <ctime>
 #include <functional>
 #include <memory>
@@ -17,12 +18,20 @@ namespace kp {
 inline constexpr std::size_t kDeepStackBytes = 8192;
 inline constexpr std::size_t kShallowStackBytes = 1024;
 
-/// Those that unwinding needs; 0 where one is unknown.
+/// 0 where one is unknown.
 struct Registers {
+#if defined(__aarch64__)
+  static constexpr std::size_t kCount = 32;
+  static constexpr std::size_t kStackPointer = 31;
+#else
+  static constexpr std::size_t kCount = 16;
+  static constexpr std::size_t kStackPointer = 7;
+#endif
+
   std::uint64_t program_counter = 0;
-  std::uint64_t stack_pointer = 0;
-  std::uint64_t frame_pointer = 0;
-  std::uint64_t link = 0;
+  std::array<std::uint64_t, kCount> integers{};  ///< By their numbers in DWARF.
+
+  std::uint64_t stack_pointer() const { return integers[kStackPointer]; }
 };
 
 struct Sample {

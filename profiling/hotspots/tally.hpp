@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <random>
 #include <tuple>
 
 #include "runtime/base/text.hpp"
@@ -32,6 +33,8 @@ class Tally {
     bool was_spinning = false;  ///< In its latest sample that had an address.
   };
 
+  explicit Tally(bool keeps_snapshots) : keeps_snapshots_(keeps_snapshots) {}
+
   void begin_batch() { unwinder_.doubt(); }
 
   void add(const Sample& sample, Open open, Subject& subject) {
@@ -41,21 +44,23 @@ class Tally {
     if (!found.frames.empty()) subject.was_spinning = found.is_in_openmp;
     const Activity activity = subject.was_spinning ? Activity::spinning : sample.activity;
     if (subject.was_spinning) found.frames.clear();
-    times_[{open.thread, open.path, keep(std::move(found)), activity, subject.is_launcher}] +=
-        sample.weight;
+    const StackId stack = keep(std::move(found));
+    times_[{open.thread, open.path, stack, activity, subject.is_launcher}] += sample.weight;
     total_ += sample.weight;
 
     const Path* kernel = open.path != nullptr ? open.path->outermost_host_kernel() : nullptr;
     if (kernel != nullptr && kernel->host_kernel == HostKernel::threaded &&
         subject.number_in_team && activity != Activity::spinning)
       work_[{open.thread, kernel}][*subject.number_in_team] += sample.weight;
+    if (kernel != nullptr && keeps_snapshots_ && activity == Activity::running)
+      snapshots_[{open.thread, kernel}].add(stack, sample.registers);
   }
 
   Nanoseconds total() const { return total_; }
   bool is_full() const { return times_.size() >= kMostSpots; }
 
-  void add_to(CodeProfile& profile, const CodeSource::NodeOf& node_of,
-              std::size_t team_size) const {
+  void add_to(Profile& whole, const CodeSource::NodeOf& node_of, std::size_t team_size) const {
+    CodeProfile& profile = whole.code;
     const std::vector<StackId> moved = profile.code.merge(code_);
     for (const auto& [key, time] : times_) {
       const auto& [thread, path, stack, activity, is_launcher] = key;
@@ -70,9 +75,28 @@ class Tally {
       for (const auto& [number, time] : by_number) work[number] = seconds(time);
       profile.add_work(node, work);
     }
+    for (const auto& [kernel, reservoir] : snapshots_) {
+      std::vector<RegisterSnapshot>& all = whole.host.snapshots[node_of(*kernel.first, *kernel.second)];
+      for (const RegisterSnapshot& it : reservoir.kept) all.push_back({moved[it.stack], it.registers});
+    }
   }
 
  private:
+  /// A fair choice of a kernel's samples.
+  struct Reservoir {
+    void add(StackId stack, const Registers& registers) {
+      constexpr std::size_t kMost = 48;
+      const std::size_t place = ++seen <= kMost ? seen - 1 : random() % seen;
+      if (place >= kMost) return;
+      kept.resize(std::max(kept.size(), place + 1));
+      kept[place] = {stack, {registers.integers.begin(), registers.integers.end()}};
+    }
+
+    std::vector<RegisterSnapshot> kept;
+    std::size_t seen = 0;
+    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
+  };
+
   /// Through these an OpenMP runtime yields, sleeps and reads the clock.
   static bool serves_openmp(std::string_view path) {
     const std::string_view name = file_name_of(path);
@@ -115,6 +139,8 @@ class Tally {
   Code code_;
   std::map<Key, Nanoseconds> times_;
   std::map<std::pair<const Thread*, const Path*>, std::map<std::size_t, Nanoseconds>> work_;
+  std::map<std::pair<const Thread*, const Path*>, Reservoir> snapshots_;
+  const bool keeps_snapshots_;
   Nanoseconds total_ = 0;
 };
 

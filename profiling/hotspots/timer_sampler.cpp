@@ -29,13 +29,21 @@ constexpr int kTimerSignal = SIGURG;
 #if defined(__x86_64__)
 constexpr int kFirstSafeLinux = 510;
 Registers registers_in(const mcontext_t& machine) {
-  const auto value = [&](int index) { return static_cast<std::uint64_t>(machine.gregs[index]); };
-  return {value(REG_RIP), value(REG_RSP), value(REG_RBP)};
+  constexpr std::array kOrder{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+                              REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  Registers registers{static_cast<std::uint64_t>(machine.gregs[REG_RIP])};
+  for (std::size_t number = 0; number < kOrder.size(); ++number)
+    registers.integers[number] = static_cast<std::uint64_t>(machine.gregs[kOrder[number]]);
+  return registers;
 }
 #elif defined(__aarch64__)
 constexpr int kFirstSafeLinux = 516;
 Registers registers_in(const mcontext_t& machine) {
-  return {machine.pc, machine.sp, machine.regs[29], machine.regs[30]};
+  Registers registers{machine.pc};
+  for (std::size_t number = 0; number < Registers::kStackPointer; ++number)
+    registers.integers[number] = machine.regs[number];
+  registers.integers[Registers::kStackPointer] = machine.sp;
+  return registers;
 }
 #else
 constexpr int kFirstSafeLinux = INT32_MAX;
@@ -74,7 +82,7 @@ void on_tick(int /*signal*/, siginfo_t* info, void* context) {
   tick.periods = periods;
   tick.registers = registers_in(static_cast<ucontext_t*>(context)->uc_mcontext);
   tick.stack_bytes =
-      copy_own_memory(tick.registers.stack_pointer, tick.stack.data(), tick.stack.size());
+      copy_own_memory(tick.registers.stack_pointer(), tick.stack.data(), tick.stack.size());
   ring.head = head + 1;
   errno = saved;
 }

@@ -78,7 +78,7 @@ class Unwinder {
 
   static bool read_stack(Dwfl* /*session*/, Dwarf_Addr address, Dwarf_Word* word, void* unwinder) {
     const Sample& sample = *static_cast<Unwinder*>(unwinder)->walk_.sample;
-    const std::uint64_t offset = address - sample.registers.stack_pointer;
+    const std::uint64_t offset = address - sample.registers.stack_pointer();
     if (offset >= sample.stack.size() || sample.stack.size() - offset < sizeof(*word)) return false;
     std::memcpy(word, &sample.stack[offset], sizeof(*word));
     return true;
@@ -87,9 +87,10 @@ class Unwinder {
   static bool set_registers(Dwfl_Thread* thread, void* unwinder) {
     const Unwinder& self = *static_cast<Unwinder*>(unwinder);
     const Registers& registers = self.walk_.sample->registers;
-    for (const DwarfRegister& it : kDwarfRegisters) {
-      const Dwarf_Word value = registers.*it.value;
-      if (value != 0) self.dw_.dwfl_thread_state_registers(thread, it.number, 1, &value);
+    for (std::size_t number = 0; number < registers.integers.size(); ++number) {
+      const Dwarf_Word value = registers.integers[number];
+      if (value != 0)
+        self.dw_.dwfl_thread_state_registers(thread, static_cast<int>(number), 1, &value);
     }
     self.dw_.dwfl_thread_state_register_pc(thread, registers.program_counter);
     return true;
@@ -107,20 +108,6 @@ class Unwinder {
                ? DWARF_CB_OK
                : DWARF_CB_ABORT;
   }
-
-  struct DwarfRegister {
-    int number;
-    std::uint64_t Registers::*value;
-  };
-#if defined(__aarch64__)
-  static constexpr std::array<DwarfRegister, 3> kDwarfRegisters{
-      {{29, &Registers::frame_pointer}, {30, &Registers::link}, {31, &Registers::stack_pointer}}};
-#elif defined(__x86_64__)
-  static constexpr std::array<DwarfRegister, 2> kDwarfRegisters{
-      {{6, &Registers::frame_pointer}, {7, &Registers::stack_pointer}}};
-#else
-  static constexpr std::array<DwarfRegister, 0> kDwarfRegisters{};
-#endif
 
   struct Module {
     std::uintptr_t start;

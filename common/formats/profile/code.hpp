@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/profile/instruction.hpp"
 #include "runtime/base/hash_index.hpp"
 
 namespace kp {
@@ -46,6 +47,12 @@ struct Symbol {
   Owner owner = Owner::user;
   /// Those in the user's files, from the innermost inlined function outwards.
   std::vector<SourceLine> lines = {};
+  Role role = Role::unknown;
+
+  // `kp` adds these from the machine code, where they are needed.
+  std::optional<Instruction> instruction = {};  ///< At a sample in a host kernel.
+  std::string callee = {};                      ///< At such a sample's caller, if it is imported.
+  std::optional<bool> is_optimised = {};        ///< In Kokkos's function that launched a kernel.
 };
 
 struct Address {

@@ -39,6 +39,7 @@ void CodeProfile::merge(const CodeProfile& other, const std::vector<NodeId>& mov
   for (const auto& [spot, time] : other.samples)
     samples[{moved[spot.node], stacks[spot.stack], spot.activity, spot.is_on_launcher}] += time;
   for (const auto& [kernel, work] : other.work_by_thread) add_work(moved[kernel], work);
+  source_checksums.insert(other.source_checksums.begin(), other.source_checksums.end());
 }
 
 }  // namespace kp

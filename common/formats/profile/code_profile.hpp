@@ -84,6 +84,8 @@ struct CodeProfile {
   std::map<Spot, double> samples;  ///< Seconds.
   /// For host kernels, the seconds that each OpenMP thread worked, by its number.
   std::map<NodeId, std::vector<double>> work_by_thread;
+  /// By path, for the files of sampled lines that were still as they had been compiled.
+  std::map<std::string, std::string> source_checksums;
 
   bool is_empty() const { return code.stacks().empty() && sample_period == 0; }
   /// Those of a node's own calls, or of the allocations of one label there.

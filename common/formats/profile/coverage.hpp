@@ -29,6 +29,11 @@ inline constexpr const char* kLeads = "leads";
 inline constexpr const char* kSeries = "series";
 inline constexpr const char* kSelfByRank = "self_by_rank";
 inline constexpr const char* kCpuSamples = "cpu_samples";
+inline constexpr const char* kTouchedBytes = "touched_bytes";
+// `kp` records these three, from the binaries and the machine.
+inline constexpr const char* kInstructions = "instructions";
+inline constexpr const char* kBuild = "build";
+inline constexpr const char* kMachineLimits = "machine_limits";
 inline constexpr const char* kGpuResources = "gpu_resources";
 
 }  // namespace kp::key

@@ -221,6 +221,7 @@ void Profile::merge(const Profile& other) {
   }
   for (const auto& [id, history] : other.histories) histories[moved[id]].merge(history);
   gpu.merge(other.gpu, moved);
+  host.merge(other.host, moved, stacks);
   for (const SpaceProfile& theirs : other.spaces) {
     auto ours = std::find_if(spaces.begin(), spaces.end(),
                              [&](const SpaceProfile& space) { return space.name == theirs.name; });

@@ -11,6 +11,7 @@
 #include "formats/profile/coverage.hpp"
 #include "formats/profile/end.hpp"
 #include "formats/profile/gpu_profile.hpp"
+#include "formats/profile/host_profile.hpp"
 #include "formats/profile/series.hpp"
 #include "runtime/kokkos/timing.hpp"
 
@@ -179,6 +180,7 @@ struct Profile {
   std::map<std::string, CounterProfile> counters;
   CodeProfile code;
   GpuProfile gpu;
+  HostProfile host;
   std::vector<End> ends;
 
   /// Unknown for what nobody recorded.
@@ -214,6 +216,7 @@ bool is_asynchronous(const std::string& device);
 bool is_a_gpu(const std::string& device);
 /// Whether a kernel or fence was on an asynchronous back end.
 bool is_on_device(const Node& node);
+inline bool is_host_kernel(const Node& node) { return is_kernel(node.kind) && !is_on_device(node); }
 bool uses_a_device(const Profile& profile);
 bool uses_a_gpu(const Profile& profile);
 

@@ -38,6 +38,7 @@ class ProfileFormat {
     if (io_.has("series", !profile_.histories.empty())) by_node("series", profile_.histories);
     if (io_.has("code", !profile_.code.is_empty())) object("code", profile_.code);
     if (io_.has("gpu", !profile_.gpu.is_empty())) object("gpu", profile_.gpu);
+    if (io_.has("host", profile_.host.was_counted)) object("host", profile_.host);
     if (io_.has("ends", !profile_.ends.empty())) io_.objects("ends", profile_.ends, *this);
   }
 
@@ -209,7 +210,7 @@ class ProfileFormat {
       io_.index("node", entry.first, nodes_).field("work", entry.second);
       io_.expect("work", !entry.second.empty(), "filled");
     };
-    io_.field("sample_period", it.sample_period);
+    io_.field("sample_period", it.sample_period).optional("source_checksums", it.source_checksums);
     io_.objects("samples", it.samples, sample,
                 [&](auto read) { it.samples[read.first] += read.second; });
     io_.objects("threads", it.work_by_thread, work,
@@ -221,12 +222,61 @@ class ProfileFormat {
     if (known_ != nullptr && known_->explains(profile_.code.code.binaries()[it.binary], it.offset))
       return;
     if (!io_.has("owner", it.symbol)) return;
-    io_.field("function", it.symbol->function).word("owner", it.symbol->owner, kOwnerNames);
-    if (!io_.has("lines", !it.symbol->lines.empty())) return;
-    io_.objects("lines", it.symbol->lines, [&](auto& line) {
+    (*this)(*it.symbol);
+  }
+
+  void operator()(Ref<Symbol> it) {
+    io_.field("function", it.function).word("owner", it.owner, kOwnerNames);
+    if (io_.has("role", it.role != Role::unknown)) io_.word("role", it.role, kRoleNames);
+    if (io_.has("instruction", it.instruction)) object("instruction", *it.instruction);
+    io_.optional("callee", it.callee).optional("optimised", it.is_optimised);
+    if (!io_.has("lines", !it.lines.empty())) return;
+    io_.objects("lines", it.lines, [&](auto& line) {
       io_.field("function", line.function).field("file", line.file).field("line", line.line);
       if (io_.has("body", line.body)) io_.word("body", *line.body, kBodyNames);
     });
+  }
+
+  void operator()(Ref<Instruction> it) {
+    io_.word("operation", it.operation, kOperationNames).optional("bits", it.bits);
+    io_.word("access", it.access, kAccessNames).field("loop", it.loop);
+    io_.field("loop_rest", it.loop_rest).optional("innermost", it.is_innermost);
+    io_.optional("could_be_vectorised", it.could_be_vectorised);
+  }
+
+  void operator()(Ref<HostProfile> it) {
+    if constexpr (kReads) it.was_counted = true;
+    io_.objects("footprints", it.footprints, *this);
+    io_.objects("limits", it.limits, *this);
+    const auto kernel = [&](auto& entry) {
+      io_.index("node", entry.first, nodes_).objects("samples", entry.second, [&](auto& sample) {
+        io_.index("stack", sample.stack, stacks_).field("registers", sample.registers);
+      });
+    };
+    io_.objects("snapshots", it.snapshots, kernel, [&](auto read) { it.snapshots.insert(read); });
+  }
+
+  void operator()(Ref<Footprint> it) {
+    io_.index("node", it.node, nodes_).field("calls", it.calls).field("threads", it.threads, 1);
+    io_.field("time", it.time).objects("blocks", it.blocks, [&](auto& block) {
+      io_.optional("label", block.label).field("address", block.address).field("size", block.size);
+      io_.field("bytes", block.bytes).optional("huge_page", block.huge_page);
+      io_.field("least_use", block.least_use).field("most_use", block.most_use);
+    });
+    if (!io_.has("hardware", it.hardware)) return;
+    io_.object("hardware", [&, &counts = *it.hardware] {
+      io_.field("cycles", counts.cycles).field("instructions", counts.instructions);
+      io_.field("cache_misses", counts.cache_misses);
+    });
+  }
+
+  void operator()(Ref<MachineLimits> it) {
+    io_.field("threads", it.threads, 1).objects("bandwidths", it.bandwidths, [&](auto& step) {
+      io_.field("bytes", step.bytes).field("rate", step.rate);
+    });
+    io_.expect("bandwidths", !it.bandwidths.empty(), "filled");
+    io_.field("scalar_rate", it.scalar_rate).field("vector_rate", it.vector_rate);
+    io_.field("vector_bits", it.vector_bits);
   }
 
   void operator()(Ref<GpuProfile> it) {
@@ -487,7 +537,7 @@ Profile profile_in(const json::Field& file, const Code* known) {
 Profile profile_heading_from_json(std::istream& in) {
   const json::Document document(in, kProfileFormat, {"format", "version", "run", "ranks"},
                                 {"coverage", "measures", "nodes", "sections", "spaces", "devices",
-                                 "counters", "series", "code", "gpu", "ends"});
+                                 "counters", "series", "code", "gpu", "host", "ends"});
   json::In archive(document.root());
   Profile profile;
   ProfileFormat<json::In>(archive, profile).heading();

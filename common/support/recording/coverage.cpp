@@ -142,6 +142,8 @@ void record_coverage(Profile& profile, const Circumstances& circumstances) {
       unknown_if(profile.sampled, "the gaps hold the launches that were not timed", details);
   coverage[key::kCpuSamples] = unknown_if(profile.code.sample_period == 0,
                                           "the CPU was not sampled, as by kp run --hotspots");
+  coverage.emplace(key::kTouchedBytes,
+                   unknown_if(true, "no bytes were counted, as by kp run --counters"));
 
   const Coverage device = unknown_if(
       profile.devices.empty(), "no GPU reported its own times",

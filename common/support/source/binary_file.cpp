@@ -28,20 +28,26 @@ std::string head_in(int descriptor) {
 }
 
 /// The CRC-32 of zlib, which libdw computes but does not export.
-std::uint32_t crc_in(int descriptor) {
+std::uint32_t crc_after(std::uint32_t crc, std::string_view bytes) {
   std::array<std::uint32_t, 256> table{};
   for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
     std::uint32_t& entry = table[byte] = byte;
     for (int bit = 0; bit < 8; ++bit) entry = (entry >> 1U) ^ ((entry & 1U) * 0xedb88320U);
   }
-  std::uint32_t crc = ~0U;
-  std::vector<unsigned char> block(std::size_t{1} << 16U);
+  crc = ~crc;
+  for (const char byte : bytes)
+    crc = table[(crc ^ static_cast<unsigned char>(byte)) & 0xffU] ^ (crc >> 8U);
+  return ~crc;
+}
+
+std::uint32_t crc_in(int descriptor) {
+  std::uint32_t crc = 0;
+  std::vector<char> block(std::size_t{1} << 16U);
   off_t done = 0;
   for (ssize_t size = 0; (size = pread(descriptor, block.data(), block.size(), done)) > 0;
-       done += size) {
-    for (ssize_t at = 0; at < size; ++at) crc = table[(crc ^ block[at]) & 0xffU] ^ (crc >> 8U);
-  }
-  return ~crc;
+       done += size)
+    crc = crc_after(crc, {block.data(), static_cast<std::size_t>(size)});
+  return crc;
 }
 
 /// A descriptor for the first of `paths` that is a plain file and `is_right`, or -1.
@@ -95,6 +101,32 @@ int open_binary(const Binary& binary) {
                       return binary.identity == stamp_in(status) ||
                              binary.identity == build_id_in(head_in(descriptor));
                     });
+}
+
+std::optional<std::string> read_source(const std::string& path) {
+  std::error_code counts_as_no;
+  if (!std::filesystem::is_regular_file(path, counts_as_no)) return std::nullopt;
+  FileContent file = read_file(path, 16U << 20U);
+  return file.error.empty() ? std::optional(std::move(file.bytes)) : std::nullopt;
+}
+
+bool is_older_than(const std::string& path, const Binary& binary) {
+  const int descriptor = open_binary(binary);
+  if (descriptor < 0) return false;
+  struct stat built {};
+  struct stat source {};
+  const bool are_there = fstat(descriptor, &built) == 0 && stat(path.c_str(), &source) == 0;
+  close(descriptor);
+  const auto is_in_order = [](const timespec& first, const timespec& second) {
+    return std::pair(first.tv_sec, first.tv_nsec) <= std::pair(second.tv_sec, second.tv_nsec);
+  };
+  // A file that is put in another's place may bring an old time of writing along.
+  return are_there && is_in_order(source.st_mtim, built.st_mtim) &&
+         is_in_order(source.st_ctim, built.st_ctim);
+}
+
+std::string checksum_of(std::string_view text) {
+  return formatted("{}:{:08x}", text.size(), crc_after(0, text));
 }
 
 int open_debug_file(const std::string& binary, const DebugLink& link) {

@@ -1,6 +1,7 @@
 // Tells one build of a binary from another.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,13 @@ std::string stamp_of(const char* path);
 /// A descriptor for that very build, or -1. A program that has been rebuilt while it runs can still
 /// open itself.
 int open_binary(const Binary& binary);
+
+/// The text of a source file, unless it is no plain file of a usual size.
+std::optional<std::string> read_source(const std::string& path);
+/// Whether a file has not been written or replaced since that very build was made.
+bool is_older_than(const std::string& path, const Binary& binary);
+/// Tells a text from an edited one, and is the same on every machine.
+std::string checksum_of(std::string_view text);
 
 /// What a binary says of the file that its debug information was moved to.
 struct DebugLink {

@@ -73,6 +73,31 @@ Owner owner_of_source_file(std::string_view path) {
   return is_system ? Owner::system : Owner::user;
 }
 
+Role role_of_source_file(std::string_view path) {
+  const std::string_view name = file_name_of(path);
+  if (owner_of_source_file(path) == Owner::system) return Role::unknown;
+  if (starts_with_any(name, {"Kokkos_SharedAlloc", "Kokkos_ViewTracker", "Kokkos_HostSharedPtr"}))
+    return Role::reference_count;
+  if (contains(path, "/desul/") || contains(name, "Atomic")) return Role::atomic;
+  if (starts_with_any(name, {"Kokkos_HostBarrier", "Kokkos_Spinwait"})) return Role::barrier;
+  if (contains_any(name, {"IterateTile", "MDRangePolicy"})) return Role::tiles;
+  if (starts_with_any(name, {"Kokkos_HostThreadTeam", "Kokkos_ScratchSpace"})) return Role::teams;
+  if (starts_with_any(name, {"Kokkos_OpenMP", "Kokkos_Serial", "Kokkos_Threads", "Kokkos_Parallel"}))
+    return Role::launch;
+  const bool serves_any_caller = starts_with_any(
+      name, {"Kokkos_Array", "Kokkos_MinMax", "Kokkos_Pair", "Kokkos_ExecPolicy", "Kokkos_Functor"});
+  return serves_any_caller ? Role::unknown : Role::body;
+}
+
+Role role_of_function(std::string_view function) {
+  if (contains(function, "SharedAllocation")) return Role::reference_count;
+  if (starts_with_any(function, {"desul::", "__aarch64_cas", "__aarch64_ld", "__aarch64_swp"}))
+    return Role::atomic;
+  if (contains_any(function, {"Impl::HostBarrier", "Impl::host_thread_yield"})) return Role::barrier;
+  if (contains(function, "Impl::HostThreadTeamData")) return Role::teams;
+  return Role::unknown;
+}
+
 Owner owner_of_symbol(std::string_view symbol) {
   if (starts_with(symbol, "kokkosp_")) return Owner::tools;
   if (!starts_with(symbol, "_Z"))

@@ -17,15 +17,30 @@ namespace kp {
 #if KP_HAS_ELFUTILS
 namespace {
 
+Role role_of(const std::vector<DebugInfo::Line>& lines, const Symbol& symbol) {
+  Role role = Role::unknown;
+  for (const DebugInfo::Line& it : lines) {
+    const bool is_users = owner_of_source_file(it.file) == Owner::user;
+    const Role own = is_users ? Role::body : role_of_source_file(it.file);
+    // Reference counts and barriers are made of atomics.
+    if (role == Role::unknown || own == Role::reference_count || own == Role::barrier) role = own;
+    if (is_users) break;
+  }
+  if (role != Role::unknown) return role;
+  return symbol.owner == Owner::user && !symbol.function.empty() ? Role::body : symbol.role;
+}
+
 /// What an address means. Its functions point at the lines of its symbol, so it stays in place.
 struct Meaning {
   Meaning(DebugInfo& binary, Owner owner_of_all, std::uint64_t offset) {
     const std::string_view name = binary.symbol_at(offset);
     symbol = {function_named_by(name),
               owner_of_all == Owner::user ? owner_of_symbol(name) : owner_of_all};
+    symbol.role = role_of_function(symbol.function);
     // The user's functors are inlined into Kokkos's and the standard library's templates.
     if (owner_of_all != Owner::user || symbol.owner == Owner::tools) return;
     const std::vector<DebugInfo::Line> lines = binary.lines_at(offset);
+    symbol.role = role_of(lines, symbol);
     symbol.lines.reserve(lines.size());
     for (const DebugInfo::Line& it : lines) {
       const bool is_inlined = &it != &lines.back();

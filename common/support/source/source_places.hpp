@@ -37,6 +37,11 @@ struct CodeStore {
   static constexpr std::string_view kName = "code-store/1";
 };
 
+/// Offered, before the CPU's sampler is made, by a tool that needs some samples' registers kept.
+struct SnapshotUser {
+  static constexpr std::string_view kName = "snapshot-user/1";
+};
+
 /// Gives the profile call sites or samples.
 class CodeSource {
  public:

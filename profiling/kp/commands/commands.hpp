@@ -24,6 +24,8 @@ struct ReportOptions {
   std::string table;  ///< Empty for the plain CSV.
   std::string by = "region";
   std::string html;
+  bool with_source = false;
+  std::optional<std::string> kernel;
   std::size_t run = 0;  ///< From 1; 0 for the latest.
   std::string program;
   std::size_t rows = 10;

@@ -19,6 +19,7 @@ Examples:
   kp watch run1                        where its ranks are now, and why it hangs
   kp report run1                       findings, kernels, tree, memory, copies and ranks
   kp report run1 --html run1.html      one page that works offline
+  kp report run1 --kernel force        one kernel: what limits it, and its source
   kp diff run1 run2 --fail-above 10%   did a change make it slower?
   kp check -- ./app input.txt          which kernel made the NaN, or left its View?
   kp diff run1 run2 --fail-on copies   did it add even one copy?
@@ -44,7 +45,7 @@ void add_run(CLI::App& app, RunOptions& options) {
   run->add_flag("--exact", options.exact, "Time every GPU kernel, whatever that costs")
       ->excludes("--sample");
   run->add_flag("--counters", options.counters,
-                "Read an NVIDIA GPU's counters, to say what limits each kernel");
+                "Say what limits each kernel, on the CPU or an NVIDIA GPU");
   run->add_option("--overhead", options.overhead,
                   "The share of the run that the tools may cost (default: 2%)")
       ->excludes("--exact", "--counters", "--trace");
@@ -67,6 +68,9 @@ void add_report(CLI::App& app, ReportOptions& options) {
   report->add_option("--by", options.by, "What to group kernels, copies and MPI calls under")
       ->transform(CLI::IsMember({"region", "function"}, CLI::ignore_case));
   report->add_option("--html", options.html, "Write a self-contained page to this file");
+  report->add_flag("--with-source", options.with_source, "Put the kernels' source text into the page");
+  report->add_option("--kernel", options.kernel,
+                     "Show all that is known of the kernel with this label, or this part of one");
   report->add_option("--run", options.run, "Of several runs in a folder, this one; 1 is the oldest")
       ->check(positive());
   report->add_option("--program", options.program,

@@ -9,6 +9,7 @@
 #include "runtime/base/text.hpp"
 #include "sections/check.hpp"
 #include "sections/data_frames.hpp"
+#include "sections/kernel.hpp"
 #include "sections/report.hpp"
 
 namespace kp {
@@ -56,6 +57,7 @@ struct Printer {
 
   void add(const Program& program, const std::string& heading,
            const std::vector<std::string>& notes) {
+    if (options.kernel) return add_kernel(program, heading);
     const bool is_text = options.format == "text" || options.format == "markdown";
     if (is_text && options.html.empty()) {
       Document document(Document::Medium::text, options.rows);
@@ -79,8 +81,28 @@ struct Printer {
                           has_several ? formatted("{} ({})", program.name, shown) : ""));
     if (options.html.empty()) return;
     Document page(Document::Medium::page);
+    page.page_has_source = options.with_source;
     show_report(page, program, notes, grouping);
     pages.push_back(page_data_of(page));
+  }
+
+  void add_kernel(const Program& program, const std::string& heading) {
+    if (!program.profile || program.profile->has_no_figures()) return;
+    const Analysis report(program, {}, grouping);
+    for (const Label* kernel : kernels_named(report, *options.kernel)) {
+      Document document(options.html.empty() ? Document::Medium::text : Document::Medium::page,
+                        options.rows);
+      document.page_has_source = options.with_source;
+      if (has_several && !document.is_page()) document.add(Text::title, "==== " + heading);
+      show_kernel(document, report, *kernel);
+      if (document.is_page()) {
+        pages.push_back(page_data_of(document));
+      } else {
+        if (shown > 0) print("\n");
+        print_document(document, options.format);
+      }
+      ++shown;
+    }
   }
 
   /// Returns whether there was anything to show.
@@ -164,8 +186,10 @@ std::vector<std::string> show_checks(const ReportOptions& options) {
 int report_command(const ReportOptions& options) {
   if (!options.table.empty() && options.format != "csv")
     fail("--table gives CSV, but --format is {}", options.format);
+  if (options.kernel && options.format != "text" && options.format != "markdown")
+    fail("--kernel gives text, Markdown or a page; for scripts, leave it out and see host_kernels");
   refuse_to_overwrite(options.html);
-  const std::vector<std::string> paths = show_checks(options);
+  const std::vector<std::string> paths = options.kernel ? options.paths : show_checks(options);
   if (paths.empty()) return 0;
   Problems problems;
   const std::vector<RunFiles> runs = sort_into_runs(find_results(paths, problems));
@@ -185,6 +209,9 @@ int report_command(const ReportOptions& options) {
       notes.insert(notes.begin(), formatted("Files that could not be read: {}.", unread));
     if (program) printer.add(*program, heading, notes);
   }
+  if (options.kernel && printer.shown == 0 && !programs.empty())
+    fail("--kernel is {}, but no kernel has that in its name; `kp report` lists them",
+         in_quotes(*options.kernel));
   return printer.finish() && all_read ? 0 : kBadUse;
 }
 

@@ -6,9 +6,11 @@
 
 #include "commands/commands.hpp"
 #include "figures/ranking.hpp"
+#include "inputs/examination.hpp"
 #include "launch/child_process.hpp"
 #include "launch/launched_run.hpp"
 #include "launch/line_finder.hpp"
+#include "launch/machine_limits.hpp"
 #include "launch/other_nodes.hpp"
 #include "launch/run_journal.hpp"
 #include "launch/tool_choice.hpp"
@@ -72,6 +74,8 @@ void summarise(const RunFiles& run, const LaunchedRun& own_run, Deadline deadlin
   for (const ProgramFiles& files : run.programs) {
     Problems problems;
     std::optional<Program> program = read_program(run, files, 0, problems, deadline);
+    if (program && program->profile && !deadline.has_passed())
+      set_limits(*program->profile, measure_limits(*program->profile));
     if (program) store_symbols(*program, files, problems);
     complain_of(problems);
     if (!program) continue;

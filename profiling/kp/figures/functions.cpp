@@ -7,7 +7,8 @@ namespace {
 
 constexpr const char* kUnknownCallers = "(callers unknown)";
 
-/// The outermost first, and down to the one that holds `place`: the helpers below say nothing.
+}  // namespace
+
 std::vector<std::string> callers_on(const Code& code, StackId stack, const SourcePlace& place) {
   std::vector<std::string> names;
   for (const AddressId address : code.stacks()[stack]) {
@@ -19,8 +20,6 @@ std::vector<std::string> callers_on(const Code& code, StackId stack, const Sourc
   }
   return {names.rbegin(), names.rend()};
 }
-
-}  // namespace
 
 FunctionTree::FunctionTree(const ProgramReport& report) : report_(report) {
   const CodeProfile& code = report.profile.code;

@@ -5,6 +5,9 @@
 
 namespace kp {
 
+/// The outermost first, and down to the one that holds `place`: the helpers below say nothing.
+std::vector<std::string> callers_on(const Code& code, StackId stack, const SourcePlace& place);
+
 /// The functions are the regions of a call tree, and have only the time of what is below them.
 struct FunctionTree {
   explicit FunctionTree(const ProgramReport& report);

@@ -50,6 +50,9 @@ Reading reading_of(const Code& code, Stack stack) {
   const auto is_ours = [&](AddressId id) { return owner_of(code, id) == Owner::tools; };
   if (std::any_of(stack.begin(), stack.end(), is_ours)) return {kToolsFunction, {}, {}, true};
   Reading reading{innermost_name(code, stack)};
+  // A library's public name for a function that it picks by processor is in none of its frames.
+  if (const auto& caller = code.addresses()[stack.back()].symbol; caller && !caller->callee.empty())
+    reading.function = caller->callee;
   reading.is_io = is_io;
   std::vector<std::string> functions;
   for (const AddressId id : stack) {
@@ -186,7 +189,7 @@ HotSpots::HotSpots(const Profile& profile)
     if (node.kind == Kind::region || node.kind == Kind::root) {
       if (spot.is_on_launcher || !is_idle)
         (spot.is_on_launcher ? on_launchers : on_others).add(spot, *reading, time / ranks);
-    } else if (is_kernel(node.kind) && !is_on_device(node) && !is_idle) {
+    } else if (is_host_kernel(node) && !is_idle) {
       in_kernels.add(spot, *reading, time / ranks);
     }
   }

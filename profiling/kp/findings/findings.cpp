@@ -26,7 +26,7 @@ enum class Load : std::uint8_t {
 struct Rule {
   const char* id;
   Runs runs;
-  std::array<const char*, 2> needs;  ///< Keys of the profile's coverage.
+  std::array<const char*, 3> needs;  ///< Keys of the profile's coverage.
   // These are for the rules that save time.
   Finding (*apply)(const ProgramReport&, Savings&) = nullptr;
   double least_share = 0;
@@ -34,8 +34,10 @@ struct Rule {
   bool is_worth_a_remark = false;  ///< Even where it saves less.
 };
 
+constexpr std::array<const char*, 3> kForInstructions{key::kCpuSamples, key::kInstructions};
+
 // The more particular causes come first, and so get the seconds that several could claim.
-constexpr std::array<Rule, 18> kTimeRules{{
+constexpr std::array<Rule, 23> kTimeRules{{
     {"page-ping-pong",
      Runs::on_gpus,
      {key::kGpuResources},
@@ -54,6 +56,11 @@ constexpr std::array<Rule, 18> kTimeRules{{
     {"fences", Runs::all, {key::kFences, key::kKernelTime}, fences, 0.05},
     {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.05},
     {"uneven-threads", Runs::on_cpus, {key::kCpuSamples}, uneven_threads, 0.05},
+    {"atomics", Runs::on_cpus, kForInstructions, atomics, 0.1, Load::is_no_matter},
+    {"reference-counts", Runs::on_cpus, kForInstructions, reference_counts, 0.1, Load::is_no_matter},
+    {"small-tiles", Runs::on_cpus, kForInstructions, small_tiles, 0.1, Load::is_no_matter},
+    {"small-teams", Runs::on_cpus, kForInstructions, small_teams, 0.1},
+    {"scalar-loop", Runs::on_cpus, {key::kCpuSamples, key::kInstructions, key::kMachineLimits}, scalar_loops, 0.1, Load::is_no_matter},
     {"unused-cores", Runs::on_cpus, {key::kCpuSamples}, unused_cores, 0.1, Load::forbids},
     {"tiny-messages", Runs::of_ranks, {key::kMpiCalls}, tiny_messages, 0.03},
     {"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}, polling, 0.05},
@@ -66,6 +73,7 @@ constexpr std::array<Rule, 18> kTimeRules{{
     {"host-setup", Runs::all, {key::kWholeRun, key::kHostTime}, host_set_up, 0.1},
     {"outside-kokkos", Runs::all, {key::kWholeRun, key::kHostTime}, outside_kokkos, 0.1},
 }};
+constexpr Rule kUnoptimisedBuild{"unoptimised-build", Runs::all, {key::kBuild}, unoptimised_build, 0.1, Load::is_no_matter};
 constexpr Rule kCrowdedCores{"crowded-cores", Runs::all, {key::kAffinity},
                              crowded_cores,   0.05,      Load::is_no_matter};
 constexpr Rule kImbalance{
@@ -82,7 +90,7 @@ bool can_judge(const Rule& rule, const char* also_needed, const ProgramReport& r
       rule.runs == Runs::of_ranks
           ? report.program.rank_count > 1 || report.has_ranks()
           : rule.runs == Runs::all || (rule.runs == Runs::on_gpus) == uses_a_gpu(report.profile);
-  for (const char* needed : {rule.needs[0], rule.needs[1], also_needed}) {
+  for (const char* needed : {rule.needs[0], rule.needs[1], rule.needs[2], also_needed}) {
     if (needed == nullptr || report.profile.knows(needed)) continue;
     if (applies) all.unjudged.push_back({rule.id, report.profile.coverage_of(needed).why});
     return false;
@@ -123,6 +131,7 @@ Finding summed(const char* id, Finding finding, const ProgramReport& report, dou
 
 /// A leak ranks by its share of the peak memory; but a small program's whole memory is little.
 double importance(const Finding& finding, const ProgramReport& report) {
+  if (finding.id == kUnoptimisedBuild.id) return INFINITY;  // Every other figure misleads.
   if (finding.seconds > 0) return finding.share;
   double peaks = 0;
   for (const SpaceProfile& space : report.profile.spaces)
@@ -157,6 +166,8 @@ class Jury {
   }
 
   void judge_time() {
+    if (can_judge(kUnoptimisedBuild, nullptr, report_, all))
+      apply(kUnoptimisedBuild, report_.whole_time);
     if (can_judge(kCrowdedCores, nullptr, report_, all)) apply(kCrowdedCores, report_.time);
     const bool have_ranks_ended = report_.has_ranks() && report_.program.flight_records.empty() &&
                                   report_.program.positions.empty();

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "formats/profile/profile_json.hpp"
+#include "inputs/examination.hpp"
 #include "inputs/progress_bar.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
@@ -89,6 +90,17 @@ std::optional<Profile> merge_profiles(FilePointers& files, Problems& problems, D
   return merged;
 }
 
+/// Gives one rank's profile what has been worked out for all. False if nothing is new to it.
+bool learn_from(const Profile& merged, Profile& own) {
+  Code& code = own.code.code;
+  const auto count_explained = [&] { return code.addresses().size() - code.count_unexplained(); };
+  const std::size_t known = count_explained();
+  if (code.count_unexplained() > 0) code.learn_from(merged.code.code);
+  const bool lacks_limits = own.host.limits.empty() && !merged.host.limits.empty();
+  if (lacks_limits) own.host.limits = merged.host.limits;
+  return examine(own) || lacks_limits || count_explained() > known;
+}
+
 std::vector<FlightRecord> read_flight_records(const FilePointers& files, std::size_t whole,
                                               Problems& problems, Deadline deadline) {
   std::vector<FlightRecord> records;
@@ -146,7 +158,10 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
   if (deadline.is_set()) profiles = by_interest(std::move(profiles));
   program.profile = merge_profiles(profiles, problems, deadline);
   program.is_abridged = profiles.size() < all;
-  if (program.profile) resolve(program.profile->code.code);
+  if (program.profile) {
+    resolve(program.profile->code.code);
+    examine(*program.profile);
+  }
   program.flight_records = read_flight_records(by_rank(files, Type::flight_record),
                                                whole_flight_records, problems, deadline);
   if (!program.profile && program.flight_records.empty() && program.positions.empty())
@@ -167,11 +182,7 @@ void store_symbols(const Program& program, const ProgramFiles& files, Problems& 
     if (left-- == 0) return;
     try {
       Profile own = read_profile(*file);
-      const std::size_t unexplained = own.code.code.count_unexplained();
-      if (unexplained == 0) continue;
-      const std::size_t known = own.code.code.addresses().size() - unexplained;
-      own.code.code.learn_from(program.profile->code.code);
-      if (own.code.code.addresses().size() - own.code.code.count_unexplained() == known) continue;
+      if (!learn_from(*program.profile, own)) continue;
       if (const int error = replace_file(file->path, to_json(own)); error != 0)
         throw std::runtime_error("its source lines cannot be stored: " + error_text(error));
     } catch (const std::runtime_error& error) {

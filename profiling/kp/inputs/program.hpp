@@ -44,7 +44,8 @@ std::optional<Program> read_program(const RunFiles& run, const ProgramFiles& fil
 std::vector<std::vector<Program>> read_all_runs(const std::vector<std::string>& arguments,
                                                 Problems& problems);
 
-/// Adds the new symbols to the first ranks' profiles, so that they outlast the binaries.
+/// Adds the new symbols, instructions and limits to the first ranks' profiles, so that they outlast
+/// the binaries and the machine.
 void store_symbols(const Program& program, const ProgramFiles& files, Problems& problems);
 
 }  // namespace kp

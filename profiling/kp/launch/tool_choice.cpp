@@ -186,17 +186,15 @@ void choose_tools(const RunOptions& options, KokkosRelease release) {
   // The program may run on other nodes, so the tools for GPUs see for themselves if there is one.
   ToolList tools(options);
   const bool has_cuda = installed_tools().find("cuda-activity") != nullptr;
-  if (options.counters) {
-    if (!has_cuda)
-      fail("--counters needs cuda-activity, which is built only where a CUDA toolkit is found");
-    tools.add("cuda-activity");
-    setenv("KOKKOS_TOOLS_CUDA_COUNTERS", "on", 1);
-  } else if (has_cuda && !asks_for("cuda-activity")) {
-    tools.add("cuda-activity");
-    set_default("KOKKOS_TOOLS_CUDA_OPTIONAL", "on");
-  }
+  if (has_cuda && (options.counters || !asks_for("cuda-activity"))) tools.add("cuda-activity");
+  if (has_cuda && !asks_for("cuda-activity")) set_default("KOKKOS_TOOLS_CUDA_OPTIONAL", "on");
+  if (has_cuda && options.counters) setenv("KOKKOS_TOOLS_CUDA_COUNTERS", "on", 1);
   if (!options.no_lines) tools.add("source-lines");
-  if (options.hotspots) tools.add("hotspots");
+  if (options.counters) {
+    tools.add("host-counters");
+    set_default("KOKKOS_TOOLS_HOTSPOTS_RATE", "997");  // A verdict takes more samples than a line.
+  }
+  if (options.hotspots || options.counters) tools.add("hotspots");
   tools.add_those_asked_for();
   // Scripts that parse space-time-stack's own report get MPI's calls only by naming the tool.
   constexpr Setting kReport{"KOKKOS_TOOLS_STACK_REPORT", Setting::Type::flag, "", ""};

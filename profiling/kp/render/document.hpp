@@ -22,6 +22,7 @@ struct Document {
     alert,
     aside,
     command,  ///< To paste into a shell, so never wrapped or shortened.
+    listing,  ///< Printable lines in a fixed font, which are cut and never wrapped.
     table,
     figure,
   };
@@ -40,6 +41,8 @@ struct Document {
 
   bool is_page() const { return medium == Medium::page; }
   bool is_summary() const { return medium == Medium::summary; }
+  /// Pages get passed round.
+  bool may_hold_source() const { return !is_page() || page_has_source; }
 
   void add(Type type, std::string text, std::size_t indent = 0) {
     blocks.push_back({type, std::move(text), indent});
@@ -57,6 +60,7 @@ struct Document {
 
   Medium medium;
   std::size_t rows;
+  bool page_has_source = false;
   std::vector<Block> blocks;
 };
 

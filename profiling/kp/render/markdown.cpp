@@ -57,6 +57,10 @@ std::string markdown_of(const Document& document) {
     if (!out.empty()) out += '\n';
     if (type == Text::table) {
       append_markdown_table(out, table);
+    } else if (type == Text::listing) {
+      std::string fence = "```";
+      while (contains(text, fence)) fence += '`';
+      append(out, "{0}\n{1}\n{0}\n", fence, text);
     } else if (type == Text::title) {
       append(out, "### {}\n", markdown_code(text));
     } else {

@@ -93,11 +93,11 @@ void write_page_graph(JsonWriter& json, const PageGraph& graph) {
 
 std::string page_data_of(const Document& document) {
   constexpr std::array kTypes{"title", "section", "heading", "paragraph", "alert",
-                              "aside", "command", "table",   "figure"};
+                              "aside", "command", "listing", "table", "figure"};
   JsonWriter json;
   json.objects(document.blocks, [&](const Document::Block& it) {
     json.field("type", kTypes.at(static_cast<std::size_t>(it.type)))
-        .field("text", printable(it.text));
+        .field("text", it.type == Text::listing ? it.text : printable(it.text));
     if (it.type == Text::table) json.key("table").object([&] { write_page_table(json, it.table); });
     if (it.type == Text::section) {
       json.field("id", it.data);

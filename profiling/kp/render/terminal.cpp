@@ -111,6 +111,7 @@ class Terminal {
       if (type == Text::alert) paragraph(text, kAlert, indent);
       if (type == Text::aside) paragraph(text, kFaint, indent);
       if (type == Text::command) line("  " + text, "");
+      if (type == Text::listing) listing(text);
       if (type == Text::table) grid(table);
       is_after_title = type == Text::title;
     }
@@ -141,6 +142,14 @@ class Terminal {
       current += (current.empty() ? "" : " ") + word;
     }
     line(margin + current, style);
+  }
+
+  void listing(std::string_view text) {
+    std::size_t column = 0;
+    for (const char letter : formatted("  {}\n", replace_all(text, "\n", "\n  "))) {
+      column = letter == '\n' ? 0 : column + width_of({&letter, 1});
+      if (column <= width_) text_ += letter;
+    }
   }
 
   void grid(Table table) {

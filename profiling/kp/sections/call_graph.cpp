@@ -6,6 +6,7 @@
 #include "figures/ranking.hpp"
 #include "findings/savings.hpp"
 #include "render/page.hpp"
+#include "sections/kernel.hpp"
 #include "sections/plots.hpp"
 #include "sections/sections.hpp"
 
@@ -62,12 +63,30 @@ void add_tools_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
   }
 }
 
-void write_details(JsonWriter& json, const ProgramReport& report, NodeId id) {
+using KernelsByLabel = std::map<std::pair<Kind, std::string_view>, KernelDetails>;
+
+KernelsByLabel details_of_kernels(const ProgramReport& report, bool with_source) {
+  constexpr std::size_t kMostKernels = 50;
+  KernelsByLabel all;
+  for (const Label& it : report.kernels) {
+    if (all.size() < kMostKernels) all.try_emplace({it.kind, it.name}, report, it, with_source);
+  }
+  return all;
+}
+
+void write_details(JsonWriter& json, const ProgramReport& report, NodeId id,
+                   const KernelsByLabel& kernels) {
   PathFacts facts;
   if (id != kRoot) facts.emplace_back("kind", name_of(report.tree[id].kind));
   if (const SourceList& sources = report.sources.of(id); !sources.empty())
     facts.emplace_back("source", text_of(sources));
   for (const auto add : {add_time_facts, add_rank_facts, add_tools_facts}) add(facts, report, id);
+  if (const std::string callers = callers_text(report, id); !callers.empty())
+    facts.emplace_back("called from", callers);
+  if (const auto it = kernels.find({report.tree[id].kind, report.tree[id].name}); it != kernels.end()) {
+    facts.insert(facts.end(), it->second.facts.begin(), it->second.facts.end());
+    if (!it->second.listing.empty()) json.field("listing", it->second.listing);
+  }
   write_page_facts(json, facts);
   if (holds_host_work(report.tree[id]))
     write_parts(json, "account", report.paths[id].account, report.paths[id].time.value);
@@ -105,7 +124,8 @@ std::vector<NodeId> telling_trends(const Analysis& report) {
   return chosen;
 }
 
-void write_graph(JsonWriter& json, const Analysis& report) {
+void write_graph(JsonWriter& json, const Analysis& report, bool with_source) {
+  const KernelsByLabel kernels = details_of_kernels(report, with_source);
   const std::vector<PathFigures>& paths = report.paths;
   const auto with_calls = [&](NodeId id, const Amount& time, const Amount& share) {
     return formatted("{} ({}), calls: {}", text_of(time, Unit::time), text_of(share, Unit::share),
@@ -132,7 +152,7 @@ void write_graph(JsonWriter& json, const Analysis& report) {
                    return PageGraph::Frame{report.tree[id].parent, style,
                                            id == kRoot ? "whole run" : report.name_of(id)};
                  },
-                 [&](NodeId id) { write_details(json, report, id); }};
+                 [&](NodeId id) { write_details(json, report, id, kernels); }};
   if (report.has_device_times()) {
     page.measures.push_back(
         {"device", report.whole_time, [&](NodeId id) { return paths[id].device_time.value; },
@@ -152,7 +172,7 @@ void write_graph(JsonWriter& json, const Analysis& report) {
 void show_call_graph(Document& out, const Analysis& report) {
   if (!out.is_page()) return;
   out.figure(
-      [&](JsonWriter& json) { json.key("graph").object([&] { write_graph(json, report); }); });
+      [&](JsonWriter& json) { json.key("graph").object([&] { write_graph(json, report, out.may_hold_source()); }); });
   const std::vector<NodeId> trends = telling_trends(report);
   if (trends.empty()) return;
   out.add(Text::aside,

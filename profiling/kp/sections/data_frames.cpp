@@ -4,6 +4,7 @@
 #include <map>
 
 #include "figures/functions.hpp"
+#include "figures/host_kernels.hpp"
 #include "figures/mpi_time.hpp"
 
 namespace kp {
@@ -157,6 +158,16 @@ void add_function_rows(TidyRows& rows, const ProgramReport& report) {
   }
 }
 
+void add_host_kernel_rows(TidyRows& rows, const ProgramReport& report) {
+  if (!report.profile.host.was_counted) return;
+  for (const HostKernelFigures& it : host_kernels_of(report)) {
+    rows.add(it.label->node, it.label->name, name_of(it.label->kind), it.label->calls,
+             it.label->time, name_of(it.verdict), it.touched_bytes(),
+             it.traffic && it.traffic->is_upper_bound(), it.bandwidth(), it.bandwidth_share(),
+             it.arithmetic_share(), text_of(it.label->sources));
+  }
+}
+
 void add_series_rows(TidyRows& rows, const ProgramReport& report) {
   for (const auto& [id, trend] : report.trends) {
     for (const std::size_t index : trend.series.filled()) {
@@ -176,7 +187,7 @@ struct TidyTable {
   void (*add_rows)(TidyRows&, const ProgramReport&);
 };
 
-constexpr std::array<TidyTable, 9> kTidyTables{{
+constexpr std::array<TidyTable, 10> kTidyTables{{
     {"",
      "path,name,kind,calls,time_s,self_s,device_s,min_rank_s,max_rank_s,slowest_rank,bytes,"
      "estimated,clock,work_s,work_share,margin_s,self_estimated,run,program,source",
@@ -205,6 +216,10 @@ constexpr std::array<TidyTable, 9> kTidyTables{{
      add_mpi_rows},
     {"places", "node,path,name,kind,source,calls,time_s,device_s,bytes,estimated", add_place_rows},
     {"functions", "callers,name,kind,calls,time_s,device_s,source,estimated", add_function_rows},
+    {"host_kernels",
+     "node,name,kind,calls,time_s,verdict,touched_bytes,upper_bound,bandwidth,bandwidth_share,"
+     "arithmetic_share,source",
+     add_host_kernel_rows},
     {"series", "node,path,kind,clock,start_s,end_s,calls,time_s,each_s,min_s,max_s,sampled",
      add_series_rows},
 }};

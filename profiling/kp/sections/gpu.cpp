@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "figures/gpu_kernels.hpp"
 #include "render/names.hpp"
 #include "sections/json_parts.hpp"
@@ -83,35 +85,53 @@ Table migration_table(const ProgramReport& report, const std::string& by,
   return table;
 }
 
-void write_roofline(JsonWriter& json, const std::vector<GpuKernel>& kernels) {
+}  // namespace
+
+void write_roofline(JsonWriter& json, const std::vector<RooflinePoint>& points) {
   constexpr std::size_t kMostPoints = 30;
   std::size_t count = 0;
-  json.key("roofline").array(kernels, [&](const GpuKernel& it) {
-    const Amount memory = it.memory_share();
-    const Amount arithmetic = it.arithmetic_share();
-    if (!memory.is_known() || !arithmetic.is_known() || count++ >= kMostPoints) return;
+  json.key("roofline").array(points, [&](const RooflinePoint& it) {
+    if (!it.memory.is_known() || !it.arithmetic.is_known() || count++ >= kMostPoints) return;
     json.object([&] {
       json.field("name", shortened(printable(it.label->shown_name), 24));
-      json.field("memory", memory.value).field("arithmetic", arithmetic.value);
+      json.field("memory", it.memory.value).field("arithmetic", it.arithmetic.value);
       json.field("weight", it.label->work_share.value);
       json.field("text",
                  formatted("{} [{}]: {}, with {} of the peak in memory and {} in arithmetic",
-                           printable(it.label->shown_name), name_of(it.bound()),
-                           text_of(it.label->work, Unit::time), text_of(memory, Unit::share),
-                           text_of(arithmetic, Unit::share)));
+                           printable(it.label->shown_name), it.verdict,
+                           text_of(it.label->work, Unit::time), text_of(it.memory, Unit::share),
+                           text_of(it.arithmetic, Unit::share)));
     });
   });
 }
 
-}  // namespace
+void show_gpu_kernel(Document& out, const ProgramReport& report, const Label& kernel,
+                     const std::vector<NodeId>& nodes) {
+  for (const GpuKernel& it : gpu_kernels_of(report)) {
+    if (it.label != &kernel) continue;
+    out.add(verdict_table({it}));
+    out.add(resource_table({it}));
+    if (!it.has_counters()) out.add(Text::aside, "`kp run --counters` says what limits it.", 2);
+  }
+  std::map<std::string, Migrated> views;
+  for (const auto& [place, migrated] : report.profile.gpu.migrations) {
+    if (std::binary_search(nodes.begin(), nodes.end(), place.first))
+      views[place.second].merge(migrated);
+  }
+  out.add(migration_table(report, "View", views));
+}
 
 void show_gpu(Document& out, const Analysis& report) {
   const std::vector<GpuKernel> kernels = gpu_kernels_of(report);
   std::map<std::string, Migrated> by_name;
   for (const auto& [place, migrated] : report.profile.gpu.migrations)
     by_name[report.name_of(place.first)].merge(migrated);
-  if (!report.profile.gpu.counters.empty())
-    out.figure([&](JsonWriter& json) { write_roofline(json, kernels); });
+  std::vector<RooflinePoint> points;
+  for (const GpuKernel& it : kernels) {
+    if (it.has_counters())
+      points.push_back({it.label, name_of(it.bound()), it.memory_share(), it.arithmetic_share()});
+  }
+  if (!points.empty()) out.figure([&](JsonWriter& json) { write_roofline(json, points); });
   out.add(verdict_table(kernels), 5);
   out.add(resource_table(kernels));
   out.add(migration_table(report, "View", migrations_by_view(report)));

@@ -177,6 +177,8 @@ std::vector<std::string> notes_on(const ProgramReport& report) {
                   "submit to the next event.",
                   kGraphName));
   }
+  if (profile.host.was_counted && uses_a_gpu(profile) && profile.gpu.resources.empty())
+    notes.emplace_back("GPU kernels get verdicts only from cuda-activity, which recorded none.");
   if (profile.missed) note_missed_events(*profile.missed, notes);
   if (!profile.coverage_of(key::kAllocations).is_exact() && report.memory.has_peaks)
     notes.push_back(

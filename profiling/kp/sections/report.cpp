@@ -12,7 +12,7 @@ struct ReportSection {
   void (*write)(JsonWriter&, const Analysis&);
 };
 
-constexpr std::array<ReportSection, 17> kReportSections{{
+constexpr std::array<ReportSection, 18> kReportSections{{
     {"headline", "", show_headline, write_headline},
     {"positions", "Where the ranks were",
      [](Document& out, const Analysis& report) { show_positions(out, report.program); },
@@ -21,6 +21,7 @@ constexpr std::array<ReportSection, 17> kReportSections{{
     {"remarks", "Remarks, which claim no time", show_remarks, nullptr},
     {"trends", "Over the run", show_call_graph, nullptr},
     {"kernels", "Kernels", show_kernels, write_labels},
+    {"host", "On the host", show_host_kernels, write_host_kernels},
     {"gpu", "On the GPU", show_gpu, write_gpu},
     {"regions", "Regions", show_regions, nullptr},
     {"functions", "Functions", show_functions, write_functions},

@@ -28,6 +28,8 @@ void write_findings(JsonWriter& json, const Analysis& report);
 void show_call_graph(Document& out, const Analysis& report);
 void show_kernels(Document& out, const Analysis& report);
 void write_labels(JsonWriter& json, const Analysis& report);
+void show_host_kernels(Document& out, const Analysis& report);
+void write_host_kernels(JsonWriter& json, const Analysis& report);
 void show_gpu(Document& out, const Analysis& report);
 void write_gpu(JsonWriter& json, const Analysis& report);
 void show_regions(Document& out, const Analysis& report);
@@ -65,6 +67,17 @@ inline Cell cell_of(Clock clock) {
 std::vector<std::string> notes_on(const ProgramReport& report);
 /// Empty unless the run was long enough without a core to distrust its times.
 std::string note_on_cores(const ProgramReport& report);
+/// `nodes` are the label's paths.
+void show_gpu_kernel(Document& out, const ProgramReport& report, const Label& kernel,
+                     const std::vector<NodeId>& nodes);
+/// Both shares are of a peak.
+struct RooflinePoint {
+  const Label* label;
+  std::string_view verdict;
+  Amount memory;
+  Amount arithmetic;
+};
+void write_roofline(JsonWriter& json, const std::vector<RooflinePoint>& points);
 void write_call(JsonWriter& json, const ProgramReport& report, const CallPlace& call);
 /// The parts that have any of `whole`, for a bar on the page.
 void write_parts(JsonWriter& json, std::string_view key, const Account& account, double whole);

@@ -14,7 +14,7 @@
  * A frame has its parent, its place among the styles and its name; then its extent and its text for
  * each measure. One that a very large graph leaves out is null.
  * @typedef {[number, number, string, ...(number | string)[]]} Frame
- * @typedef {{facts: [string, string][], account?: Part[], plot?: Plot}} Details
+ * @typedef {{facts: [string, string][], account?: Part[], plot?: Plot, listing?: string}} Details
  * @typedef {{title: string, measureTitle: string, measures: {name: string, whole: number}[],
  *   styles: {key: string, phrase: string}[], frames: (Frame | null)[], note: string,
  *   details: Record<number, Details | undefined>}} Graph

@@ -40,7 +40,7 @@ function offerPanel(paths, tables, findings) {
   const fill = (id) => {
     const { measures, details } = paths.graph;
     /** @type {Details} */
-    const { facts, account, plot } = details[id] ?? { facts: measures.map(({ name }, measure) => [name, paths.text(id, measure)]) };
+    const { facts, account, plot, listing } = details[id] ?? { facts: measures.map(({ name }, measure) => [name, paths.text(id, measure)]) };
     const trail = paths.above(id, 8).flatMap((outer) => [button("link", paths.briefName(outer), () => paths.select(outer)), " / "]);
     const hadFocus = byId("selected").contains(document.activeElement);
     byId("selected").replaceChildren(
@@ -48,6 +48,7 @@ function offerPanel(paths, tables, findings) {
       element("h2", "", paths.name(id)),
       ...findings.filter(({ nodes }) => nodes.includes(id)).map(({ title }) => element("p", "alert", title)),
       factList(facts),
+      ...(listing ? [sourceListing(listing)] : []),
       ...(plot ? [plotFigure(plot)] : []),
       ...(account ? [accountBar(account, 1), legend(account)] : []),
       ...tables.flatMap((table) => rowsOfSelection(table, paths)),

@@ -57,6 +57,7 @@ function figureElements({ graph, card, account, trends, plot, plots, roofline: p
 
 /** @type {(block: Block, paths?: Paths) => Node[]} */
 function blockElements({ type, text, table, figure }, paths) {
+  if (type === "listing") return [sourceListing(text)];
   const figures = figure ? figureElements(figure, paths) : [];
   if (!table) return figure ? figures : [type === "heading" ? element("h2", "", text) : element("p", type, text)];
   const rows = sortableTable(table, paths);

@@ -1,4 +1,4 @@
-// Why the GPU's kernels take their time: a roofline in shares of the card's peaks, and tables.
+// Why kernels take their time: a roofline in shares of the card's or the host's peaks.
 
 /** @typedef {{name: string, memory: number, arithmetic: number, weight: number, text: string}} RooflinePoint */
 
@@ -31,7 +31,7 @@ function rooflinePlot(points) {
   });
   const plot = shape(
     "svg",
-    { viewBox: "0 0 640 320", role: "img", "aria-label": "Roofline of the GPU kernels; the table beside it has the figures" },
+    { viewBox: "0 0 640 320", role: "img", "aria-label": "Roofline of the kernels; the table beside it has the figures" },
     shape("path", { class: "axis", fill: "none", d: `M${left},${top}V${bottom}H${right}` }),
     shape("path", { fill: "none", stroke: "currentColor", "stroke-width": 2, d: `M${left},${bottom}L${x(1)},${top}H${right}` }),
     ...[0.1, 1, 10, 100].map((percent) => label(left - 8, y(percent / 100) + 4, "end", `${percent}%`)),
@@ -52,6 +52,6 @@ function rooflinePlot(points) {
 function roofline(points) {
   if (points.length === 0) return [];
   const hint =
-    "Height is the busiest arithmetic unit's share of its peak, and area is time. A kernel far below the line waits, or is too small to fill the card.";
+    "Height is the busiest arithmetic unit's share of its peak, and area is time. A kernel far below the line waits, or is too small to fill the machine.";
   return [element("h3", "", "Roofline"), element("p", "hint", hint), rooflinePlot(points)];
 }

@@ -34,6 +34,9 @@ function shape(tag, attributes, ...content) {
 /** @param {string | undefined} source */
 const sourceTag = (source) => (source ? [" ", element("code", "source", source)] : []);
 
+/** It scrolls sideways, so the keyboard must reach it. @param {string} text */
+const sourceListing = (text) => Object.assign(element("pre", "listing", text), { tabIndex: 0 });
+
 /** @type {(className: string, text: string, act: () => void) => HTMLButtonElement} */
 function button(className, text, act) {
   const made = element("button", className, text);

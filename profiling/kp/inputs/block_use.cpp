@@ -1,0 +1,67 @@
+#include "inputs/block_use.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace kp {
+namespace {
+
+constexpr std::uint64_t kCacheLine = 64;
+
+/// The addresses in one block at which each instruction was seen.
+using AddressesSeen = std::map<std::uint64_t, std::set<std::uint64_t>>;
+
+/// The share of a block's cache lines that its accesses reach.
+double share_reached(const AddressesSeen& seen) {
+  // So many differences have a common divisor by chance once in 4,000 times.
+  constexpr std::size_t kEnoughSteps = 12;
+  std::uint64_t stride = 0;
+  std::size_t most_steps = 0;
+  for (const auto& [instruction, addresses] : seen) {
+    for (const std::uint64_t it : addresses) stride = std::gcd(stride, it - *addresses.begin());
+    most_steps = std::max(most_steps, addresses.size() - 1);
+  }
+  if (most_steps < kEnoughSteps || stride <= kCacheLine) return 1;
+  std::set<std::uint64_t> lines;
+  for (const auto& [instruction, addresses] : seen)
+    lines.insert(*addresses.begin() % stride / kCacheLine);
+  // Beyond a page, the stride has left pages out already.
+  constexpr std::uint64_t kPage = 4096;
+  return std::min(1.0, static_cast<double>(lines.size() * kCacheLine) /
+                           static_cast<double>(std::min(stride, lines.size() * kPage)));
+}
+
+}  // namespace
+
+void judge_use(std::vector<TouchedBlock>& blocks,
+               const std::vector<std::vector<MachineFunction::Sighting>>& samples) {
+  std::vector<AddressesSeen> seen(blocks.size());
+  std::set<std::uint64_t> regular;
+  std::set<std::uint64_t> located;
+  std::size_t among_scattered = 0;
+  for (const std::vector<MachineFunction::Sighting>& sightings : samples) {
+    bool has_scattered = false;
+    for (const auto& [instruction, access, address] : sightings) {
+      has_scattered = has_scattered || access >= Access::indirect;
+      if (access >= Access::indirect) continue;
+      regular.insert(instruction);
+      if (!address) continue;
+      located.insert(instruction);
+      for (std::size_t i = 0; i < blocks.size(); ++i) {
+        if (*address - blocks[i].address < blocks[i].size) seen[i][instruction].insert(*address);
+      }
+    }
+    among_scattered += has_scattered ? 1 : 0;
+  }
+  // One load by a computed index touches a whole page, so only a regular walk proves any use.
+  const bool is_scattered = 10 * among_scattered > samples.size();
+  const bool are_all_known = !is_scattered && located.size() == regular.size();
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    blocks[i].least_use = seen[i].empty() && is_scattered ? 0 : share_reached(seen[i]);
+    blocks[i].most_use = are_all_known ? blocks[i].least_use : 1;
+  }
+}
+
+}  // namespace kp
