@@ -20,9 +20,9 @@ struct Allowance {
   Nanoseconds fixed;
   double share;
 };
-constexpr Allowance kForKnownKernels{200'000'000, 0.03};
+constexpr Allowance kForKnownKernels{300'000'000, 0.04};
 /// A kernel may never come again, but at its first launch nobody knows whether it matters.
-constexpr Allowance kForFirstLaunches{40'000'000, 0.01};
+constexpr Allowance kForFirstLaunches{120'000'000, 0.02};
 constexpr double kLeastShareOfRun = 0.005;
 constexpr std::size_t kMostViews = 500;  // Each makes two more mappings, of which Linux allows 65,530.
 
@@ -145,7 +145,7 @@ class HostCounters final : public Tool, public CodeSource {
       return static_cast<double>(spent_ - it.fixed) < it.share * age;
     };
     if (history.is_new())
-      return is_within(kForFirstLaunches) && !view_of_kernel(frame.label(), "initialization");
+      return is_within(kForFirstLaunches) && !starts_with(frame.label(), "Kokkos::");
     // Further probes of one kernel must leave room for the first of others.
     const Nanoseconds least = (history.has_later_probe() ? 20 : 1) * latest_cost_;
     return history.total() >= least && static_cast<double>(history.total()) >= kLeastShareOfRun * age &&

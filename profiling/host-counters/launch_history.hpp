@@ -15,6 +15,7 @@ class LaunchHistory {
  public:
   void add(Nanoseconds duration) {
     total_ += duration;
+    if (total_ >= next_probe_ && launches_to_skip_ > 0) --launches_to_skip_;
     if (++undisturbed_ % stride_ != 0) return;
     durations_.push_back(duration);
     if (durations_.size() < kMostDurations) return;
@@ -31,25 +32,27 @@ class LaunchHistory {
                         [](std::uint64_t sum, const TouchedBlock& it) { return sum + it.bytes; });
     const bool is_first_launch = is_new();
     // The first launch makes its pages, so any later one replaces it.
-    if (!has_later_probe_) least_bytes_ = most_bytes_ = bytes;
+    if (later_probes_ == 0) least_bytes_ = most_bytes_ = bytes;
     least_bytes_ = std::min(least_bytes_, bytes);
     if (bytes >= most_bytes_) {
       most_bytes_ = bytes;
       blocks_ = std::move(blocks);
       probed_duration_ = duration;
     }
-    has_later_probe_ = !is_first_launch;
+    if (!is_first_launch) ++later_probes_;
     const Nanoseconds excess =
         are_alike() ? std::max<Nanoseconds>(duration - quantile(0.5), 0) : 0;
     excess_ += excess;
     total_ += duration - excess;
     next_probe_ = is_first_launch ? 0 : 2 * total_;
+    // The longest of a cycle's launches makes a probe due, which would always find the same one.
+    launches_to_skip_ = later_probes_ + (is_first_launch ? 0 : 1);
     return excess;
   }
 
   bool is_new() const { return total_ == 0; }
-  bool has_later_probe() const { return has_later_probe_; }
-  bool is_probe_due() const { return total_ >= next_probe_; }
+  bool has_later_probe() const { return later_probes_ > 0; }
+  bool is_probe_due() const { return total_ >= next_probe_ && launches_to_skip_ == 0; }
   Nanoseconds total() const { return total_; }
   Nanoseconds excess() const { return excess_; }
 
@@ -57,7 +60,7 @@ class LaunchHistory {
   std::optional<Footprint> footprint() const {
     if (probed_duration_ == 0) return std::nullopt;
     // Like the machine's limits, it is timed at its best, which other programs' load leaves alone.
-    const Nanoseconds time = are_alike() ? quantile(0.02) : probed_duration_;
+    const Nanoseconds time = are_alike() ? std::max(quantile(0.02), quantile(0.5) / 3) : probed_duration_;
     return Footprint{kRoot, 0, 1, seconds(time), blocks_, hardware};
   }
 
@@ -74,8 +77,8 @@ class LaunchHistory {
 
   /// Whether one launch's bytes go with another's time. They do not on the levels of a multigrid.
   bool are_alike() const {
-    return !durations_.empty() && has_later_probe_ && 5 * least_bytes_ >= 4 * most_bytes_ &&
-           quantile(0.8) < 3 * quantile(0.02);
+    return !durations_.empty() && later_probes_ > 0 && 5 * least_bytes_ >= 4 * most_bytes_ &&
+           (later_probes_ > 1 || quantile(0.8) < 3 * quantile(0.02));
   }
 
   std::vector<Nanoseconds> durations_;  // An even choice of the undisturbed ones.
@@ -84,7 +87,8 @@ class LaunchHistory {
   Nanoseconds total_ = 0;
   Nanoseconds excess_ = 0;
   Nanoseconds next_probe_ = 0;  // In `total_`.
-  bool has_later_probe_ = false;
+  int later_probes_ = 0;  // Than that of the first launch.
+  int launches_to_skip_ = 0;
   std::uint64_t least_bytes_ = 0;
   std::uint64_t most_bytes_ = 0;
   std::vector<TouchedBlock> blocks_;

@@ -90,6 +90,7 @@ class Tally {
       if (place >= kMost) return;
       kept.resize(std::max(kept.size(), place + 1));
       kept[place] = {stack, {registers.integers.begin(), registers.integers.end()}};
+      for (std::uint64_t& it : kept[place].registers) it &= RegisterSnapshot::kMask;
     }
 
     std::vector<RegisterSnapshot> kept;

@@ -24,6 +24,9 @@ struct TouchedBlock {
 
 /// The integer registers of a thread at a sample, by their numbers in DWARF.
 struct RegisterSnapshot {
+  /// The bits that are kept of each: all that an address has, and no more than JSON holds exactly.
+  static constexpr std::uint64_t kMask = (std::uint64_t{1} << 48U) - 1;
+
   StackId stack;
   std::vector<std::uint64_t> registers;
 };

@@ -52,11 +52,12 @@ struct Instruction {
   // These are of the innermost loop round it, or of its function if there is none.
   std::uint64_t loop = 0;  ///< The offset of the first instruction.
   int loop_rest = 0;       ///< The instructions whose access is `none`.
+  int loop_bits = 0;       ///< Those of most of its floating-point instructions.
   bool is_innermost = false;
   /// It is innermost, and has no call, no choice and no access but sequential ones.
   bool could_be_vectorised = false;
-
-  bool is_vector() const { return bits > 64; }
 };
+
+constexpr bool is_vector(int bits) { return bits > 64; }
 
 }  // namespace kp

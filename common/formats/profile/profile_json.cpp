@@ -240,7 +240,8 @@ class ProfileFormat {
   void operator()(Ref<Instruction> it) {
     io_.word("operation", it.operation, kOperationNames).optional("bits", it.bits);
     io_.word("access", it.access, kAccessNames).field("loop", it.loop);
-    io_.field("loop_rest", it.loop_rest).optional("innermost", it.is_innermost);
+    io_.field("loop_rest", it.loop_rest).optional("loop_bits", it.loop_bits);
+    io_.optional("innermost", it.is_innermost);
     io_.optional("could_be_vectorised", it.could_be_vectorised);
   }
 

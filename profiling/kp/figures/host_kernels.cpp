@@ -7,8 +7,8 @@
 namespace kp {
 namespace {
 
-/// Of the bandwidth of STREAM's triad.
-constexpr double kNearTheLimit = 0.6;
+/// Of the bandwidth of STREAM's triad. From here on, only moving less can halve a kernel's time.
+constexpr double kNearTheLimit = 0.5;
 /// Reading alone, or writing where it has just read, a kernel can be this much quicker than that.
 constexpr double kBeyondTheTriad = 1.6;
 
@@ -97,11 +97,21 @@ bool waits_far_below_the_limit(const HostKernelFigures& kernel, double work) {
   if (kernel.instructions_per_cycle().value >= 2) return false;
   if (kernel.mix.share({Spent::chained_wait}) >= work / 2) return true;
   // Sequential loads that wait may be for data that the launch reads many times.
-  if (kernel.mix.share({Spent::chained_wait, Spent::scattered_wait}) < work / 2) return false;
+  if (kernel.mix.share({Spent::chained_wait, Spent::scattered_wait}) < std::max(work / 2, 0.4)) return false;
   if (!kernel.traffic || kernel.traffic->limits == nullptr) return false;
   const KernelTraffic& it = *kernel.traffic;
   const double most = ratio(it.bytes, it.time);
   return most < kNearTheLimit * it.limit || most > kBeyondTheTriad * it.own_limit;
+}
+
+bool computes(const HostKernelFigures& kernel, double work) {
+  if (ratio(kernel.mix.without_lines, kernel.mix.total()) >= work / 2) return false;
+  // A loop that waits for its stores shows that on no instruction of its own. So unless it is known
+  // to move little, the time must be on the arithmetic itself.
+  const Amount bandwidth = kernel.bandwidth_share();
+  const bool moves_little = bandwidth.is_known() && bandwidth.value < kNearTheLimit * 2 / 3;
+  return kernel.computing_share() - (moves_little ? 0 : kernel.mix.share({Spent::integers})) >=
+         0.55 * work;
 }
 
 HostVerdict verdict_of(const HostKernelFigures& kernel) {
@@ -111,14 +121,13 @@ HostVerdict verdict_of(const HostKernelFigures& kernel) {
   if (mix.share({Spent::atomics, Spent::reference_counts}) >= 0.4) return HostVerdict::atomics;
   if (is_near_a_limit(kernel)) return HostVerdict::memory;
   const double work = 1 - mix.share({Spent::openmp});
-  const double in_kokkos = kernel.overhead_share() - mix.share({Spent::openmp});
-  if (kernel.overhead_share() >= 0.5 || in_kokkos >= 0.4 * work) return HostVerdict::overhead;
+  // Small pieces of work also make accesses wait: nothing is fetched ahead, and threads share lines.
+  const double in_kokkos = kernel.kokkos_share();
+  if (in_kokkos + (1 - work) >= 0.5 ||
+      (in_kokkos >= 0.1 && in_kokkos >= (work - mix.share({Spent::sequential_wait})) / 3))
+    return HostVerdict::overhead;
   if (waits_far_below_the_limit(kernel, work)) return HostVerdict::latency;
-  // With no bandwidth to go by, a kernel must hardly wait at all.
-  const double least = kernel.bandwidth_share().is_known() ? 0.55 : 0.8;
-  const bool may_be_overhead = ratio(mix.without_lines, mix.total()) >= work / 2;
-  return kernel.computing_share() >= least * work && !may_be_overhead ? HostVerdict::arithmetic
-                                                                      : HostVerdict::unknown;
+  return computes(kernel, work) ? HostVerdict::arithmetic : HostVerdict::unknown;
 }
 
 }  // namespace
@@ -151,7 +160,7 @@ Amount HostKernelFigures::arithmetic_share() const {
   double share = mix.share({Spent::mathematics}) * one_at_a_time;
   for (const auto& [bits, time] : mix.floats_by_bits) {
     share += ratio(time, mix.total()) *
-             (Instruction{{}, bits}.is_vector() ? ratio(bits, limits.vector_bits) : one_at_a_time);
+             (is_vector(bits) ? ratio(bits, limits.vector_bits) : one_at_a_time);
   }
   return {std::min(share, 1.0), Basis::estimated};
 }
@@ -162,8 +171,8 @@ Amount HostKernelFigures::instructions_per_cycle() const {
       static_cast<double>(traffic->hardware->cycles));
 }
 
-double HostKernelFigures::overhead_share() const {
-  return mix.share({Spent::tiles, Spent::teams, Spent::launch, Spent::team_barriers, Spent::openmp});
+double HostKernelFigures::kokkos_share() const {
+  return mix.share({Spent::tiles, Spent::teams, Spent::launch, Spent::team_barriers});
 }
 
 double HostKernelFigures::computing_share() const {

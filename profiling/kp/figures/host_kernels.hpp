@@ -48,8 +48,8 @@ struct HostKernelFigures {
   /// At most this share of the machine's arithmetic rate, by the instructions' widths and times.
   Amount arithmetic_share() const;
   Amount instructions_per_cycle() const;
-  /// Of the time, in Kokkos's or OpenMP's own code.
-  double overhead_share() const;
+  // Of its time.
+  double kokkos_share() const;
   double computing_share() const;
   double waiting_share() const;
 };

@@ -13,8 +13,6 @@ namespace {
 struct LoopSamples {
   bool has_body = false;
   bool has_lock = false;
-  bool has_scalars = false;
-  bool has_vectors = false;
   double beside_accesses = 0;  ///< The time of the instructions that touch no changing address.
 };
 using LoopKey = std::pair<std::uint32_t, std::uint64_t>;
@@ -80,7 +78,7 @@ Spent spent_by_operation(const Instruction& it) {
   return it.operation == Operation::division      ? Spent::division
          : it.operation == Operation::square_root ? Spent::square_root
          : it.operation != Operation::arithmetic  ? Spent::integers
-         : it.is_vector()                         ? Spent::vector
+         : is_vector(it.bits)                         ? Spent::vector
                                                   : Spent::scalar;
 }
 
@@ -116,7 +114,6 @@ TimeMix::TimeMix(const Profile& profile, const std::vector<NodeId>& nodes) {
     const Instruction& it = *hit.instruction;
     loop.has_body = loop.has_body || hit.role == Role::body || it.bits > 0;
     loop.has_lock = loop.has_lock || it.operation == Operation::locked;
-    if (it.bits > 0) (it.is_vector() ? loop.has_vectors : loop.has_scalars) = true;
     if (it.access == Access::none) loop.beside_accesses += time;
   }
 
@@ -135,7 +132,9 @@ TimeMix::TimeMix(const Profile& profile, const std::vector<NodeId>& nodes) {
     add(spent_by_access(it.access), waiting, code, spot.stack);
     add(spent_by_operation(it), time - waiting, code, spot.stack);
     if (it.bits > 0) floats_by_bits[it.bits] += time;
-    if (it.could_be_vectorised && loop.has_scalars && !loop.has_vectors) in_scalar_loops += time;
+    if (it.loop_bits > 0) (is_vector(it.loop_bits) ? in_vector_loops : in_scalar_loops) += time;
+    if (it.could_be_vectorised && it.loop_bits > 0 && !is_vector(it.loop_bits))
+      in_plain_scalar_loops += time;
     if (hit.role == Role::unknown && hit.owner != Owner::system && it.bits == 0)
       without_lines += time - waiting;
   }
@@ -154,16 +153,6 @@ double TimeMix::share(SpentParts parts) const {
   double sum = 0;
   for (const Spent part : parts) sum += times_.count(part) != 0 ? times_.at(part) : 0;
   return ratio(sum, total_);
-}
-
-std::optional<double> TimeMix::vector_share() const {
-  double all = 0;
-  double on_vectors = 0;
-  for (const auto& [bits, time] : floats_by_bits) {
-    all += time;
-    on_vectors += Instruction{{}, bits}.is_vector() ? time : 0;
-  }
-  return all > 0 ? std::optional(on_vectors / all) : std::nullopt;
 }
 
 std::optional<SourcePlace> TimeMix::hottest_line(SpentParts parts) const {

@@ -71,15 +71,15 @@ class TimeMix {
 
   double total() const { return total_; }
   double share(SpentParts parts) const;
-  /// Of the floating-point instructions' time, that of those on vectors; nothing if there is none.
-  std::optional<double> vector_share() const;
   /// The user's line with the most time in these parts.
   std::optional<SourcePlace> hottest_line(SpentParts parts) const;
 
   std::map<std::string, double> calls;  ///< The time in the libraries' functions.
   std::map<int, double> floats_by_bits;
-  /// In loops that could be vectorised, and have scalar arithmetic but none on vectors.
+  /// In loops by most of their floating-point instructions, whatever else they spend it on.
+  double in_vector_loops = 0;
   double in_scalar_loops = 0;
+  double in_plain_scalar_loops = 0;  ///< Those that could be vectorised.
   /// Some of the time is in code with no lines, which may be Kokkos's as well as the user's.
   double without_lines = 0;
 

@@ -82,10 +82,14 @@ Finding small_tiles(const ProgramReport& report, Savings& savings) {
                   "Give the MDRangePolicy tile sizes as its third argument: the whole extent in "
                   "the last dimensions, and some thousand elements in all."};
   for (const HostKernelFigures& kernel : host_kernels_of(report)) {
-    const double share = kernel.mix.share({Spent::tiles});
-    add_kernel(finding, kernel, share, {}, savings,
-               "{} spends {} of its time in Kokkos's code, finding the next tile",
-               named(kernel.label->shown_name), percent_text(share));
+    const double in_tiles = kernel.mix.share({Spent::tiles});
+    if (kernel.verdict != HostVerdict::overhead || 2 * in_tiles < kernel.kokkos_share()) continue;
+    // Threads take tiles in turn, so small ones make them fight for cache lines.
+    const double waiting = report.host_threads > 1 ? kernel.mix.share({Spent::sequential_wait}) : 0;
+    add_kernel(finding, kernel, kernel.kokkos_share() + waiting, {}, savings,
+               "{} spends {} of its time in Kokkos's code that finds the next tile{}",
+               named(kernel.label->shown_name), percent_text(in_tiles),
+               waiting >= 0.05 ? formatted(", and {} waiting for data", percent_text(waiting)) : "");
   }
   return finding;
 }
@@ -112,7 +116,7 @@ Finding scalar_loops(const ProgramReport& report, Savings& savings) {
                   "one before, work on several elements at once with Kokkos's simd types."};
   for (const HostKernelFigures& kernel : host_kernels_of(report)) {
     const TimeMix& mix = kernel.mix;
-    const double in_loops = ratio(mix.in_scalar_loops, mix.total());
+    const double in_loops = ratio(mix.in_plain_scalar_loops, mix.total());
     if (kernel.verdict != HostVerdict::arithmetic || !kernel.bandwidth_share().is_known() ||
         in_loops < 0.6 || mix.share({Spent::scalar, Spent::division, Spent::square_root}) < 0.5)
       continue;

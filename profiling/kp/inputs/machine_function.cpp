@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "formats/profile/host_profile.hpp"
+
 namespace kp {
 namespace {
 
@@ -61,8 +63,11 @@ MachineFunction::MachineFunction(const Architecture& architecture,
   if (code_.empty()) return;
   find_loops();
   for (std::size_t loop = 0; loop < loops_.size(); ++loop) follow_addresses(loop);
-  for (Index i = 0; i < code_.size(); ++i)
-    loops_[loop_of_[i]].rest += accesses_[i] == Access::none ? 1 : 0;
+  for (Index i = 0; i < code_.size(); ++i) {
+    Loop& loop = loops_[loop_of_[i]];
+    if (accesses_[i] == Access::none) ++loop.rest;
+    if (code_[i].bits > 0) ++loop.floats_by_bits[code_[i].bits];
+  }
   for (std::size_t loop = 1; loop < loops_.size(); ++loop)
     loops_[loop].could_be_vectorised = could_be_vectorised(loops_[loop]);
 }
@@ -206,11 +211,14 @@ std::optional<Instruction> MachineFunction::blamed_for_sample_at(std::uint64_t a
   };
   if (!architecture_.samples_follow && cost(*sampled) > cost(blamed)) blamed = *sampled;
   const Loop& loop = loops_[loop_of_[blamed]];
+  const auto usual = std::max_element(loop.floats_by_bits.begin(), loop.floats_by_bits.end(),
+                                      [](const auto& a, const auto& b) { return a.second < b.second; });
   return Instruction{code_[blamed].operation,
                      code_[blamed].bits,
                      accesses_[blamed],
                      code_[loop.members[0]].address,
                      loop.rest,
+ usual != loop.floats_by_bits.end() ? usual->first : 0,
                      loop.is_innermost,
                      loop.could_be_vectorised};
 }
@@ -241,7 +249,7 @@ std::vector<MachineFunction::Sighting> MachineFunction::accesses_round(
         const MemoryOperand& memory = *it.memory;
         std::optional<std::uint64_t>& found = addresses[member];
         if (!found && !memory.is_gather && (memory.registers() & ~(is_forwards ? known : after)) == 0)
-          found = value_of(memory.base) + value_of(memory.index) * memory.scale + memory.displacement;
+          found = (value_of(memory.base) + value_of(memory.index) * memory.scale + memory.displacement) & RegisterSnapshot::kMask;
       }
       // A call that a square root makes only for errno does not count.
       if (it.flow != Flow::call || !loops_[loop].could_be_vectorised) known = after;

@@ -1,6 +1,8 @@
 // The loops in one function's machine code, and how they walk through memory.
 #pragma once
 
+#include <map>
+
 #include "inputs/machine_code.hpp"
 
 namespace kp {
@@ -31,6 +33,7 @@ class MachineFunction {
     bool is_innermost = true;
     bool could_be_vectorised = false;
     int rest = 0;
+    std::map<int, int> floats_by_bits = {};  ///< How many instructions.
   };
 
   std::optional<Index> index_of(std::uint64_t address) const;

@@ -29,12 +29,11 @@ std::vector<std::string> longest_calls(const TimeMix& mix) {
 
 std::string kind_of_arithmetic(const TimeMix& mix) {
   const double in_calls = mix.share({Spent::mathematics});
-  const double in_floats = mix.share({Spent::scalar, Spent::vector, Spent::division,
-                                      Spent::square_root});
-  const std::optional<double> vectors = mix.vector_share();
-  std::vector<std::string> words{in_calls > in_floats || vectors.value_or(0) < 0.5 ? "scalar"
-                                                                                   : "vector"};
-  if (in_calls < 0.1 && (!vectors || in_floats < 0.1)) words = {"integers"};
+  const double scalar = ratio(mix.in_scalar_loops, mix.total()) + in_calls;
+  const double vector = ratio(mix.in_vector_loops, mix.total());
+  std::vector<std::string> words{2 * (scalar + vector) < mix.share({Spent::integers}) ? "integers"
+                                 : vector > scalar                                    ? "vector"
+                                                                                      : "scalar"};
   constexpr double kDominates = 0.25;
   if (mix.share({Spent::division}) >= kDominates) words.emplace_back("divisions");
   if (mix.share({Spent::square_root}) >= kDominates) words.emplace_back("square roots");
