@@ -32,7 +32,11 @@ class LaunchHistory {
                         [](std::uint64_t sum, const TouchedBlock& it) { return sum + it.bytes; });
     const bool is_first_launch = is_new();
     // The first launch makes its pages, so any later one replaces it.
-    if (later_probes_ == 0) least_bytes_ = most_bytes_ = bytes;
+    if (later_probes_ == 0) {
+      is_confirmed_ = agree(bytes, most_bytes_);
+      least_bytes_ = most_bytes_ = bytes;
+    }
+    is_confirmed_ = is_confirmed_ || later_probes_ > 0;
     least_bytes_ = std::min(least_bytes_, bytes);
     if (bytes >= most_bytes_) {
       most_bytes_ = bytes;
@@ -69,6 +73,10 @@ class LaunchHistory {
  private:
   static constexpr std::size_t kMostDurations = 128;
 
+  static bool agree(std::uint64_t a, std::uint64_t b) {
+    return 5 * std::min(a, b) >= 4 * std::max(a, b);
+  }
+
   Nanoseconds quantile(double share) const {
     std::vector<Nanoseconds> sorted = durations_;
     std::sort(sorted.begin(), sorted.end());
@@ -77,8 +85,8 @@ class LaunchHistory {
 
   /// Whether one launch's bytes go with another's time. They do not on the levels of a multigrid.
   bool are_alike() const {
-    return !durations_.empty() && later_probes_ > 0 && 5 * least_bytes_ >= 4 * most_bytes_ &&
-           (later_probes_ > 1 || quantile(0.8) < 3 * quantile(0.02));
+    return !durations_.empty() && later_probes_ > 0 && agree(least_bytes_, most_bytes_) &&
+           (is_confirmed_ || quantile(0.8) < 3 * quantile(0.02));
   }
 
   std::vector<Nanoseconds> durations_;  // An even choice of the undisturbed ones.
@@ -88,6 +96,7 @@ class LaunchHistory {
   Nanoseconds excess_ = 0;
   Nanoseconds next_probe_ = 0;  // In `total_`.
   int later_probes_ = 0;  // Than that of the first launch.
+  bool is_confirmed_ = false;  // The bytes are those of more than one probe.
   int launches_to_skip_ = 0;
   std::uint64_t least_bytes_ = 0;
   std::uint64_t most_bytes_ = 0;

@@ -18,9 +18,10 @@ enum class Role : std::uint8_t {
   barrier,
   atomic,
   reference_count,
+  container,  ///< One of Kokkos's that threads share, such as a hash map or a pool.
 };
-inline constexpr std::array<std::string_view, 8> kRoleNames{
-    "unknown", "body", "launch", "tiles", "teams", "barrier", "atomic", "reference count"};
+inline constexpr std::array<std::string_view, 9> kRoleNames{
+    "unknown", "body", "launch", "tiles", "teams", "barrier", "atomic", "reference count", "container"};
 
 enum class Operation : std::uint8_t {
   other,  ///< Integers, moves and branches.
@@ -52,7 +53,7 @@ struct Instruction {
   // These are of the innermost loop round it, or of its function if there is none.
   std::uint64_t loop = 0;  ///< The offset of the first instruction.
   int loop_rest = 0;       ///< The instructions whose access is `none`.
-  int loop_bits = 0;       ///< Those of most of its floating-point instructions.
+  int loop_bits = 0;       ///< Those of most floating-point instructions, unless they are few.
   bool is_innermost = false;
   /// It is innermost, and has no call, no choice and no access but sequential ones.
   bool could_be_vectorised = false;

@@ -80,6 +80,8 @@ Role role_of_source_file(std::string_view path) {
     return Role::reference_count;
   if (contains(path, "/desul/") || contains(name, "Atomic")) return Role::atomic;
   if (starts_with_any(name, {"Kokkos_HostBarrier", "Kokkos_Spinwait"})) return Role::barrier;
+  if (contains_any(name, {"UnorderedMap", "Bitset", "Kokkos_Random", "MemoryPool", "UniqueToken"}))
+    return Role::container;
   if (contains_any(name, {"IterateTile", "MDRangePolicy"})) return Role::tiles;
   if (starts_with_any(name, {"Kokkos_HostThreadTeam", "Kokkos_ScratchSpace"})) return Role::teams;
   if (starts_with_any(name, {"Kokkos_OpenMP", "Kokkos_Serial", "Kokkos_Threads", "Kokkos_Parallel"}))

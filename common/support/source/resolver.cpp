@@ -22,8 +22,9 @@ Role role_of(const std::vector<DebugInfo::Line>& lines, const Symbol& symbol) {
   for (const DebugInfo::Line& it : lines) {
     const bool is_users = owner_of_source_file(it.file) == Owner::user;
     const Role own = is_users ? Role::body : role_of_source_file(it.file);
-    // Reference counts and barriers are made of atomics.
-    if (role == Role::unknown || own == Role::reference_count || own == Role::barrier) role = own;
+    const bool is_made_of_atomics =
+        own == Role::reference_count || own == Role::barrier || own == Role::container;
+    if (role == Role::unknown || is_made_of_atomics) role = own;
     if (is_users) break;
   }
   if (role != Role::unknown) return role;

@@ -83,8 +83,10 @@ std::optional<KernelTraffic> traffic_of(const HostProfile& host, const std::vect
 bool is_near_a_limit(const HostKernelFigures& kernel) {
   if (!kernel.traffic || kernel.traffic->limits == nullptr) return false;
   const KernelTraffic& it = *kernel.traffic;
+  // The limit was measured at another time, so where its streams are seen to wait, less will do.
+  const double near = kNearTheLimit * (kernel.mix.share({Spent::sequential_wait}) >= 0.2 ? 0.8 : 1);
   const auto reaches = [&](double bytes, double limit) {
-    return ratio(bytes, it.time) >= kNearTheLimit * limit;
+    return ratio(bytes, it.time) >= near * limit;
   };
   // Where its data may have stayed in a cache, the instructions must show that it had not.
   return reaches(it.least_bytes, it.own_limit) ||
@@ -118,7 +120,7 @@ HostVerdict verdict_of(const HostKernelFigures& kernel) {
   const TimeMix& mix = kernel.mix;
   if (!kernel.has_enough_samples)
     return HostVerdict::unknown;
-  if (mix.share({Spent::atomics, Spent::reference_counts}) >= 0.4) return HostVerdict::atomics;
+  if (mix.share({Spent::atomics, Spent::reference_counts, Spent::container_atomics}) >= 0.4) return HostVerdict::atomics;
   if (is_near_a_limit(kernel)) return HostVerdict::memory;
   const double work = 1 - mix.share({Spent::openmp});
   // Small pieces of work also make accesses wait: nothing is fetched ahead, and threads share lines.

@@ -64,7 +64,7 @@ std::optional<Spent> spent_by_place(const Hit& hit, const LoopSamples& loop) {
   // A Kokkos with only the Serial back end makes atomics of plain instructions.
   const bool is_near_a_lock = loop.has_lock || starts_with(hit.callee, "__aarch64_");
   if (it.operation == Operation::locked || (hit.role == Role::atomic && is_near_a_lock))
-    return Spent::atomics;
+    return hit.role == Role::container ? Spent::container_atomics : Spent::atomics;
   // The counter of the loop round the body is Kokkos's too, but any loop has one.
   if (it.bits > 0 || (it.is_innermost && loop.has_body)) return std::nullopt;
   if (hit.role == Role::tiles) return Spent::tiles;
@@ -112,7 +112,7 @@ TimeMix::TimeMix(const Profile& profile, const std::vector<NodeId>& nodes) {
     if (!hit.instruction || hit.activity != Activity::running) continue;
     LoopSamples& loop = loops[hit.loop];
     const Instruction& it = *hit.instruction;
-    loop.has_body = loop.has_body || hit.role == Role::body || it.bits > 0;
+    loop.has_body = loop.has_body || hit.role == Role::body || hit.role == Role::container || it.bits > 0;
     loop.has_lock = loop.has_lock || it.operation == Operation::locked;
     if (it.access == Access::none) loop.beside_accesses += time;
   }

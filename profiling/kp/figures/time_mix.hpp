@@ -23,6 +23,7 @@ enum class Spent : std::uint8_t {
   chained_wait,
   atomics,
   reference_counts,
+  container_atomics,
   tiles,
   teams,
   launch,
@@ -38,7 +39,7 @@ struct SpentName {
   std::string_view key;
   std::string_view phrase;  ///< Follows "in".
 };
-inline constexpr std::array<SpentName, 19> kSpentNames{{
+inline constexpr std::array<SpentName, 20> kSpentNames{{
     {Spent::scalar, "scalar", "scalar arithmetic"},
     {Spent::vector, "vector", "vector arithmetic"},
     {Spent::division, "division", "divisions"},
@@ -50,6 +51,7 @@ inline constexpr std::array<SpentName, 19> kSpentNames{{
     {Spent::chained_wait, "chained_wait", "loads that each need the one before"},
     {Spent::atomics, "atomics", "atomics"},
     {Spent::reference_counts, "reference_counts", "Views' reference counts"},
+    {Spent::container_atomics, "container_atomics", "the atomics of Kokkos's maps and pools"},
     {Spent::tiles, "tiles", "Kokkos's code for tiles"},
     {Spent::teams, "teams", "Kokkos's code for teams"},
     {Spent::launch, "launch", "Kokkos's code for the launch"},

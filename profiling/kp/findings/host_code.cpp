@@ -101,7 +101,8 @@ Finding small_teams(const ProgramReport& report, Savings& savings) {
   for (const HostKernelFigures& kernel : host_kernels_of(report)) {
     // The loop over the league is among the launch's code.
     const double of_teams = kernel.mix.share({Spent::teams, Spent::team_barriers});
-    const double share = of_teams > 0 ? of_teams + kernel.mix.share({Spent::launch}) : 0;
+    if (kernel.verdict != HostVerdict::overhead || of_teams == 0) continue;
+    const double share = of_teams + kernel.mix.share({Spent::launch});
     add_kernel(finding, kernel, share, {}, savings,
                "{} spends {} of its time in Kokkos's code for teams and their barriers",
                named(kernel.label->shown_name), percent_text(share));

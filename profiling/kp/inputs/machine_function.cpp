@@ -213,12 +213,13 @@ std::optional<Instruction> MachineFunction::blamed_for_sample_at(std::uint64_t a
   const Loop& loop = loops_[loop_of_[blamed]];
   const auto usual = std::max_element(loop.floats_by_bits.begin(), loop.floats_by_bits.end(),
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  const bool has_many_floats = usual != loop.floats_by_bits.end() && 8 * usual->second >= loop.rest;
   return Instruction{code_[blamed].operation,
                      code_[blamed].bits,
                      accesses_[blamed],
                      code_[loop.members[0]].address,
                      loop.rest,
- usual != loop.floats_by_bits.end() ? usual->first : 0,
+ has_many_floats ? usual->first : 0,
                      loop.is_innermost,
                      loop.could_be_vectorised};
 }

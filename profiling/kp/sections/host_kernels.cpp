@@ -54,13 +54,13 @@ std::string detail_of(const HostKernelFigures& kernel) {
     case HostVerdict::arithmetic:
       return kind_of_arithmetic(mix);
     case HostVerdict::atomics:
-      return largest({{Spent::atomics, ""}, {Spent::reference_counts, "reference counts"}});
+      return largest({{Spent::atomics, ""}, {Spent::reference_counts, "reference counts"}, {Spent::container_atomics, "a container's"}});
     case HostVerdict::overhead:
+      if (mix.share({Spent::openmp}) > 2 * kernel.kokkos_share()) return "OpenMP";
       return largest({{Spent::tiles, "tiles"},
                       {Spent::teams, "teams"},
                       {Spent::launch, "launch"},
-                      {Spent::team_barriers, "barriers"},
-                      {Spent::openmp, "OpenMP"}});
+                      {Spent::team_barriers, "barriers"}});
     case HostVerdict::latency:
       return largest({{Spent::scattered_wait, "scattered"}, {Spent::chained_wait, "chained"}});
     case HostVerdict::unknown:

@@ -1,6 +1,7 @@
 #include "sections/kernel.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "figures/functions.hpp"
 #include "figures/gpu_kernels.hpp"
@@ -130,16 +131,18 @@ std::string callers_text(const ProgramReport& report, NodeId id) {
 std::vector<const Label*> kernels_named(const ProgramReport& report, const std::string& name) {
   std::vector<const Label*> exact;
   std::vector<const Label*> partial;
+  std::set<std::string_view> distinct;
   std::vector<std::string> names;
   for (const Label& it : report.kernels) {
     if (it.name == name || it.shown_name == name) exact.push_back(&it);
     if (!contains(lower_case(it.name + '\n' + it.shown_name), lower_case(trimmed(name)))) continue;
     partial.push_back(&it);
-    if (names.size() < 10) names.push_back(in_quotes(it.shown_name));
+    if (distinct.insert(it.shown_name).second && names.size() < 10)
+      names.push_back(in_quotes(it.shown_name));
   }
-  if (exact.empty() && partial.size() > 1)
+  if (exact.empty() && distinct.size() > 1)
     fail("--kernel is {}, which is part of the names of {} kernels: {}{}", in_quotes(name),
-         partial.size(), joined(names, ", "), partial.size() > names.size() ? " and more" : "");
+         distinct.size(), joined(names, ", "), distinct.size() > names.size() ? " and more" : "");
   return exact.empty() ? partial : exact;
 }
 
