@@ -31,7 +31,8 @@ class CudaActivity final : public Tool, public DeviceDetails {
   explicit CudaActivity(const Context& context) : Tool(context) {
     const CudaDriver driver;
     const bool counts = settings().flag(kGpuCounters);
-    if (settings().flag(kOptional) && !(driver.is_loaded && (counts || node_has_cuda_gpu()))) return;
+    if (settings().flag(kOptional) && !(driver.is_loaded && (counts || node_has_cuda_gpu())))
+      return;
     const std::string problem =
         driver.is_loaded ? start(driver, counts) : "the program does not use a CUDA GPU";
     if (!problem.empty()) {

@@ -24,7 +24,8 @@ constexpr Allowance kForKnownKernels{300'000'000, 0.04};
 /// A kernel may never come again, but at its first launch nobody knows whether it matters.
 constexpr Allowance kForFirstLaunches{120'000'000, 0.02};
 constexpr double kLeastShareOfRun = 0.005;
-constexpr std::size_t kMostViews = 500;  // Each makes two more mappings, of which Linux allows 65,530.
+constexpr std::size_t kMostViews =
+    500;  // Each makes two more mappings, of which Linux allows 65,530.
 
 std::vector<TouchedBlock> largest_host_views(const Run& run) {
   std::vector<Block> blocks;
@@ -69,7 +70,8 @@ class HostCounters final : public Tool, public CodeSource {
     Kernel& kernel = kernels_.of(frame);
     const Nanoseconds began = frame.thread->clock.read();
     if (is_probe_due(kernel.history, frame, began)) {
-      kernel.probe = attempt([&] { return std::make_shared<PageProbe>(largest_host_views(run())); });
+      kernel.probe =
+          attempt([&] { return std::make_shared<PageProbe>(largest_host_views(run())); });
       kernel.launches_before = launches_;
     } else if (has_hardware_ && std::exchange(kernel.wants_hardware, false)) {
       kernel.counters = std::make_shared<HardwareCounters>();
@@ -148,7 +150,8 @@ class HostCounters final : public Tool, public CodeSource {
       return is_within(kForFirstLaunches) && !starts_with(frame.label(), "Kokkos::");
     // Further probes of one kernel must leave room for the first of others.
     const Nanoseconds least = (history.has_later_probe() ? 20 : 1) * latest_cost_;
-    return history.total() >= least && static_cast<double>(history.total()) >= kLeastShareOfRun * age &&
+    return history.total() >= least &&
+           static_cast<double>(history.total()) >= kLeastShareOfRun * age &&
            is_within(kForKnownKernels);
   }
 
@@ -156,7 +159,8 @@ class HostCounters final : public Tool, public CodeSource {
     Nanoseconds excess = 0;
     if (!frame.unfinished && kernel.launches_before == launches_) {
       std::vector<TouchedBlock> blocks = attempt([&] { return kernel.probe->touched(); });
-      if (problem_.empty()) excess = kernel.history.add_probe(frame.own_duration(), std::move(blocks));
+      if (problem_.empty())
+        excess = kernel.history.add_probe(frame.own_duration(), std::move(blocks));
       kernel.wants_hardware = true;
     } else {
       kernel.history.add(frame.own_duration());

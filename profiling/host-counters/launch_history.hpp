@@ -44,8 +44,7 @@ class LaunchHistory {
       probed_duration_ = duration;
     }
     if (!is_first_launch) ++later_probes_;
-    const Nanoseconds excess =
-        are_alike() ? std::max<Nanoseconds>(duration - quantile(0.5), 0) : 0;
+    const Nanoseconds excess = are_alike() ? std::max<Nanoseconds>(duration - quantile(0.5), 0) : 0;
     excess_ += excess;
     total_ += duration - excess;
     next_probe_ = is_first_launch ? 0 : 2 * total_;
@@ -64,7 +63,8 @@ class LaunchHistory {
   std::optional<Footprint> footprint() const {
     if (probed_duration_ == 0) return std::nullopt;
     // Like the machine's limits, it is timed at its best, which other programs' load leaves alone.
-    const Nanoseconds time = are_alike() ? std::max(quantile(0.02), quantile(0.5) / 3) : probed_duration_;
+    const Nanoseconds time =
+        are_alike() ? std::max(quantile(0.02), quantile(0.5) / 3) : probed_duration_;
     return Footprint{kRoot, 0, 1, seconds(time), blocks_, hardware};
   }
 
@@ -95,8 +95,8 @@ class LaunchHistory {
   Nanoseconds total_ = 0;
   Nanoseconds excess_ = 0;
   Nanoseconds next_probe_ = 0;  // In `total_`.
-  int later_probes_ = 0;  // Than that of the first launch.
-  bool is_confirmed_ = false;  // The bytes are those of more than one probe.
+  int later_probes_ = 0;        // Than that of the first launch.
+  bool is_confirmed_ = false;   // The bytes are those of more than one probe.
   int launches_to_skip_ = 0;
   std::uint64_t least_bytes_ = 0;
   std::uint64_t most_bytes_ = 0;

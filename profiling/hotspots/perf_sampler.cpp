@@ -19,8 +19,8 @@ namespace {
 // and one more for the program counter.
 #if defined(__x86_64__)
 constexpr std::uint64_t kRegisterMask = 0xff01ff;
-constexpr std::array<std::size_t, 17> kSampledRegisters{0,  3, 2, 1,  4,  5,  6,  7, 16,
-                                                        8,  9, 10, 11, 12, 13, 14, 15};
+constexpr std::array<std::size_t, 17> kSampledRegisters{0, 3, 2,  1,  4,  5,  6,  7, 16,
+                                                        8, 9, 10, 11, 12, 13, 14, 15};
 #elif defined(__aarch64__)
 constexpr std::uint64_t kRegisterMask = 0x1ffffffff;
 constexpr auto kSampledRegisters = [] {

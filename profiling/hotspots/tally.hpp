@@ -76,8 +76,10 @@ class Tally {
       profile.add_work(node, work);
     }
     for (const auto& [kernel, reservoir] : snapshots_) {
-      std::vector<RegisterSnapshot>& all = whole.host.snapshots[node_of(*kernel.first, *kernel.second)];
-      for (const RegisterSnapshot& it : reservoir.kept) all.push_back({moved[it.stack], it.registers});
+      std::vector<RegisterSnapshot>& all =
+          whole.host.snapshots[node_of(*kernel.first, *kernel.second)];
+      for (const RegisterSnapshot& it : reservoir.kept)
+        all.push_back({moved[it.stack], it.registers});
     }
   }
 

@@ -29,8 +29,9 @@ constexpr int kTimerSignal = SIGURG;
 #if defined(__x86_64__)
 constexpr int kFirstSafeLinux = 510;
 Registers registers_in(const mcontext_t& machine) {
-  constexpr std::array kOrder{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
-                              REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  constexpr std::array kOrder{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                              REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                              REG_R12, REG_R13, REG_R14, REG_R15};
   Registers registers{static_cast<std::uint64_t>(machine.gregs[REG_RIP])};
   for (std::size_t number = 0; number < kOrder.size(); ++number)
     registers.integers[number] = static_cast<std::uint64_t>(machine.gregs[kOrder[number]]);

@@ -3,6 +3,8 @@
 //   stakes [--program=PLANTED_FAULTS] [--threads=N] [FAULT]...
 //
 // With an OpenMP Kokkos, also name uneven-threads, crowded-cores and unused-cores.
+// With --program=PLANTED_LIMITS, name atomics, reference-counts, small-tiles, small-teams or
+// scalar-loop.
 // The saving is measured with no tool loaded. The status is 1 if a stake is off by more than half.
 #include <algorithm>
 #include <iostream>
@@ -58,6 +60,8 @@ double run_ranks(const Options& options, const std::string& fault,
 double stake_of(const Options& options, const std::string& fault, const std::string& variant) {
   const Folder folder;
   std::vector<std::string> command{program("kp"), "run", "-o", ".", "--", options.example, fault};
+  if (ends_with(options.example, "planted_limits"))
+    command.insert(command.begin() + 2, "--counters");
   if (contains(fault, "threads") || contains(fault, "cores"))
     command.insert(command.begin() + 2, "--hotspots");
   if (!variant.empty()) command.push_back(variant);

@@ -35,8 +35,15 @@ foreach(target planted_fibers planted_io planted_library planted_lines planted_s
 endforeach()
 kp_add_kokkos_program(planted_split planted_split.cpp)
 target_compile_options(planted_split PRIVATE -O2 -g -gsplit-dwarf)
+# A sanitizer's checks would be most of their kernels.
+kp_add_kokkos_program(planted_limits planted_limits.cpp)
+target_compile_options(planted_limits PRIVATE -O2 -g1 -fno-sanitize=all)
+kp_add_kokkos_program(planted_limits_unoptimised planted_limits.cpp)
+target_compile_options(planted_limits_unoptimised PRIVATE -O0 -g0 -fno-sanitize=all)
+add_library(pretend_counters MODULE pretend_counters.cpp)
+target_link_libraries(pretend_counters PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(source_tests ../io/io_test.cpp places_test.cpp
+add_executable(source_tests ../io/io_test.cpp places_test.cpp host_kernels_test.cpp launch_history_test.cpp
   helpers_test.cpp hotspots_test.cpp lines_test.cpp thread_findings_test.cpp)
 target_link_libraries(source_tests PRIVATE test_support test_clock kp_source GTest::gmock_main)
 string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)

@@ -1,5 +1,6 @@
-// Kernels with known limits: planted_limits SCENARIO [mended]. Each does a fixed amount of work, and
-// prints how long that took.
+// Kernels with known limits: planted_limits SCENARIO [mended]. Each does a fixed amount of work,
+// and prints how long that took.
+#include <sys/mman.h>
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cmath>
@@ -8,7 +9,6 @@
 #include <numeric>
 #include <random>
 #include <string>
-#include <sys/mman.h>
 
 namespace {
 

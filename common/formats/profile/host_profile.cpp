@@ -30,7 +30,8 @@ void HostProfile::merge(const HostProfile& other, const std::vector<NodeId>& mov
     footprints.emplace_back(theirs).node = moved[theirs.node];
     const auto found = other.snapshots.find(theirs.node);
     if (found == other.snapshots.end()) continue;
-    for (RegisterSnapshot& it : snapshots[moved[theirs.node]] = found->second) it.stack = stacks[it.stack];
+    for (RegisterSnapshot& it : snapshots[moved[theirs.node]] = found->second)
+      it.stack = stacks[it.stack];
   }
 }
 

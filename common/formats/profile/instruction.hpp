@@ -21,7 +21,8 @@ enum class Role : std::uint8_t {
   container,  ///< One of Kokkos's that threads share, such as a hash map or a pool.
 };
 inline constexpr std::array<std::string_view, 9> kRoleNames{
-    "unknown", "body", "launch", "tiles", "teams", "barrier", "atomic", "reference count", "container"};
+    "unknown", "body",   "launch",          "tiles",    "teams",
+    "barrier", "atomic", "reference count", "container"};
 
 enum class Operation : std::uint8_t {
   other,  ///< Integers, moves and branches.

@@ -84,10 +84,12 @@ Role role_of_source_file(std::string_view path) {
     return Role::container;
   if (contains_any(name, {"IterateTile", "MDRangePolicy"})) return Role::tiles;
   if (starts_with_any(name, {"Kokkos_HostThreadTeam", "Kokkos_ScratchSpace"})) return Role::teams;
-  if (starts_with_any(name, {"Kokkos_OpenMP", "Kokkos_Serial", "Kokkos_Threads", "Kokkos_Parallel"}))
+  if (starts_with_any(name,
+                      {"Kokkos_OpenMP", "Kokkos_Serial", "Kokkos_Threads", "Kokkos_Parallel"}))
     return Role::launch;
   const bool serves_any_caller = starts_with_any(
-      name, {"Kokkos_Array", "Kokkos_MinMax", "Kokkos_Pair", "Kokkos_ExecPolicy", "Kokkos_Functor"});
+      name,
+      {"Kokkos_Array", "Kokkos_MinMax", "Kokkos_Pair", "Kokkos_ExecPolicy", "Kokkos_Functor"});
   return serves_any_caller ? Role::unknown : Role::body;
 }
 
@@ -95,7 +97,8 @@ Role role_of_function(std::string_view function) {
   if (contains(function, "SharedAllocation")) return Role::reference_count;
   if (starts_with_any(function, {"desul::", "__aarch64_cas", "__aarch64_ld", "__aarch64_swp"}))
     return Role::atomic;
-  if (contains_any(function, {"Impl::HostBarrier", "Impl::host_thread_yield"})) return Role::barrier;
+  if (contains_any(function, {"Impl::HostBarrier", "Impl::host_thread_yield"}))
+    return Role::barrier;
   if (contains(function, "Impl::HostThreadTeamData")) return Role::teams;
   return Role::unknown;
 }

@@ -15,7 +15,8 @@ constexpr double kBeyondTheTriad = 1.6;
 /// A range that ends within a huge page counts all of it.
 double least_bytes_of(const TouchedBlock& block, int threads) {
   const bool is_partly_touched = block.bytes < block.size;
-  const double doubtful = is_partly_touched ? 2.0 * threads * static_cast<double>(block.huge_page) : 0;
+  const double doubtful =
+      is_partly_touched ? 2.0 * threads * static_cast<double>(block.huge_page) : 0;
   return block.least_use * std::max(static_cast<double>(block.bytes) - doubtful, 0.0);
 }
 
@@ -99,7 +100,8 @@ bool waits_far_below_the_limit(const HostKernelFigures& kernel, double work) {
   if (kernel.instructions_per_cycle().value >= 2) return false;
   if (kernel.mix.share({Spent::chained_wait}) >= work / 2) return true;
   // Sequential loads that wait may be for data that the launch reads many times.
-  if (kernel.mix.share({Spent::chained_wait, Spent::scattered_wait}) < std::max(work / 2, 0.4)) return false;
+  if (kernel.mix.share({Spent::chained_wait, Spent::scattered_wait}) < std::max(work / 2, 0.4))
+    return false;
   if (!kernel.traffic || kernel.traffic->limits == nullptr) return false;
   const KernelTraffic& it = *kernel.traffic;
   const double most = ratio(it.bytes, it.time);
@@ -118,12 +120,13 @@ bool computes(const HostKernelFigures& kernel, double work) {
 
 HostVerdict verdict_of(const HostKernelFigures& kernel) {
   const TimeMix& mix = kernel.mix;
-  if (!kernel.has_enough_samples)
-    return HostVerdict::unknown;
-  if (mix.share({Spent::atomics, Spent::reference_counts, Spent::container_atomics}) >= 0.4) return HostVerdict::atomics;
+  if (!kernel.has_enough_samples) return HostVerdict::unknown;
+  if (mix.share({Spent::atomics, Spent::reference_counts, Spent::container_atomics}) >= 0.4)
+    return HostVerdict::atomics;
   if (is_near_a_limit(kernel)) return HostVerdict::memory;
   const double work = 1 - mix.share({Spent::openmp});
-  // Small pieces of work also make accesses wait: nothing is fetched ahead, and threads share lines.
+  // Small pieces of work also make accesses wait: nothing is fetched ahead, and threads share
+  // lines.
   const double in_kokkos = kernel.kokkos_share();
   if (in_kokkos + (1 - work) >= 0.5 ||
       (in_kokkos >= 0.1 && in_kokkos >= (work - mix.share({Spent::sequential_wait})) / 3))

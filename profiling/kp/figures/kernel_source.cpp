@@ -13,7 +13,8 @@ namespace {
 using Shares = std::map<int, double>;
 
 bool is_as_compiled(const CodeProfile& profile, const std::string& path, std::string_view text) {
-  if (const auto known = profile.source_checksums.find(path); known != profile.source_checksums.end())
+  if (const auto known = profile.source_checksums.find(path);
+      known != profile.source_checksums.end())
     return known->second == checksum_of(text);
   std::set<std::uint32_t> binaries;
   for (const Address& address : profile.code.addresses()) {

@@ -78,7 +78,7 @@ Spent spent_by_operation(const Instruction& it) {
   return it.operation == Operation::division      ? Spent::division
          : it.operation == Operation::square_root ? Spent::square_root
          : it.operation != Operation::arithmetic  ? Spent::integers
-         : is_vector(it.bits)                         ? Spent::vector
+         : is_vector(it.bits)                     ? Spent::vector
                                                   : Spent::scalar;
 }
 
@@ -112,7 +112,8 @@ TimeMix::TimeMix(const Profile& profile, const std::vector<NodeId>& nodes) {
     if (!hit.instruction || hit.activity != Activity::running) continue;
     LoopSamples& loop = loops[hit.loop];
     const Instruction& it = *hit.instruction;
-    loop.has_body = loop.has_body || hit.role == Role::body || hit.role == Role::container || it.bits > 0;
+    loop.has_body =
+        loop.has_body || hit.role == Role::body || hit.role == Role::container || it.bits > 0;
     loop.has_lock = loop.has_lock || it.operation == Operation::locked;
     if (it.access == Access::none) loop.beside_accesses += time;
   }
@@ -160,9 +161,8 @@ std::optional<SourcePlace> TimeMix::hottest_line(SpentParts parts) const {
   for (const auto& [key, time] : lines_) {
     if (std::count(parts.begin(), parts.end(), key.first) != 0) sums[key.second] += time;
   }
-  const auto most = std::max_element(sums.begin(), sums.end(), [](const auto& a, const auto& b) {
-    return a.second < b.second;
-  });
+  const auto most = std::max_element(
+      sums.begin(), sums.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
   return most != sums.end() ? std::optional(most->first) : std::nullopt;
 }
 

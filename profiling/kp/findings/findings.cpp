@@ -56,11 +56,17 @@ constexpr std::array<Rule, 23> kTimeRules{{
     {"fences", Runs::all, {key::kFences, key::kKernelTime}, fences, 0.05},
     {"short-kernels", Runs::all, {key::kKernels, key::kKernelTime}, short_kernels, 0.05},
     {"atomics", Runs::on_cpus, kForInstructions, atomics, 0.1, Load::is_no_matter},
-    {"reference-counts", Runs::on_cpus, kForInstructions, reference_counts, 0.1, Load::is_no_matter},
+    {"reference-counts", Runs::on_cpus, kForInstructions, reference_counts, 0.1,
+     Load::is_no_matter},
     {"small-tiles", Runs::on_cpus, kForInstructions, small_tiles, 0.1, Load::is_no_matter},
     {"small-teams", Runs::on_cpus, kForInstructions, small_teams, 0.1},
     {"uneven-threads", Runs::on_cpus, {key::kCpuSamples}, uneven_threads, 0.05},
-    {"scalar-loop", Runs::on_cpus, {key::kCpuSamples, key::kInstructions, key::kMachineLimits}, scalar_loops, 0.1, Load::is_no_matter},
+    {"scalar-loop",
+     Runs::on_cpus,
+     {key::kCpuSamples, key::kInstructions, key::kMachineLimits},
+     scalar_loops,
+     0.1,
+     Load::is_no_matter},
     {"unused-cores", Runs::on_cpus, {key::kCpuSamples}, unused_cores, 0.1, Load::forbids},
     {"tiny-messages", Runs::of_ranks, {key::kMpiCalls}, tiny_messages, 0.03},
     {"polling", Runs::of_ranks, {key::kMpiCalls, key::kWholeRun}, polling, 0.05},
@@ -73,7 +79,8 @@ constexpr std::array<Rule, 23> kTimeRules{{
     {"host-setup", Runs::all, {key::kWholeRun, key::kHostTime}, host_set_up, 0.1},
     {"outside-kokkos", Runs::all, {key::kWholeRun, key::kHostTime}, outside_kokkos, 0.1},
 }};
-constexpr Rule kUnoptimisedBuild{"unoptimised-build", Runs::all, {key::kBuild}, unoptimised_build, 0.1, Load::is_no_matter};
+constexpr Rule kUnoptimisedBuild{"unoptimised-build", Runs::all, {key::kBuild},
+                                 unoptimised_build,   0.1,       Load::is_no_matter};
 constexpr Rule kCrowdedCores{"crowded-cores", Runs::all, {key::kAffinity},
                              crowded_cores,   0.05,      Load::is_no_matter};
 constexpr Rule kImbalance{

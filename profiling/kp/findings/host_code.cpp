@@ -19,7 +19,8 @@ void add_kernel(Finding& finding, const HostKernelFigures& kernel, double share,
     share = std::min(share, 1 - ratio(it->least_bytes, it->limit * it->time));
   if (!kernel.has_enough_samples || share < kLeastShareOfKernel) return;
   Place place{kernel.label->node};
-  for (const NodeId id : kernel.nodes) place.seconds += savings.take(id, share * savings.left_at(id));
+  for (const NodeId id : kernel.nodes)
+    place.seconds += savings.take(id, share * savings.left_at(id));
   if (const std::optional<SourcePlace> line = kernel.mix.hottest_line(parts))
     place.own_sources = SourceList{*line};
   finding.add(std::move(place), pattern, args...);
@@ -86,10 +87,11 @@ Finding small_tiles(const ProgramReport& report, Savings& savings) {
     if (kernel.verdict != HostVerdict::overhead || 2 * in_tiles < kernel.kokkos_share()) continue;
     // Threads take tiles in turn, so small ones make them fight for cache lines.
     const double waiting = report.host_threads > 1 ? kernel.mix.share({Spent::sequential_wait}) : 0;
-    add_kernel(finding, kernel, kernel.kokkos_share() + waiting, {}, savings,
-               "{} spends {} of its time in Kokkos's code that finds the next tile{}",
-               named(kernel.label->shown_name), percent_text(in_tiles),
-               waiting >= 0.05 ? formatted(", and {} waiting for data", percent_text(waiting)) : "");
+    add_kernel(
+        finding, kernel, kernel.kokkos_share() + waiting, {}, savings,
+        "{} spends {} of its time in Kokkos's code that finds the next tile{}",
+        named(kernel.label->shown_name), percent_text(in_tiles),
+        waiting >= 0.05 ? formatted(", and {} waiting for data", percent_text(waiting)) : "");
   }
   return finding;
 }
@@ -127,7 +129,8 @@ Finding scalar_loops(const ProgramReport& report, Savings& savings) {
     const double in_divider = std::min(mix.share({Spent::division, Spent::square_root}), in_loops);
     const double share =
         in_divider * (1 - 1 / std::min(gain, 2.0)) + (in_loops - in_divider) * (1 - 1 / gain);
-    add_kernel(finding, kernel, share, {Spent::scalar, Spent::division, Spent::square_root}, savings,
+    add_kernel(finding, kernel, share, {Spent::scalar, Spent::division, Spent::square_root},
+               savings,
                "{} spends {} of its time in a loop that works on one number at a time, where this "
                "processor has vectors of {} bits",
                named(kernel.label->shown_name), percent_text(in_loops), limits.vector_bits);

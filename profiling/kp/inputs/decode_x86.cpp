@@ -62,9 +62,9 @@ void add_operation(Decoded& it, const ZydisDecodedInstruction& raw, int widest_o
 void add_flow(Decoded& it, const ZydisDecodedInstruction& raw, const ZydisDecodedOperand& first) {
   using Flow = Decoded::Flow;
   const ZydisInstructionCategory category = raw.meta.category;
-  it.flow = category == ZYDIS_CATEGORY_COND_BR     ? Flow::branch
-            : category == ZYDIS_CATEGORY_UNCOND_BR ? Flow::jump
-            : category == ZYDIS_CATEGORY_CALL      ? Flow::call
+  it.flow = category == ZYDIS_CATEGORY_COND_BR                                     ? Flow::branch
+            : category == ZYDIS_CATEGORY_UNCOND_BR                                 ? Flow::jump
+            : category == ZYDIS_CATEGORY_CALL                                      ? Flow::call
             : category == ZYDIS_CATEGORY_RET || raw.mnemonic == ZYDIS_MNEMONIC_UD2 ? Flow::leave
                                                                                    : Flow::next;
   if (it.flow == Flow::next || it.flow == Flow::leave) return;
@@ -95,9 +95,12 @@ Decoded translated(std::uint64_t address, const ZydisDecodedInstruction& raw,
       constant = operand->imm.value.s;
     } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
       const auto& memory = operand->mem;
-      it.memory = {number_of(memory.base), number_of(memory.index),
-                   std::max<std::uint64_t>(memory.scale, 1), memory.disp.value,
-                   memory.type == ZYDIS_MEMOP_TYPE_VSIB, is_written};
+      it.memory = {number_of(memory.base),
+                   number_of(memory.index),
+                   std::max<std::uint64_t>(memory.scale, 1),
+                   memory.disp.value,
+                   memory.type == ZYDIS_MEMOP_TYPE_VSIB,
+                   is_written};
     }
   }
   const ZydisMnemonic name = raw.mnemonic;

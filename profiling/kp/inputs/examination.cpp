@@ -80,7 +80,8 @@ class Examination {
     for (const auto& [site, times] : profile_.code.sites) {
       if (site.allocation || !is_host_kernel(profile_.tree[site.node])) continue;
       for (const AddressId id : code_.stacks()[site.stack]) {
-        if (symbol_at(id) && symbol_at(id)->owner == Owner::user && !symbol_at(id)->function.empty())
+        if (symbol_at(id) && symbol_at(id)->owner == Owner::user &&
+            !symbol_at(id)->function.empty())
           named.insert(site.node);
         if (is_launch_function(symbol_at(id)) && !judge_build(id))
           coverage = {Basis::unknown, machine_.problem};
@@ -186,7 +187,8 @@ class Examination {
     const MachineFunction* function = stack.empty() ? nullptr : machine_.function_at(stack[0]);
     if (function == nullptr) return;
     const std::uint64_t offset = code_.addresses()[stack[0]].offset;
-    std::vector<MachineFunction::Sighting> seen = function->accesses_round(offset, snapshot.registers);
+    std::vector<MachineFunction::Sighting> seen =
+        function->accesses_round(offset, snapshot.registers);
     // A timer's signal that waited for a page fault would make every walk seem to go by pages.
     const auto has_faulted = [&](const MachineFunction::Sighting& it) {
       return it.instruction == offset && it.address && *it.address % 4096 < 64;

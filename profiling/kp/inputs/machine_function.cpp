@@ -211,15 +211,16 @@ std::optional<Instruction> MachineFunction::blamed_for_sample_at(std::uint64_t a
   };
   if (!architecture_.samples_follow && cost(*sampled) > cost(blamed)) blamed = *sampled;
   const Loop& loop = loops_[loop_of_[blamed]];
-  const auto usual = std::max_element(loop.floats_by_bits.begin(), loop.floats_by_bits.end(),
-                                      [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto usual =
+      std::max_element(loop.floats_by_bits.begin(), loop.floats_by_bits.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
   const bool has_many_floats = usual != loop.floats_by_bits.end() && 8 * usual->second >= loop.rest;
   return Instruction{code_[blamed].operation,
                      code_[blamed].bits,
                      accesses_[blamed],
                      code_[loop.members[0]].address,
                      loop.rest,
- has_many_floats ? usual->first : 0,
+                     has_many_floats ? usual->first : 0,
                      loop.is_innermost,
                      loop.could_be_vectorised};
 }
@@ -231,8 +232,8 @@ std::vector<MachineFunction::Sighting> MachineFunction::accesses_round(
   const std::size_t loop = loop_of_[*sampled];
   const std::vector<Index>& members = loops_[loop].members;
   const std::size_t count = members.size();
-  const auto start = static_cast<std::size_t>(
-      std::find(members.begin(), members.end(), *sampled) - members.begin());
+  const auto start = static_cast<std::size_t>(std::find(members.begin(), members.end(), *sampled) -
+                                              members.begin());
   if (start == count) return {};
 
   // A register keeps its meaning, forwards and backwards, up to an instruction that overwrites it.
@@ -249,8 +250,11 @@ std::vector<MachineFunction::Sighting> MachineFunction::accesses_round(
       if (it.memory && loop_of_[member] == loop && accesses_[member] != Access::none) {
         const MemoryOperand& memory = *it.memory;
         std::optional<std::uint64_t>& found = addresses[member];
-        if (!found && !memory.is_gather && (memory.registers() & ~(is_forwards ? known : after)) == 0)
-          found = (value_of(memory.base) + value_of(memory.index) * memory.scale + memory.displacement) & RegisterSnapshot::kMask;
+        if (!found && !memory.is_gather &&
+            (memory.registers() & ~(is_forwards ? known : after)) == 0)
+          found = (value_of(memory.base) + value_of(memory.index) * memory.scale +
+                   memory.displacement) &
+                  RegisterSnapshot::kMask;
       }
       // A call that a square root makes only for errno does not count.
       if (it.flow != Flow::call || !loops_[loop].could_be_vectorised) known = after;

@@ -84,8 +84,8 @@ MachineLimits limits_of_a_thread(Team& team, std::uint64_t most_bytes, Nanosecon
   constexpr std::uint64_t kGap = 128;  // Keeps the three from competing for a cache's sets.
   const PeakLoops loops = peak_loops();
   const std::uint64_t room = most_bytes + kMiB;
-  void* mapped = mmap(nullptr, room * team.size(), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped =
+      mmap(nullptr, room * team.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return {};
   const AtScopeEnd unmap([&] { munmap(mapped, room * team.size()); });
 

@@ -93,7 +93,7 @@ void write_page_graph(JsonWriter& json, const PageGraph& graph) {
 
 std::string page_data_of(const Document& document) {
   constexpr std::array kTypes{"title", "section", "heading", "paragraph", "alert",
-                              "aside", "command", "listing", "table", "figure"};
+                              "aside", "command", "listing", "table",     "figure"};
   JsonWriter json;
   json.objects(document.blocks, [&](const Document::Block& it) {
     json.field("type", kTypes.at(static_cast<std::size_t>(it.type)))

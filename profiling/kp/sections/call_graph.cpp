@@ -83,7 +83,8 @@ void write_details(JsonWriter& json, const ProgramReport& report, NodeId id,
   for (const auto add : {add_time_facts, add_rank_facts, add_tools_facts}) add(facts, report, id);
   if (const std::string callers = callers_text(report, id); !callers.empty())
     facts.emplace_back("called from", callers);
-  if (const auto it = kernels.find({report.tree[id].kind, report.tree[id].name}); it != kernels.end()) {
+  if (const auto it = kernels.find({report.tree[id].kind, report.tree[id].name});
+      it != kernels.end()) {
     facts.insert(facts.end(), it->second.facts.begin(), it->second.facts.end());
     if (!it->second.listing.empty()) json.field("listing", it->second.listing);
   }
@@ -171,8 +172,9 @@ void write_graph(JsonWriter& json, const Analysis& report, bool with_source) {
 
 void show_call_graph(Document& out, const Analysis& report) {
   if (!out.is_page()) return;
-  out.figure(
-      [&](JsonWriter& json) { json.key("graph").object([&] { write_graph(json, report, out.may_hold_source()); }); });
+  out.figure([&](JsonWriter& json) {
+    json.key("graph").object([&] { write_graph(json, report, out.may_hold_source()); });
+  });
   const std::vector<NodeId> trends = telling_trends(report);
   if (trends.empty()) return;
   out.add(Text::aside,

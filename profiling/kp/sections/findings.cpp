@@ -70,12 +70,13 @@ std::string where_the_time_is(const ProgramReport& report) {
   }
   if (most == in_kernels && !report.kernel_places.empty()) {
     const Label& top = report.kernel_places[0];
-    return formatted(
-        "Kernels have {} of the run, and the longest, {}{}, has {}. {}", percent_text(most),
-        named(top.shown_name), at(top.sources), text_of(top.work_share, Unit::share),
-        (top.clock == Clock::host ? report.profile.host.was_counted : !report.profile.gpu.counters.empty())
-            ? "`kp report --kernel NAME` says what limits it."
-            : "`kp run --counters` says what limits it.");
+    return formatted("Kernels have {} of the run, and the longest, {}{}, has {}. {}",
+                     percent_text(most), named(top.shown_name), at(top.sources),
+                     text_of(top.work_share, Unit::share),
+                     (top.clock == Clock::host ? report.profile.host.was_counted
+                                               : !report.profile.gpu.counters.empty())
+                         ? "`kp report --kernel NAME` says what limits it."
+                         : "`kp run --counters` says what limits it.");
   }
   if (most == in_mpi && !report.mpi_calls.empty()) {
     const CallPlace top = report.places_of_calls(report.mpi_calls)[0];

@@ -37,7 +37,8 @@ std::string kind_of_arithmetic(const TimeMix& mix) {
   constexpr double kDominates = 0.25;
   if (mix.share({Spent::division}) >= kDominates) words.emplace_back("divisions");
   if (mix.share({Spent::square_root}) >= kDominates) words.emplace_back("square roots");
-  for (const std::string& name : in_calls >= kDominates ? longest_calls(mix) : std::vector<std::string>())
+  for (const std::string& name :
+       in_calls >= kDominates ? longest_calls(mix) : std::vector<std::string>())
     words.push_back(name);
   return joined(words, ", ");
 }
@@ -46,15 +47,19 @@ std::string kind_of_arithmetic(const TimeMix& mix) {
 std::string detail_of(const HostKernelFigures& kernel) {
   const TimeMix& mix = kernel.mix;
   const auto largest = [&](std::initializer_list<std::pair<Spent, const char*>> choices) {
-    return std::max(choices, [&](const auto& a, const auto& b) {
-             return mix.share({a.first}) < mix.share({b.first});
-           }).second;
+    return std::max(choices,
+                    [&](const auto& a, const auto& b) {
+                      return mix.share({a.first}) < mix.share({b.first});
+                    })
+        .second;
   };
   switch (kernel.verdict) {
     case HostVerdict::arithmetic:
       return kind_of_arithmetic(mix);
     case HostVerdict::atomics:
-      return largest({{Spent::atomics, ""}, {Spent::reference_counts, "reference counts"}, {Spent::container_atomics, "a container's"}});
+      return largest({{Spent::atomics, ""},
+                      {Spent::reference_counts, "reference counts"},
+                      {Spent::container_atomics, "a container's"}});
     case HostVerdict::overhead:
       if (mix.share({Spent::openmp}) > 2 * kernel.kokkos_share()) return "OpenMP";
       return largest({{Spent::tiles, "tiles"},
@@ -64,7 +69,7 @@ std::string detail_of(const HostKernelFigures& kernel) {
     case HostVerdict::latency:
       return largest({{Spent::scattered_wait, "scattered"}, {Spent::chained_wait, "chained"}});
     case HostVerdict::unknown:
-      return !kernel.has_enough_samples        ? "too few samples"
+      return !kernel.has_enough_samples         ? "too few samples"
              : mix.share({Spent::system}) > 0.3 ? "in the system"
                                                 : "";
     default:
@@ -99,13 +104,15 @@ std::string data_evidence(const ProgramReport& report, const HostKernelFigures& 
   const KernelTraffic& it = *kernel.traffic;
   std::string text =
       it.is_upper_bound()
-          ? formatted("at most {} in a launch of {}; it may use little of each page, and is sure "
-                      "to move only {}",
-                      bytes_text(it.bytes), time_text(it.time),
-                      text_of({ratio(it.least_bytes, it.time)}, Unit::rate))
+          ? formatted(
+                "at most {} in a launch of {}; it may use little of each page, and is sure "
+                "to move only {}",
+                bytes_text(it.bytes), time_text(it.time),
+                text_of({ratio(it.least_bytes, it.time)}, Unit::rate))
           : formatted("{} in a launch of {}, or {}", bytes_text(it.bytes), time_text(it.time),
                       text_of(kernel.bandwidth(), Unit::rate));
-  if (it.limits == nullptr) return text + "; " + report.profile.coverage_of(key::kMachineLimits).why;
+  if (it.limits == nullptr)
+    return text + "; " + report.profile.coverage_of(key::kMachineLimits).why;
   return formatted("{}, against this machine's {} for {}", text, text_of({it.limit}, Unit::rate),
                    it.limit < it.own_limit ? "the data of its loop" : "that much data");
 }
@@ -154,9 +161,9 @@ PathFacts verdict_facts(const ProgramReport& report, const HostKernelFigures& ke
   facts.emplace_back("its time", time_evidence(kernel));
   facts.emplace_back("its data", data_evidence(report, kernel));
   if (const Amount rate = kernel.instructions_per_cycle(); rate.is_known()) {
-    facts.emplace_back("counters", formatted("{} instructions a cycle, and {} of cache misses",
-                                             three_digits(rate.value),
-                                             bytes_text(kernel.traffic->missed_bytes)));
+    facts.emplace_back(
+        "counters", formatted("{} instructions a cycle, and {} of cache misses",
+                              three_digits(rate.value), bytes_text(kernel.traffic->missed_bytes)));
   }
   return facts;
 }
@@ -172,7 +179,9 @@ Table touched_view_table(const std::vector<HostKernelFigures>& kernels, bool nam
     for (const ViewTouch& it : kernel.traffic ? kernel.traffic->views : std::vector<ViewTouch>()) {
       table.rows.push_back(
           {{{it.bytes, basis_of(false, it.is_upper_bound)}, it.label ? Amount{it.size} : kNoFigure},
-           !it.label ? "(in no View)" : it.label->empty() ? "(no label)" : *it.label,
+           !it.label           ? "(in no View)"
+           : it.label->empty() ? "(no label)"
+                               : *it.label,
            "",
            kernel.label->node,
            names_kernels ? ", in " + shortened(kernel.label->shown_name, 32) : ""});
@@ -193,7 +202,8 @@ void show_host_kernels(Document& out, const Analysis& report) {
   for (const char* needed : {key::kTouchedBytes, key::kInstructions, key::kMachineLimits}) {
     if (report.profile.knows(needed)) continue;
     out.add(Text::aside,
-            formatted("Verdicts lack evidence, since {}.", report.profile.coverage_of(needed).why), 2);
+            formatted("Verdicts lack evidence, since {}.", report.profile.coverage_of(needed).why),
+            2);
     break;
   }
   if (out.is_page()) out.add(touched_view_table(kernels, true));
@@ -209,7 +219,8 @@ void write_host_kernels(JsonWriter& json, const Analysis& report) {
     json.field("name", it.label->name).field("kind", name_of(it.label->kind));
     json.field("node", it.label->node).field("time", it.label->time.value);
     json.field("verdict", name_of(it.verdict)).field("detail", detail_of(it));
-    json.field("evidence", formatted("{}. Data: {}.", time_evidence(it), data_evidence(report, it)));
+    json.field("evidence",
+               formatted("{}. Data: {}.", time_evidence(it), data_evidence(report, it)));
     write_amount(json, "touched_bytes", it.touched_bytes());
     json.field("upper_bound", it.traffic && it.traffic->is_upper_bound());
     write_amount(json, "bandwidth", it.bandwidth());
@@ -220,12 +231,12 @@ void write_host_kernels(JsonWriter& json, const Analysis& report) {
       for (const SpentName& name : kSpentNames)
         write_amount(json, name.key, known_if(it.has_enough_samples, it.mix.share({name.part})));
     });
-    json.key("views").objects(it.traffic ? it.traffic->views : std::vector<ViewTouch>(),
-                              [&](const ViewTouch& view) {
-                                view.label ? json.field("label", *view.label) : json.key("label").null();
-                                json.field("touched_bytes", view.bytes).field("size", view.size);
-                                json.field("upper_bound", view.is_upper_bound);
-                              });
+    json.key("views").objects(
+        it.traffic ? it.traffic->views : std::vector<ViewTouch>(), [&](const ViewTouch& view) {
+          view.label ? json.field("label", *view.label) : json.key("label").null();
+          json.field("touched_bytes", view.bytes).field("size", view.size);
+          json.field("upper_bound", view.is_upper_bound);
+        });
   });
   json.key("machine_limits").objects(report.profile.host.limits, [&](const MachineLimits& it) {
     json.field("threads", it.threads).field("scalar_rate", it.scalar_rate);

@@ -35,17 +35,19 @@ Table caller_table(const ProgramReport& report, const std::vector<NodeId>& nodes
 
 Table trend_table(const Trend& trend) {
   constexpr std::size_t kRows = 8;
-  Table table{trend.clock == Clock::device ? "Over the run, on the device" : "Over the run",
-              {{"calls", Unit::count}, {"each", Unit::time}, {"least", Unit::time}, {"most", Unit::time}},
-              "from"};
+  Table table{
+      trend.clock == Clock::device ? "Over the run, on the device" : "Over the run",
+      {{"calls", Unit::count}, {"each", Unit::time}, {"least", Unit::time}, {"most", Unit::time}},
+      "from"};
   const std::vector<std::size_t> filled = trend.series.filled();
   if (filled.empty()) return table;
   const std::size_t width = (filled.back() - filled.front()) / kRows + 1;
   for (std::size_t first = filled.front(); first <= filled.back(); first += width) {
     const CallSlice it = trend.series.sum(first, first + width);
     if (it.calls == 0) continue;
-    table.rows.push_back({{static_cast<double>(it.calls) / trend.ranks, it.each(), it.least, it.most},
-                          time_text(trend.series.start_of(first))});
+    table.rows.push_back(
+        {{static_cast<double>(it.calls) / trend.ranks, it.each(), it.least, it.most},
+         time_text(trend.series.start_of(first))});
   }
   return table;
 }
@@ -87,7 +89,8 @@ std::string note_on_other_time(const ProgramReport& report, const Label& kernel)
         !report.hot_spots.can_divide(hot.cpu_time))
       continue;
     double elsewhere = 0;
-    for (const HotLine& it : hot.lines) elsewhere += it.source && it.source->has_line() ? 0 : it.time;
+    for (const HotLine& it : hot.lines)
+      elsewhere += it.source && it.source->has_line() ? 0 : it.time;
     return elsewhere < hot.cpu_time / 100
                ? ""
                : formatted("Another {} is on no line of yours, as in Kokkos's own loops.",
@@ -95,8 +98,9 @@ std::string note_on_other_time(const ProgramReport& report, const Label& kernel)
   }
   return kernel.clock == Clock::device || is_on_device(report.tree[kernel.node])
              ? "A GPU's time is not divided by line."
-         : report.hot_spots.is_sampled ? "It has too few samples to give its lines shares."
-                                       : "`kp run --counters` gives a verdict, and each line's share.";
+         : report.hot_spots.is_sampled
+             ? "It has too few samples to give its lines shares."
+             : "`kp run --counters` gives a verdict, and each line's share.";
 }
 
 void show_findings_at(Document& out, const Analysis& report, const std::vector<NodeId>& nodes) {
