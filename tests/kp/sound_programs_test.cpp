@@ -261,7 +261,7 @@ TEST(SoundPrograms, WithNoFindingTheReportSaysWhereTheTimeIsAndWhatLooksDeeper) 
     }
   });
   EXPECT_THAT(text_report(run), AllOf(HasSubstr("the longest, \"forces\", has 64.0%"),
-                                      HasSubstr("`kp run --hotspots`")));
+                                      HasSubstr("`kp run --counters`")));
 }
 
 TEST(SoundPrograms, AChainOfRegionsWithOneTimeIsOneRowAndOnePlot) {

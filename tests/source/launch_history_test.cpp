@@ -24,7 +24,8 @@ TEST(LaunchHistory, LaunchesThatAreAlikeHaveTheTimeOfThoseThatWereNotProbed) {
   const LaunchHistory history = history_of({100'000});
   EXPECT_DOUBLE_EQ(history.footprint().value().time, 100e-6);
   EXPECT_GE(history.excess(), 4 * 5000);
-  EXPECT_EQ(history.total(), 600 * 100'000 + 5000);  // Nothing tells the first one's excess.
+  // The excess of the first two is not told, since no undisturbed launch has been timed yet.
+  EXPECT_EQ(history.total(), 600 * 100'000 + 2 * 5000);
 }
 
 TEST(LaunchHistory, TheLevelsOfAMultigridKeepEachSizeWithItsOwnTime) {

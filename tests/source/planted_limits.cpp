@@ -156,6 +156,7 @@ void divisions() {
     double x = data(i) + 1;
     for (int step = 0; step < 400; ++step) x = 3 / (x + 1);  // [division]
     data(i) = x;
+    asm volatile("");  // Whatever the compiler, it stays scalar.
   });
 }
 

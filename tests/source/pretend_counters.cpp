@@ -7,12 +7,11 @@
 #include <array>
 #include <cstdarg>
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): it is the C library's.
 extern "C" [[gnu::visibility("default")]] long syscall(long number, ...) {
   std::array<long, 6> words{};
   va_list arguments;
   va_start(arguments, number);
-  for (long& word : words) word = va_arg(arguments, long);  // NOLINT(clang-analyzer-valist.*)
+  for (long& word : words) word = va_arg(arguments, long);
   va_end(arguments);
   auto* event = reinterpret_cast<perf_event_attr*>(words[0]);  // NOLINT(performance-no-int-to-ptr)
   if (number == SYS_perf_event_open && event->type == PERF_TYPE_HARDWARE) {

@@ -68,12 +68,10 @@ void add_flow(Decoded& it, const ZydisDecodedInstruction& raw, const ZydisDecode
             : category == ZYDIS_CATEGORY_RET || raw.mnemonic == ZYDIS_MNEMONIC_UD2 ? Flow::leave
                                                                                    : Flow::next;
   if (it.flow == Flow::next || it.flow == Flow::leave) return;
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-union-access)
   if (first.type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
     it.target = it.address + it.size + first.imm.value.u;
   if (first.type == ZYDIS_OPERAND_TYPE_MEMORY && first.mem.base == ZYDIS_REGISTER_RIP)
     it.target = it.address + it.size + first.mem.disp.value;
-  // NOLINTEND(cppcoreguidelines-pro-type-union-access)
   if (it.flow == Flow::call) it.writes = set_of(0);
 }
 

@@ -9,6 +9,7 @@
 #include "runtime/base/text.hpp"
 #include "support/source/binary_file.hpp"
 #include "support/source/owners.hpp"
+#include "support/source/resolver.hpp"
 
 namespace kp {
 namespace {
@@ -96,14 +97,17 @@ class Examination {
   void look_at_samples() {
     double all = 0;
     double decoded = 0;
+    std::set<AddressId> outermost;
     for (const auto& [spot, time] : profile_.code.samples) {
       const Stack& stack = code_.stacks()[spot.stack];
       if (stack.empty() || !is_host_kernel(profile_.tree[spot.node])) continue;
       all += time;
       decoded += decode_sample(stack[0]) ? time : 0;
       if (stack.size() > 1) name_callee(stack.back());
-      note_source_files(stack.back());
+      outermost.insert(stack.back());
     }
+    take_lines_of_blamed();
+    for (const AddressId id : outermost) note_source_files(id);
     profile_.coverage[key::kInstructions] =
         decoded >= all / 2 ? Coverage{} : Coverage{Basis::unknown, machine_.problem};
   }
@@ -152,11 +156,27 @@ class Examination {
   bool decode_sample(AddressId id) {
     if (!symbol_at(id) || symbol_at(id)->instruction) return symbol_at(id).has_value();
     const MachineFunction* function = machine_.function_at(id);
+    const std::uint64_t offset = code_.addresses()[id].offset;
     const std::optional<Instruction> blamed =
-        function != nullptr ? function->blamed_for_sample_at(code_.addresses()[id].offset)
-                            : std::nullopt;
-    if (blamed) learn(id, [&](Symbol& it) { it.instruction = blamed; });
-    return blamed.has_value();
+        function != nullptr ? function->blamed_for_sample_at(offset) : std::nullopt;
+    if (!blamed) return false;
+    learn(id, [&](Symbol& it) { it.instruction = blamed; });
+    if (blamed->operation == Operation::locked || symbol_at(id)->role == Role::launch) {
+      blamed_at_[id] = blamed_code_.add(blamed_code_.add(code_.binary_of(id)),
+                                        function->address_blamed_for_sample_at(offset));
+    }
+    return true;
+  }
+
+  /// A sample lands after the instruction that took the time. That misleads where it is a lock,
+  /// whose time all falls on the next line, or the body's last, which Kokkos's loop follows.
+  void take_lines_of_blamed() {
+    resolve(blamed_code_);
+    for (const auto& [sampled, blamed] : blamed_at_) {
+      const std::optional<Symbol>& cause = blamed_code_.addresses()[blamed].symbol;
+      if (cause && !cause->lines.empty())
+        learn(sampled, [&](Symbol& it) { it.lines = cause->lines; });
+    }
   }
 
   void name_callee(AddressId caller) {
@@ -199,6 +219,8 @@ class Examination {
   Profile& profile_;
   Code& code_;
   MachineCode machine_{code_};
+  Code blamed_code_;
+  std::map<AddressId, AddressId> blamed_at_;  // From `code_` to `blamed_code_`.
   // Those that have been tried.
   std::set<AddressId> callers_;
   std::set<std::string> sources_;

@@ -194,13 +194,11 @@ bool MachineFunction::could_be_vectorised(const Loop& loop) const {
   return loop.is_innermost && spare_branches >= 0 && spare_calls >= 0;
 }
 
-std::optional<Instruction> MachineFunction::blamed_for_sample_at(std::uint64_t address) const {
-  const std::optional<Index> sampled = index_of(address);
-  if (!sampled) return std::nullopt;
+MachineFunction::Index MachineFunction::blamed_for(Index sampled) const {
   // Where ways meet, the one from within the innermost loop is taken most often.
-  const auto likelihood = [&](Index it) { return std::pair(loop_of_[it], it + 1 == *sampled); };
-  const std::vector<Index>& before = predecessors_[*sampled];
-  Index blamed = *sampled;
+  const auto likelihood = [&](Index it) { return std::pair(loop_of_[it], it + 1 == sampled); };
+  const std::vector<Index>& before = predecessors_[sampled];
+  Index blamed = sampled;
   if (!before.empty()) {
     blamed = *std::max_element(before.begin(), before.end(),
                                [&](Index a, Index b) { return likelihood(a) < likelihood(b); });
@@ -209,7 +207,17 @@ std::optional<Instruction> MachineFunction::blamed_for_sample_at(std::uint64_t a
     const Operation operation = code_[it].operation;
     return std::tuple(operation > Operation::arithmetic, accesses_[it], operation);
   };
-  if (!architecture_.samples_follow && cost(*sampled) > cost(blamed)) blamed = *sampled;
+  return !architecture_.samples_follow && cost(sampled) > cost(blamed) ? sampled : blamed;
+}
+
+std::uint64_t MachineFunction::address_blamed_for_sample_at(std::uint64_t address) const {
+  return code_[blamed_for(index_of(address).value())].address;
+}
+
+std::optional<Instruction> MachineFunction::blamed_for_sample_at(std::uint64_t address) const {
+  const std::optional<Index> sampled = index_of(address);
+  if (!sampled) return std::nullopt;
+  const Index blamed = blamed_for(*sampled);
   const Loop& loop = loops_[loop_of_[blamed]];
   const auto usual =
       std::max_element(loop.floats_by_bits.begin(), loop.floats_by_bits.end(),

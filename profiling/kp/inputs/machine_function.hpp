@@ -22,6 +22,8 @@ class MachineFunction {
   const Decoded* holder_of(std::uint64_t address) const;
   /// Nothing if no instruction starts there.
   std::optional<Instruction> blamed_for_sample_at(std::uint64_t address) const;
+  /// Where that instruction starts. One must start at `address`.
+  std::uint64_t address_blamed_for_sample_at(std::uint64_t address) const;
   /// Those of the innermost loop round a sample.
   std::vector<Sighting> accesses_round(std::uint64_t address,
                                        const std::vector<std::uint64_t>& registers) const;
@@ -37,6 +39,7 @@ class MachineFunction {
   };
 
   std::optional<Index> index_of(std::uint64_t address) const;
+  Index blamed_for(Index sampled) const;
   std::vector<Index> successors_of(Index index) const;
   void find_loops();
   void follow_addresses(std::size_t loop);

@@ -21,7 +21,7 @@ template <class Vector>
   constexpr int kSteps = 20'000;
   const volatile double unknown = 0.5;
   const Vector half = Vector{} + unknown;
-  Vector chains[kChains];  // NOLINT(modernize-avoid-c-arrays): std::array drops the attributes.
+  Vector chains[kChains];  // std::array would drop the attributes.
   for (Vector& it : chains) it = Vector{} + unknown;
   for (int step = 0; step < kSteps; ++step) {
 #pragma GCC unroll 12
