@@ -236,7 +236,7 @@ TEST(UnoptimisedBuild, ChecksOfBoundsComeBeforeALargerStake) {
                        it["run"]["metadata"]["KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK"] = "yes";
                      })).at("findings");
   EXPECT_EQ(found.at(0).at("id"), "unoptimised-build");
-  EXPECT_NEAR(found.at(0).at("seconds"), 0.4, 0.01);
+  EXPECT_NEAR(found.at(0).at("seconds"), 0.2, 0.01);
   EXPECT_THAT(found.at(0).at("cure"), HasSubstr("BOUNDS_CHECK=OFF"));
   EXPECT_GT(found.at(1).at("seconds"), 1);
 }

@@ -128,8 +128,10 @@ void teams() {
 }
 
 template <class Number>
-Number polynomial(Number x) {
-  return x * (0.1 + x * (0.2 + x * (0.1 + x * (0.05 + x * (0.02 + x * (0.01 + x * 0.005))))));
+inline void polynomials(const Number& in, Number& out) {
+  Number x = in;
+  x *= 0.1 + x * (0.2 + x * (0.1 + x * (0.05 + x * (0.02 + x * (0.01 + x * 0.005)))));
+  out = x * (0.1 + x * (0.2 + x * (0.1 + x * (0.05 + x * (0.02 + x * (0.01 + x * 0.005))))));
 }
 
 void scalar() {
@@ -138,14 +140,13 @@ void scalar() {
   const Doubles out("out", kCount);
   Kokkos::deep_copy(in, 0.5);
   if (g_is_mended) {
-    using Pair [[gnu::vector_size(16)]] = double;
-    return repeat(10'000, Range(0, kCount / 2), [=](std::int64_t i) {
-      *reinterpret_cast<Pair*>(&out(2 * i)) =
-          polynomial(polynomial(*reinterpret_cast<const Pair*>(&in(2 * i))));
+    using Four [[gnu::vector_size(32)]] = double;  // At once only with -march=native.
+    return repeat(10'000, Range(0, kCount / 4), [=](std::int64_t i) {
+      polynomials(*reinterpret_cast<Four*>(&in(4 * i)), *reinterpret_cast<Four*>(&out(4 * i)));
     });
   }
   repeat(10'000, Range(0, kCount), [=](std::int64_t i) {
-    out(i) = polynomial(polynomial(in(i)));
+    polynomials(in(i), out(i));
     asm volatile("");  // Whatever the compiler, it stays scalar.
   });
 }

@@ -31,7 +31,7 @@ void add_kernel(Finding& finding, const HostKernelFigures& kernel, double share,
 
 Finding unoptimised_build(const ProgramReport& report, Savings& savings) {
   Finding finding{"An unoptimised build", ""};
-  finding.is_upper_bound = true;
+  finding.is_estimate = true;
   const bool has_checks = checks_bounds(report.profile);
   bool has_slow_code = false;
   for (NodeId id = 1; id < report.tree.size(); ++id) {
@@ -39,8 +39,11 @@ Finding unoptimised_build(const ProgramReport& report, Savings& savings) {
     const bool is_slow = is_unoptimised(report.profile, id);
     if (!is_slow && !has_checks) continue;
     has_slow_code = has_slow_code || is_slow;
-    const double on_device = savings.take_on_device(id, report.paths[id].device_self);
-    finding.add({id, savings.take(id) + on_device}, "The kernel {} {}", mention(report, id),
+    // Code of -O0 takes some ten times as long, and code with checks about twice.
+    const double share = is_slow ? 0.9 : 0.5;
+    const double on_host = savings.take(id, share * savings.left_at(id));
+    const double on_device = savings.take_on_device(id, share * report.paths[id].device_self);
+    finding.add({id, on_host + on_device}, "The kernel {} {}", mention(report, id),
                 !is_slow     ? "has its Views' bounds checked"
                 : has_checks ? "was built with -O0, and has its Views' bounds checked"
                              : "was built with -O0");
@@ -85,10 +88,12 @@ Finding small_tiles(const ProgramReport& report, Savings& savings) {
   for (const HostKernelFigures& kernel : host_kernels_of(report)) {
     const double in_tiles = kernel.mix.share({Spent::tiles});
     if (kernel.verdict != HostVerdict::overhead || 2 * in_tiles < kernel.kokkos_share()) continue;
-    // Threads take tiles in turn, so small ones make them fight for cache lines.
-    const double waiting = report.host_threads > 1 ? kernel.mix.share({Spent::sequential_wait}) : 0;
+    // Threads take tiles in turn, so small ones make them fight for cache lines. A thread that is
+    // alone only has less fetched ahead, and keeps some of its waits.
+    const double waiting = kernel.mix.share({Spent::sequential_wait});
+    const double saved_waiting = report.host_threads > 1 ? waiting : waiting / 2;
     add_kernel(
-        finding, kernel, kernel.kokkos_share() + waiting, {}, savings,
+        finding, kernel, kernel.kokkos_share() + saved_waiting, {}, savings,
         "{} spends {} of its time in Kokkos's code that finds the next tile{}",
         named(kernel.label->shown_name), percent_text(in_tiles),
         waiting >= 0.05 ? formatted(", and {} waiting for data", percent_text(waiting)) : "");

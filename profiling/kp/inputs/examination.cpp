@@ -106,7 +106,7 @@ class Examination {
       if (stack.size() > 1) name_callee(stack.back());
       outermost.insert(stack.back());
     }
-    take_lines_of_blamed();
+    take_lines_of_locks();
     for (const AddressId id : outermost) note_source_files(id);
     profile_.coverage[key::kInstructions] =
         decoded >= all / 2 ? Coverage{} : Coverage{Basis::unknown, machine_.problem};
@@ -161,16 +161,16 @@ class Examination {
         function != nullptr ? function->blamed_for_sample_at(offset) : std::nullopt;
     if (!blamed) return false;
     learn(id, [&](Symbol& it) { it.instruction = blamed; });
-    if (blamed->operation == Operation::locked || symbol_at(id)->role == Role::launch) {
+    if (blamed->operation == Operation::locked) {
       blamed_at_[id] = blamed_code_.add(blamed_code_.add(code_.binary_of(id)),
                                         function->address_blamed_for_sample_at(offset));
     }
     return true;
   }
 
-  /// A sample lands after the instruction that took the time. That misleads where it is a lock,
-  /// whose time all falls on the next line, or the body's last, which Kokkos's loop follows.
-  void take_lines_of_blamed() {
+  /// A sample lands after the instruction that took the time. For a lock, that would put all of
+  /// its time on the next line.
+  void take_lines_of_locks() {
     resolve(blamed_code_);
     for (const auto& [sampled, blamed] : blamed_at_) {
       const std::optional<Symbol>& cause = blamed_code_.addresses()[blamed].symbol;
