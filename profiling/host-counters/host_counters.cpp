@@ -24,16 +24,25 @@ constexpr Allowance kForKnownKernels{300'000'000, 0.04};
 /// A kernel may never come again, but at its first launch nobody knows whether it matters.
 constexpr Allowance kForFirstLaunches{120'000'000, 0.02};
 constexpr double kLeastShareOfRun = 0.005;
-constexpr std::size_t kMostViews =
-    500;  // Each makes two more mappings, of which Linux allows 65,530.
+/// Each makes two more mappings, of which Linux allows 65,530.
+constexpr std::size_t kMostViews = 500;
+/// Kokkos pins a little for itself.
+constexpr std::uint64_t kMostUnseenBytes = 256U << 10U;
 
 std::vector<TouchedBlock> largest_host_views(const Run& run) {
   std::vector<Block> blocks;
+  std::uint64_t unseen = 0;
   run.memory.for_each([&](const MemorySpace& space) {
-    if (category_of_space(space.name) != "host") return;
+    const std::string_view category = category_of_space(space.name);
+    if (category == "device" || category == "other") return;
     const std::lock_guard lock(space.family.lock);
-    space.blocks.for_each([&](const Block& it) { blocks.push_back(it); });
+    space.blocks.for_each([&](const Block& it) {
+      if (category == "host") blocks.push_back(it);
+      if (category != "host") unseen += it.bytes;
+    });
   });
+  if (unseen >= kMostUnseenBytes)
+    throw std::runtime_error("Views lie in pinned or managed memory, where Linux does not count");
   std::sort(blocks.begin(), blocks.end(),
             [](const Block& a, const Block& b) { return a.bytes > b.bytes; });
   blocks.resize(std::min(blocks.size(), kMostViews));

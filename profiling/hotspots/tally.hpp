@@ -85,7 +85,7 @@ class Tally {
 
  private:
   /// A fair choice of a kernel's samples.
-  struct Reservoir {
+  struct Reservoir {  // NOLINT(cert-msc51-cpp): any sequence will do.
     void add(StackId stack, const Registers& registers) {
       constexpr std::size_t kMost = 48;
       const std::size_t place = ++seen <= kMost ? seen - 1 : random() % seen;
@@ -97,7 +97,7 @@ class Tally {
 
     std::vector<RegisterSnapshot> kept;
     std::size_t seen = 0;
-    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
+    std::minstd_rand random;
   };
 
   /// Through these an OpenMP runtime yields, sleeps and reads the clock.

@@ -16,6 +16,9 @@ struct Assembled {
   const char* wide;     ///< A vector division and fused product, a float's root, and an atomic.
   const char* plain;    ///< Stores its argument and loads it back.
   const char* spill;    ///< The same, with a call in between.
+  const char* sum;      ///< sum += factor * values[i]
+  const char* scan;     ///< values[i] = sum += values[i]
+  const char* horner;   ///< x = factor * x + values[i]
 };
 
 constexpr std::uint64_t kStart = 0x1000;
@@ -78,6 +81,12 @@ TEST_P(MachineCode, BlamesTheLoadThatASampleHasWaitedFor) {
       MachineFunction(architecture(), decoded(GetParam().chase)).blamed_for_sample_at(kStart + 1));
 }
 
+TEST_P(MachineCode, ASumCouldBeVectorisedButNoOtherRecurrence) {
+  EXPECT_TRUE(blamed(GetParam().sum).at(0).could_be_vectorised);
+  EXPECT_FALSE(blamed(GetParam().scan).at(0).could_be_vectorised);
+  EXPECT_FALSE(blamed(GetParam().horner).at(0).could_be_vectorised);
+}
+
 TEST_P(MachineCode, KnowsOperationsAndTheirWidths) {
   std::vector<std::pair<Operation, bool>> operations;
   for (const Decoded& it : decoded(GetParam().wide)) {
@@ -122,14 +131,19 @@ INSTANTIATE_TEST_SUITE_P(
                   "f20f100cc7 48630c86 f20f590cca f20f58c1 4883c001 4939c0 75e5 c3",
                   "488b04c7 4883ee01 75f6 c3", "f20f5807 4801f7 48ffca 75f4 c3",
                   "62f1f5485e07 c4e2edb8d9 f30f51e4 f048ff06 4883c740 75e7 c3",
-                  "55 4889e5 48897df8 488b45f8 c3", "55 4889e5 48897df8 ffd6 488b45f8 c3"},
+                  "55 4889e5 48897df8 488b45f8 c3", "55 4889e5 48897df8 ffd6 488b45f8 c3",
+                  "c4e2f1b907 4883c708 48ffca 75f2 c3", "f20f5807 f20f1107 4883c708 48ffca 75ef c3",
+                  "c4e2f1a907 4883c708 48ffca 75f2 c3"},
         Assembled{"Arm", arm_architecture, KP_HAS_CAPSTONE,
                   "017864fc 2578a4b8 427865fc 2000421f 84040091 9f0003eb 41ffff54 c0035fd6",
                   "027862f8 210400f1 c1ffff54 c0035fd6",
                   "010040fd 0000018b 420400f1 a1ffff54 c0035fd6",
                   "0004c13c 00fc616e 0218c14f 84c0211e 23fc5fc8 62ffffb5 c0035fd6",
                   "fd7bbea9 fd030091 e00f00f9 e00f40f9 c0035fd6",
-                  "fd7bbea9 e00f00f9 20003fd6 e00f40f9 c0035fd6"}),
+                  "fd7bbea9 e00f00f9 20003fd6 e00f40f9 c0035fd6",
+                  "028440fc 2000421f 420400f1 a1ffff54 c0035fd6",
+                  "010040fd 0028611e 008400fc 420400f1 81ffff54 c0035fd6",
+                  "028440fc 0008411f 420400f1 a1ffff54 c0035fd6"}),
     [](const auto& it) { return it.param.name; });
 
 }  // namespace

@@ -87,6 +87,12 @@ TEST_F(HostKernels, BytesAreThoseOfThePartThatIsTouchedInAViewOrElsewhere) {
   EXPECT_GE(item_with(kernel.at("views"), "label", nullptr).at("touched_bytes"), 8 * kMiB);
 }
 
+TEST_F(HostKernels, BytesAreUnknownBesideAGpusPinnedViews) {
+  const Outcome run = counted("pinned");
+  EXPECT_TRUE(planted_in(run).at("touched_bytes").is_null());
+  EXPECT_THAT(text_report(run), HasSubstr("pinned or managed"));
+}
+
 TEST_F(HostKernels, PagesThatStayInTheTlbCountToo) {
   EXPECT_THAT(mebibytes_by_view(planted_in(counted("small"))), ElementsAre(has_view("data", 0.5)));
   EXPECT_THAT(mebibytes_by_view(planted_in(counted("huge-pages"))),

@@ -44,6 +44,16 @@ void parts() {
   repeat(200, Range(0, kMi), [=, other = plain.data()](std::int64_t i) { half(i) += other[i]; });
 }
 
+/// Tells the tools of memory as a GPU's back end does, though the kernel uses a plain View.
+void pinned() {
+  const Doubles data("data", kMi);
+  const std::vector<char> buffer(kMi);
+  const auto space = Kokkos::Profiling::make_space_handle("CudaHostPinned");
+  Kokkos::Profiling::allocateData(space, "buffer", buffer.data(), buffer.size());
+  repeat(200, Range(0, kMi), [=](std::int64_t i) { data(i) += 1; });
+  Kokkos::Profiling::deallocateData(space, "buffer", buffer.data(), buffer.size());
+}
+
 /// The TLB holds all of its pages from one launch to the next.
 void small() {
   const Doubles data("data", kMi / 16);
@@ -178,7 +188,7 @@ int main(int argc, char** argv) try {
       {"huge-pages", huge_pages}, {"column", column},       {"chase", chase},
       {"atomics", histogram},     {"divisions", divisions}, {"reference-counts", subviews},
       {"small-tiles", tiles},     {"small-teams", teams},   {"scalar-loop", scalar},
-      {"powers", powers}};
+      {"powers", powers},         {"pinned", pinned}};
   g_is_mended = argc > 2;
   scenarios.at(argv[1])();
 } catch (const std::exception& error) {

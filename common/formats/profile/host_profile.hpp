@@ -10,6 +10,8 @@
 
 namespace kp {
 
+inline constexpr std::uint64_t kCacheLineBytes = 64;
+
 /// A View, or a mapping outside all Views, of which a launch touched some pages.
 struct TouchedBlock {
   std::optional<std::string> label;  ///< None if it is no View.

@@ -56,7 +56,7 @@ struct Instruction {
   int loop_rest = 0;       ///< The instructions whose access is `none`.
   int loop_bits = 0;       ///< Those of most floating-point instructions, unless they are few.
   bool is_innermost = false;
-  /// It is innermost, and has no call, no choice and no access but sequential ones.
+  /// It is innermost, and has no call, no choice, no recurrence and no access but sequential ones.
   bool could_be_vectorised = false;
 };
 

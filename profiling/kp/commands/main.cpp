@@ -68,8 +68,9 @@ void add_report(CLI::App& app, ReportOptions& options) {
   report->add_option("--by", options.by, "What to group kernels, copies and MPI calls under")
       ->transform(CLI::IsMember({"region", "function"}, CLI::ignore_case));
   report->add_option("--html", options.html, "Write a self-contained page to this file");
-  report->add_flag("--with-source", options.with_source,
-                   "Put the kernels' source text into the page");
+  report
+      ->add_flag("--with-source", options.with_source, "Put the kernels' source text into the page")
+      ->needs("--html");
   report->add_option("--kernel", options.kernel,
                      "Show all that is known of the kernel with this label, or this part of one");
   report->add_option("--run", options.run, "Of several runs in a folder, this one; 1 is the oldest")

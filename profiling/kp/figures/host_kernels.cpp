@@ -61,10 +61,9 @@ std::optional<KernelTraffic> traffic_of(const HostProfile& host, const std::vect
   add_views(traffic, *chosen);
   traffic.time = chosen->time;
   traffic.hardware = chosen->hardware;
-  constexpr double kCacheLine = 64;
   if (chosen->hardware)
     traffic.missed_bytes =
-        kCacheLine * chosen->threads * static_cast<double>(chosen->hardware->cache_misses);
+        static_cast<double>(kCacheLineBytes * chosen->hardware->cache_misses) * chosen->threads;
   traffic.limits = host.limits_for(chosen->threads);
   if (traffic.limits == nullptr) return traffic;
 

@@ -46,12 +46,11 @@ SourceExcerpt excerpt_of(const CodeProfile& profile, const std::string& path, co
   constexpr int kBefore = 2;
   SourceExcerpt excerpt{path, {}, {}};
   const std::optional<std::string> text = with_text ? read_source(path) : std::nullopt;
-  excerpt.why_no_text =
-      !with_text ? "a page has source only with --with-source"
-      : !text    ? "the file is not at hand"
-      : !is_as_compiled(profile, path, *text)
-          ? "it may have changed: it is newer than the binary that ran, or that binary is gone"
-          : "";
+  excerpt.why_no_text = !with_text ? "a page has source only with --with-source"
+                        : !text    ? "the file is not at hand"
+                        : !is_as_compiled(profile, path, *text)
+                            ? "it may have changed, or its binary is gone"
+                            : "";
   const std::vector<std::string_view> lines =
       excerpt.why_no_text.empty() ? lines_of(*text) : std::vector<std::string_view>();
   std::set<int> shown;

@@ -70,7 +70,8 @@ Finding atomics(const ProgramReport& report, Savings& savings) {
 
 Finding reference_counts(const ProgramReport& report, Savings& savings) {
   Finding finding{"Views copied within a kernel",
-                  "Each copy or subview of a View counts a reference, with an atomic. Pass Views "
+                  "Each copy or subview of a View runs Kokkos's code for counting references, "
+                  "often with an atomic. Pass Views "
                   "by const reference, or take subviews of one with the Unmanaged trait."};
   for (const HostKernelFigures& kernel : host_kernels_of(report)) {
     const double share = kernel.mix.share({Spent::reference_counts});
@@ -120,9 +121,10 @@ Finding small_teams(const ProgramReport& report, Savings& savings) {
 Finding scalar_loops(const ProgramReport& report, Savings& savings) {
   Finding finding{"A hot loop with no vectors",
                   "Build with -O3, this processor's Kokkos_ARCH and -fno-math-errno; "
-                  "-fopt-info-vec-missed then says what is in the way. Where each step needs the "
-                  "one before, work on several elements at once with Kokkos's simd types."};
+                  "-fopt-info-vec-missed then says what is in the way. A sum also needs "
+                  "-ffast-math, an `omp simd reduction` or Kokkos's simd types."};
   for (const HostKernelFigures& kernel : host_kernels_of(report)) {
+    if (kernel.label->kind == Kind::parallel_scan) continue;  // Each step needs the one before.
     const TimeMix& mix = kernel.mix;
     const double in_loops = ratio(mix.in_plain_scalar_loops, mix.total());
     if (kernel.verdict != HostVerdict::arithmetic || !kernel.bandwidth_share().is_known() ||

@@ -8,8 +8,6 @@
 namespace kp {
 namespace {
 
-constexpr std::uint64_t kCacheLine = 64;
-
 /// The addresses in one block at which each instruction was seen.
 using AddressesSeen = std::map<std::uint64_t, std::set<std::uint64_t>>;
 
@@ -23,13 +21,13 @@ double share_reached(const AddressesSeen& seen) {
     for (const std::uint64_t it : addresses) stride = std::gcd(stride, it - *addresses.begin());
     most_steps = std::max(most_steps, addresses.size() - 1);
   }
-  if (most_steps < kEnoughSteps || stride <= kCacheLine) return 1;
+  if (most_steps < kEnoughSteps || stride <= kCacheLineBytes) return 1;
   std::set<std::uint64_t> lines;
   for (const auto& [instruction, addresses] : seen)
-    lines.insert(*addresses.begin() % stride / kCacheLine);
+    lines.insert(*addresses.begin() % stride / kCacheLineBytes);
   // Beyond a page, the stride has left pages out already.
   constexpr std::uint64_t kPage = 4096;
-  return std::min(1.0, static_cast<double>(lines.size() * kCacheLine) /
+  return std::min(1.0, static_cast<double>(lines.size() * kCacheLineBytes) /
                            static_cast<double>(std::min(stride, lines.size() * kPage)));
 }
 

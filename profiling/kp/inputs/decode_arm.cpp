@@ -72,6 +72,10 @@ class ArmText {
     const bool is_numbered = contains("xw", word.substr(0, 1)) && std::isdigit(word[1]) != 0;
     return is_numbered ? static_cast<int>(std::strtol(&word[1], nullptr, 10)) : kNoRegister;
   }
+  static RegisterSet float_in(const std::string& word) {
+    const bool is_float = contains("vzqds", word.substr(0, 1)) && std::isdigit(word[1]) != 0;
+    return is_float ? set_of(static_cast<int>(std::strtol(&word[1], nullptr, 10))) : 0;
+  }
   static std::int64_t constant_in(const std::string& word) {
     return word[0] == '#' ? std::strtoll(&word[1], nullptr, 0) : 0;
   }
@@ -83,8 +87,12 @@ class ArmText {
     const bool has_no_result =
         it.flow != Decoded::Flow::next || is({"st", "cmp", "cmn", "tst", "ccm", "prf"});
     const std::size_t results = has_no_result ? 0 : is({"ldp"}) ? 2 : 1;
-    for (std::size_t i = 0; i < operands_.size(); ++i)
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
       (i < results ? it.writes : it.reads) |= set_of(register_in(operands_[i]));
+      (i < results ? it.float_writes : it.float_reads) |= float_in(operands_[i]);
+    }
+    if (is({"fadd", "fsub", "fmin", "fmax"})) it.addends = it.float_reads;
+    if (is({"fmadd", "fmsub"})) it.addends = float_in(operands_.back());
     if (it.flow == Decoded::Flow::call) it.writes = set_of(0);
     const std::int64_t constant = operands_.size() > 2 ? constant_in(operands_[2]) : 0;
     if (is({"incd", "incw", "incb"})) {

@@ -34,6 +34,13 @@ int number_of(ZydisRegister part) {
   return index < kInDwarf.size() ? kInDwarf[index] : kNoRegister;
 }
 
+RegisterSet float_in(const ZydisDecodedOperand& operand) {
+  if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER) return 0;
+  const int number =
+      zydis().whole_of(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value) - ZYDIS_REGISTER_ZMM0;
+  return number < 32 ? set_of(number) : 0;
+}
+
 void add_operation(Decoded& it, const ZydisDecodedInstruction& raw, int widest_operand) {
   std::string_view name = zydis().name_of(raw.mnemonic);
   if (starts_with(name, "v")) name.remove_prefix(1);
@@ -55,6 +62,10 @@ void add_operation(Decoded& it, const ZydisDecodedInstruction& raw, int widest_o
                         "round", "rndscale", "cvt", "comi", "ucomi"})) {
     it.operation = Operation::arithmetic;
   }
+  // These keep at most the upper lanes of their result, or clear it.
+  if (is_one_of({"cvt", "mov", "xor", "pxor"})) it.float_reads &= ~it.float_writes;
+  if (is_one_of({"add", "sub", "min", "max"})) it.addends = it.float_reads;
+  if (contains(name, "231")) it.addends = it.float_writes;
   if (it.operation != Operation::other && (is_scalar || is_vector))
     it.bits = is_vector ? widest_operand : ends_with(name, "d") ? 64 : 32;
 }
@@ -87,8 +98,14 @@ Decoded translated(std::uint64_t address, const ZydisDecodedInstruction& raw,
     widest = std::max<int>(widest, operand->size);
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
       const RegisterSet its = set_of(number_of(operand->reg.value));
-      if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0) it.reads |= its;
-      if (is_written) it.writes |= its;
+      if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0) {
+        it.reads |= its;
+        it.float_reads |= float_in(*operand);
+      }
+      if (is_written) {
+        it.writes |= its;
+        it.float_writes |= float_in(*operand);
+      }
     } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
       constant = operand->imm.value.s;
     } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {

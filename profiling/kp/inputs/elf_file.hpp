@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>

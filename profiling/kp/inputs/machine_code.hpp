@@ -1,6 +1,7 @@
 // Decodes the instructions of x86-64 and Arm into one form.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,7 +11,7 @@
 
 namespace kp {
 
-/// A bit for each integer register, by its number in DWARF.
+/// A bit for each integer register, by its number in DWARF; or for each floating-point one.
 using RegisterSet = std::uint32_t;
 inline constexpr int kNoRegister = -1;
 constexpr RegisterSet set_of(int number) { return number >= 0 ? RegisterSet{1} << number : 0; }
@@ -43,6 +44,9 @@ struct Decoded {
   RegisterSet writes = 0;
   RegisterSet steps = 0;  ///< Those that it only moves on, by a small constant.
   Growth growth = Growth::little;
+  RegisterSet float_reads = 0;
+  RegisterSet float_writes = 0;
+  RegisterSet addends = 0;  ///< Those of `float_reads` that are only added to, or compared with.
 };
 
 struct Architecture {

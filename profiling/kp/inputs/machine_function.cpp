@@ -180,6 +180,20 @@ void MachineFunction::follow_addresses(std::size_t loop) {
   }
 }
 
+/// Whether a number from the iteration before is more than a running sum, which can be split.
+bool MachineFunction::has_recurrence(const Loop& loop) const {
+  RegisterSet read_first = 0;
+  RegisterSet written = 0;
+  RegisterSet used = 0;
+  for (const Index member : loop.members) {
+    const Decoded& it = code_[member];
+    read_first |= it.float_reads & ~written;
+    written |= it.float_writes;
+    used |= it.float_reads & ~(it.addends & it.float_writes);
+  }
+  return (read_first & written & used) != 0;
+}
+
 bool MachineFunction::could_be_vectorised(const Loop& loop) const {
   // One branch ends the loop. Each square root has another, round the call that sets errno.
   int spare_branches = 1;
@@ -191,7 +205,7 @@ bool MachineFunction::could_be_vectorised(const Loop& loop) const {
     spare_branches += roots - (it.flow == Flow::branch ? 1 : 0);
     spare_calls += roots - (it.flow == Flow::call ? 1 : 0);
   }
-  return loop.is_innermost && spare_branches >= 0 && spare_calls >= 0;
+  return loop.is_innermost && spare_branches >= 0 && spare_calls >= 0 && !has_recurrence(loop);
 }
 
 MachineFunction::Index MachineFunction::blamed_for(Index sampled) const {

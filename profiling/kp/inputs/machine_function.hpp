@@ -43,6 +43,7 @@ class MachineFunction {
   std::vector<Index> successors_of(Index index) const;
   void find_loops();
   void follow_addresses(std::size_t loop);
+  bool has_recurrence(const Loop& loop) const;
   bool could_be_vectorised(const Loop& loop) const;
 
   const Architecture& architecture_;

@@ -102,6 +102,7 @@ std::string data_evidence(const ProgramReport& report, const HostKernelFigures& 
   if (!kernel.traffic)
     return "unknown, since " + (bytes.is_known() ? "none of its launches was probed" : bytes.why);
   const KernelTraffic& it = *kernel.traffic;
+  if (it.bytes == 0) return "too little to be seen, such as Views of under two pages";
   std::string text =
       it.is_upper_bound()
           ? formatted(
@@ -114,7 +115,9 @@ std::string data_evidence(const ProgramReport& report, const HostKernelFigures& 
   if (it.limits == nullptr)
     return text + "; " + report.profile.coverage_of(key::kMachineLimits).why;
   return formatted("{}, against this machine's {} for {}", text, text_of({it.limit}, Unit::rate),
-                   it.limit < it.own_limit ? "the data of its loop" : "that much data");
+                   it.limit < it.own_limit
+                       ? "its data with that of the kernels between its launches"
+                       : "that much data");
 }
 
 Table host_verdict_table(const std::vector<HostKernelFigures>& kernels) {
