@@ -20,9 +20,9 @@ struct Allowance {
   Nanoseconds fixed;
   double share;
 };
-constexpr Allowance kForKnownKernels{300'000'000, 0.04};
+constexpr Allowance kForKnownKernels{400'000'000, 0.01};
 /// A kernel may never come again, but at its first launch nobody knows whether it matters.
-constexpr Allowance kForFirstLaunches{120'000'000, 0.02};
+constexpr Allowance kForFirstLaunches{150'000'000, 0.005};
 constexpr double kLeastShareOfRun = 0.005;
 /// Each makes two more mappings, of which Linux allows 65,530.
 constexpr std::size_t kMostViews = 500;
