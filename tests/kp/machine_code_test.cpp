@@ -19,6 +19,7 @@ struct Assembled {
   const char* sum;      ///< sum += factor * values[i]
   const char* scan;     ///< values[i] = sum += values[i]
   const char* horner;   ///< x = factor * x + values[i]
+  const char* chase_of_two;  ///< As a compiler unrolls it.
 };
 
 constexpr std::uint64_t kStart = 0x1000;
@@ -65,6 +66,7 @@ TEST_P(MachineCode, TellsHowALoopWalksThroughMemory) {
   EXPECT_THAT(accesses(GetParam().product),
               ElementsAre(Access::sequential, Access::sequential, Access::indirect));
   EXPECT_THAT(accesses(GetParam().chase), ElementsAre(Access::chained));
+  EXPECT_THAT(accesses(GetParam().chase_of_two), ElementsAre(Access::chained, Access::chained));
   EXPECT_THAT(accesses(GetParam().column), ElementsAre(Access::strided));
   EXPECT_THAT(accesses(GetParam().wide), ElementsAre(Access::sequential));
 }
@@ -133,7 +135,7 @@ INSTANTIATE_TEST_SUITE_P(
                   "62f1f5485e07 c4e2edb8d9 f30f51e4 f048ff06 4883c740 75e7 c3",
                   "55 4889e5 48897df8 488b45f8 c3", "55 4889e5 48897df8 ffd6 488b45f8 c3",
                   "c4e2f1b907 4883c708 48ffca 75f2 c3", "f20f5807 f20f1107 4883c708 48ffca 75ef c3",
-                  "c4e2f1a907 4883c708 48ffca 75f2 c3"},
+                  "c4e2f1a907 4883c708 48ffca 75f2 c3", "488b04c7 488b04c7 4883ee01 75f2 c3"},
         Assembled{"Arm", arm_architecture, KP_HAS_CAPSTONE,
                   "017864fc 2578a4b8 427865fc 2000421f 84040091 9f0003eb 41ffff54 c0035fd6",
                   "027862f8 210400f1 c1ffff54 c0035fd6",
@@ -143,7 +145,8 @@ INSTANTIATE_TEST_SUITE_P(
                   "fd7bbea9 e00f00f9 20003fd6 e00f40f9 c0035fd6",
                   "028440fc 2000421f 420400f1 a1ffff54 c0035fd6",
                   "010040fd 0028611e 008400fc 420400f1 81ffff54 c0035fd6",
-                  "028440fc 0008411f 420400f1 a1ffff54 c0035fd6"}),
+                  "028440fc 0008411f 420400f1 a1ffff54 c0035fd6",
+                  "027862f8 027862f8 210400f1 a1ffff54 c0035fd6"}),
     [](const auto& it) { return it.param.name; });
 
 }  // namespace

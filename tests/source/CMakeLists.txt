@@ -35,9 +35,9 @@ foreach(target planted_fibers planted_io planted_library planted_lines planted_s
 endforeach()
 kp_add_kokkos_program(planted_split planted_split.cpp)
 target_compile_options(planted_split PRIVATE -O2 -g -gsplit-dwarf)
-# A sanitizer's checks would be most of their kernels.
+# A sanitizer's checks would be most of their kernels. Like most programs, it calls through a PLT.
 kp_add_kokkos_program(planted_limits planted_limits.cpp)
-target_compile_options(planted_limits PRIVATE -O2 -g1 -fno-sanitize=all)
+target_compile_options(planted_limits PRIVATE -O2 -g1 -fplt -fno-sanitize=all)
 kp_add_kokkos_program(planted_limits_unoptimised planted_limits.cpp)
 target_compile_options(planted_limits_unoptimised PRIVATE -O0 -g0 -fno-sanitize=all)
 add_library(pretend_counters MODULE pretend_counters.cpp)

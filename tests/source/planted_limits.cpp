@@ -110,7 +110,7 @@ void subviews() {
   const Array<double**> rows("rows", kMi / 16, 2);
   // Kokkos stops counting for the Views in a functor, but not for those that it points to.
   const auto add = [](const auto& all) {
-    repeat(100, Range(0, kMi / 16),
+    repeat(800, Range(0, kMi / 16),
            [&](std::int64_t i) { Kokkos::subview(all, i, Kokkos::ALL)(0) += 1; });
   };
   using Unmanaged = Kokkos::View<double**, Kokkos::LayoutRight, Kokkos::HostSpace,

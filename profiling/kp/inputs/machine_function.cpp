@@ -36,7 +36,7 @@ class RegisterStates {
     Access result = worst_of(it.reads);
     if (it.growth == Decoded::Growth::by_a_product && result == Access::sequential)
       result = Access::strided;
-    if (access != Access::none) result = std::max(result, Access::indirect);
+    if (access != Access::none) result = std::max({result, Access::indirect, access});
     set(it.writes & ~it.steps, result);
     return access;
   }
