@@ -145,17 +145,17 @@ inline void polynomials(const Number& in, Number& out) {
 }
 
 void scalar() {
-  constexpr int kCount = 4096;
+  constexpr int kCount = 1 << 15;
   const Doubles in("in", kCount);
   const Doubles out("out", kCount);
   Kokkos::deep_copy(in, 0.5);
   if (g_is_mended) {
     using Four [[gnu::vector_size(32)]] = double;  // At once only with -march=native.
-    return repeat(10'000, Range(0, kCount / 4), [=](std::int64_t i) {
+    return repeat(2000, Range(0, kCount / 4), [=](std::int64_t i) {
       polynomials(*reinterpret_cast<Four*>(&in(4 * i)), *reinterpret_cast<Four*>(&out(4 * i)));
     });
   }
-  repeat(10'000, Range(0, kCount), [=](std::int64_t i) {
+  repeat(2000, Range(0, kCount), [=](std::int64_t i) {
     polynomials(in(i), out(i));
     asm volatile("");  // Whatever the compiler, it stays scalar.
   });
