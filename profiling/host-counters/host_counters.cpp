@@ -23,6 +23,8 @@ struct Allowance {
 constexpr Allowance kForKnownKernels{400'000'000, 0.01};
 /// A kernel may never come again, but at its first launch nobody knows whether it matters.
 constexpr Allowance kForFirstLaunches{150'000'000, 0.005};
+/// Each keeps its list of blocks, and labels with numbers in them never end.
+constexpr int kMostFirstProbes = 128;
 constexpr double kLeastShareOfRun = 0.005;
 /// Each makes two more mappings, of which Linux allows 65,530.
 constexpr std::size_t kMostViews = 500;
@@ -82,6 +84,7 @@ class HostCounters final : public Tool, public CodeSource {
       kernel.probe =
           attempt([&] { return std::make_shared<PageProbe>(largest_host_views(run())); });
       kernel.launches_before = launches_;
+      if (kernel.history.is_new()) ++first_probes_;
     } else if (has_hardware_ && std::exchange(kernel.wants_hardware, false)) {
       kernel.counters = std::make_shared<HardwareCounters>();
       has_hardware_ = kernel.counters->are_open();
@@ -155,8 +158,10 @@ class HostCounters final : public Tool, public CodeSource {
     const auto is_within = [&](Allowance it) {
       return static_cast<double>(spent_ - it.fixed) < it.share * age;
     };
-    if (history.is_new())
-      return is_within(kForFirstLaunches) && !starts_with(frame.label(), "Kokkos::");
+    if (history.is_new()) {
+      return first_probes_ < kMostFirstProbes && is_within(kForFirstLaunches) &&
+             !starts_with(frame.label(), "Kokkos::");
+    }
     // Further probes of one kernel must leave room for the first of others.
     const Nanoseconds least = (history.has_later_probe() ? 20 : 1) * latest_cost_;
     return history.total() >= least &&
@@ -205,6 +210,7 @@ class HostCounters final : public Tool, public CodeSource {
   bool has_hardware_ = settings().flag(kHardware);
   Nanoseconds spent_ = 0;
   Nanoseconds latest_cost_ = 0;
+  int first_probes_ = 0;
   std::string problem_;
 };
 
