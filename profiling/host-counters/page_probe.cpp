@@ -36,7 +36,7 @@ struct OwnPages {
 /// A processor sets a page's bit only as it loads the translation, and clearing the bits leaves
 /// those in the TLBs. Linux drops them all, on every core, when a wide enough range is unmapped.
 void flush_translations() {
-  for (std::uint64_t bytes = std::uint64_t{16} << 30U; bytes >= 64 * page_bytes(); bytes /= 16) {
+  for (std::uint64_t bytes = std::uint64_t{2} << 30U; bytes >= 64 * page_bytes(); bytes /= 16) {
     void* range = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (range == MAP_FAILED) continue;
     const volatile char* zeros = static_cast<char*>(range);
