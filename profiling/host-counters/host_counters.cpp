@@ -20,7 +20,9 @@ struct Allowance {
   Nanoseconds fixed;
   double share;
 };
-constexpr Allowance kForKnownKernels{400'000'000, 0.01};
+/// A kernel that matters has no verdict without its bytes, and large Views take long to probe.
+constexpr Allowance kForUnprobedKernels{2'000'000'000, 0.01};
+constexpr Allowance kForProbedKernels{400'000'000, 0.01};
 /// A kernel may never come again, but at its first launch nobody knows whether it matters.
 constexpr Allowance kForFirstLaunches{150'000'000, 0.005};
 /// Each keeps its list of blocks, and labels with numbers in them never end.
@@ -162,11 +164,10 @@ class HostCounters final : public Tool, public CodeSource {
       return first_probes_ < kMostFirstProbes && is_within(kForFirstLaunches) &&
              !starts_with(frame.label(), "Kokkos::");
     }
-    // Further probes of one kernel must leave room for the first of others.
-    const Nanoseconds least = (history.has_later_probe() ? 20 : 1) * latest_cost_;
-    return history.total() >= least &&
-           static_cast<double>(history.total()) >= kLeastShareOfRun * age &&
-           is_within(kForKnownKernels);
+    if (static_cast<double>(history.total()) < kLeastShareOfRun * age) return false;
+    return history.has_later_probe()
+               ? history.total() >= 20 * latest_cost_ && is_within(kForProbedKernels)
+               : history.total() >= latest_cost_ && is_within(kForUnprobedKernels);
   }
 
   void end_probe(Kernel& kernel, const Frame& frame) {

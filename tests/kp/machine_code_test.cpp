@@ -107,10 +107,12 @@ TEST_P(MachineCode, IsUnoptimisedOnlyIfItReloadsAnArgumentForNoReason) {
 }
 
 TEST_P(MachineCode, GivesTheShareOfEachPageThatAStrideUses) {
-  const auto use_of = [](const char* loop, std::uint64_t stride) {
+  const auto use_of = [](const char* loop, std::uint64_t stride, std::size_t elsewhere = 0) {
     const MachineFunction function(architecture(), decoded(loop));
     std::vector<TouchedBlock> blocks{{"table", kMiB, 8 * kMiB, 8 * kMiB}};
-    std::vector<std::vector<MachineFunction::Sighting>> samples;
+    // These are in other code, whose addresses the registers do not give.
+    std::vector<std::vector<MachineFunction::Sighting>> samples(
+        elsewhere, {{kStart + kMiB, Access::sequential, std::nullopt}});
     for (std::uint64_t row = 0; row < 20; ++row) {
       std::vector<std::uint64_t> registers(32);
       registers.at(architecture().first_argument) = kMiB + 8 + row * row * stride;
@@ -121,6 +123,8 @@ TEST_P(MachineCode, GivesTheShareOfEachPageThatAStrideUses) {
   };
   EXPECT_EQ(use_of(GetParam().column, 24), std::pair(1.0, 1.0));
   EXPECT_EQ(use_of(GetParam().column, 512), std::pair(0.125, 0.125));
+  EXPECT_EQ(use_of(GetParam().column, 512, 2), std::pair(0.125, 0.125));
+  EXPECT_EQ(use_of(GetParam().column, 512, 10), std::pair(0.125, 1.0));
   EXPECT_EQ(use_of(GetParam().column, 16384), std::pair(1.0 / 64, 1.0 / 64));
   EXPECT_EQ(use_of(GetParam().chase, 8), std::pair(0.0, 1.0));
   EXPECT_EQ(use_of(GetParam().product, 8), std::pair(1.0, 1.0));

@@ -81,6 +81,16 @@ TEST_F(HostKernels, AStreamTouchesItsViewsAndIsBoundByMemoryOnlyNearTheLimit) {
               ContainsRegex("planted.*memory"));
 }
 
+TEST_F(HostKernels, BytesThatAreTooFewToSeeAreUnknownAndNotZero) {
+  const Folder run = edited(counted("powers"), [](Json& it) {
+    for (Json& footprint : it["host"]["footprints"]) footprint["blocks"].clear();
+  });
+  EXPECT_TRUE(planted_in(run).at("touched_bytes").is_null());
+  EXPECT_TRUE(planted_in(run).at("bandwidth").is_null());
+  EXPECT_THAT(kp(run, {"report", ".", "--table", "host_kernels"}).out,
+              HasSubstr(R"("arithmetic","scalar, pow",,)"));
+}
+
 TEST_F(HostKernels, BytesAreThoseOfThePartThatIsTouchedInAViewOrElsewhere) {
   const Json kernel = planted_in(counted("parts"));
   EXPECT_THAT(mebibytes_by_view(kernel), ElementsAre(has_view("half", 8)));
@@ -150,6 +160,19 @@ TEST_F(HostKernels, WhatWasNotMeasuredGivesNoVerdictAndSaysWhy) {
   EXPECT_THAT(text_report(run), HasSubstr("since the machine's limits were not measured"));
   EXPECT_THAT(item_with(json_report(run).at("unjudged"), "id", "scalar-loop").at("why"),
               HasSubstr("limits"));
+}
+
+TEST_F(HostKernels, WithNoProbeQuickInstructionsAreArithmeticOnlyIfAllDataWouldBeTooLittle) {
+  const Outcome run = counted("scalar-loop");
+  const auto verdict_with = [&](double bandwidth) {
+    const Folder unprobed = edited(as_if_quiet(run), [&](Json& it) {
+      it["host"]["footprints"].clear();
+      it["host"]["limits"][0]["bandwidths"] = {{{"bytes", 1}, {"rate", bandwidth}}};
+    });
+    return planted_in(unprobed).at("verdict");
+  };
+  EXPECT_EQ(verdict_with(1e6), "unknown");
+  EXPECT_EQ(verdict_with(1e18), "arithmetic");
 }
 
 TEST_F(HostKernels, TheProcessorsCountersAreReadUnlessSwitchedOff) {

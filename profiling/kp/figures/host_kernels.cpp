@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "figures/ranking.hpp"
+#include "figures/report.hpp"
 
 namespace kp {
 namespace {
@@ -107,31 +108,42 @@ bool waits_far_below_the_limit(const HostKernelFigures& kernel, double work) {
   return most < kNearTheLimit * it.limit || most > kBeyondTheTriad * it.own_limit;
 }
 
-bool computes(const HostKernelFigures& kernel, double work) {
-  if (ratio(kernel.mix.without_lines, kernel.mix.total()) >= work / 2) return false;
-  // A loop that waits for its stores shows that on no instruction of its own. So unless it is known
-  // to move little, the time must be on the arithmetic itself.
-  const Amount bandwidth = kernel.bandwidth_share();
-  const bool moves_little = bandwidth.is_known() && bandwidth.value < kNearTheLimit * 2 / 3;
-  return kernel.computing_share() - (moves_little ? 0 : kernel.mix.share({Spent::integers})) >=
-         0.55 * work;
+/// Without a probe, a launch still touches no more than the process has.
+bool is_known_to_move_little(const ProgramReport& report, const HostKernelFigures& kernel) {
+  constexpr double kLittle = kNearTheLimit * 2 / 3;
+  if (const Amount share = kernel.bandwidth_share(); share.is_known()) return share.value < kLittle;
+  const MachineLimits* limits = report.profile.host.limits_for(report.host_threads);
+  const double most = report.memory.process_peak;
+  return limits != nullptr && most > 0 &&
+         most < kLittle * limits->bandwidth_for(most) * kernel.label->each.value;
 }
 
-HostVerdict verdict_of(const HostKernelFigures& kernel) {
+bool computes(const ProgramReport& report, const HostKernelFigures& kernel, double work) {
+  const TimeMix& mix = kernel.mix;
+  if (ratio(mix.without_lines, mix.total()) >= work / 2) return false;
+  // A loop's waiting for its stores shows on no instruction of its own, and that for its loads may
+  // show on the sums that use them. So only a low bandwidth clears the quick instructions.
+  double share = mix.share({Spent::division, Spent::square_root, Spent::mathematics});
+  if (kernel.bandwidth_share().is_known()) share += mix.share({Spent::scalar, Spent::vector});
+  if (is_known_to_move_little(report, kernel)) share = kernel.computing_share();
+  return share >= 0.55 * work;
+}
+
+HostVerdict verdict_of(const ProgramReport& report, const HostKernelFigures& kernel) {
   const TimeMix& mix = kernel.mix;
   if (!kernel.has_enough_samples) return HostVerdict::unknown;
   if (mix.share({Spent::atomics, Spent::reference_counts, Spent::container_atomics}) >= 0.4)
     return HostVerdict::atomics;
   if (is_near_a_limit(kernel)) return HostVerdict::memory;
   const double work = 1 - mix.share({Spent::openmp});
+  const double in_kokkos = kernel.kokkos_share();
+  if (in_kokkos + (1 - work) >= 0.5) return HostVerdict::overhead;
+  if (waits_far_below_the_limit(kernel, work)) return HostVerdict::latency;
   // Small pieces of work also make accesses wait: nothing is fetched ahead, and threads share
   // lines.
-  const double in_kokkos = kernel.kokkos_share();
-  if (in_kokkos + (1 - work) >= 0.5 ||
-      (in_kokkos >= 0.1 && in_kokkos >= (work - mix.share({Spent::sequential_wait})) / 3))
+  if (in_kokkos >= 0.1 && in_kokkos >= (work - kernel.waiting_share()) / 3)
     return HostVerdict::overhead;
-  if (waits_far_below_the_limit(kernel, work)) return HostVerdict::latency;
-  return computes(kernel, work) ? HostVerdict::arithmetic : HostVerdict::unknown;
+  return computes(report, kernel, work) ? HostVerdict::arithmetic : HostVerdict::unknown;
 }
 
 }  // namespace
@@ -143,7 +155,8 @@ std::string_view name_of(HostVerdict verdict) {
 }
 
 Amount HostKernelFigures::touched_bytes() const {
-  return traffic ? Amount{traffic->bytes, basis_of(false, traffic->is_upper_bound())} : kUnknown;
+  if (!traffic || traffic->bytes == 0) return kUnknown;  // A few small Views are not seen.
+  return {traffic->bytes, basis_of(false, traffic->is_upper_bound())};
 }
 
 Amount HostKernelFigures::bandwidth() const {
@@ -154,7 +167,8 @@ Amount HostKernelFigures::bandwidth_share() const {
   if (!traffic || traffic->limits == nullptr) return kUnknown;
   // Where the two differ, this is the part that is sure.
   const double bytes = traffic->is_upper_bound() ? traffic->least_bytes : traffic->bytes;
-  return {std::min(ratio(bytes, traffic->time * traffic->limit), 1.0), touched_bytes().basis};
+  return {std::min(ratio(bytes, traffic->time * traffic->limit), 1.0),
+          basis_of(false, touched_bytes().is_estimate())};
 }
 
 Amount HostKernelFigures::arithmetic_share() const {
@@ -203,7 +217,7 @@ std::optional<HostKernelFigures> host_kernel_of(const ProgramReport& report, con
   HostKernelFigures kernel{&label, nodes, TimeMix(report.profile, nodes)};
   kernel.has_enough_samples = report.hot_spots.can_divide(report.per_rank(kernel.mix.total()));
   kernel.traffic = traffic_of(report.profile.host, nodes);
-  kernel.verdict = verdict_of(kernel);
+  kernel.verdict = verdict_of(report, kernel);
   return kernel;
 }
 

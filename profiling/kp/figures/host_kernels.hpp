@@ -1,10 +1,13 @@
-// Why kernels take their time on the host. docs/source.md gives the rules.
+// Why kernels take their time on the host. docs/host-kernels.md gives the rules.
 #pragma once
 
-#include "figures/report.hpp"
+#include "figures/amount.hpp"
 #include "figures/time_mix.hpp"
 
 namespace kp {
+
+struct Label;
+struct ProgramReport;
 
 enum class HostVerdict : std::uint8_t { unknown, memory, arithmetic, atomics, overhead, latency };
 std::string_view name_of(HostVerdict verdict);
@@ -59,7 +62,7 @@ std::vector<NodeId> nodes_of(const ProgramReport& report, const Label& label);
 
 /// Nothing unless it is a host kernel of a run whose CPU was sampled.
 std::optional<HostKernelFigures> host_kernel_of(const ProgramReport& report, const Label& label);
-/// Those that matter, longest first.
+/// Those that matter, longest first. The report holds them.
 std::vector<HostKernelFigures> host_kernels_of(const ProgramReport& report);
 
 }  // namespace kp

@@ -72,14 +72,10 @@ SourceExcerpt excerpt_of(const CodeProfile& profile, const std::string& path, co
 std::vector<SourceExcerpt> excerpts_of(const ProgramReport& report, const Label& kernel,
                                        bool with_text) {
   std::map<std::string, Shares> by_file;
-  for (const HotKernel& hot : report.hot_spots.kernels) {
-    const Node& node = report.tree[hot.node];
-    if (node.kind != kernel.kind || node.name != kernel.name ||
-        !report.hot_spots.can_divide(hot.cpu_time))
-      continue;
-    for (const HotLine& it : hot.lines) {
+  if (const HotKernel* hot = report.samples_of(kernel)) {
+    for (const HotLine& it : hot->lines) {
       if (it.source && it.source->has_line())
-        by_file[it.source->file][it.source->line] += it.time / hot.cpu_time;
+        by_file[it.source->file][it.source->line] += it.time / hot->cpu_time;
     }
   }
   const int after = by_file.empty() ? 12 : 3;

@@ -330,6 +330,7 @@ ProgramReport::ProgramReport(const Program& of_program)
   if (const Amount& wait = account()[Part::mpi_wait]; !is_a_lone_rank())
     certain_mpi_wait = {std::min(certain_wait(profile), wait.value), wait.basis};
   sort_largest_first(copies, [&](NodeId id) { return tree[id].bytes; });
+  host_kernels = host_kernels_of(*this);
   trends = trends_of(profile);
   directions = directions_of(*this);
   devices = devices_of(*this);
@@ -353,6 +354,14 @@ std::string ProgramReport::name_of(NodeId id) const {
 
 std::string ProgramReport::name_with_caller(NodeId id) const {
   return tree[id].name + (tree[id].parent == kRoot ? "" : ", in " + path_of(tree[id].parent));
+}
+
+const HotKernel* ProgramReport::samples_of(const Label& kernel) const {
+  for (const HotKernel& it : hot_spots.kernels) {
+    if (tree[it.node].kind == kernel.kind && tree[it.node].name == kernel.name)
+      return hot_spots.can_divide(it.cpu_time) ? &it : nullptr;
+  }
+  return nullptr;
 }
 
 std::vector<CallPlace> ProgramReport::places_of_calls(const std::vector<NodeId>& calls) const {

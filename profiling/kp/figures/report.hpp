@@ -6,12 +6,14 @@
 
 #include "figures/account.hpp"
 #include "figures/contention.hpp"
+#include "figures/host_kernels.hpp"
 #include "figures/hot_spots.hpp"
 #include "figures/measurements.hpp"
 #include "figures/memory_use.hpp"
 #include "figures/sources.hpp"
 #include "figures/trends.hpp"
 #include "inputs/program.hpp"
+#include "runtime/base/scope.hpp"
 
 namespace kp {
 
@@ -98,7 +100,7 @@ struct DeviceFigures {
 Amount run_time_of(const Program& program);
 
 /// `program` must have a profile, and outlive this.
-struct ProgramReport {
+struct ProgramReport : NotCopyable {
   explicit ProgramReport(const Program& of_program);
 
   /// A sum over ranks as the mean for one.
@@ -128,6 +130,8 @@ struct ProgramReport {
   std::string name_of(NodeId id) const;
   /// Such as `MPI_Wait, in solve / halo`.
   std::string name_with_caller(NodeId id) const;
+  /// A label's samples; null unless they are enough to be divided into shares.
+  const HotKernel* samples_of(const Label& kernel) const;
   /// Longest first.
   std::vector<CallPlace> places_of_calls(const std::vector<NodeId>& calls) const;
   /// A View's label, or if it has none, the path where it was made.
@@ -165,6 +169,7 @@ struct ProgramReport {
   MemoryUse memory;
   Sources sources;
   HotSpots hot_spots;
+  std::vector<HostKernelFigures> host_kernels;
   Contention contention;
 
   const Account& account() const { return paths[kRoot].account; }

@@ -1,7 +1,6 @@
 // What the code of host kernels loses time on. All rules but the first need the CPU's samples.
 #include <algorithm>
 
-#include "figures/host_kernels.hpp"
 #include "findings/rules.hpp"
 #include "inputs/examination.hpp"
 
@@ -25,6 +24,17 @@ void add_kernel(Finding& finding, const HostKernelFigures& kernel, double share,
     place.own_sources = SourceList{*line};
   finding.add(std::move(place), pattern, args...);
   finding.is_estimate = true;
+}
+
+/// For a cure that does away with one part of the kernels' time.
+Finding with_all_time_in(Finding finding, Spent part, std::string_view phrase,
+                         const ProgramReport& report, Savings& savings) {
+  for (const HostKernelFigures& kernel : report.host_kernels) {
+    const double share = kernel.mix.share({part});
+    add_kernel(finding, kernel, share, {part}, savings, "{} spends {} of its time {}",
+               named(kernel.label->shown_name), percent_text(share), phrase);
+  }
+  return finding;
 }
 
 }  // namespace
@@ -56,37 +66,26 @@ Finding unoptimised_build(const ProgramReport& report, Savings& savings) {
 }
 
 Finding atomics(const ProgramReport& report, Savings& savings) {
-  Finding finding{"Time in atomics",
-                  "Give each thread sums of its own, with a ScatterView or a parallel_reduce, or "
-                  "let one thread own each element."};
-  for (const HostKernelFigures& kernel : host_kernels_of(report)) {
-    const double share = kernel.mix.share({Spent::atomics});
-    add_kernel(finding, kernel, share, {Spent::atomics}, savings,
-               "{} spends {} of its time in locked instructions", named(kernel.label->shown_name),
-               percent_text(share));
-  }
-  return finding;
+  return with_all_time_in(
+      {"Time in atomics",
+       "Give each thread sums of its own, with a ScatterView or a parallel_reduce, or let one "
+       "thread own each element."},
+      Spent::atomics, "in locked instructions", report, savings);
 }
 
 Finding reference_counts(const ProgramReport& report, Savings& savings) {
-  Finding finding{"Views copied within a kernel",
-                  "Each copy or subview of a View runs Kokkos's code for counting references, "
-                  "often with an atomic. Pass Views "
-                  "by const reference, or take subviews of one with the Unmanaged trait."};
-  for (const HostKernelFigures& kernel : host_kernels_of(report)) {
-    const double share = kernel.mix.share({Spent::reference_counts});
-    add_kernel(finding, kernel, share, {Spent::reference_counts}, savings,
-               "{} spends {} of its time counting references", named(kernel.label->shown_name),
-               percent_text(share));
-  }
-  return finding;
+  return with_all_time_in(
+      {"Views copied within a kernel",
+       "Each copy or subview of a View runs Kokkos's code for counting references, often with an "
+       "atomic. Pass Views by const reference, or take subviews of one with the Unmanaged trait."},
+      Spent::reference_counts, "counting references", report, savings);
 }
 
 Finding small_tiles(const ProgramReport& report, Savings& savings) {
   Finding finding{"Tiles that are too small",
                   "Give the MDRangePolicy tile sizes as its third argument: the whole extent in "
                   "the last dimensions, and some thousand elements in all."};
-  for (const HostKernelFigures& kernel : host_kernels_of(report)) {
+  for (const HostKernelFigures& kernel : report.host_kernels) {
     const double in_tiles = kernel.mix.share({Spent::tiles});
     if (kernel.verdict != HostVerdict::overhead || 2 * in_tiles < kernel.kokkos_share()) continue;
     // Threads take tiles in turn, so small ones make them fight for cache lines. A thread that is
@@ -106,7 +105,7 @@ Finding small_teams(const ProgramReport& report, Savings& savings) {
   Finding finding{"Teams with too little work",
                   "Give each team more work and make the league smaller. On a CPU, let "
                   "Kokkos::AUTO choose the team's size, or use a RangePolicy."};
-  for (const HostKernelFigures& kernel : host_kernels_of(report)) {
+  for (const HostKernelFigures& kernel : report.host_kernels) {
     // The loop over the league is among the launch's code.
     const double of_teams = kernel.mix.share({Spent::teams, Spent::team_barriers});
     if (kernel.verdict != HostVerdict::overhead || of_teams == 0) continue;
@@ -123,7 +122,7 @@ Finding scalar_loops(const ProgramReport& report, Savings& savings) {
                   "Build with -O3, this processor's Kokkos_ARCH and -fno-math-errno; "
                   "-fopt-info-vec-missed then says what is in the way. A sum also needs "
                   "-ffast-math, an `omp simd reduction` or Kokkos's simd types."};
-  for (const HostKernelFigures& kernel : host_kernels_of(report)) {
+  for (const HostKernelFigures& kernel : report.host_kernels) {
     if (kernel.label->kind == Kind::parallel_scan) continue;  // Each step needs the one before.
     const TimeMix& mix = kernel.mix;
     const double in_loops = ratio(mix.in_plain_scalar_loops, mix.total());

@@ -8,6 +8,9 @@
 namespace kp {
 namespace {
 
+using Sighting = MachineFunction::Sighting;
+using Sightings = std::vector<Sighting>;
+
 /// The addresses in one block at which each instruction was seen.
 using AddressesSeen = std::map<std::uint64_t, std::set<std::uint64_t>>;
 
@@ -31,31 +34,36 @@ double share_reached(const AddressesSeen& seen) {
                            static_cast<double>(std::min(stride, lines.size() * kPage)));
 }
 
+/// Whether the kernel's own loops have such an access. A few samples always stray into the code
+/// round a launch, which is too brief to move much.
+template <class Test>
+bool is_common(const std::vector<Sightings>& samples, Test is_such) {
+  const auto has_one = [&](const Sightings& it) {
+    return std::any_of(it.begin(), it.end(), is_such);
+  };
+  const auto count = std::count_if(samples.begin(), samples.end(), has_one);
+  return 10 * static_cast<std::size_t>(count) > samples.size();
+}
+
 }  // namespace
 
-void judge_use(std::vector<TouchedBlock>& blocks,
-               const std::vector<std::vector<MachineFunction::Sighting>>& samples) {
+void judge_use(std::vector<TouchedBlock>& blocks, const std::vector<Sightings>& samples) {
   std::vector<AddressesSeen> seen(blocks.size());
-  std::set<std::uint64_t> regular;
   std::set<std::uint64_t> located;
-  std::size_t among_scattered = 0;
-  for (const std::vector<MachineFunction::Sighting>& sightings : samples) {
-    bool has_scattered = false;
+  for (const Sightings& sightings : samples) {
     for (const auto& [instruction, access, address] : sightings) {
-      has_scattered = has_scattered || access >= Access::indirect;
-      if (access >= Access::indirect) continue;
-      regular.insert(instruction);
-      if (!address) continue;
+      if (access >= Access::indirect || !address) continue;
       located.insert(instruction);
       for (std::size_t i = 0; i < blocks.size(); ++i) {
         if (*address - blocks[i].address < blocks[i].size) seen[i][instruction].insert(*address);
       }
     }
-    among_scattered += has_scattered ? 1 : 0;
   }
   // One load by a computed index touches a whole page, so only a regular walk proves any use.
-  const bool is_scattered = 10 * among_scattered > samples.size();
-  const bool are_all_known = !is_scattered && located.size() == regular.size();
+  const bool is_scattered =
+      is_common(samples, [](const Sighting& it) { return it.access >= Access::indirect; });
+  const bool are_all_known =
+      !is_common(samples, [&](const Sighting& it) { return located.count(it.instruction) == 0; });
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     blocks[i].least_use = seen[i].empty() && is_scattered ? 0 : share_reached(seen[i]);
     blocks[i].most_use = are_all_known ? blocks[i].least_use : 1;

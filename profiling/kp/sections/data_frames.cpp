@@ -4,8 +4,8 @@
 #include <map>
 
 #include "figures/functions.hpp"
-#include "figures/host_kernels.hpp"
 #include "figures/mpi_time.hpp"
+#include "sections/host_kernels.hpp"
 
 namespace kp {
 namespace {
@@ -159,10 +159,9 @@ void add_function_rows(TidyRows& rows, const ProgramReport& report) {
 }
 
 void add_host_kernel_rows(TidyRows& rows, const ProgramReport& report) {
-  if (!report.profile.host.was_counted) return;
-  for (const HostKernelFigures& it : host_kernels_of(report)) {
+  for (const HostKernelFigures& it : counted_kernels(report)) {
     rows.add(it.label->node, it.label->name, name_of(it.label->kind), it.label->calls,
-             it.label->time, name_of(it.verdict), it.touched_bytes(),
+             it.label->time, name_of(it.verdict), verdict_detail(it), it.touched_bytes(),
              it.traffic && it.traffic->is_upper_bound(), it.bandwidth(), it.bandwidth_share(),
              it.arithmetic_share(), text_of(it.label->sources));
   }
@@ -217,8 +216,8 @@ constexpr std::array<TidyTable, 10> kTidyTables{{
     {"places", "node,path,name,kind,source,calls,time_s,device_s,bytes,estimated", add_place_rows},
     {"functions", "callers,name,kind,calls,time_s,device_s,source,estimated", add_function_rows},
     {"host_kernels",
-     "node,name,kind,calls,time_s,verdict,touched_bytes,upper_bound,bandwidth,bandwidth_share,"
-     "arithmetic_share,source",
+     "node,name,kind,calls,time_s,verdict,detail,touched_bytes,upper_bound,bandwidth,"
+     "bandwidth_share,arithmetic_share,source",
      add_host_kernel_rows},
     {"series", "node,path,kind,clock,start_s,end_s,calls,time_s,each_s,min_s,max_s,sampled",
      add_series_rows},

@@ -43,42 +43,8 @@ std::string kind_of_arithmetic(const TimeMix& mix) {
   return joined(words, ", ");
 }
 
-/// A few words that narrow the verdict down; may be empty.
-std::string detail_of(const HostKernelFigures& kernel) {
-  const TimeMix& mix = kernel.mix;
-  const auto largest = [&](std::initializer_list<std::pair<Spent, const char*>> choices) {
-    return std::max(choices,
-                    [&](const auto& a, const auto& b) {
-                      return mix.share({a.first}) < mix.share({b.first});
-                    })
-        .second;
-  };
-  switch (kernel.verdict) {
-    case HostVerdict::arithmetic:
-      return kind_of_arithmetic(mix);
-    case HostVerdict::atomics:
-      return largest({{Spent::atomics, ""},
-                      {Spent::reference_counts, "reference counts"},
-                      {Spent::container_atomics, "a container's"}});
-    case HostVerdict::overhead:
-      if (mix.share({Spent::openmp}) > 2 * kernel.kokkos_share()) return "OpenMP";
-      return largest({{Spent::tiles, "tiles"},
-                      {Spent::teams, "teams"},
-                      {Spent::launch, "launch"},
-                      {Spent::team_barriers, "barriers"}});
-    case HostVerdict::latency:
-      return largest({{Spent::scattered_wait, "scattered"}, {Spent::chained_wait, "chained"}});
-    case HostVerdict::unknown:
-      return !kernel.has_enough_samples         ? "too few samples"
-             : mix.share({Spent::system}) > 0.3 ? "in the system"
-                                                : "";
-    default:
-      return {};
-  }
-}
-
 std::string verdict_text(const HostKernelFigures& kernel) {
-  const std::string detail = detail_of(kernel);
+  const std::string detail = verdict_detail(kernel);
   return formatted("{}{}{}", name_of(kernel.verdict), detail.empty() ? "" : ": ", detail);
 }
 
@@ -151,12 +117,45 @@ std::string limits_text(const MachineLimits& it) {
       three_digits(it.scalar_rate / 1e9), three_digits(it.vector_rate / 1e9), it.vector_bits);
 }
 
-std::vector<HostKernelFigures> counted_kernels(const ProgramReport& report) {
-  return report.profile.host.was_counted ? host_kernels_of(report)
-                                         : std::vector<HostKernelFigures>();
+}  // namespace
+
+std::string verdict_detail(const HostKernelFigures& kernel) {
+  const TimeMix& mix = kernel.mix;
+  const auto largest = [&](std::initializer_list<std::pair<Spent, const char*>> choices) {
+    return std::max(choices,
+                    [&](const auto& a, const auto& b) {
+                      return mix.share({a.first}) < mix.share({b.first});
+                    })
+        .second;
+  };
+  switch (kernel.verdict) {
+    case HostVerdict::arithmetic:
+      return kind_of_arithmetic(mix);
+    case HostVerdict::atomics:
+      return largest({{Spent::atomics, ""},
+                      {Spent::reference_counts, "reference counts"},
+                      {Spent::container_atomics, "a container's"}});
+    case HostVerdict::overhead:
+      if (mix.share({Spent::openmp}) > 2 * kernel.kokkos_share()) return "OpenMP";
+      return largest({{Spent::tiles, "tiles"},
+                      {Spent::teams, "teams"},
+                      {Spent::launch, "launch"},
+                      {Spent::team_barriers, "barriers"}});
+    case HostVerdict::latency:
+      return largest({{Spent::scattered_wait, "scattered"}, {Spent::chained_wait, "chained"}});
+    case HostVerdict::unknown:
+      return !kernel.has_enough_samples         ? "too few samples"
+             : mix.share({Spent::system}) > 0.3 ? "in the system"
+                                                : "";
+    default:
+      return {};
+  }
 }
 
-}  // namespace
+const std::vector<HostKernelFigures>& counted_kernels(const ProgramReport& report) {
+  static const std::vector<HostKernelFigures> none;
+  return report.profile.host.was_counted ? report.host_kernels : none;
+}
 
 PathFacts verdict_facts(const ProgramReport& report, const HostKernelFigures& kernel) {
   PathFacts facts;
@@ -194,7 +193,7 @@ Table touched_view_table(const std::vector<HostKernelFigures>& kernels, bool nam
 }
 
 void show_host_kernels(Document& out, const Analysis& report) {
-  const std::vector<HostKernelFigures> kernels = counted_kernels(report);
+  const std::vector<HostKernelFigures>& kernels = counted_kernels(report);
   if (kernels.empty()) return;
   std::vector<RooflinePoint> points;
   points.reserve(kernels.size());
@@ -221,7 +220,7 @@ void write_host_kernels(JsonWriter& json, const Analysis& report) {
   json.key("host_kernels").objects(counted_kernels(report), [&](const HostKernelFigures& it) {
     json.field("name", it.label->name).field("kind", name_of(it.label->kind));
     json.field("node", it.label->node).field("time", it.label->time.value);
-    json.field("verdict", name_of(it.verdict)).field("detail", detail_of(it));
+    json.field("verdict", name_of(it.verdict)).field("detail", verdict_detail(it));
     json.field("evidence",
                formatted("{}. Data: {}.", time_evidence(it), data_evidence(report, it)));
     write_amount(json, "touched_bytes", it.touched_bytes());

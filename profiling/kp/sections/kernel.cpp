@@ -84,17 +84,14 @@ std::string listing_of(const std::vector<SourceExcerpt>& excerpts) {
 
 /// The parts of its samples that fall on no line of the user's.
 std::string note_on_other_time(const ProgramReport& report, const Label& kernel) {
-  for (const HotKernel& hot : report.hot_spots.kernels) {
-    if (report.tree[hot.node].kind != kernel.kind || report.tree[hot.node].name != kernel.name ||
-        !report.hot_spots.can_divide(hot.cpu_time))
-      continue;
+  if (const HotKernel* hot = report.samples_of(kernel)) {
     double elsewhere = 0;
-    for (const HotLine& it : hot.lines)
+    for (const HotLine& it : hot->lines)
       elsewhere += it.source && it.source->has_line() ? 0 : it.time;
-    return elsewhere < hot.cpu_time / 100
+    return elsewhere < hot->cpu_time / 100
                ? ""
                : formatted("Another {} is on no line of yours, as in Kokkos's own loops.",
-                           percent_text(elsewhere / hot.cpu_time));
+                           percent_text(elsewhere / hot->cpu_time));
   }
   return kernel.clock == Clock::device || is_on_device(report.tree[kernel.node])
              ? "A GPU's time is not divided by line."
