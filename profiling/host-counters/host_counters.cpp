@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "hardware_counters.hpp"
@@ -82,11 +83,11 @@ class HostCounters final : public Tool, public CodeSource {
     if (running_.fetch_add(1) != 0) return;
     Kernel& kernel = kernels_.of(frame);
     const Nanoseconds began = frame.thread->clock.read();
-    if (is_probe_due(kernel.history, frame, began)) {
+    if (KP_RARELY(kernel.label == nullptr)) kernel.label = &labels_[std::string(frame.label())];
+    if (take_probe(kernel, frame, began)) {
       kernel.probe =
           attempt([&] { return std::make_shared<PageProbe>(largest_host_views(run())); });
       kernel.launches_before = launches_;
-      if (kernel.history.is_new()) ++first_probes_;
     } else if (has_hardware_ && std::exchange(kernel.wants_hardware, false)) {
       kernel.counters = std::make_shared<HardwareCounters>();
       has_hardware_ = kernel.counters->are_open();
@@ -99,6 +100,7 @@ class HostCounters final : public Tool, public CodeSource {
   void end(const Frame& frame) override {
     if (!is_outermost_on_host(frame)) return;
     Kernel& kernel = kernels_.of(frame);
+    if (kernel.label != nullptr) kernel.label->total += frame.own_duration();
     if (KP_RARELY(kernel.probe != nullptr)) {
       end_probe(kernel, frame);
     } else {
@@ -141,8 +143,14 @@ class HostCounters final : public Tool, public CodeSource {
   }
 
  private:
+  /// Of all paths with one label.
+  struct Label {
+    std::atomic<Nanoseconds> total{0};
+    bool is_probed = false;  ///< Since it was seen to matter.
+  };
   struct Kernel {
     LaunchHistory history;
+    Label* label = nullptr;
     bool wants_hardware = false;
     // These are of the launch that is running.
     std::shared_ptr<PageProbe> probe;
@@ -154,20 +162,30 @@ class HostCounters final : public Tool, public CodeSource {
     return frame.path->outermost_host_kernel() == frame.path;
   }
 
-  bool is_probe_due(const LaunchHistory& history, const Frame& frame, Nanoseconds time) const {
+  /// Says whether this launch is to be probed, and counts it as done.
+  bool take_probe(const Kernel& kernel, const Frame& frame, Nanoseconds time) {
+    const LaunchHistory& history = kernel.history;
     if (!history.is_probe_due() || !problem_.empty()) return false;
     const auto age = static_cast<double>(time - run().start);
     const auto is_within = [&](Allowance it) {
       return static_cast<double>(spent_ - it.fixed) < it.share * age;
     };
-    if (history.is_new()) {
-      return first_probes_ < kMostFirstProbes && is_within(kForFirstLaunches) &&
-             !starts_with(frame.label(), "Kokkos::");
+    const auto is_worth = [&](Nanoseconds total, int probes) {
+      return total >= probes * latest_cost_ && static_cast<double>(total) > kLeastShareOfRun * age;
+    };
+    // A kernel may matter though it is called from so many places that no one path does.
+    const bool lacks_one = (!history.has_later_probe() && is_worth(history.total(), 1)) ||
+                           (!kernel.label->is_probed && is_worth(kernel.label->total, 1));
+    if (lacks_one ? is_within(kForUnprobedKernels)
+                  : is_worth(history.total(), 20) && is_within(kForProbedKernels)) {
+      kernel.label->is_probed = true;
+      return true;
     }
-    if (static_cast<double>(history.total()) < kLeastShareOfRun * age) return false;
-    return history.has_later_probe()
-               ? history.total() >= 20 * latest_cost_ && is_within(kForProbedKernels)
-               : history.total() >= latest_cost_ && is_within(kForUnprobedKernels);
+    if (!history.is_new() || first_probes_ == kMostFirstProbes || !is_within(kForFirstLaunches) ||
+        is_kokkoss_own_kernel(frame.label()))
+      return false;
+    ++first_probes_;
+    return true;
   }
 
   void end_probe(Kernel& kernel, const Frame& frame) {
@@ -212,6 +230,7 @@ class HostCounters final : public Tool, public CodeSource {
   Nanoseconds spent_ = 0;
   Nanoseconds latest_cost_ = 0;
   int first_probes_ = 0;
+  std::map<std::string, Label> labels_;
   std::string problem_;
 };
 

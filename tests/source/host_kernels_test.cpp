@@ -97,6 +97,11 @@ TEST_F(HostKernels, BytesAreThoseOfThePartThatIsTouchedInAViewOrElsewhere) {
   EXPECT_GE(item_with(kernel.at("views"), "label", nullptr).at("touched_bytes"), 8 * kMiB);
 }
 
+TEST_F(HostKernels, AKernelIsProbedThoughNoneOfItsPathsComesTwice) {
+  EXPECT_THAT(mebibytes_by_view(planted_in(counted("many-callers"))),
+              ElementsAre(has_view("data", 32)));
+}
+
 TEST_F(HostKernels, BytesAreUnknownBesideAGpusPinnedViews) {
   const Outcome run = counted("pinned");
   EXPECT_TRUE(planted_in(run).at("touched_bytes").is_null());
@@ -139,6 +144,14 @@ TEST_F(HostKernels, TinyTilesAreOverhead) {
   const Folder run = at_share(counted("small-tiles"), 0.05);
   EXPECT_EQ(planted_in(run).at("verdict"), "overhead");
   EXPECT_GT(share_at_stake(run, "small-tiles"), 0.3);
+  const auto findings_if_named = [&](const std::string& label) {
+    return findings_of(edited(run, [&](Json& it) {
+      it = Json::parse(replace_all(it.dump(), R"("planted")", Json(label).dump()));
+    }));
+  };
+  EXPECT_THAT(findings_if_named("Kokkos::ViewCopy-2D"), Not(Contains("small-tiles")));
+  EXPECT_THAT(findings_if_named("Kokkos::Impl::CombinedFunctorReducer<Sum, Reducer, void>"),
+              Contains("small-tiles"));
 }
 
 TEST_F(HostKernels, ArithmeticNamesWhatDominates) {

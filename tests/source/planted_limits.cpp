@@ -44,6 +44,18 @@ void parts() {
   repeat(200, Range(0, kMi), [=, other = plain.data()](std::int64_t i) { half(i) += other[i]; });
 }
 
+/// Comes once in each of many regions, after so many other kernels that none is probed on a guess.
+void many_callers() {
+  const Doubles data("data", 4 * kMi);
+  for (int other = 0; other < 200; ++other)
+    Kokkos::parallel_for(std::string(other + 1, 'x'), Range(0, 1), [](std::int64_t) {});
+  for (int caller = 0; caller < 100; ++caller) {
+    Kokkos::Profiling::pushRegion(std::string(caller + 1, 'r'));
+    repeat(1, Range(0, 4 * kMi), [=](std::int64_t i) { data(i) += 1; });
+    Kokkos::Profiling::popRegion();
+  }
+}
+
 /// Tells the tools of memory as a GPU's back end does, though the kernel uses a plain View.
 void pinned() {
   const Doubles data("data", kMi);
@@ -188,7 +200,7 @@ int main(int argc, char** argv) try {
       {"huge-pages", huge_pages}, {"column", column},       {"chase", chase},
       {"atomics", histogram},     {"divisions", divisions}, {"reference-counts", subviews},
       {"small-tiles", tiles},     {"small-teams", teams},   {"scalar-loop", scalar},
-      {"powers", powers},         {"pinned", pinned}};
+      {"powers", powers},         {"pinned", pinned},       {"many-callers", many_callers}};
   g_is_mended = argc > 2;
   scenarios.at(argv[1])();
 } catch (const std::exception& error) {

@@ -167,6 +167,11 @@ bool is_kokkoss_own_fence(std::string_view label) {
          starts_with(label, "HostSpace") || starts_with(label, "SharedAllocationRecord");
 }
 
+bool is_kokkoss_own_kernel(std::string_view label) {
+  return starts_with(label, "Kokkos::") &&
+         !starts_with(label, "Kokkos::Impl::CombinedFunctorReducer");
+}
+
 std::optional<std::string_view> view_of_kernel(std::string_view label, std::string_view step) {
   constexpr std::string_view kScope = "Kokkos::View::";
   const std::size_t start = kScope.size() + step.size() + 2;

@@ -55,6 +55,9 @@ bool is_tool_fence(std::string_view label);
 /// Whether a fence has one of the labels that Kokkos gives those it makes for its own ends.
 bool is_kokkoss_own_fence(std::string_view label);
 
+/// Whether a kernel is one that Kokkos launches for its own ends, as to fill or copy a View.
+bool is_kokkoss_own_kernel(std::string_view label);
+
 /// Kokkos announces no kernel of a graph. On the host, only these fences show that one runs.
 inline constexpr std::string_view kGraphFence =
     "Kokkos::DefaultGraph::submit: fencing before launching graph nodes";

@@ -3,6 +3,7 @@
 
 #include "findings/rules.hpp"
 #include "inputs/examination.hpp"
+#include "runtime/kokkos/names.hpp"
 
 namespace kp {
 namespace {
@@ -14,6 +15,7 @@ constexpr double kLeastShareOfKernel = 0.25;
 template <class... Args>
 void add_kernel(Finding& finding, const HostKernelFigures& kernel, double share, SpentParts parts,
                 Savings& savings, fmt::format_string<const Args&...> pattern, const Args&... args) {
+  if (is_kokkoss_own_kernel(kernel.label->name)) return;  // The user cannot rewrite it.
   if (const std::optional<KernelTraffic>& it = kernel.traffic; it && it->own_limit > 0)
     share = std::min(share, 1 - ratio(it->least_bytes, it->limit * it->time));
   if (!kernel.has_enough_samples || share < kLeastShareOfKernel) return;
