@@ -20,6 +20,9 @@ struct Assembled {
   const char* scan;     ///< values[i] = sum += values[i]
   const char* horner;   ///< x = factor * x + values[i]
   const char* chase_of_two;  ///< As a compiler unrolls it.
+  const char* look_up;       ///< sum += table[int(factor * x[i])]
+  const char* bisection;     ///< Loads values[(low + high) / 2], and moves one of the two there.
+  const char* halves;        ///< Loads values[i / 2].
 };
 
 constexpr std::uint64_t kStart = 0x1000;
@@ -67,6 +70,9 @@ TEST_P(MachineCode, TellsHowALoopWalksThroughMemory) {
               ElementsAre(Access::sequential, Access::sequential, Access::indirect));
   EXPECT_THAT(accesses(GetParam().chase), ElementsAre(Access::chained));
   EXPECT_THAT(accesses(GetParam().chase_of_two), ElementsAre(Access::chained, Access::chained));
+  EXPECT_THAT(accesses(GetParam().look_up), ElementsAre(Access::sequential, Access::indirect));
+  EXPECT_THAT(accesses(GetParam().bisection), ElementsAre(Access::indirect));
+  EXPECT_THAT(accesses(GetParam().halves), ElementsAre(Access::sequential));
   EXPECT_THAT(accesses(GetParam().column), ElementsAre(Access::strided));
   EXPECT_THAT(accesses(GetParam().wide), ElementsAre(Access::sequential));
 }
@@ -139,18 +145,24 @@ INSTANTIATE_TEST_SUITE_P(
                   "62f1f5485e07 c4e2edb8d9 f30f51e4 f048ff06 4883c740 75e7 c3",
                   "55 4889e5 48897df8 488b45f8 c3", "55 4889e5 48897df8 ffd6 488b45f8 c3",
                   "c4e2f1b907 4883c708 48ffca 75f2 c3", "f20f5807 f20f1107 4883c708 48ffca 75ef c3",
-                  "c4e2f1a907 4883c708 48ffca 75f2 c3", "488b04c7 488b04c7 4883ee01 75f2 c3"},
-        Assembled{"Arm", arm_architecture, KP_HAS_CAPSTONE,
-                  "017864fc 2578a4b8 427865fc 2000421f 84040091 9f0003eb 41ffff54 c0035fd6",
-                  "027862f8 210400f1 c1ffff54 c0035fd6",
-                  "010040fd 0000018b 420400f1 a1ffff54 c0035fd6",
-                  "0004c13c 00fc616e 0218c14f 84c0211e 23fc5fc8 62ffffb5 c0035fd6",
-                  "fd7bbea9 fd030091 e00f00f9 e00f40f9 c0035fd6",
-                  "fd7bbea9 e00f00f9 20003fd6 e00f40f9 c0035fd6",
-                  "028440fc 2000421f 420400f1 a1ffff54 c0035fd6",
-                  "010040fd 0028611e 008400fc 420400f1 81ffff54 c0035fd6",
-                  "028440fc 0008411f 420400f1 a1ffff54 c0035fd6",
-                  "027862f8 027862f8 210400f1 a1ffff54 c0035fd6"}),
+                  "c4e2f1a907 4883c708 48ffca 75f2 c3", "488b04c7 488b04c7 4883ee01 75f2 c3",
+                  "f20f100f f20f59ca f2480f2cc1 f20f5804c6 4883c708 48ffca 75e5 c3",
+                  "488d0416 48d1e8 48390cc7 480f47d0 480f46f0 49ffc8 75e8 c3",
+                  "4889d0 48d1e8 f20f5804c7 48ffca 75f0 c3"},
+        Assembled{
+            "Arm", arm_architecture, KP_HAS_CAPSTONE,
+            "017864fc 2578a4b8 427865fc 2000421f 84040091 9f0003eb 41ffff54 c0035fd6",
+            "027862f8 210400f1 c1ffff54 c0035fd6", "010040fd 0000018b 420400f1 a1ffff54 c0035fd6",
+            "0004c13c 00fc616e 0218c14f 84c0211e 23fc5fc8 62ffffb5 c0035fd6",
+            "fd7bbea9 fd030091 e00f00f9 e00f40f9 c0035fd6",
+            "fd7bbea9 e00f00f9 20003fd6 e00f40f9 c0035fd6",
+            "028440fc 2000421f 420400f1 a1ffff54 c0035fd6",
+            "010040fd 0028611e 008400fc 420400f1 81ffff54 c0035fd6",
+            "028440fc 0008411f 420400f1 a1ffff54 c0035fd6",
+            "027862f8 027862f8 210400f1 a1ffff54 c0035fd6",
+            "018440fc 2108621e 2300789e 217863fc 0028611e 420400f1 41ffff54 c0035fd6",
+            "2400028b 84fc41d3 057864f8 bf0003eb 8280829a 2180849a c60400f1 21ffff54 c0035fd6",
+            "44fc41d3 017864fc 420400f1 a1ffff54 c0035fd6"}),
     [](const auto& it) { return it.param.name; });
 
 }  // namespace

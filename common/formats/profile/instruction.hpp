@@ -39,7 +39,7 @@ enum class Access : std::uint8_t {
   none,        ///< It does not, as on the stack, or there is no such address.
   sequential,  ///< By a small constant.
   strided,     ///< By a large step, or one that is known only at run time.
-  indirect,    ///< It is worked out from data that the iteration loads.
+  indirect,    ///< It is worked out from data that the iteration loads, or jumps about.
   chained,     ///< From data that the iteration before loaded.
 };
 inline constexpr std::array<std::string_view, 5> kAccessNames{"none", "sequential", "strided",

@@ -120,10 +120,11 @@ Finding small_teams(const ProgramReport& report, Savings& savings) {
 }
 
 Finding scalar_loops(const ProgramReport& report, Savings& savings) {
-  Finding finding{"A hot loop with no vectors",
-                  "Build with -O3, this processor's Kokkos_ARCH and -fno-math-errno; "
-                  "-fopt-info-vec-missed then says what is in the way. A sum also needs "
-                  "-ffast-math, an `omp simd reduction` or Kokkos's simd types."};
+  Finding finding{
+      "A hot loop with no vectors",
+      "Build with -O3, this processor's Kokkos_ARCH and -fno-math-errno, and give the "
+      "lambda a 64-bit index; -fopt-info-vec-missed then says what is in the way. A sum also needs "
+      "-ffast-math, an `omp simd reduction` or Kokkos's simd types."};
   for (const HostKernelFigures& kernel : report.host_kernels) {
     if (kernel.label->kind == Kind::parallel_scan) continue;  // Each step needs the one before.
     const TimeMix& mix = kernel.mix;

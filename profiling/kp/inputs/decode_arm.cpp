@@ -104,6 +104,8 @@ class ArmText {
     } else if (is({"mul", "madd", "smadd", "umadd", "smull", "umull"}) ||
                (is({"lsl"}) && constant > 6)) {
       it.growth = Decoded::Growth::by_a_product;
+    } else if (is({"lsr", "asr"})) {
+      it.growth = Decoded::Growth::by_a_quotient;
     }
   }
 

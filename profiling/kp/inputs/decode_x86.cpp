@@ -136,6 +136,9 @@ Decoded translated(std::uint64_t address, const ZydisDecodedInstruction& raw,
     if (it.steps == 0) it.growth = Decoded::Growth::by_a_sum;
   } else if (name == ZYDIS_MNEMONIC_IMUL || (name == ZYDIS_MNEMONIC_SHL && constant > 6)) {
     it.growth = Decoded::Growth::by_a_product;
+  } else if (name == ZYDIS_MNEMONIC_SHR || name == ZYDIS_MNEMONIC_SAR ||
+             name == ZYDIS_MNEMONIC_SHRX || name == ZYDIS_MNEMONIC_SARX) {
+    it.growth = Decoded::Growth::by_a_quotient;
   }
   add_operation(it, raw, widest);
   add_flow(it, raw, operands[0]);

@@ -29,8 +29,8 @@ struct MemoryOperand {
 
 struct Decoded {
   enum class Flow : std::uint8_t { next, branch, jump, call, leave };
-  /// How its result may outgrow its input.
-  enum class Growth : std::uint8_t { little, by_a_sum, by_a_product };
+  /// How its result may move away from its input. A quotient may be that of a shift.
+  enum class Growth : std::uint8_t { little, by_a_sum, by_a_product, by_a_quotient };
 
   std::uint64_t address = 0;
   std::uint64_t size = 0;

@@ -12,43 +12,67 @@ namespace {
 
 using Flow = Decoded::Flow;
 
+/// The integer registers, and above them the floating-point ones, from which an index may come.
+using AllRegisters = std::uint64_t;
+constexpr int kRegisters = 64;
+constexpr AllRegisters only(int number) { return AllRegisters{1} << number; }
+AllRegisters data_read_by(const Decoded& it) {
+  return it.reads | AllRegisters{it.float_reads} << 32U;
+}
+AllRegisters written_by(const Decoded& it) {
+  return it.writes | AllRegisters{it.float_writes} << 32U;
+}
+RegisterSet addressing_of(const Decoded& it) { return it.memory ? it.memory->registers() : 0; }
+
 /// How each register changes from one iteration to the next, in the terms of an address in it.
 class RegisterStates {
  public:
-  Access worst_of(RegisterSet set) const {
+  Access worst_of(AllRegisters set) const {
     Access worst = Access::none;
-    for (int number = 0; number < kCount; ++number) {
-      if ((set & set_of(number)) != 0) worst = std::max(worst, states_[number]);
+    for (int number = 0; number < kRegisters; ++number) {
+      if ((set & only(number)) != 0) worst = std::max(worst, states_[number]);
     }
     return worst;
   }
-  void set(RegisterSet set, Access state) {
-    for (int number = 0; number < kCount; ++number) {
-      if ((set & set_of(number)) != 0) states_[number] = state;
+  void set(AllRegisters set, Access state) {
+    for (int number = 0; number < kRegisters; ++number) {
+      if ((set & only(number)) != 0) states_[number] = state;
     }
   }
 
   /// Returns the instruction's own access.
   Access follow(const Decoded& it) {
-    const Access access = !it.memory             ? Access::none
-                          : it.memory->is_gather ? Access::indirect
-                                                 : worst_of(it.memory->registers());
-    Access result = worst_of(it.reads);
+    const Access access =
+        it.memory && it.memory->is_gather ? Access::indirect : worst_of(addressing_of(it));
+    Access result = worst_of(data_read_by(it));
     if (it.growth == Decoded::Growth::by_a_product && result == Access::sequential)
       result = Access::strided;
     if (access != Access::none) result = std::max({result, Access::indirect, access});
-    set(it.writes & ~it.steps, result);
+    set(written_by(it) & ~AllRegisters{it.steps}, result);
     return access;
   }
 
-  static constexpr int kCount = 32;
-
  private:
-  std::array<Access, kCount> states_{};
+  std::array<Access, kRegisters> states_{};
 };
 
-RegisterSet inputs_of(const Decoded& it) {
-  return it.reads | (it.memory ? it.memory->registers() : 0);
+/// Whether each iteration multiplies or divides a register's own value, as a bisection or a
+/// generator of random numbers does.
+bool jumps_about(AllRegisters carried, const std::vector<Decoded>& code,
+                 const std::vector<std::size_t>& members) {
+  AllRegisters derived = carried;
+  AllRegisters scaled = 0;
+  for (const std::size_t member : members) {
+    const Decoded& it = code[member];
+    const auto pass_on = [&](AllRegisters& set, bool holds) {
+      set = holds ? set | written_by(it) : set & ~(written_by(it) & ~AllRegisters{it.steps});
+    };
+    const bool is_derived = (data_read_by(it) & derived) != 0;
+    pass_on(scaled, (data_read_by(it) & scaled) != 0 ||
+                        (is_derived && it.growth > Decoded::Growth::by_a_sum));
+    pass_on(derived, is_derived);
+  }
+  return (scaled & carried) != 0;
 }
 
 }  // namespace
@@ -155,22 +179,23 @@ void MachineFunction::follow_addresses(std::size_t loop) {
     states.set(architecture_.arguments & ~set_of(architecture_.first_argument), Access::sequential);
   } else {
     // What an iteration reads before it writes it, it has from the one before.
-    RegisterSet read_first = 0;
-    RegisterSet written = 0;
+    AllRegisters read_first = 0;
+    AllRegisters written = 0;
     RegisterSet summed = 0;
     for (const Index member : members) {
       const Decoded& it = code_[member];
-      read_first |= inputs_of(it) & ~written;
-      written |= it.writes;
+      read_first |= (data_read_by(it) | addressing_of(it)) & ~written;
+      written |= written_by(it);
       if (it.growth == Decoded::Growth::by_a_sum) summed |= it.writes & it.reads;
     }
-    const RegisterSet carried = read_first & written & ~set_of(architecture_.stack_pointer);
+    const AllRegisters carried = read_first & written & ~only(architecture_.stack_pointer);
     states.set(carried, Access::sequential);
     RegisterStates after_one = states;
     for (const Index member : members) after_one.follow(code_[member]);
     states.set(carried & summed, Access::strided);
-    for (int number = 0; number < RegisterStates::kCount; ++number) {
-      const RegisterSet it = carried & set_of(number);
+    for (int number = 0; number < kRegisters; ++number) {
+      const AllRegisters it = carried & only(number);
+      if (it != 0 && jumps_about(it, code_, members)) states.set(it, Access::indirect);
       if (after_one.worst_of(it) >= Access::indirect) states.set(it, Access::chained);
     }
   }

@@ -80,10 +80,9 @@ std::string data_evidence(const ProgramReport& report, const HostKernelFigures& 
                       text_of(kernel.bandwidth(), Unit::rate));
   if (it.limits == nullptr)
     return text + "; " + report.profile.coverage_of(key::kMachineLimits).why;
-  return formatted("{}, against this machine's {} for {}", text, text_of({it.limit}, Unit::rate),
-                   it.limit < it.own_limit
-                       ? "its data with that of the kernels between its launches"
-                       : "that much data");
+  return formatted(
+      "{}, against this machine's {} for {}", text, text_of({it.limit}, Unit::rate),
+      it.limit < it.own_limit ? "the data of all kernels in its loop" : "that much data");
 }
 
 Table host_verdict_table(const std::vector<HostKernelFigures>& kernels) {
