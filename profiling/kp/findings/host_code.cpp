@@ -10,6 +10,8 @@ namespace {
 
 /// Less than this share of a kernel is not worth rewriting it for.
 constexpr double kLeastShareOfKernel = 0.25;
+/// What kernels that memory limits reach, such as a dot product or a sparse product.
+constexpr double kUsualShareOfLimit = 0.8;
 
 /// Stakes `share` of a kernel's time, but none that moving its data needs anyway.
 template <class... Args>
@@ -17,7 +19,7 @@ void add_kernel(Finding& finding, const HostKernelFigures& kernel, double share,
                 Savings& savings, fmt::format_string<const Args&...> pattern, const Args&... args) {
   if (is_kokkoss_own_kernel(kernel.label->name)) return;  // The user cannot rewrite it.
   if (const std::optional<KernelTraffic>& it = kernel.traffic; it && it->own_limit > 0)
-    share = std::min(share, 1 - ratio(it->least_bytes, it->limit * it->time));
+    share = std::min(share, 1 - ratio(it->least_bytes, kUsualShareOfLimit * it->limit * it->time));
   if (!kernel.has_enough_samples || share < kLeastShareOfKernel) return;
   Place place{kernel.label->node};
   for (const NodeId id : kernel.nodes)
