@@ -1,9 +1,12 @@
 // `kp run --counters` on kernels with known limits. Verdicts that rest on a bandwidth get limits
 // made to measure, so that no test depends on the machine's speed.
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
+#include "inputs/elf_file.hpp"
 #include "source/support.hpp"
 
 namespace kp::test {
@@ -138,6 +141,39 @@ TEST_F(HostKernels, ReferenceCountsAreToldFromOtherAtomics) {
   const Folder run = at_share(counted("reference-counts"), 0.05);
   EXPECT_EQ(planted_in(run).at("detail"), "reference counts");
   EXPECT_THAT(findings_of(run), AllOf(Contains("reference-counts"), Not(Contains("atomics"))));
+}
+
+TEST_F(HostKernels, CountingHasTheTimeOfItsStubAndOfTheAccessesThatHideIt) {
+  const ElfFile program(open(test_file("planted_limits").c_str(), O_RDONLY));
+  std::uint64_t stub = 0;
+  while (!contains(program.import_at(stub), "SharedAllocationRecord")) {
+    if (++stub > 1U << 16U) GTEST_SKIP() << "a static Kokkos is called through no stubs";
+  }
+
+  const Folder run = edited(counted("reference-counts"), [&](Json& it) {
+    Json& code = it.at("code");
+    Json sample =
+        *std::max_element(code["samples"].begin(), code["samples"].end(),
+                          [](const Json& a, const Json& b) { return a.at("time") < b.at("time"); });
+    const Json& binaries = code.at("binaries");
+    const auto binary = std::find(binaries.begin(), binaries.end(),
+                                  item_with(binaries, "path", test_file("planted_limits"))) -
+                        binaries.begin();
+    code["samples"].clear();
+    const auto add_sample = [&](Json address, double time) {
+      address.update({{"binary", binary}, {"function", ""}, {"owner", "user"}});
+      sample.update({{"stack", code["stacks"].size()}, {"time", time}});
+      code["samples"].push_back(sample);
+      code["stacks"].push_back({code["addresses"].size()});
+      code["addresses"].push_back(address);
+    };
+    add_sample({{"offset", stub + 15}}, 0.3);  // No real sample has explained its last byte.
+    const Json load{{"operation", "other"}, {"access", "strided"}, {"loop", 1}, {"loop_rest", 9}};
+    add_sample({{"offset", 1}, {"role", "body"}, {"instruction", load}}, 0.7);
+  });
+  EXPECT_EQ(planted_in(at_share(run, 0.05)).at("detail"), "reference counts");
+  EXPECT_NEAR(share_at_stake(at_share(run, 0.05), "reference-counts"), 0.6, 0.05);
+  EXPECT_EQ(planted_in(at_share(run, 0.9)).at("verdict"), "memory");
 }
 
 TEST_F(HostKernels, TinyTilesAreOverhead) {

@@ -132,7 +132,7 @@ bool computes(const ProgramReport& report, const HostKernelFigures& kernel, doub
 HostVerdict verdict_of(const ProgramReport& report, const HostKernelFigures& kernel) {
   const TimeMix& mix = kernel.mix;
   if (!kernel.has_enough_samples) return HostVerdict::unknown;
-  if (mix.share({Spent::atomics, Spent::reference_counts, Spent::container_atomics}) >= 0.4)
+  if (mix.share({Spent::atomics, Spent::container_atomics}) + kernel.counting_share() >= 0.4)
     return HostVerdict::atomics;
   if (is_near_a_limit(kernel)) return HostVerdict::memory;
   const double work = 1 - mix.share({Spent::openmp});
@@ -191,6 +191,14 @@ Amount HostKernelFigures::instructions_per_cycle() const {
 
 double HostKernelFigures::kokkos_share() const {
   return mix.share({Spent::tiles, Spent::teams, Spent::launch, Spent::team_barriers});
+}
+
+double HostKernelFigures::counting_share() const {
+  const double counting = mix.share({Spent::reference_counts});
+  if (!bandwidth_share().is_known() || is_near_a_limit(*this)) return counting;
+  // The processor runs the calls while an access is under way, and the access gets their samples.
+  // It cannot hide more of them than it takes, and is taken to hide no more than are seen.
+  return counting + std::min(counting, mix.share({Spent::sequential_wait, Spent::scattered_wait}));
 }
 
 double HostKernelFigures::computing_share() const {

@@ -53,6 +53,7 @@ struct HostKernelFigures {
   Amount instructions_per_cycle() const;
   // Of its time.
   double kokkos_share() const;
+  double counting_share() const;  ///< Due to Views' reference counts.
   double computing_share() const;
   double waiting_share() const;
 };

@@ -30,17 +30,6 @@ void add_kernel(Finding& finding, const HostKernelFigures& kernel, double share,
   finding.is_estimate = true;
 }
 
-/// For a cure that does away with one part of the kernels' time.
-Finding with_all_time_in(Finding finding, Spent part, std::string_view phrase,
-                         const ProgramReport& report, Savings& savings) {
-  for (const HostKernelFigures& kernel : report.host_kernels) {
-    const double share = kernel.mix.share({part});
-    add_kernel(finding, kernel, share, {part}, savings, "{} spends {} of its time {}",
-               named(kernel.label->shown_name), percent_text(share), phrase);
-  }
-  return finding;
-}
-
 }  // namespace
 
 Finding unoptimised_build(const ProgramReport& report, Savings& savings) {
@@ -70,19 +59,31 @@ Finding unoptimised_build(const ProgramReport& report, Savings& savings) {
 }
 
 Finding atomics(const ProgramReport& report, Savings& savings) {
-  return with_all_time_in(
-      {"Time in atomics",
-       "Give each thread sums of its own, with a ScatterView or a parallel_reduce, or let one "
-       "thread own each element."},
-      Spent::atomics, "in locked instructions", report, savings);
+  Finding finding{"Time in atomics",
+                  "Give each thread sums of its own, with a ScatterView or a parallel_reduce, or "
+                  "let one thread own each element."};
+  for (const HostKernelFigures& kernel : report.host_kernels) {
+    const double share = kernel.mix.share({Spent::atomics});
+    add_kernel(finding, kernel, share, {Spent::atomics}, savings,
+               "{} spends {} of its time in locked instructions", named(kernel.label->shown_name),
+               percent_text(share));
+  }
+  return finding;
 }
 
 Finding reference_counts(const ProgramReport& report, Savings& savings) {
-  return with_all_time_in(
-      {"Views copied within a kernel",
-       "Each copy or subview of a View runs Kokkos's code for counting references, often with an "
-       "atomic. Pass Views by const reference, or take subviews of one with the Unmanaged trait."},
-      Spent::reference_counts, "counting references", report, savings);
+  Finding finding{
+      "Views copied within a kernel",
+      "Each copy or subview of a View runs Kokkos's code for counting references, often with an "
+      "atomic. Pass Views by const reference, or take subviews of one with the Unmanaged trait."};
+  for (const HostKernelFigures& kernel : report.host_kernels) {
+    const double seen = kernel.mix.share({Spent::reference_counts});
+    if (seen < kLeastShareOfKernel) continue;
+    add_kernel(finding, kernel, kernel.counting_share(), {Spent::reference_counts}, savings,
+               "{} spends {} of its time counting references", named(kernel.label->shown_name),
+               percent_text(seen));
+  }
+  return finding;
 }
 
 Finding small_tiles(const ProgramReport& report, Savings& savings) {

@@ -72,13 +72,12 @@ ElfFile::Span ElfFile::function_at(std::uint64_t address) {
 std::string ElfFile::import_at(std::uint64_t address) const {
   constexpr std::uint64_t kStubBytes = 16;
   const Elf64_Shdr* stubs = find(".plt.sec") != nullptr ? find(".plt.sec") : find(".plt");
-  const std::vector<Elf64_Rela> of_stubs = entries_in<Elf64_Rela>(section(".rela.plt"));
   std::uint64_t number = 0;
   if (stubs != nullptr && holds(*stubs, address)) {
     // The stubs end their section, in the order of their relocations.
-    const std::uint64_t from_end = (stubs->sh_addr + stubs->sh_size - address) / kStubBytes;
-    if (from_end > 0 && from_end <= of_stubs.size())
-      number = ELF64_R_SYM(of_stubs[of_stubs.size() - from_end].r_info);
+    const std::vector<Elf64_Rela> of_stubs = entries_in<Elf64_Rela>(section(".rela.plt"));
+    const std::uint64_t later = (stubs->sh_addr + stubs->sh_size - 1 - address) / kStubBytes;
+    if (later < of_stubs.size()) number = ELF64_R_SYM(of_stubs[of_stubs.size() - 1 - later].r_info);
   } else if (const Elf64_Shdr* slots = find(".got"); slots != nullptr && holds(*slots, address)) {
     for (const Elf64_Rela& it : entries_in<Elf64_Rela>(section(".rela.dyn")))
       number = it.r_offset == address ? ELF64_R_SYM(it.r_info) : number;

@@ -33,7 +33,7 @@ class ElfFile : NotCopyable {
   std::string code_in(Span span) const;
   /// By the table for unwinding, which stripped binaries have too. Empty if that lacks it.
   Span function_at(std::uint64_t address);
-  /// The imported function that a call of this stub, or through this slot, leads to; or empty.
+  /// The imported function that the stub round this address, or this slot, leads to; or empty.
   std::string import_at(std::uint64_t address) const;
 
  private:

@@ -157,6 +157,9 @@ class Examination {
     if (!symbol_at(id) || symbol_at(id)->instruction) return symbol_at(id).has_value();
     const MachineFunction* function = machine_.function_at(id);
     const std::uint64_t offset = code_.addresses()[id].offset;
+    // A stub has no symbol, and its time is part of the price of the call.
+    if (const std::string name = machine_.file_of(id).import_at(offset); !name.empty())
+      learn(id, [&](Symbol& it) { it.role = role_of_function(function_named_by(name)); });
     const std::optional<Instruction> blamed =
         function != nullptr ? function->blamed_for_sample_at(offset) : std::nullopt;
     if (!blamed) return false;
