@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(KokkosTools VERSION 5.3.0 LANGUAGES CXX
+project(KokkosTools VERSION 5.4.0 LANGUAGES CXX
   DESCRIPTION "Profiling and debugging tools for Kokkos programs")
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" KP_IS_TOP_LEVEL)
 if(NOT KP_IS_TOP_LEVEL AND NOT parent_version)

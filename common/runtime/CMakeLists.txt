@@ -15,7 +15,7 @@ add_library(kp_runtime STATIC
   base/shelter.cpp base/text.cpp base/thread_clock.cpp
   kokkos/copy_route.cpp kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/settings.cpp
-  io/warnings.cpp
+  io/tags.cpp io/warnings.cpp
   state/call_sample.cpp state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
   tool/common_services.cpp tool/foreign_tool.cpp
   head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")

@@ -12,18 +12,19 @@ configure_file(render/page/page_files.cpp.in page_files.cpp @ONLY)
 add_library(kp_analysis STATIC
   inputs/all_runs.cpp inputs/block_use.cpp inputs/check_results.cpp inputs/decode_arm.cpp inputs/decode_x86.cpp
   inputs/elf_file.cpp inputs/end_record.cpp inputs/examination.cpp inputs/flight_record.cpp inputs/launches.cpp
-  inputs/machine_function.cpp inputs/program.cpp inputs/result_files.cpp inputs/runs.cpp inputs/upgrade.cpp
+  inputs/machine_function.cpp inputs/program.cpp inputs/result_files.cpp inputs/runs.cpp
+  inputs/typed_amount.cpp inputs/upgrade.cpp
   figures/account.cpp figures/contention.cpp figures/functions.cpp
   figures/gpu_kernels.cpp figures/host_kernels.cpp figures/hot_spots.cpp figures/kernel_source.cpp figures/measurements.cpp
   figures/memory_use.cpp figures/mpi_time.cpp figures/rank_maps.cpp figures/report.cpp figures/sources.cpp
-  figures/time_mix.cpp figures/trends.cpp
+  figures/quantities.cpp figures/tallies.cpp figures/time_mix.cpp figures/trends.cpp
   findings/drift.cpp findings/findings.cpp findings/gpu_use.cpp findings/growing_memory.cpp findings/host_code.cpp
   findings/host_time.cpp findings/hygiene.cpp findings/imbalance.cpp findings/io.cpp findings/launches.cpp
   findings/messages.cpp findings/repeated_work.cpp findings/savings.cpp findings/slow_core.cpp
   findings/slow_steps.cpp
   findings/threads.cpp
   studies/check_summary.cpp studies/comparison.cpp studies/diff.cpp studies/exact_counts.cpp studies/hang.cpp
-  studies/intervals.cpp studies/judgement.cpp studies/scaling.cpp studies/scaling_runs.cpp
+  studies/intervals.cpp studies/judgement.cpp studies/limits.cpp studies/scaling.cpp studies/scaling_runs.cpp
   studies/side.cpp studies/unfinished.cpp studies/verdict.cpp
   sections/call_graph.cpp sections/check.cpp sections/copies.cpp sections/data_frames.cpp sections/diff.cpp
   sections/diff_graph.cpp sections/diff_json.cpp sections/endings.cpp sections/findings.cpp
@@ -31,6 +32,7 @@ add_library(kp_analysis STATIC
   sections/functions.cpp sections/host_kernels.cpp sections/io.cpp sections/kernel.cpp
   sections/measurements.cpp sections/memory.cpp sections/mpi.cpp sections/notes.cpp sections/plots.cpp
   sections/positions.cpp sections/ranks.cpp sections/report.cpp sections/scaling.cpp sections/times.cpp
+  sections/dashboards.cpp sections/limits.cpp
   render/console.cpp render/csv.cpp render/document.cpp render/long_name.cpp render/markdown.cpp
   render/names.cpp render/page.cpp
   render/plot.cpp render/table.cpp render/terminal.cpp render/units.cpp

@@ -34,6 +34,7 @@ void merge_space(SpaceProfile& ours, const SpaceProfile& theirs, const std::vect
 void adopt_description(Profile& ours, const Profile& theirs) {
   ours.identity = theirs.identity;
   ours.command = theirs.command;
+  ours.tags = theirs.tags;
   ours.chain = theirs.chain;
   ours.metadata = theirs.metadata;
   ours.pid = theirs.pid;

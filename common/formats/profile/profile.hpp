@@ -13,6 +13,7 @@
 #include "formats/profile/gpu_profile.hpp"
 #include "formats/profile/host_profile.hpp"
 #include "formats/profile/series.hpp"
+#include "runtime/io/tags.hpp"
 #include "runtime/kokkos/timing.hpp"
 
 namespace kp {
@@ -156,6 +157,7 @@ struct Overhead {
 struct Profile {
   Identity identity;
   std::vector<std::string> command;
+  Tags tags;
   std::vector<std::string> chain;
   std::map<std::string, std::string> metadata;
   std::map<std::string, Warning> warnings;  ///< By text.

@@ -377,7 +377,7 @@ class ProfileFormat {
     io_.field("rank_count", it.rank_count).field("started", it.started);
     io_.word("timing", it.timing, kTimingNames).field("sampled", it.sampled);
     io_.word("ending", it.ending, kOccasionNames).derived("partial", it.is_partial());
-    io_.field("metadata", it.metadata);
+    io_.field("metadata", it.metadata).optional("tags", it.tags);
     named("warnings", "text", it.warnings, true);
     if (io_.has("id", true)) describe_identity(io_, it.identity);
     if (io_.has("overhead", it.overhead)) object("overhead", *it.overhead);

@@ -75,6 +75,7 @@ void Session::load(const TakeTool& take) {
     run.process.run = std::move(name);
   run.journal.open(run.process);
   run.output.configure(run.settings, run.process);
+  run.facts.tags = parse_tag_list(run.settings.text(kTags)).value_or(Tags());
   run.facts.most_paths = static_cast<std::size_t>(run.settings.number(kMaxPaths).value_or(1));
   if (const double percent = run.settings.number(kOverhead).value_or(100); percent < 100)
     run.facts.budget = percent / 100;

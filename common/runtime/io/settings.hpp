@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/io/tags.hpp"
 #include "runtime/io/warnings.hpp"
 
 namespace kp {
@@ -99,6 +100,11 @@ inline constexpr Setting kOutputDir{"KOKKOS_TOOLS_OUTPUT_DIR", Setting::Type::te
                                     "Folder for all files, made if missing; else the working one."};
 inline constexpr Setting kRunId{"KOKKOS_TOOLS_RUN_ID", Setting::Type::text, "",
                                 "Programs that share this name are one run; kp run sets it."};
+inline constexpr Setting kTags =
+    Setting{"KOKKOS_TOOLS_TAGS", Setting::Type::text, "",
+            "Names and values to store in the profile; kp run --tag adds to them."}
+        .checked_by([](std::string_view text) { return parse_tag_list(text).has_value(); },
+                    "tags between commas, such as commit=abc123,branch=main");
 inline constexpr Setting kOverhead =
     Setting{"KOKKOS_TOOLS_OVERHEAD", Setting::Type::percent, "",
             "The share of the run that the tools may cost; unset or 100, everything is timed."}
@@ -139,9 +145,9 @@ inline constexpr Setting kMaxPaths =
         .between(1, 2e9);
 
 inline SettingList common_settings() {
-  return {&kOutputDir,  &kRunId,          &kGlobalFences, &kRanks,
-          &kSelect,     &kCycleCounter,   &kSignals,      &kSignalDeadline,
-          &kCheckpoint, &kAutoCheckpoint, &kMaxPaths,     &kOverhead};
+  return {&kOutputDir,      &kRunId,        &kTags,    &kGlobalFences,   &kRanks,
+          &kSelect,         &kCycleCounter, &kSignals, &kSignalDeadline, &kCheckpoint,
+          &kAutoCheckpoint, &kMaxPaths,     &kOverhead};
 }
 
 }  // namespace kp

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/io/tags.hpp"
 #include "runtime/state/cost_meter.hpp"
 #include "runtime/state/events.hpp"
 
@@ -42,6 +43,7 @@ struct Fate {
 struct RunFacts {
   std::uint64_t interface_version = 0;
   std::size_t most_paths = 0;  ///< Beyond these, labels fold.
+  Tags tags;
 
   /// The share of the run that the tools may cost; 0 for no limit.
   double budget = 0;

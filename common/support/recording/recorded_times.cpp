@@ -23,6 +23,7 @@ Profile RecordedTimes::describe(CallTree tree, const Report& report) const {
   Profile profile;
   profile.identity = {process.run, process.launch, process.program()};
   profile.command = process.command;
+  profile.tags = run_.facts.tags;
   profile.pid = process.id;
   profile.rank_count = process.rank_count.value_or(1);
   profile.started = seconds(run_.start + run_.unix_offset);

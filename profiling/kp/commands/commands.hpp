@@ -22,6 +22,7 @@ struct ReportOptions {
   std::vector<std::string> paths{kDefaultFolder};
   std::string format = "text";
   std::string table;  ///< Empty for the plain CSV.
+  std::vector<std::string> limits;
   std::string by = "region";
   std::string html;
   bool with_source = false;

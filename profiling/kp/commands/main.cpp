@@ -20,16 +20,27 @@ Examples:
   kp report run1                       findings, kernels, tree, memory, copies and ranks
   kp report run1 --html run1.html      one page that works offline
   kp report run1 --kernel force        one kernel: what limits it, and its source
+  kp report run1 --limit memory=2GiB   did it stay within a limit?
   kp diff run1 run2 --fail-above 10%   did a change make it slower?
   kp check -- ./app input.txt          which kernel made the NaN, or left its View?
   kp diff run1 run2 --fail-on copies   did it add even one copy?
   kp scale on1 on2 on4                 where does it stop scaling?
   kp list                              the tools and their settings
 
-Exit status: 0 for success, 1 for a regression or a fault, 2 for bad use or input. `kp run`
-returns the program's own.)";
+Exit status: 0 for success, 1 for a regression, a fault or a limit that was exceeded, 2 for bad use
+or input. `kp run` returns the program's own.)";
 
 CLI::Range positive() { return {1, 1'000'000'000}; }
+
+/// For an option that can be repeated. CLI11 would read a value such as `[ab]` as a list of its
+/// own.
+void add_repeatable(CLI::App* command, const char* flag, std::vector<std::string>& list,
+                    const char* help) {
+  command
+      ->add_option_function<std::string>(
+          flag, [&list](const std::string& value) { list.push_back(value); }, help)
+      ->trigger_on_parse();
+}
 
 void add_run(CLI::App& app, RunOptions& options) {
   CLI::App* run = app.add_subcommand("run", "Run a program, record its profile and summarise it");
@@ -51,6 +62,8 @@ void add_run(CLI::App& app, RunOptions& options) {
       ->excludes("--exact", "--counters", "--trace");
   run->add_option("--summary-time", options.summary_time,
                   "The seconds after which the summary reads no more ranks (default: 10)");
+  add_repeatable(run, "--tag", options.tags,
+                 "NAME=VALUE to store in the profile, such as commit=abc123; can be repeated");
   run->add_option("-o,--output", options.folder, "The folder for all files (default: kp-results)");
   run->add_option("--kokkos", options.kokkos,
                   "The program's Kokkos release, such as 4.6, where kp cannot tell");
@@ -62,7 +75,11 @@ void add_report(CLI::App& app, ReportOptions& options) {
   CLI::App* report = app.add_subcommand("report", "Explain profiles or flight records");
   report->add_option("files", options.paths, "Files or folders (default: kp-results)");
   report->add_option("--format", options.format, "What to print")
-      ->transform(CLI::IsMember({"text", "markdown", "json", "csv", "folded"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"text", "markdown", "json", "csv", "folded", "benchmark", "ctest"},
+                                CLI::ignore_case));
+  add_repeatable(report, "--limit", options.limits,
+                 "Fail above this, such as memory=2GiB, fences=1000, or time@solve=30s for one "
+                 "region; can be repeated");
   report->add_option("--table", options.table, "A tidy table in CSV, for a data frame")
       ->transform(CLI::IsMember(tidy_table_names(), CLI::ignore_case));
   report->add_option("--by", options.by, "What to group kernels, copies and MPI calls under")
@@ -127,16 +144,11 @@ void add_watch(CLI::App& app, WatchOptions& options) {
 void add_check(CLI::App& app, CheckOptions& options) {
   CLI::App* check =
       app.add_subcommand("check", "Run a program, and name the kernel that makes a wrong answer");
-  const auto add_list = [&](const char* flag, std::vector<std::string>& list, const char* help) {
-    // CLI11 would read a pattern such as `[ab]` as a list of its own.
-    return check
-        ->add_option_function<std::string>(
-            flag, [&list](const std::string& value) { list.push_back(value); }, help)
-        ->trigger_on_parse();
-  };
-  add_list("--exclude", options.excluded, "Leave alone Views with this label or pattern");
-  add_list("--allow-infinity", options.may_be_infinite, "Such Views may hold infinities");
-  add_list("--type", options.types, "LABEL=double, float, int, long or pointer");
+  add_repeatable(check, "--exclude", options.excluded,
+                 "Leave alone Views with this label or pattern");
+  add_repeatable(check, "--allow-infinity", options.may_be_infinite,
+                 "Such Views may hold infinities");
+  add_repeatable(check, "--type", options.types, "LABEL=double, float, int, long or pointer");
   CLI::Option* no_fill =
       check->add_flag("--no-fill", options.no_fill, "Do not fill new Views with a NaN");
   check->add_flag("--no-guards", options.launch.no_guards,

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -6,10 +8,13 @@
 #include "inputs/check_results.hpp"
 #include "inputs/problems.hpp"
 #include "render/console.hpp"
+#include "runtime/base/file.hpp"
 #include "runtime/base/text.hpp"
 #include "sections/check.hpp"
+#include "sections/dashboards.hpp"
 #include "sections/data_frames.hpp"
 #include "sections/kernel.hpp"
+#include "sections/limits.hpp"
 #include "sections/report.hpp"
 
 namespace kp {
@@ -45,21 +50,31 @@ std::vector<const RunFiles*> choose_runs(const std::vector<RunFiles>& runs,
   return chosen;
 }
 
+bool is_for_people(const ReportOptions& options) {
+  return (options.format == "text" || options.format == "markdown") && options.html.empty();
+}
+
 /// Lays out one program after another, so that only one is in memory at a time.
 struct Printer {
   const ReportOptions& options;
+  const std::vector<Limit>& limits;
   bool has_several;
   Csv csv = blank_csv(options.table);
   Grouping grouping = options.by == "function" ? Grouping::by_function : Grouping::by_region;
   std::size_t shown = 0;
   std::vector<std::string> json = {};
   std::vector<std::string> pages = {};
+  BenchmarkFile benchmarks = {};
+  LimitCheck::Outcome worst = LimitCheck::Outcome::held;
+  bool has_left_out = false;
 
   void add(const Program& program, const std::string& heading,
            const std::vector<std::string>& notes) {
     if (options.kernel) return add_kernel(program, heading);
-    const bool is_text = options.format == "text" || options.format == "markdown";
-    if (is_text && options.html.empty()) {
+    if (!limits.empty() || options.format == "ctest") add_limits(program, heading);
+    if (options.format == "benchmark") add_benchmarks(program);
+    if (is_for_people(options)) {
+      if (!limits.empty()) return;
       Document document(Document::Medium::text, options.rows);
       if (has_several) document.add(Text::title, "==== " + heading);
       show_report(document, program, notes, grouping);
@@ -86,6 +101,42 @@ struct Printer {
     pages.push_back(page_data_of(page));
   }
 
+  /// For people the verdict takes the report's place. Beside any other output, it is on stderr.
+  void add_limits(const Program& program, const std::string& heading) {
+    if (!program.profile || program.profile->has_no_figures()) {
+      has_left_out = true;
+      return complain(formatted("{} has left no figures to judge", in_quotes(program.name)));
+    }
+    const ProgramReport report(program);
+    const std::vector<LimitCheck> checks = check_limits(report, limits);
+    if (options.format == "ctest" && is_whole(program))
+      print(ctest_measurements(report, checks, options.rows, has_several ? heading + ": " : ""));
+    if (checks.empty()) return;
+    for (const LimitCheck& check : checks) worst = std::max(worst, check.outcome);
+    Document document(Document::Medium::text, options.rows);
+    if (has_several) document.add(Text::title, "==== " + heading);
+    show_limits(document, report, checks);
+    if (!is_for_people(options)) {
+      write_to(stderr, terminal_text(document, STDERR_FILENO));
+      return;
+    }
+    if (shown++ > 0) print("\n");
+    print_document(document, options.format);
+  }
+
+  /// On a dashboard, a run that ended early would pass for a quick one.
+  bool is_whole(const Program& program) {
+    const std::string why = why_incomplete(program);
+    if (why.empty()) return true;
+    has_left_out = true;
+    complain(formatted("the figures of {} are left out, since {}", in_quotes(program.name), why));
+    return false;
+  }
+
+  void add_benchmarks(const Program& program) {
+    if (is_whole(program)) benchmarks.add(ProgramReport(program), options.rows);
+  }
+
   void add_kernel(const Program& program, const std::string& heading) {
     if (!program.profile || program.profile->has_no_figures()) return;
     const Analysis report(program, {}, grouping);
@@ -109,6 +160,7 @@ struct Printer {
   bool finish() const {
     if (!json.empty()) print(joined_reports(json));
     if (options.format == "csv" && shown > 0) print(csv.text());
+    if (!benchmarks.empty()) print(benchmarks.text());
     if (!pages.empty()) write_page(options.html, pages);
     return shown > 0;
   }
@@ -143,8 +195,7 @@ std::vector<Chosen> choose_programs(const std::vector<const RunFiles*>& runs,
 /// Shows the checks among the paths, and returns the paths that are left for profiles. A folder
 /// stands for whichever is later.
 std::vector<std::string> show_checks(const ReportOptions& options) {
-  const bool is_text =
-      (options.format == "text" || options.format == "markdown") && options.html.empty();
+  const bool is_text = is_for_people(options) || options.format == "ctest";
   std::vector<std::string> rest;
   std::set<std::string> shown;
   for (const std::string& path : options.paths) {
@@ -167,7 +218,14 @@ std::vector<std::string> show_checks(const ReportOptions& options) {
       continue;
     }
     if (!shown.insert(results[0].identity.run).second) continue;
+    if (!options.limits.empty())
+      fail("{}: the latest run there is a kp check, which has no figures to limit",
+           printable(path));
     const CheckSummary summary = summarise_checks(results);
+    if (options.format == "ctest") {
+      print(ctest_measurements(summary, results));
+      continue;
+    }
     Document document;
     show_verdict(document, summary, false);
     for (const std::string& problem : summary.problems) document.add(Text::paragraph, problem);
@@ -188,6 +246,9 @@ int report_command(const ReportOptions& options) {
     fail("--table gives CSV, but --format is {}", options.format);
   if (options.kernel && options.format != "text" && options.format != "markdown")
     fail("--kernel gives text, Markdown or a page; for scripts, leave it out and see host_kernels");
+  if (options.kernel && !options.limits.empty())
+    fail("--limit does not go with --kernel; name the kernel in the limit, as in time@NAME=2s");
+  const std::vector<Limit> limits = parse_limits(options.limits);
   refuse_to_overwrite(options.html);
   const std::vector<std::string> paths = options.kernel ? options.paths : show_checks(options);
   if (paths.empty()) return 0;
@@ -199,7 +260,7 @@ int report_command(const ReportOptions& options) {
   const std::vector<Chosen> programs =
       choose_programs(choose_runs(runs, options, on_runs), options.program);
 
-  Printer printer{options, programs.size() > 1};
+  Printer printer{options, limits, programs.size() > 1};
   for (const auto& [run, files, heading] : programs) {
     problems.clear();
     const std::optional<Program> program = read_program(*run, *files, options.rows, problems);
@@ -212,7 +273,9 @@ int report_command(const ReportOptions& options) {
   if (options.kernel && printer.shown == 0 && !programs.empty())
     fail("--kernel is {}, but no kernel has that in its name; `kp report` lists them",
          in_quotes(*options.kernel));
-  return printer.finish() && all_read ? 0 : kBadUse;
+  if (!printer.finish() || !all_read) return kBadUse;
+  if (printer.worst == LimitCheck::Outcome::exceeded) return kRegressionOrFault;
+  return printer.worst == LimitCheck::Outcome::held && !printer.has_left_out ? 0 : kBadUse;
 }
 
 }  // namespace kp

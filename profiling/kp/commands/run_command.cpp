@@ -129,6 +129,22 @@ double seconds_for_summary(const RunOptions& options) {
   return std::min(*time, kLongest);
 }
 
+/// They go before those of the variable.
+void pass_tags(const std::vector<std::string>& words) {
+  if (words.empty()) return;
+  Tags tags;
+  for (const std::string& word : words) {
+    const auto tag = parse_tag(word);
+    if (!tag) fail("--tag is {}, but it takes NAME=VALUE, such as commit=abc123", in_quotes(word));
+    if (const auto& [name, value] = *tags.insert(*tag).first; value != tag->second) {
+      fail("--tag gives {} two values, {} and {}", in_quotes(name), in_quotes(value),
+           in_quotes(tag->second));
+    }
+  }
+  tags.merge(parse_tag_list(kTags.from_environment().value_or("")).value_or(Tags()));
+  setenv(kTags.variable, tag_list_of(tags).c_str(), 1);
+}
+
 /// On rank 0, once the command has ended with `status`.
 void tell_results(LaunchedRun& own, int journal, const RunOptions& options, KokkosRelease release,
                   int status, const std::string& left_running) {
@@ -160,6 +176,7 @@ int run_and_summarise(const RunOptions& options) {
   const KokkosRelease release = kokkos.release;
   if (summarises) warn_of_variables();
   choose_tools(options, release);
+  pass_tags(options.tags);
   LaunchedRun own(options, process);
   const int journal = open_journal(own.name());
   setenv(kLinesInKp.variable, joined(kokkos.programs, ":").c_str(), 1);

@@ -14,6 +14,7 @@ inline constexpr const char* kDefaultFolder = "kp-results";
 
 struct RunOptions {
   std::vector<std::string> command;
+  std::vector<std::string> tags;
   std::string tools;
   std::string folder;
   std::string kokkos;  ///< A release number; empty to find out.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <locale>
+#include <set>
 
 namespace kp {
 
@@ -17,24 +18,38 @@ std::string Csv::cell(const Amount& amount) {
   return amount.is_known() && !std::isnan(amount.value) ? formatted("{}", amount.value) : "";
 }
 
-void Csv::set(const std::string& heading, const Amount& value) {
-  const auto [column, is_new] = further_.try_emplace(heading, further_.size());
-  if (value.is_known()) rows_.back().further.emplace_back(column->second, value);
-  if (!is_new) return;
-  std::string name = heading;
-  while (contains(',' + headings_ + ',', ',' + name + ',')) name += '_';
+void Csv::add_heading(std::string& headings, std::string name) {
   const auto is_plain = [](char it) {
     return it == '_' || std::isalnum(it, std::locale::classic());
   };
-  append(headings_, ",{}", std::all_of(name.begin(), name.end(), is_plain) ? name : cell(name));
+  const auto written = [&] {
+    return std::all_of(name.begin(), name.end(), is_plain) ? name : cell(name);
+  };
+  while (contains(',' + headings + ',', ',' + written() + ',')) name += '_';
+  headings += ',' + written();
+}
+
+void Csv::set(const std::string& heading, const Amount& value) {
+  const auto [column, is_new] = further_.try_emplace(heading, further_.size());
+  if (value.is_known()) rows_.back().further.emplace_back(column->second, value);
+  if (is_new) add_heading(headings_, heading);
 }
 
 std::string Csv::text() const {
-  std::string out = headings_ + '\n';
+  std::set<std::string> tag_names;
+  for (const Tags& tags : tags_) {
+    for (const auto& tag : tags) tag_names.insert(tag.first);
+  }
+  std::string out = headings_;
+  for (const std::string& name : tag_names) add_heading(out, name);
+  out += '\n';
   for (const Row& row : rows_) {
     std::vector<std::string> cells(further_.size() + 1);
     cells[0] = row.fixed;
     for (const auto& [column, value] : row.further) cells[column + 1] = cell(value);
+    const Tags& tags = tags_[row.tags];
+    for (const std::string& name : tag_names)
+      cells.push_back(tags.count(name) != 0 ? cell(tags.at(name)) : "");
     append(out, "{}\n", joined(cells, ","));
   }
   return out;

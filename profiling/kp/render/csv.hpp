@@ -7,6 +7,7 @@
 
 #include "figures/amount.hpp"
 #include "runtime/base/text.hpp"
+#include "runtime/io/tags.hpp"
 
 namespace kp {
 
@@ -22,7 +23,7 @@ class Csv {
 
   template <class... Cells>
   void add_row(const Cells&... cells) {
-    rows_.emplace_back();
+    rows_.push_back({tags_.size() - 1});
     add(cells...);
   }
   /// To the latest row.
@@ -33,15 +34,19 @@ class Csv {
   }
   /// In the latest row, a column that comes after the fixed ones. Other rows may lack it.
   void set(const std::string& heading, const Amount& value);
+  /// Each tag is a column, after all others.
+  void tag_next_rows(Tags tags) { tags_.push_back(std::move(tags)); }
 
   std::string text() const;
 
  private:
   struct Row {
-    std::string fixed;
-    std::vector<std::pair<std::size_t, Amount>> further;
+    std::size_t tags;
+    std::string fixed = {};
+    std::vector<std::pair<std::size_t, Amount>> further = {};
   };
 
+  static void add_heading(std::string& headings, std::string name);
   static std::string cell(std::string_view label);
   static std::string cell(const Amount& amount);
   static std::string cell(BareWord word) { return std::string(word.text); }
@@ -52,6 +57,7 @@ class Csv {
 
   std::string headings_;
   std::map<std::string, std::size_t> further_;
+  std::vector<Tags> tags_{1};
   std::vector<Row> rows_;
 };
 

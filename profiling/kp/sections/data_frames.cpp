@@ -244,6 +244,7 @@ Csv blank_csv(std::string_view table) {
 }
 
 void add_rows(Csv& csv, std::string_view table, const ProgramReport& report) {
+  csv.tag_next_rows(report.profile.tags);
   TidyRows rows(csv, report);
   tidy_table(table).add_rows(rows, report);
 }

@@ -131,6 +131,7 @@ void show_headline(Document& out, const Analysis& report) {
 
 void write_headline(JsonWriter& json, const Analysis& report) {
   json.field("run", report.program.run).field("program", report.program.name);
+  json.key("tags").map(report.profile.tags);
   std::vector<std::string> notes = report.notes;
   if (std::string text = note_on_cores(report); !text.empty())
     notes.insert(notes.begin(), std::move(text));

@@ -47,12 +47,19 @@ Analysis::Analysis(const Program& of_program, const std::vector<std::string>& fu
   notes.insert(notes.end(), further_notes.begin(), further_notes.end());
 }
 
+void show_tags(Document& out, const Tags& tags) {
+  std::vector<std::string> texts;
+  for (const auto& [name, value] : tags) texts.push_back(formatted("{}={}", name, value));
+  if (!texts.empty()) out.add(Text::paragraph, "Tags: " + joined(texts, ", "));
+}
+
 void show_report(Document& out, const Program& program, const std::vector<std::string>& notes,
                  Grouping grouping) {
   std::optional<Analysis> report;
   if (program.profile) report.emplace(program, std::vector<std::string>(), grouping);
   if (!program.command.empty()) out.add(Text::title, joined(program.command, " "));
   out.section("notes", "");
+  if (report) show_tags(out, report->profile.tags);
   for (const std::string& text : report ? words_on(report->endings) : std::vector<std::string>())
     out.add(Text::alert, text);
   if (const std::string text = report ? note_on_cores(*report) : ""; !text.empty())

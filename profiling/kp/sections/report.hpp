@@ -5,6 +5,7 @@
 
 namespace kp {
 
+void show_tags(Document& out, const Tags& tags);
 /// `notes` are about its files.
 void show_report(Document& out, const Program& program, const std::vector<std::string>& notes,
                  Grouping grouping = Grouping::by_region);

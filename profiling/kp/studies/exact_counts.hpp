@@ -1,32 +1,16 @@
 // The counts of a program that no noise can change, and whether they grew.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
-#include "figures/sources.hpp"
+#include "figures/tallies.hpp"
 #include "inputs/program.hpp"
 
 namespace kp {
 
 /// One program, as each of several runs had it.
 using Repeats = std::vector<Program>;
-
-enum class Counted : std::uint8_t { fences, copies, allocations, kernels, messages };
-inline constexpr std::array<std::string_view, 5> kCountedNames{"fences", "copies", "allocations",
-                                                               "kernels", "messages"};
-inline std::string_view name_of(Counted what) {
-  return kCountedNames.at(static_cast<std::size_t>(what));
-}
-
-/// Sums over all ranks.
-struct Tally {
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0;
-
-  bool exceeds(const Tally& other) const { return count > other.count || bytes > other.bytes; }
-};
 
 struct CountCheck {
   struct Place {
