@@ -22,6 +22,7 @@ include(cmake/InstallFolders.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/AddTool.cmake)
 include(cmake/Vendors.cmake)
+include(cmake/ctest/KokkosToolsTest.cmake)
 
 add_subdirectory(common)
 add_subdirectory(debugging)

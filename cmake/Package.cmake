@@ -6,6 +6,7 @@ configure_package_config_file(cmake/KokkosToolsConfig.cmake.in
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/KokkosToolsConfigVersion.cmake"
   COMPATIBILITY SameMajorVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_dir}")
+install(DIRECTORY cmake/ctest/ DESTINATION "${package_dir}")
 install(EXPORT KokkosToolsTargets NAMESPACE KokkosTools:: DESTINATION "${package_dir}")
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

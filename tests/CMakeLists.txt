@@ -114,6 +114,8 @@ if(NOT KP_SANITIZER)
   kp_add_package_test(AMovedInstallServesAnotherProject check)
   kp_add_package_test(AnotherConfigurationInstallsUnderThePrefixAndChains other_configuration)
   kp_add_package_test(AsASubprojectItChangesNothingOfTheParent subproject)
+  add_test(NAME Examples.TheTourShowsTheFindingTheCureAndTheNan COMMAND "${CMAKE_COMMAND}"
+    "-DBUILD_DIR=${PROJECT_BINARY_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/package/tour.cmake")
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   add_test(NAME Package.TheSpackRecipeSetsEveryOption COMMAND Python3::Interpreter
     "${CMAKE_CURRENT_SOURCE_DIR}/package/spack_recipe.py" "${CMAKE_COMMAND}" "${CMAKE_CXX_COMPILER}")

@@ -43,7 +43,8 @@ void IoLog::start() {
 
 Coverage IoLog::coverage() const {
   if (!is_started_)
-    return {Basis::unknown, "that takes libkp_process_preload.so, which kp run preloads"};
+    return {Basis::unknown,
+            "that takes libkp_process_preload.so, which kp run preloads without --no-mpi"};
   if (!is_full_) return {};
   return {Basis::estimated, "the program did it at too many places to time them all"};
 }

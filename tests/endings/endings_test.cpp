@@ -49,6 +49,12 @@ void expect_the_figures(const Outcome& run) {
   EXPECT_TRUE(fits_the_schema(run));
 }
 
+TEST(Endings, AreSeenThoughSpaceTimeStacksOwnReportLeavesMpiUnmeasured) {
+  const Outcome run =
+      plain_job().set("KOKKOS_TOOLS_STACK_REPORT", "1").run(kp_run({}, ending({"_exit"})));
+  expect_the_figures(run);
+}
+
 struct Case {
   std::string name;
   std::string cause;

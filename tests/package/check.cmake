@@ -30,6 +30,8 @@ foreach(file man/man1/kp.1 bash-completion/completions/kp)
   expect_output("hotspots")
 endforeach()
 
+include("${CMAKE_CURRENT_LIST_DIR}/ci_project.cmake")
+
 # The two outside tools of the examples, in a chain, behind the single library, and with no head.
 run("${CMAKE_COMMAND}" -S "${source}/examples/outside-tools" -B outside "-DKokkosTools_ROOT=${root}"
   "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror")

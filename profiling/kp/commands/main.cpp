@@ -53,7 +53,7 @@ void add_run(CLI::App& app, RunOptions& options) {
   run->add_flag("--no-lines", options.no_lines, "Do not look for the source line of each call");
   run->add_option("--sample", options.sample, "Time about one launch in N of each kernel")
       ->check(positive());
-  run->add_flag("--exact", options.exact, "Time every GPU kernel, whatever that costs")
+  run->add_flag("--exact", options.exact, "Time every call, whatever that costs")
       ->excludes("--sample");
   run->add_flag("--counters", options.counters,
                 "Say what limits each kernel, on the CPU or an NVIDIA GPU");

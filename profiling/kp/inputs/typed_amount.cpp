@@ -103,8 +103,9 @@ std::optional<double> factor_of(std::string_view word, Unit unit) {
 bool groups_thousands(std::string_view digits, char mark) {
   const std::size_t first = digits.find(mark);
   if (first == 0 || first > 3 || digits[0] == '0' || (digits.size() - first) % 4 != 0) return false;
-  for (std::size_t at = first; at < digits.size(); ++at) {
-    if ((digits[at] == mark) != ((at - first) % 4 == 0)) return false;
+  for (std::size_t at = 0; at < digits.size(); ++at) {
+    const bool wants_mark = at % 4 == first;
+    if (wants_mark ? digits[at] != mark : !contains(kDigits, digits.substr(at, 1))) return false;
   }
   return true;
 }
@@ -116,7 +117,7 @@ std::optional<double> number_in(std::string digits, bool is_whole) {
   const std::size_t last = digits.find_last_of(".,");
   if (last == std::string::npos) return parse_number(digits);
   const char mark = digits[last];
-  if (groups_thousands(digits, mark) && digits.find_first_of(".,e") == digits.find(mark)) {
+  if (groups_thousands(digits, mark)) {
     const std::string plain = replace_all(digits, {&mark, 1}, "");
     if (digits.find(mark) != last || (is_whole && mark == ',')) return parse_number(plain);
     if (is_whole || mark == ',') {

@@ -104,6 +104,11 @@ class ToolList {
     if (entry != nullptr) prepare_for(entry->tool->spec);
   }
 
+  /// For a tool that another one's library holds.
+  void expect(const std::string& companion) {
+    if (const Catalogue::Entry* entry = catalogue_.find(companion)) prepare_for(entry->tool->spec);
+  }
+
   /// By `--sample` and `--tools`.
   void add_those_asked_for() {
     if (options_.sample != 0) {
@@ -214,6 +219,7 @@ void choose_tools(const RunOptions& options, KokkosRelease release) {
   if (asks_for("sampler") && !has_sampler_setting() && options.overhead.empty())
     set_default("KOKKOS_TOOLS_SAMPLER_PROB", "10");
   tools.add("space-time-stack");
+  if (!options.no_mpi) tools.expect("recorder");  // That flag promises to preload nothing.
   if (options.trace) tools.add("chrome-tracing");
   tools.hand_over(release);
   setenv("KOKKOS_TOOLS_PROFILE", "on", 1);
