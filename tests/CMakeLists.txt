@@ -27,7 +27,7 @@ add_subdirectory(tuning)
 add_subdirectory(view-checker)
 kp_add_tool(kp_pretend_source SOURCES outside/pretend_source.cpp UNLISTED)
 
-add_executable(tool_tests
+kp_add_test_suite(tool_tests
   connectors/connector_test.cpp
   faults/fault_test.cpp
   faults/host_test.cpp
@@ -60,13 +60,13 @@ add_executable(tool_tests
   timelines/trace_processor_test.cpp
   tuning/tuning_test.cpp)
 target_link_libraries(tool_tests PRIVATE
-  test_support test_clock kp_analysis kp_device kp_recording kp_kernel_shared kp_pattern space_time_stack_query
-  tools_api rapidcheck GTest::gmock_main)
+  test_clock kp_analysis kp_device kp_recording kp_kernel_shared kp_pattern space_time_stack_query
+  tools_api rapidcheck)
 target_include_directories(tool_tests SYSTEM PRIVATE "${KP_PROTOZERO_INCLUDE_DIR}")
 string(REPLACE "," "+" sanitizers "${KP_SANITIZER}")
 target_compile_definitions(tool_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}" KP_TOOLS="${tools}"
   KP_CMAKE="${CMAKE_COMMAND}" KP_IS_SANITIZED=$<BOOL:${sanitizers}>)
-# Parsing GoogleTest and the JSON library is most of the cost, so files share that.
+# The files share most of their templates.
 set_target_properties(tool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 gtest_discover_tests(tool_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -22,6 +22,7 @@ class MarkOrigins {
 
     std::string title() const {
       std::vector<std::string> names;
+      names.reserve(views.size());
       for (const auto& [label, find_place] : views)
         names.push_back(name_of_view(label, find_place));
       return names.empty() ? "a View of another process" : "View " + joined(names, " or ");

@@ -55,6 +55,7 @@ class ReductionResult {
     constexpr std::uint32_t kQuiet = 0x00400000;
     constexpr std::uint32_t kQuietInHighHalf = 0x00080000;
     // A GPU makes the first of these on any host.
+    // NOLINTNEXTLINE(misc-redundant-expression): the second differs on Arm.
     if (word == 0xfff8000000000000 || word == made_nan(Element::float64)) return Nan{};
     if ((high_half(word) & kQuietInHighHalf) != 0 &&
         Mark::is_high_half(high_half(word) ^ kQuietInHighHalf) && Mark::in_double(word))

@@ -107,8 +107,10 @@ void diff_on_a_quiet_machine() {
 
 // Each core has one steady load, and one that comes and goes as those of a build do.
 void diff_on_a_loaded_machine() {
+  const unsigned count = 2 * std::thread::hardware_concurrency();
   std::vector<RunningJob> loads;
-  for (unsigned core = 0; core < 2 * std::thread::hardware_concurrency(); ++core) {
+  loads.reserve(count);
+  for (unsigned core = 0; core < count; ++core) {
     loads.emplace_back(Folder(), [core] {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       std::minstd_rand random(core + 1);

@@ -57,6 +57,7 @@ inline void print_slowdowns(const std::string& title, const std::vector<Side>& s
     }
     // The lower median, since a turn may end in the middle of a stall.
     std::vector<double> stated;
+    stated.reserve(side->reports.size());
     for (std::size_t round = 0; round < side->reports.size(); ++round)
       stated.push_back(side->reports[round]["account"].value("tools", 0.0) / alone[round]);
     std::sort(stated.begin(), stated.end());

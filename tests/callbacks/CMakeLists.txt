@@ -4,7 +4,6 @@ target_compile_options(own_callbacks PRIVATE -g1)
 target_compile_options(own_callbacks PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 kp_add_test_library(forwarding_tool forwarding_tool.cpp)
 
-add_executable(callback_tests callback_test.cpp)
-target_link_libraries(callback_tests PRIVATE test_support GTest::gmock_main)
+kp_add_test_suite(callback_tests callback_test.cpp)
 target_compile_definitions(callback_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}")
 gtest_discover_tests(callback_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -6,8 +6,8 @@ target_compile_definitions(planted_endings PRIVATE KP_IS_SANITIZED=${is_sanitize
   KP_HAS_MPI=$<BOOL:${KokkosTools_ENABLE_MPI}> OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(planted_endings PRIVATE Threads::Threads $<$<BOOL:${KokkosTools_ENABLE_MPI}>:MPI::MPI_CXX>)
 
-add_executable(ending_tests endings_test.cpp)
-target_link_libraries(ending_tests PRIVATE test_support test_clock GTest::gmock_main)
+kp_add_test_suite(ending_tests endings_test.cpp)
+target_link_libraries(ending_tests PRIVATE test_clock)
 target_compile_definitions(ending_tests PRIVATE KP_IS_SANITIZED=${is_sanitized} KP_JSONSCHEMA="${KP_JSONSCHEMA}")
 gtest_discover_tests(ending_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

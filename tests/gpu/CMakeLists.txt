@@ -9,9 +9,9 @@ if(TARGET kp_cuda_activity)
   target_link_options(mock_cuda PRIVATE LINKER:-soname,libcuda.so.1)
 endif()
 
-add_executable(gpu_tests fence_timer_test.cpp gpu_test.cpp kernel_details_test.cpp other_node_test.cpp
+kp_add_test_suite(gpu_tests fence_timer_test.cpp gpu_test.cpp kernel_details_test.cpp other_node_test.cpp
   window_logic_test.cpp windows_test.cpp)
-target_link_libraries(gpu_tests PRIVATE test_support test_clock kp_device GTest::gmock_main)
+target_link_libraries(gpu_tests PRIVATE test_clock kp_device)
 target_compile_definitions(gpu_tests PRIVATE KP_JSONSCHEMA="${KP_JSONSCHEMA}")
 set_target_properties(gpu_tests PROPERTIES UNITY_BUILD ON)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

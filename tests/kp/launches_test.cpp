@@ -45,6 +45,7 @@ std::string sorted(Start start, const std::vector<Ranks>& all) {
     std::vector<std::string> programs;
     for (const ProgramFiles& program : run.programs) {
       std::vector<std::string> ranks;
+      ranks.reserve(program.files.size());
       for (const ResultFile& file : program.files) ranks.push_back(std::to_string(file.ranks[0]));
       std::sort(ranks.begin(), ranks.end());
       programs.push_back(joined(ranks, " "));

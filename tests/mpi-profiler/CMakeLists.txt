@@ -74,9 +74,8 @@ kp_other_mpi(weak DEFINE IS_WEAK)
 add_executable(binding_host binding_host.cpp)
 target_link_libraries(binding_host PRIVATE test_support)
 
-add_executable(mpi_profiler_tests binding_test.cpp meeting_test.cpp mpi_profiler_test.cpp table_test.cpp
+kp_add_test_suite(mpi_profiler_tests binding_test.cpp meeting_test.cpp mpi_profiler_test.cpp table_test.cpp
   traffic_test.cpp "${PROJECT_SOURCE_DIR}/common/support/mpi/meeting.cpp")
-target_link_libraries(mpi_profiler_tests PRIVATE test_support GTest::gmock_main)
 target_compile_definitions(mpi_profiler_tests PRIVATE
   KP_MPIS="${mpis}" KP_OPEN_MPI_5="${KP_OPEN_MPI_5}" KP_MPICH_5="${KP_MPICH_5}")
 set_target_properties(mpi_profiler_tests PROPERTIES UNITY_BUILD ON)

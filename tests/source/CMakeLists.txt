@@ -43,9 +43,9 @@ target_compile_options(planted_limits_unoptimised PRIVATE -O0 -g0 -fno-sanitize=
 add_library(pretend_counters MODULE pretend_counters.cpp)
 target_link_libraries(pretend_counters PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(source_tests ../io/io_test.cpp places_test.cpp host_kernels_test.cpp launch_history_test.cpp
+kp_add_test_suite(source_tests ../io/io_test.cpp places_test.cpp host_kernels_test.cpp launch_history_test.cpp
   helpers_test.cpp hotspots_test.cpp lines_test.cpp thread_findings_test.cpp)
-target_link_libraries(source_tests PRIVATE test_support test_clock kp_analysis kp_source GTest::gmock_main)
+target_link_libraries(source_tests PRIVATE test_clock kp_analysis kp_source)
 string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)
 target_compile_definitions(source_tests PRIVATE KP_IS_SANITIZED=${is_sanitized} KP_JSONSCHEMA="${KP_JSONSCHEMA}")
 target_compile_definitions(planted_spots PRIVATE KP_IS_SANITIZED=${is_sanitized})

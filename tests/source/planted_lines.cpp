@@ -6,7 +6,7 @@
 namespace {
 
 template <class Body>
-void inlined_helper(const char* label, Body body) {
+void inlined_helper(const char* label, const Body& body) {
   Kokkos::parallel_for(label, OneItem(0, 1), body);
 }
 

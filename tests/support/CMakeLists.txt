@@ -5,6 +5,22 @@ target_link_libraries(test_support PUBLIC kp_runtime kp::json GTest::gmock)
 target_compile_definitions(test_support PRIVATE
   KP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KP_KOKKOS_VERSION="${Kokkos_VERSION}"
   KP_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
+# Two units, since the programs that stand for users' take only the first.
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(files.cpp job.cpp scenario.cpp stand_in.cpp PROPERTIES UNITY_GROUP jobs)
+set_source_files_properties(perfetto_trace.cpp testing.cpp PROPERTIES UNITY_GROUP checks)
+
+# Parsing GoogleTest and the JSON library is much of a suite's build, so it is done once for all.
+add_executable(test_headers "${PROJECT_SOURCE_DIR}/cmake/precompiled.cpp")
+target_link_libraries(test_headers PRIVATE test_support GTest::gmock_main)
+target_precompile_headers(test_headers PRIVATE <filesystem> <fstream> <random> <thread> <fmt/core.h>
+  <gmock/gmock.h> <nlohmann/json.hpp>)
+
+function(kp_add_test_suite suite)
+  add_executable(${suite} ${ARGN})
+  target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main)
+  target_precompile_headers(${suite} REUSE_FROM test_headers)
+endfunction()
 
 add_library(test_clock OBJECT replace_steady_clock.cpp)
 target_include_directories(test_clock PRIVATE "${PROJECT_SOURCE_DIR}/tests")

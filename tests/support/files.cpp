@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 Folder::Folder() {
   std::string name = (fs::temp_directory_path() / "kp-test-XXXXXX").string();
   if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_.reset(new std::string(name), [](const std::string* path) {
+  path_ = std::shared_ptr<std::string>(new std::string(name), [](const std::string* path) {
     std::error_code ignored;
     fs::remove_all(*path, ignored);
     delete path;

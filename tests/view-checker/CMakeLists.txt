@@ -36,9 +36,9 @@ add_library(mock_driver MODULE mock_driver.cpp)
 target_compile_options(mock_driver PRIVATE -fno-sanitize=all) # It stands for a C library.
 target_link_options(mock_driver PRIVATE LINKER:-soname,libcuda.so.1)
 
-add_executable(check_tests check_test.cpp device_test.cpp intent_test.cpp race_test.cpp record_test.cpp
+kp_add_test_suite(check_tests check_test.cpp device_test.cpp intent_test.cpp race_test.cpp record_test.cpp
   scan_test.cpp stale_test.cpp stray_test.cpp)
-target_link_libraries(check_tests PRIVATE test_support kp_check kp_view_scan GTest::gmock_main)
+target_link_libraries(check_tests PRIVATE kp_check kp_view_scan)
 string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)
 target_compile_definitions(check_tests PRIVATE KP_IS_SANITIZED=${is_sanitized})
 set_target_properties(check_tests PROPERTIES UNITY_BUILD ON)

@@ -303,7 +303,7 @@ void share_a_label() {
       fields.push_back(unwritten<double>("field"));
     }
     for (int k = 0; k < 8; ++k) {
-      const Vector field = fields[k];
+      const Vector& field = fields[k];
       parallel_for(
           "fill", kSize, KOKKOS_LAMBDA(int i) { field(i) = k + i; });
     }
@@ -403,6 +403,7 @@ void nan_by_message(bool is_cured) {
   const HostVector edge("edge", kSize);
   const HostVector halo("halo", kSize);
   const double zero = rank == 1 && !is_cured ? 0 : 1;
+  // NOLINTNEXTLINE(misc-redundant-expression)
   parallel_for("pack", OnHost(0, kSize), [=](int i) { edge(i) = i == 4 ? zero / zero : 1; });
   MPI_Sendrecv(edge.data(), kSize, MPI_DOUBLE, 1 - rank, 0, halo.data(), kSize, MPI_DOUBLE,
                1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

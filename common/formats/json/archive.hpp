@@ -184,7 +184,7 @@ class In {
   }
   /// Labels that differed only in bytes that are not UTF-8 read back as one.
   template <class Key, class T, class Order>
-  static void add_to(std::map<Key, T, Order>& items, std::pair<Key, T> item) {
+  static void add_to(std::map<Key, T, Order>& items, const std::pair<Key, T>& item) {
     const auto [known, is_new] = items.insert(item);
     if (!is_new) known->second.merge(item.second);
   }

@@ -180,6 +180,7 @@ class ProfileFormat {
 
   void operator()(Ref<SlowCalls> it) {
     std::vector<std::array<double, 2>> longest;
+    longest.reserve(it.longest.size());
     for (const auto& [number, time] : it.longest)
       longest.push_back({static_cast<double>(number), time});
     io_.field("calls", it.calls).field("bursts", it.bursts).field("time", it.time);
@@ -214,7 +215,7 @@ class ProfileFormat {
     io_.objects("samples", it.samples, sample,
                 [&](auto read) { it.samples[read.first] += read.second; });
     io_.objects("threads", it.work_by_thread, work,
-                [&](auto read) { it.add_work(read.first, read.second); });
+                [&](const auto& read) { it.add_work(read.first, read.second); });
   }
 
   void operator()(Ref<Address> it) {
@@ -254,7 +255,8 @@ class ProfileFormat {
         io_.index("stack", sample.stack, stacks_).field("registers", sample.registers);
       });
     };
-    io_.objects("snapshots", it.snapshots, kernel, [&](auto read) { it.snapshots.insert(read); });
+    io_.objects("snapshots", it.snapshots, kernel,
+                [&](const auto& read) { it.snapshots.insert(read); });
   }
 
   void operator()(Ref<Footprint> it) {
@@ -494,11 +496,11 @@ class ProfileFormat {
     io_.objects(
         "binaries", code.binaries(),
         [&](auto& it) { io_.field("path", it.path).field("identity", it.identity); },
-        [&](auto read) { binaries_.push_back(code.add(read)); });
+        [&](const auto& read) { binaries_.push_back(code.add(read)); });
     json::Numbers addresses;
     io_.objects("addresses", code.addresses(), *this,
                 [&](auto read) { addresses.push_back(code.add(std::move(read))); });
-    std::vector<Stack> all = code.stacks();
+    std::conditional_t<kReads, std::vector<Stack>, const std::vector<Stack>&> all = code.stacks();
     io_.index("stacks", all, addresses);
     if constexpr (kReads) {
       for (Stack& stack : all) {

@@ -29,7 +29,7 @@ inline constexpr const char* kThreadName = "kokkos-tools";
 
 /// Starts a thread that takes no signals, and whose failure does not end the program.
 template <class Work>
-std::thread background_thread(Warnings& warnings, Work work) {
+std::thread background_thread(Warnings& warnings, const Work& work) {
   const SignalsBlocked blocked;
   return std::thread([&warnings, work] {
     pthread_setname_np(pthread_self(), kThreadName);

@@ -8,8 +8,6 @@
 namespace kp {
 namespace {
 
-using Bound = Quantity::Bound;
-
 template <class IsTop>
 Subject subject_of(const CallTree& tree, const Figures& figures, IsTop is_top) {
   Subject subject{&figures, std::vector<bool>(tree.size())};
@@ -39,9 +37,9 @@ void make_unknown(Quantity& it, std::string why) {
   it.why = std::move(why);
 }
 
-void make_bound(Quantity& it, Bound bound, std::string why) {
+void make_bound(Quantity& it, Quantity::Bound bound, std::string why) {
   if (!it.value.is_known() || it.bound == bound) return;
-  if (it.bound != Bound::exact) return make_unknown(it, std::move(why));
+  if (it.bound != Quantity::Bound::exact) return make_unknown(it, std::move(why));
   it.bound = bound;
   it.why = std::move(why);
 }
@@ -77,6 +75,8 @@ class Quantities {
   }
 
  private:
+  using Bound = Quantity::Bound;
+
   /// A declared measurement may have the name of one of ours.
   Quantity& add(std::string key, Unit unit, const Amount& value = {}) {
     while (std::any_of(all_.begin(), all_.end(), [&](const Quantity& it) { return it.key == key; }))

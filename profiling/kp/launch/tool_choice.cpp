@@ -140,6 +140,7 @@ class ToolList {
 
   std::string unknown(const std::string& name) const {
     std::vector<std::string> known;
+    known.reserve(catalogue_.entries.size());
     for (const Catalogue::Entry& entry : catalogue_.entries)
       known.emplace_back(entry.tool->spec.name);
     std::string text =
