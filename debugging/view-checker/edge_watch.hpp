@@ -1,4 +1,8 @@
 // Sees each access to the pages in which Views begin and end, where no guard page can.
+//
+// Kokkos insists on an aligned block with the header in front, so no placement brings a guard right
+// up to the data. Unlike `mprotect`, a protection key binds only the watched threads; and a
+// processor has only four watchpoints.
 #pragma once
 
 #include <pthread.h>

@@ -1,4 +1,7 @@
 // One look at the Views: chooses which are worth reading, and hands what it finds to the checks.
+//
+// Protecting pages would also tell what has changed, but makes system calls and MPI's transfers
+// fail.
 #pragma once
 
 #include <array>

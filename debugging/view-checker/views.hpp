@@ -115,7 +115,9 @@ class Views {
  public:
   Views(const Run& run, const Steps& steps, FaultLog& log);
 
-  /// Fills the block, if its allocator shows that it has room for a header.
+  /// Fills the block, if its allocator shows that it has room for a header. A large one straight
+  /// from `HostSpace::allocate` can pass that test; it is filled within its own bounds, and never
+  /// read.
   View& add(const MemoryEvent& event);
   void remove(View& view);
   View* at_block(const void* block);

@@ -1,5 +1,14 @@
 // The totals and the fate of a dying process, written with no heap and no lock. It stays only if
-// the process can no longer write its profile; `kp` then makes one of it. See docs/file-formats.md.
+// the process can no longer write its profile; `kp` then makes one of it.
+//
+// It is JSON. Its times are nanoseconds, and in its strings each character stands for one byte.
+//   heading        A profile with no figures. `rank`, `rank_count` and `timing` replace its own.
+//   cause, signal, status, time, exception   How and when it ended; the type is mangled.
+//   fences_withheld, kernels_withheld        Present if a gate kept some from the recorder.
+//   thread, path   The innermost open frame.
+//   stack, maps    The stack's addresses, and the text of /proc/self/maps.
+//   threads        Each one's paths, numbered from 1, with raw totals and an `untimed` estimate.
+//   spaces         Each one's peak and live blocks. Absent, like `threads`, after finalizing.
 #pragma once
 
 #include "formats/profile/profile.hpp"

@@ -1,4 +1,8 @@
 // The time of the program's own reads, writes and syncs, by path and by the code that called them.
+//
+// Linux's own accounts would need no wrappers, but cannot tell a read from a sleep or a page fault
+// in the same gap, and miss stdio's formatting. Passing a call on takes some 25 ns, which count as
+// I/O.
 #pragma once
 
 #include "formats/profile/profile.hpp"

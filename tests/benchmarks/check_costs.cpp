@@ -1,5 +1,9 @@
 // What kp check costs. Without arguments: its scans against the memory's bandwidth. With a command:
 // that under kp check against itself alone.
+//
+// That bandwidth is the faster of memchr and memcpy on the same threads, over 1 GiB, and on a GPU
+// that of the driver's copy, over 4 GiB. The slowdowns in docs/performance.md are from one run
+// each, of commands such as `env OMP_NUM_THREADS=1 lulesh -s 20 -q`.
 #include <algorithm>
 #include <cstdio>
 #include <cstring>

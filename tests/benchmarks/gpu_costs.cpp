@@ -5,6 +5,11 @@
 //
 // The sides run one after another: the budget goes by the clock, which turns would deceive. With no
 // GPU, it gives the errors of the host's estimates alone.
+//
+// The rows there are of ExaMiniMD and of these commands:
+//   gpu_scenarios small-steps 23000    80 kernels of 2 us and 75 regions in each step.
+//   gpu_scenarios phases 25000         Like the next, but changes the size as it goes.
+//   gpu_scenarios steps 32000000 2700  20 parallel_for and a reduction on so many doubles a step.
 #include "runtime/base/clock.hpp"
 #include "slowdowns.hpp"
 

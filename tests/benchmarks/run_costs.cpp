@@ -4,6 +4,19 @@
 //   run_costs [--rounds=N] [--other=LIBRARY]... [[--ranks=N] 'COMMAND']...
 //
 // Options apply to the commands after them.
+//
+// The rows of docs/performance.md ran at once, on two cores each, with these problems:
+//   LULESH      From kokkos-miniapps: -s 10 -i 9500, with dtmax lowered to 5e-7. It was built
+//               without MPI, so its two ranks are two copies.
+//   ExaMiniMD   in.lj in a box of 8 x 5 x 5; 17,000 steps on one rank, and 34,000 on two.
+//   SPARTA      Built with -O1 and its own Kokkos 5.0.2: in.collide on 8 x 8 x 8 cells; 45,000
+//               and 75,000 steps.
+//   CloverLeaf  24 x 24 cells; 36,000 and 43,000 steps.
+// The other tool was built without MPI, since its MPI build aborts in SPARTA.
+//
+// The cost of hot spots is the ratio of two chains, in 20 rounds of LULESH -s 20 -i 150 under
+// KOKKOS_TOOLS_PROFILE=1: source-lines and space-time-stack, with hotspots between them and
+// without.
 #include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -4,6 +4,14 @@
 //              [--mpi-wrapper=PATH]... [--program='COMMAND']... [--source='COMMAND']...
 //
 // DIR holds libkp_*.so. Google Benchmark's own flags, such as --benchmark_filter, work too.
+//
+// The callbacks are called as Kokkos does, with 64 labels of 40 characters in a loop, three regions
+// deep. Output goes to files, and finalize is included. A figure is the median of nine runs, and
+// the two clock reads are timed again beside each. For MPI, one rank makes two million calls that
+// return at once. With --earlier, another build of these tools takes turns with this one. Caliper
+// and mpiP need these settings:
+//
+//   export CALI_CONFIG='runtime-report(output=stdout),profile.kokkos' MPIP='-k 0'
 #include <benchmark/benchmark.h>
 
 #include <algorithm>

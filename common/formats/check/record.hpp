@@ -1,4 +1,13 @@
-// One rank's digests of its Views: the `.kp_record` file. See docs/file-formats.md.
+// One rank's digests of its Views: the `.kp_record` file.
+//
+// It is in the machine's byte order, with no padding: a RecordHeader, and then entries that each
+// start with a letter.
+//   V  A View that has changed: a u64 key, a u64 hash, and the three f64 of its Sums.
+//   G  The key of a View that is gone, or that awaits a message.
+//   N  A kernel's name: a u16 slot, a u16 length and up to 1,024 bytes.
+//   M  The Moment that the entries so far describe: its order as a u64, and its name's slot.
+// It ends with three u64, which are the launches, the size up to the third and a checksum of the
+// same bytes, and then `KPRECEND`. A run that dies leaves no such end.
 #pragma once
 
 #include <array>

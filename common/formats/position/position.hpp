@@ -1,4 +1,5 @@
-// Where one process of a running job is: the `.kp_position` file. See docs/file-formats.md.
+// Where one process of a running job is: the `.kp_position` file. It is JSON, replaced
+// atomically, and its keys are the members' names.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// How a call path's time per call went over the run. See docs/file-formats.md.
+// How a call path's time per call went over the run. See docs/kp-profile.schema.json.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,7 @@
 // Memory outside the program's heap, between guard pages. What must be readable after a crash lives
 // here, since a program that runs over the end of a View overwrites the heap before it dies.
+//
+// A mapped file would also survive SIGKILL, but shared file systems handle those badly.
 #pragma once
 
 #include <cstddef>

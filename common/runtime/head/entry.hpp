@@ -97,7 +97,8 @@ Thread* enter_slowly(KindSet kinds);
 [[gnu::noinline]] bool start_meter(Thread& thread);
 [[gnu::noinline]] void stop_meter(Thread& thread);
 
-/// Gives a call that a foreign tool made to its own export back to it.
+/// Gives a call that a foreign tool made to its own export back to it. Such a call lands here,
+/// since Kokkos opens the head so that its symbols come before those of later libraries.
 template <auto Member, class... Args>
 bool hand_back(Args... args) {
   const Callbacks* tool = running_foreign_tool();

@@ -1,4 +1,7 @@
 // Keeps the tools in Kokkos's table of callbacks, and mends what they missed while they were not.
+//
+// The table is compared at each event after the start, after each gap and under `kp check`.
+// Otherwise that is done at each new path, at about every thousandth event, and before each report.
 #pragma once
 
 #include "runtime/kokkos/callback_slots.hpp"

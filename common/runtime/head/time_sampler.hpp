@@ -1,4 +1,10 @@
 // Times only a sample of the calls of hot, short paths, and catches the others that turn out long.
+//
+// Samples alone lose slow steps, and a tenth of such a path's time. So a call that can afford it is
+// clocked: it reads the clock at both ends, but only adds to a sum in its path. For the shortest
+// calls, a thread of ours sets each thread's tick, which an event only loads. A tick stamps the
+// open untimed frames, and a stamped frame reads the clock as it ends. The tools' own stalls are
+// summed exactly and kept out of the samples, so that none passes for a slow step.
 #pragma once
 
 #include <mutex>

@@ -1,5 +1,9 @@
 // The endings that Kokkos does not announce: signals, crashes and exits. docs/architecture.md
 // gives the steps.
+//
+// A stop signal skips the salvage, and the reporter writes every report. If it waits for a lock
+// that a stopped thread holds, such as malloc's, the threads go on for a moment; to the program,
+// the signal has merely come later.
 #pragma once
 
 #include <functional>

@@ -2,6 +2,12 @@
 // that one thread writes and another touches, and mostly finds none. The second pairs the accesses
 // to those that no barrier parts. Each pair is then tried: one thread is held just before its
 // access, and it is a race only if the other can still make its own. So no lock can mislead.
+//
+// The simpler ways see less. Comparing what the threads wrote in copies of their own misses a force
+// of zero that two threads add, and running them in two orders misses any sum. Neither sees reads,
+// and both need page protection to tell an atomic from a plain access: 26 us each on a Xeon in a
+// virtual machine, against about 3 ns for a replayed one. Ordering accesses by every atomic, as if
+// each were a lock, would hide one missing atomic among others, so only fences order them.
 #pragma once
 
 #include <array>

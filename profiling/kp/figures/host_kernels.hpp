@@ -1,4 +1,4 @@
-// Why kernels take their time on the host. docs/host-kernels.md gives the rules.
+// Why kernels take their time on the host. docs/host-kernels.md gives the verdicts.
 #pragma once
 
 #include "figures/amount.hpp"

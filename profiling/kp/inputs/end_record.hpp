@@ -1,4 +1,4 @@
-// Makes a profile of what a dying process wrote raw. docs/file-formats.md describes the file.
+// Makes a profile of what a dying process wrote raw. recorder/end_record.hpp describes the file.
 #pragma once
 
 #include <string_view>

@@ -57,7 +57,7 @@ class MachineFunction {
 };
 
 /// Whether a function's first instructions put an argument on the stack and at once load it back,
-/// which no optimiser leaves in.
+/// which no optimiser leaves in. The code must tell, since only GCC with -g records its flags.
 bool reloads_an_argument(const Architecture& architecture, const std::vector<Decoded>& start);
 
 }  // namespace kp

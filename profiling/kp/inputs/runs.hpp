@@ -1,4 +1,4 @@
-// Sorts files into runs, and each run's into its programs. docs/kp.md gives the rules.
+// Sorts files into runs, and each run's into its programs. docs/kp.md defines the two.
 #pragma once
 
 #include <algorithm>
