@@ -12,10 +12,10 @@ file(CONFIGURE OUTPUT build_id.cpp CONTENT
 
 add_library(kp_runtime STATIC
   base/file.cpp base/format.cpp base/json_string.cpp base/own_memory.cpp
-  base/shelter.cpp base/text.cpp base/thread_clock.cpp
+  base/shelter.cpp base/tags.cpp base/text.cpp base/thread_clock.cpp
   kokkos/copy_route.cpp kokkos/names.cpp
   io/journal.cpp io/launcher.cpp io/log_file.cpp io/output.cpp io/process.cpp io/settings.cpp
-  io/tags.cpp io/warnings.cpp
+  io/warnings.cpp
   state/call_sample.cpp state/cost_meter.cpp state/memory.cpp state/path.cpp state/threads.cpp
   tool/common_services.cpp tool/foreign_tool.cpp
   head/library.cpp "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")

@@ -13,7 +13,7 @@
 #include "formats/profile/gpu_profile.hpp"
 #include "formats/profile/host_profile.hpp"
 #include "formats/profile/series.hpp"
-#include "runtime/io/tags.hpp"
+#include "runtime/base/tags.hpp"
 #include "runtime/kokkos/timing.hpp"
 
 namespace kp {

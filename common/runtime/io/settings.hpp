@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/io/tags.hpp"
+#include "runtime/base/tags.hpp"
 #include "runtime/io/warnings.hpp"
 
 namespace kp {

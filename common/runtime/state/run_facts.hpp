@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/io/tags.hpp"
+#include "runtime/base/tags.hpp"
 #include "runtime/state/cost_meter.hpp"
 #include "runtime/state/events.hpp"
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "figures/amount.hpp"
+#include "runtime/base/tags.hpp"
 #include "runtime/base/text.hpp"
-#include "runtime/io/tags.hpp"
 
 namespace kp {
 

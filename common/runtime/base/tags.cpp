@@ -1,4 +1,4 @@
-#include "runtime/io/tags.hpp"
+#include "runtime/base/tags.hpp"
 
 #include "runtime/base/text.hpp"
 
