@@ -1,13 +1,14 @@
 # kokkostools_add_test(NAME <name> COMMAND <program or target> [<argument>...]
-#                      [CHECK]
-#                      [LIMITS <limit>...]
-#                      [BASELINE <folder> [FAIL_ON <count>...] [FAIL_ABOVE <percentage>]] [REPEAT <runs>]
-#                      [OPTIONS <option>...] [WORKING_DIRECTORY <folder>])
+#                      [CHECK] [MEASURE] [LIMITS <limit>...]
+#                      [BASELINE <folder> [FAIL_ON <count>...] [FAIL_ABOVE <percentage>] [FAIL_ON_NOISE]]
+#                      [REPEAT <runs>] [OPTIONS <option>...] [WORKING_DIRECTORY <folder>])
 #
 # Adds a test that runs the command under `kp check`, or else under `kp run`. See docs/ci.md.
 function(kokkostools_add_test)
   set(values NAME BASELINE FAIL_ABOVE REPEAT WORKING_DIRECTORY)
-  cmake_parse_arguments(PARSE_ARGV 0 ARG "CHECK" "${values}" "COMMAND;LIMITS;FAIL_ON;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "CHECK;MEASURE;FAIL_ON_NOISE" "${values}" "COMMAND;LIMITS;FAIL_ON;OPTIONS")
+  set(broken_limits "${ARG_LIMITS}")
+  list(FILTER broken_limits EXCLUDE REGEX "=")
   set(problem "")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     set(problem "it does not know \"${ARG_UNPARSED_ARGUMENTS}\"")
@@ -15,10 +16,15 @@ function(kokkostools_add_test)
     set(problem "${ARG_KEYWORDS_MISSING_VALUES} has no value")
   elseif(NOT DEFINED ARG_NAME OR NOT DEFINED ARG_COMMAND)
     set(problem "it needs NAME and COMMAND")
-  elseif(ARG_CHECK AND (DEFINED ARG_LIMITS OR DEFINED ARG_BASELINE OR DEFINED ARG_REPEAT))
-    set(problem "CHECK records no profile, so LIMITS, BASELINE and REPEAT need a test of their own")
-  elseif(NOT DEFINED ARG_BASELINE AND (DEFINED ARG_FAIL_ON OR DEFINED ARG_FAIL_ABOVE))
-    set(problem "FAIL_ON and FAIL_ABOVE need a BASELINE")
+  elseif(NOT (ARG_CHECK OR ARG_MEASURE OR DEFINED ARG_LIMITS OR DEFINED ARG_BASELINE))
+    # A mistyped keyword is one more word of the command, and the test would pass whatever happened.
+    set(problem "it needs CHECK, LIMITS or BASELINE; or MEASURE, for a test that only records figures")
+  elseif(NOT broken_limits STREQUAL "")
+    set(problem "\"${broken_limits}\" is no NAME=AMOUNT; a limit with a blank needs quotes")
+  elseif(ARG_CHECK AND (ARG_MEASURE OR DEFINED ARG_LIMITS OR DEFINED ARG_BASELINE OR DEFINED ARG_REPEAT))
+    set(problem "CHECK records no profile, so MEASURE, LIMITS, BASELINE and REPEAT need a test of their own")
+  elseif(NOT DEFINED ARG_BASELINE AND (DEFINED ARG_FAIL_ON OR DEFINED ARG_FAIL_ABOVE OR ARG_FAIL_ON_NOISE))
+    set(problem "FAIL_ON, FAIL_ABOVE and FAIL_ON_NOISE need a BASELINE")
   elseif(DEFINED ARG_REPEAT AND NOT ARG_REPEAT MATCHES "^[1-9][0-9]*$")
     set(problem "REPEAT is \"${ARG_REPEAT}\", but it takes a number of runs")
   endif()
@@ -27,7 +33,7 @@ function(kokkostools_add_test)
   endif()
 
   set(judges_times OFF)
-  if(DEFINED ARG_BASELINE AND (DEFINED ARG_FAIL_ABOVE OR NOT DEFINED ARG_FAIL_ON))
+  if(DEFINED ARG_BASELINE AND (DEFINED ARG_FAIL_ABOVE OR ARG_FAIL_ON_NOISE OR NOT DEFINED ARG_FAIL_ON))
     set(judges_times ON)
   endif()
   if(judges_times AND NOT DEFINED ARG_REPEAT)
@@ -43,7 +49,7 @@ function(kokkostools_add_test)
 
   # A list that is expanded loses its empty words, so the call is written out with each in brackets.
   set(words "[==[results=${CMAKE_CURRENT_BINARY_DIR}/kp-results/test-${folder}]==]")
-  foreach(keyword CHECK REPEAT BASELINE FAIL_ABOVE FAIL_ON LIMITS OPTIONS)
+  foreach(keyword CHECK REPEAT BASELINE FAIL_ABOVE FAIL_ON FAIL_ON_NOISE LIMITS OPTIONS)
     string(TOLOWER ${keyword} name)
     foreach(word IN LISTS ARG_${keyword})
       string(APPEND words " [==[${name}=${word}]==]")

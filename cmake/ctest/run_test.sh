@@ -14,6 +14,7 @@ while [[ $1 != -- ]]; do
     baseline) baseline=$value ;;
     fail_above) gates+=("--fail-above=$value") ;;
     fail_on) gates+=("--fail-on=$value") ;;
+    fail_on_noise) [[ $value != TRUE ]] || gates+=(--fail-on-noise) ;;
     limits) limits+=("--limit=$value") ;;
     options) options+=("$value") ;;
   esac
@@ -38,7 +39,20 @@ if [[ -n $baseline && -z $update && ! -e $baseline ]]; then
   exit 2
 fi
 
-for ((run = 0; run < repeat; run++)); do "$kp" run "${options[@]}" -o "$results" -- "$@"; done
+mkdir -p -- "$results"
+# Only the last run's output is shown, so that the verdict is easy to find.
+for ((run = 1; run <= repeat && status == 0; run++)); do
+  if ((run == repeat)); then
+    "$kp" run "${options[@]}" -o "$results" -- "$@" || status=$?
+  else
+    "$kp" run "${options[@]}" -o "$results" -- "$@" &>"$results/output.txt" || status=$?
+    ((status == 0)) || cat "$results/output.txt"
+  fi
+done
+if ((status != 0)); then
+  echo "The test fails, since its command ended with status $status." >&2
+  exit "$status"
+fi
 echo
 "$kp" report "$results" --format ctest "${limits[@]}" || status=$?
 

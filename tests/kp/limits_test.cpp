@@ -45,6 +45,7 @@ TEST(Limits, HoldUpToTheFigureAndFailAboveItWithThePlaceToBlame) {
            {"time@sweep=999ms", "1.00 ms over"},
            {"kernel_time@solve=0.5", "500 ms over"},
            {"other=100ms", "100 ms over.*200 ms  set-up\n"},
+           {"time@solve=50%", "400 ms over the limit of 600 ms"},
            {"fences=29", "1 over.* 20  solve / a/b=c / halo\n *10  set-up / ready"},
            {"fences@solve=19", "in \"solve\": 20, which is 1 over"},
            {"allocated_bytes@set-up=3MB", "3.00 MiB, which is 142 KiB over"}}) {
@@ -58,9 +59,34 @@ TEST(Limits, HoldUpToTheFigureAndFailAboveItWithThePlaceToBlame) {
 TEST(Limits, AreOnTheReportsFiguresOfRanksAndOfAGpu) {
   const Folder ranks = profile_named("mpi");
   EXPECT_THAT(limited(ranks, {"copies=199"}).out, HasSubstr("200 per rank, which is 1 over"));
+  EXPECT_EQ(limited(ranks, {"time@sweep=900ms"}).status, 0);
+  EXPECT_THAT(limited(ranks, {"max_rank_time@sweep=900ms"}).out,
+              HasSubstr("999 ms on rank 2, which"));
   const Folder gpu = PretendGpu::job(Folder()).play([](StandIn& it) { fenced_stages(it); });
   EXPECT_THAT(limited(gpu, {"kernel_time=1s"}).out, HasSubstr("1.47 s, which is 470 ms over"));
   EXPECT_THAT(limited(gpu, {"time@loop=1s"}).out, ContainsRegex("where\n *1.47 s  loop / stage\n"));
+  const Folder unfenced = PretendGpu::job(Folder()).play([](StandIn& kokkos) {
+    PretendGpu card(kokkos);
+    kokkos.push("step");
+    card.kernel("stage", 1, 500);
+    kokkos.pop();
+    card.fence();
+  });
+  EXPECT_THAT(limited(unfenced, {"time@step=100ms"}).out,
+              HasSubstr("500 ms, which is 400 ms over"));
+}
+
+TEST(Limits, ReachAnyLabelAndASection) {
+  const Folder folder = profiler(Folder()).play([](StandIn& kokkos) {
+    const std::uint32_t section = kokkos.create_section("halo");
+    kokkos.raw.start_profile_section(section);
+    host_work(kokkos, "n=5, flux @ top", 20);
+    kokkos.raw.stop_profile_section(section);
+  });
+  for (const std::string label : {"n=5, flux @ top", "halo"}) {
+    EXPECT_EQ(limited(folder, {"time@" + label + "=21ms"}).status, 0) << label;
+    EXPECT_EQ(limited(folder, {"time@" + label + "=19ms"}).status, 1) << label;
+  }
 }
 
 TEST(Limits, CanNameAnyDeclaredMeasurement) {
@@ -85,6 +111,7 @@ TEST(Limits, OnWhatWasNotMeasuredGiveStatusTwoAndTheReason) {
   const Folder folder = profiler(Folder()).play(set_up_and_solve);
   for (const auto& [limit, reason] : std::vector<std::pair<std::string, std::string>>{
            {"joules=5", "nothing of that name was measured. There are time, "},
+           {"calls=1", "it needs a region or kernel"},
            {"mpi_wait=1s", "MPI"},
            {"device_idle=1s", "no GPU reported its own times"},
            {"time@slove=1s", "The longest regions are \"solve\""},
@@ -107,8 +134,12 @@ TEST(Limits, AreNeverMetByAPartOfTheRun) {
   const Folder filtered = profiler(Folder(), "kp_kernel_filter.so;kp_space_time_stack.so")
                               .set("KOKKOSP_KERNEL_FILTER", died.write("filter", "sweep\n"))
                               .play(set_up_and_solve);
+  const Folder left = profiler(Folder()).play([](StandIn& kokkos) {
+    set_up_and_solve(kokkos);
+    std::exit(0);
+  });
   const Folder lone = as_rank(profiler(Folder()), 0, 2).play(set_up_and_solve);
-  for (const Folder& folder : {died, filtered, lone}) {
+  for (const Folder& folder : {died, left, filtered, lone}) {
     const Outcome run = limited(folder, {"kernels=20"});
     EXPECT_EQ(run.status, 2);
     EXPECT_THAT(run.out, HasSubstr("it is at least 20, since"));

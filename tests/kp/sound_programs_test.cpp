@@ -264,6 +264,17 @@ TEST(SoundPrograms, WithNoFindingTheReportSaysWhereTheTimeIsAndWhatLooksDeeper) 
                                       HasSubstr("`kp run --counters`")));
 }
 
+TEST(SoundPrograms, ARegionThatLiesInTwoIsNotNamedAfterOne) {
+  const Folder run = profiler(Folder()).play([](StandIn& kokkos) {
+    for (const auto& [outer, milliseconds] : {std::pair("solve", 1000), {"post", 1}}) {
+      kokkos.push(outer);
+      host_work(kokkos, "step", milliseconds);
+      kokkos.pop();
+    }
+  });
+  EXPECT_THAT(text_report(run), ContainsRegex("100.0% +2 [^\n]*%  step\n"));
+}
+
 TEST(SoundPrograms, AChainOfRegionsWithOneTimeIsOneRowAndOnePlot) {
   const Folder run = run_of([](StandIn& kokkos) {
     for (int step = 0; step < 100; ++step) {

@@ -42,6 +42,12 @@ TEST(TaggedRuns, GiveEveryTableAColumnForEachTag) {
   EXPECT_EQ(csv_rows(kp(second, {"report", ".", "--format", "csv"}).out).at(0)["commit"], "def");
 }
 
+TEST(TaggedRuns, ADiffNamesBothSidesTags) {
+  const Folder after = tagged("commit=def");
+  EXPECT_THAT(kp(tagged("commit=abc"), {"diff", ".", after.path()}).out,
+              HasSubstr("their tags: commit=abc before, commit=def after."));
+}
+
 TEST(TaggedRuns, ABadTagIsRefusedBeforeTheProgramStarts) {
   const Folder folder;
   for (const auto& [tags, cause] : std::vector<std::pair<std::vector<std::string>, std::string>>{

@@ -47,3 +47,7 @@ expect_cause(copy copies "Where the copies grew.*step / [^\n]*heat.cpp:")
 if(sound MATCHES "<Name>fences<")
   expect_cause(fence fences "fences in \"step\": 10, which is 10 over.*step / [^\n]*fence[^\n]*heat.cpp:")
 endif()
+
+file(APPEND "${work}/ci-project/CMakeLists.txt" "kokkostools_add_test(NAME typo COMMAND heat LIMIT time=1s)\n")
+run_expecting(1 "${CMAKE_COMMAND}" ci)
+expect_output("it needs CHECK, LIMITS or BASELINE")

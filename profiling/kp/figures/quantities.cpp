@@ -1,12 +1,21 @@
 #include "figures/quantities.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "figures/ranking.hpp"
 #include "runtime/base/text.hpp"
 
 namespace kp {
 namespace {
+
+/// The whole run, all paths of one label, or one path.
+struct Subject {
+  const Figures* figures;
+  std::vector<bool> holds;  ///< For each node, whether it is of the subject or below it.
+
+  bool is_run() const { return holds[kRoot]; }
+};
 
 template <class IsTop>
 Subject subject_of(const CallTree& tree, const Figures& figures, IsTop is_top) {
@@ -31,6 +40,21 @@ std::optional<NodeId> node_at(const ProgramReport& report, std::string_view path
   return std::nullopt;
 }
 
+std::optional<Subject> subject_named(const ProgramReport& report, std::string_view name) {
+  const CallTree& tree = report.tree;
+  for (const std::vector<Label>* labels : {&report.regions, &report.kernels}) {
+    for (const Label& label : *labels) {
+      if (trimmed(label.name) != name && label.shown_name != name) continue;
+      return subject_of(tree, label, [&](NodeId id) {
+        return tree[id].kind == label.kind && tree[id].name == label.name;
+      });
+    }
+  }
+  const std::optional<NodeId> top = node_at(report, name);
+  if (!top) return std::nullopt;
+  return subject_of(tree, report.paths[*top], [&](NodeId id) { return id == *top; });
+}
+
 void make_unknown(Quantity& it, std::string why) {
   if (!it.value.is_known() && !it.why.empty()) return;
   it.value = kUnknown;
@@ -44,6 +68,15 @@ void make_bound(Quantity& it, Quantity::Bound bound, std::string why) {
   it.why = std::move(why);
 }
 
+std::vector<Quantity> finished(const ProgramReport& report, std::vector<Quantity> all) {
+  const std::string incomplete = why_incomplete(report.program);
+  for (Quantity& it : all) {
+    if (!incomplete.empty()) make_bound(it, Quantity::Bound::lower, incomplete);
+    sort_largest_first(it.shares, [](const Quantity::Share& share) { return share.value; });
+  }
+  return all;
+}
+
 class Quantities {
  public:
   Quantities(const ProgramReport& report, const Subject& subject)
@@ -51,6 +84,7 @@ class Quantities {
 
   std::vector<Quantity> all() && {
     add_time();
+    add_slowest_rank();
     add_work("kernel_time", kKernels, key::kKernels);
     add_work("copy_time", kCopies, key::kCopies);
     add_device_time();
@@ -65,13 +99,7 @@ class Quantities {
     add_counts(Counted::messages, "sent_bytes");
     add_leaks();
     for (const auto& entry : profile_.measures) add_measure(entry.second);
-
-    const std::string incomplete = why_incomplete(report_.program);
-    for (Quantity& it : all_) {
-      if (!incomplete.empty()) make_bound(it, Bound::lower, incomplete);
-      sort_largest_first(it.shares, [](const Quantity::Share& share) { return share.value; });
-    }
-    return std::move(all_);
+    return finished(report_, std::move(all_));
   }
 
  private:
@@ -127,21 +155,39 @@ class Quantities {
 
   void add_time() {
     const Figures& figures = *subject_.figures;
-    Quantity& it = add("time", Unit::time, figures.work);
+    Quantity& it = add("time", Unit::time, subject_.is_run() ? figures.time : time_of(figures));
     if (!it.value.is_known()) it.why = "none of its calls was timed";
     const std::vector<bool> is_within_work = within(kKernels | kCopies);
     share_out(it, [&](NodeId id) {
       const Node& node = tree_[id];
       if (is_within_work[id]) return 0.0;
       if (contains(kKernels | kCopies, node.kind)) {
-        if (is_on_device(node) && !subject_.holds[node.parent]) require_known(it, key::kKernelTime);
+        if (is_on_device(node) && !subject_.is_run()) require_known(it, key::kKernelTime);
         return report_.paths[id].work.value;
       }
       // The kernels that a fence waits for are to blame, if their own times are known.
       const bool is_a_wait = node.kind == Kind::fence && is_on_device(node);
       return is_a_wait && report_.has_device_times() ? 0.0 : report_.paths[id].self.value;
     });
-    if (!subject_.is_run()) add("calls", Unit::count, {figures.calls});
+    Quantity& calls = add("calls", Unit::count, {figures.calls});
+    if (subject_.is_run()) make_unknown(calls, "it needs a region or kernel, as in calls@NAME=10");
+  }
+
+  void add_slowest_rank() {
+    Quantity& it = add("max_rank_time", Unit::time);
+    std::set<int> slowest;
+    share_out(it, [&](NodeId id) {
+      if (id != kRoot && subject_.holds[tree_[id].parent]) return 0.0;
+      const Amount& most = report_.paths[id].most_on_a_rank;
+      it.value = {it.value.value + most.value, std::max(it.value.basis, most.basis)};
+      slowest.insert(tree_[id].rank_time.max_rank);
+      return most.value;
+    });
+    if (!it.value.is_known()) it.why = "none of its calls was timed";
+    if (slowest.size() > 1)
+      make_bound(it, Bound::upper, "its paths are slowest on different ranks");
+    if (report_.has_ranks())
+      it.where = slowest.size() > 1 ? "on any rank" : formatted("on rank {}", *slowest.begin());
   }
 
   /// By the clock that did the work, since the account has only the launches of a GPU's kernels.
@@ -270,33 +316,30 @@ class Quantities {
 
 }  // namespace
 
-Subject whole_run_of(const ProgramReport& report) {
-  return {&report.paths[kRoot], std::vector<bool>(report.tree.size(), true)};
+std::vector<Quantity> quantities_of(const ProgramReport& report) {
+  return Quantities(report, {&report.paths[kRoot], std::vector<bool>(report.tree.size(), true)})
+      .all();
 }
 
-std::optional<Subject> subject_named(const ProgramReport& report, std::string_view name) {
-  const CallTree& tree = report.tree;
-  for (const std::vector<Label>* labels : {&report.regions, &report.kernels}) {
-    for (const Label& label : *labels) {
-      if (trimmed(label.name) != name && label.shown_name != name) continue;
-      return subject_of(tree, label, [&](NodeId id) {
-        return tree[id].kind == label.kind && tree[id].name == label.name;
-      });
-    }
-  }
-  const std::optional<NodeId> top = node_at(report, name);
-  if (!top) return std::nullopt;
-  return subject_of(tree, report.paths[*top], [&](NodeId id) { return id == *top; });
+std::vector<Quantity> quantities_of(const ProgramReport& report, std::string_view name) {
+  if (const std::optional<Subject> subject = subject_named(report, name))
+    return Quantities(report, *subject).all();
+  const auto section = report.profile.sections.find(std::string(name));
+  if (section == report.profile.sections.end()) return {};
+  return finished(report, {{"time", Unit::time, {report.per_rank(section->second.time)}},
+                           {"calls", Unit::count, {report.per_rank(section->second.calls)}}});
 }
 
-std::vector<Quantity> quantities_of(const ProgramReport& report, const Subject& subject) {
-  return Quantities(report, subject).all();
+Amount time_of(const Figures& figures) {
+  return figures.device_time.value > figures.work.value ? figures.device_time : figures.work;
 }
 
 std::string why_incomplete(const Program& program) {
   if (!program.profile) return "the run left no profile";
   if (program.profile->has_failed() || program.profile->is_partial())
     return "the run did not finish";
+  if (program.profile->ending != Occasion::finalize)
+    return "the program left without Kokkos::finalize, and so may not have finished";
   return program.lacks_ranks() ? "some ranks left no profile" : "";
 }
 

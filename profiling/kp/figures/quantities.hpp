@@ -6,18 +6,6 @@
 
 namespace kp {
 
-/// The whole run, all paths of one label, or one path.
-struct Subject {
-  const Figures* figures;
-  std::vector<bool> holds;  ///< For each node, whether it is of the subject or below it.
-
-  bool is_run() const { return holds[kRoot]; }
-};
-
-Subject whole_run_of(const ProgramReport& report);
-/// The region with that label; else the kernel; else the path, with `/` between its names.
-std::optional<Subject> subject_named(const ProgramReport& report, std::string_view name);
-
 struct Quantity {
   /// How `value` stands to the true figure, where the profile holds only a part of the story.
   enum class Bound : std::uint8_t { exact, lower, upper };
@@ -38,7 +26,14 @@ struct Quantity {
 };
 
 /// Means per rank, but for peaks, which are those of the rank with the highest.
-std::vector<Quantity> quantities_of(const ProgramReport& report, const Subject& subject);
+std::vector<Quantity> quantities_of(const ProgramReport& report);
+/// Those of the region with that label; else of the kernel; else of the path, with `/` between its
+/// names; else of the section. None if nothing has that name.
+std::vector<Quantity> quantities_of(const ProgramReport& report, std::string_view name);
+
+/// A region that launches work and does not wait for it is short on the host, whatever the work
+/// takes. So this is the longer of its two times.
+Amount time_of(const Figures& figures);
 
 /// Why the figures are not those of a whole run; empty if they are.
 std::string why_incomplete(const Program& program);

@@ -99,6 +99,13 @@ std::string shell_line(const std::vector<std::string>& words) {
   return text;
 }
 
+std::string text_of(const Tags& tags) {
+  std::string text;
+  for (const auto& [name, value] : tags)
+    append(text, "{}{}={}", text.empty() ? "" : ", ", name, value);
+  return text;
+}
+
 std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/base/tags.hpp"
 #include "runtime/kokkos/names.hpp"
 
 namespace kp {
@@ -12,6 +13,9 @@ namespace kp {
 /// Quoted where a shell needs that.
 std::string shell_word(const std::string& word);
 std::string shell_line(const std::vector<std::string>& words);
+
+/// Such as `commit=abc123, compiler=gcc`.
+std::string text_of(const Tags& tags);
 
 /// The columns that UTF-8 text takes, counting one for each character.
 std::size_t width_of(std::string_view text);

@@ -15,11 +15,12 @@ void add_longest(std::vector<NamedTime>& times, const char* group, const std::ve
                  std::size_t most) {
   std::map<std::string, NamedTime> by_name;
   for (const Label& label : labels) {
-    if (!label.work.is_known()) continue;
+    const Amount time = time_of(label);
+    if (!time.is_known()) continue;
     const std::string name = formatted("{}/{}", group, printable(label.shown_name));
     const auto [entry, is_new] = by_name.try_emplace(name, NamedTime{name, {}, 0});
     NamedTime& it = entry->second;
-    it.time = {it.time.value + label.work.value, std::max(it.time.basis, label.work.basis)};
+    it.time = {it.time.value + time.value, std::max(it.time.basis, time.basis)};
     it.host_time += label.time.value;
     const double calls = it.counters["calls"] + label.calls;
     it.counters.clear();
@@ -121,7 +122,7 @@ void BenchmarkFile::add(const ProgramReport& report, std::size_t most) {
   }
 
   std::vector<NamedTime> times{{"run", {report.time}, report.time}};
-  for (const Quantity& it : quantities_of(report, whole_run_of(report))) {
+  for (const Quantity& it : quantities_of(report)) {
     if (it.is_exact() && it.key != "time") times[0].counters[it.key] = it.value.value;
   }
   // Dashboards divide one commit's time by another's, so a part with none is left out.
@@ -178,7 +179,7 @@ std::string ctest_measurements(const ProgramReport& report, const std::vector<Li
   for (const auto& [name, value] : report.profile.tags)
     add_measurement(out, "text/string", stem + name, value);
   std::map<std::string, const Quantity*> figures;
-  const std::vector<Quantity> of_run = quantities_of(report, whole_run_of(report));
+  const std::vector<Quantity> of_run = quantities_of(report);
   for (const Quantity& it : of_run) figures[it.key] = &it;
   for (const LimitCheck& it : checks) {
     if (!it.limit.region.empty()) figures[it.quantity.key + '@' + it.limit.region] = &it.quantity;

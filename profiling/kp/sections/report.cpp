@@ -1,6 +1,7 @@
 #include "sections/report.hpp"
 
 #include "figures/functions.hpp"
+#include "render/names.hpp"
 
 namespace kp {
 namespace {
@@ -48,9 +49,7 @@ Analysis::Analysis(const Program& of_program, const std::vector<std::string>& fu
 }
 
 void show_tags(Document& out, const Tags& tags) {
-  std::vector<std::string> texts;
-  for (const auto& [name, value] : tags) texts.push_back(formatted("{}={}", name, value));
-  if (!texts.empty()) out.add(Text::paragraph, "Tags: " + joined(texts, ", "));
+  if (!tags.empty()) out.add(Text::paragraph, "Tags: " + text_of(tags));
 }
 
 void show_report(Document& out, const Program& program, const std::vector<std::string>& notes,

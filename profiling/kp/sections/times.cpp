@@ -100,13 +100,22 @@ Table kernel_table(const ProgramReport& report) {
 std::vector<Label> without_chains(const ProgramReport& report) {
   std::map<std::string_view, const Label*> by_name;
   for (const Label& it : report.regions) by_name[it.name] = &it;
+  // Its row has all its calls, so a region that lies in several keeps its own name.
+  std::set<const Label*> in_several;
+  for (const Node& node : report.tree.nodes()) {
+    if (node.kind != Kind::region) continue;
+    const Label* it = by_name.at(node.name);
+    if (report.tree[node.parent].name != report.tree[report.tree[it->node].parent].name)
+      in_several.insert(it);
+  }
   std::map<const Label*, const Label*> outer_of;
   std::set<const Label*> outers;
   for (const Label& it : report.regions) {
     const Node& around = report.tree[report.tree[it.node].parent];
     const Label* outer = around.kind == Kind::region ? by_name.at(around.name) : nullptr;
     // Their longest paths go on in each other, so no chain comes round to itself.
-    if (outer == nullptr || outer->node != report.tree[it.node].parent ||
+    if (outer == nullptr || in_several.count(&it) != 0 ||
+        outer->node != report.tree[it.node].parent ||
         !continues_chain(outer->kind, outer->time.value, it.kind, it.time.value) ||
         !continues_chain(it.kind, it.time.value, outer->kind, outer->time.value) ||
         !outers.insert(outer).second)

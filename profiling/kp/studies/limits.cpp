@@ -9,13 +9,14 @@
 namespace kp {
 namespace {
 
-/// A region's label and an amount may both hold commas. One parts two limits only where it follows
-/// an amount, and a name follows it.
+/// A comma parts two limits only between an amount and a name. After an `@` none does, since a
+/// label may hold anything.
 std::vector<std::string> pieces_of(const std::string& word) {
   std::vector<std::string> pieces(1);
   for (std::size_t at = 0; at < word.size(); ++at) {
     const std::string_view rest = trimmed(std::string_view(word).substr(at + 1));
     const bool parts = word[at] == ',' && contains(pieces.back(), "=") &&
+                       !contains(pieces.back(), "@") &&
                        (rest.empty() || std::isalpha(static_cast<unsigned char>(rest[0])) != 0);
     if (!parts) pieces.back() += word[at];
     if (parts && !rest.empty()) pieces.emplace_back();
@@ -55,7 +56,7 @@ std::string why_no_subject(const ProgramReport& report) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < std::min(report.regions.size(), kMostNames); ++i)
     names.push_back(in_quotes(report.regions[i].name));
-  return "no region, kernel or path has that name" +
+  return "no region, kernel, path or section has that name" +
          (names.empty() ? "" : ". The longest regions are " + joined(names, ", "));
 }
 
@@ -74,13 +75,12 @@ std::string why_no_quantity(const ProgramReport& report, const std::vector<Quant
 LimitCheck check_limit(const ProgramReport& report, const Limit& limit) {
   LimitCheck check{limit};
   Quantity& it = check.quantity;
-  const std::optional<Subject> subject =
-      limit.region.empty() ? whole_run_of(report) : subject_named(report, limit.region);
-  if (!subject) {
+  const std::vector<Quantity> all =
+      limit.region.empty() ? quantities_of(report) : quantities_of(report, limit.region);
+  if (all.empty()) {
     it.why = why_no_subject(report);
     return check;
   }
-  const std::vector<Quantity> all = quantities_of(report, *subject);
   const Quantity* found = quantity_named(all, limit.name);
   if (found == nullptr) {
     it.why = why_no_quantity(report, all, limit.name);
@@ -88,7 +88,9 @@ LimitCheck check_limit(const ProgramReport& report, const Limit& limit) {
   }
   it = *found;
   try {
-    check.most = amount_in(limit.amount, it.unit);
+    check.most = it.unit == Unit::time && ends_with(limit.amount, "%")
+                     ? amount_in(limit.amount, Unit::share) * report.time
+                     : amount_in(limit.amount, it.unit);
   } catch (const std::runtime_error& error) {
     fail("the limit on {} is {}, but {}", printable(limit.heading()), in_quotes(limit.amount),
          error.what());

@@ -5,6 +5,7 @@
 
 #include "figures/measurements.hpp"
 #include "figures/trends.hpp"
+#include "render/names.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/text.hpp"
 
@@ -95,6 +96,7 @@ std::vector<std::string> other_differences(const std::vector<Program>& before,
        [](const Profile& it) {
          return std::string(it.coverage_of(key::kKernels).is_exact() ? "all" : "some");
        }},
+      {"their tags", [](const Profile& it) { return text_of(it.tags); }},
       {"their commands", [](const Profile& it) { return in_quotes(joined(it.command, " ")); }}};
   const auto values = [](const std::vector<Program>& runs, Trait trait) {
     std::set<std::string> distinct;
