@@ -79,6 +79,7 @@ void add_drift(Finding& finding, const ProgramReport& report, Savings& savings, 
               mention(report, step), time_text(drift.at_first), time_text(drift.at_last),
               report.trends.at(step).clock == Clock::device ? " on the device" : "");
   if (inner.node == step) return;
+  finding.places.back().other_node = step;
   append(finding.places.back().evidence, "; {:.0f}% of the growth is in {}, {}", 100 * inner_share,
          mention(report, inner.node), how_it_grows(inner));
 }

@@ -275,8 +275,10 @@ std::vector<NodeId> Finding::first_nodes() const {
   constexpr std::size_t kMost = 8;
   std::vector<NodeId> nodes;
   for (const Place& place : places) {
-    if (nodes.size() < kMost && std::count(nodes.begin(), nodes.end(), place.node) == 0)
-      nodes.push_back(place.node);
+    for (const NodeId node : {place.node, place.other_node.value_or(place.node)}) {
+      if (nodes.size() < kMost && std::count(nodes.begin(), nodes.end(), node) == 0)
+        nodes.push_back(node);
+    }
   }
   return nodes;
 }

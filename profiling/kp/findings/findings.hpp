@@ -18,6 +18,8 @@ struct Place {
   /// Set where it is only some of the node's places in the source.
   std::optional<SourceList> own_sources = {};
   std::string evidence = {};
+  /// A second path that the evidence names, such as the call that waits for this one.
+  std::optional<NodeId> other_node = {};
 
   const SourceList& sources(const ProgramReport& report) const {
     if (own_sources) return *own_sources;
@@ -47,7 +49,7 @@ struct Finding {
   void add(Place place, fmt::format_string<const Args&...> pattern, const Args&... args) {
     places.emplace_back(std::move(place)).evidence = formatted(pattern, args...);
   }
-  /// Those of its first few places, each once.
+  /// Those that its first few places name, each once.
   std::vector<NodeId> first_nodes() const;
 };
 

@@ -153,6 +153,7 @@ void add_causes_of_waiting(Finding& finding, const ProgramReport& report, Saving
                 within(report, report.tree[wait.node].parent), late.rank,
                 time_text(cause.seconds() * count / (count - 1)),
                 cause.node == kRoot ? "at the top level" : "in " + named(name));
+    finding.places.back().other_node = wait.node;
   }
 }
 

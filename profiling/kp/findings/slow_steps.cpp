@@ -120,6 +120,7 @@ Finding slow_steps(const ProgramReport& report, Savings& savings) {
                 mention(report, id), steps->period > 0 ? ", one in every " + period + ',' : "",
                 time_text(steps->each), time_text(steps->usual),
                 inner != id ? "; most of the difference is in " + mention(report, inner) : "");
+    finding.places.back().other_node = id;
   }
   return finding;
 }
