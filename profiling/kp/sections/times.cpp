@@ -142,17 +142,19 @@ Table region_table(const ProgramReport& report) {
 }
 
 Table region_rank_table(const ProgramReport& report) {
-  Table table{"Regions by rank",
-              {{"greatest", Unit::time}, {"on rank"}, {"mean", Unit::time}, {"least", Unit::time}},
-              "path"};
+  Columns<PathFigures> columns;
+  columns.add({"difference", Unit::time}, [](const PathFigures& it) {
+    return Amount{it.most_on_a_rank.value - it.least_on_a_rank.value, it.most_on_a_rank.basis};
+  });
+  columns.add({"least", Unit::time}, &PathFigures::least_on_a_rank);
+  columns.add({"mean", Unit::time}, &Figures::time);
+  columns.add({"greatest", Unit::time}, &PathFigures::most_on_a_rank);
+  columns.add({"on rank"}, [](const PathFigures& it) { return Cell::index(it.slowest_rank); });
+  Table table{report.has_device_times() ? "Regions by rank, on the host" : "Regions by rank",
+              columns.all(), "path"};
   for (NodeId id = 1; report.has_ranks() && id < report.tree.size(); ++id) {
-    if (report.tree[id].kind != Kind::region) continue;
-    const PathFigures& it = report.paths[id];
-    table.rows.push_back(
-        {{it.most_on_a_rank, Cell::index(it.slowest_rank), it.time, it.least_on_a_rank},
-         report.path_of(id),
-         "",
-         id});
+    if (report.tree[id].kind == Kind::region)
+      table.rows.push_back({columns.of(report.paths[id]), report.path_of(id), "", id});
   }
   table.sort();
   return table;
