@@ -1,6 +1,6 @@
 # The page's files become string constants, so that `kp` is one file.
 foreach(name report.html report.css widgets.js data.js selection.js tables.js plot.js search.js panel.js
-    flame_graph.js rank_maps.js roofline.js report.js start.js)
+    flame_graph.js rank_maps.js roofline.js report.js keys.js address.js start.js)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/render/page/${name}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(READ "${source}" text)
@@ -30,7 +30,8 @@ add_library(kp_analysis STATIC
   sections/flight_records.cpp sections/gpu.cpp sections/headline.cpp sections/hot_spots.cpp
   sections/functions.cpp sections/host_kernels.cpp sections/io.cpp sections/kernel.cpp
   sections/measurements.cpp sections/memory.cpp sections/mpi.cpp sections/notes.cpp sections/plots.cpp
-  sections/positions.cpp sections/ranks.cpp sections/report.cpp sections/scaling.cpp sections/times.cpp
+  sections/positions.cpp sections/ranks.cpp sections/report.cpp sections/roofline.cpp sections/scaling.cpp
+  sections/times.cpp
   render/console.cpp render/csv.cpp render/document.cpp render/long_name.cpp render/markdown.cpp
   render/names.cpp render/page.cpp
   render/plot.cpp render/table.cpp render/terminal.cpp render/units.cpp

@@ -9,7 +9,7 @@ add_executable(analysis_tests diff_test.cpp estimates_test.cpp findings_test.cpp
   series_test.cpp gate_test.cpp scale_test.cpp tables_test.cpp page_test.cpp self_description_test.cpp
   launchers_test.cpp launches_test.cpp measures_test.cpp one_figure_test.cpp real_programs_test.cpp
   unknowns_test.cpp verdict_test.cpp names_test.cpp sound_programs_test.cpp trust_test.cpp large_job_test.cpp
-  machine_code_test.cpp)
+  machine_code_test.cpp browser.cpp)
 target_link_libraries(analysis_tests PRIVATE test_support test_clock kp_analysis tools_api GTest::gmock_main)
 string(COMPARE NOTEQUAL "${KP_SANITIZER}" "" is_sanitized)
 target_compile_definitions(analysis_tests PRIVATE KP_IS_SANITIZED=${is_sanitized})

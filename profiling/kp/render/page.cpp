@@ -65,24 +65,31 @@ void write_page_graph(JsonWriter& json, const PageGraph& graph) {
                  : formatted("Of {} paths, this page has the {} longest.",
                              count_text(static_cast<double>(ids.size())), count_text(kMostFrames)));
   json.key("measures").objects(graph.measures, [&](const PageGraph::Measure& it) {
-    json.field("name", it.name).field("whole", it.whole);
+    std::string bases;
+    for (const PageGraph::Id id : ids)
+      bases += std::string_view("=~?").at(static_cast<std::size_t>(it.extent(id).basis));
+    json.field("name", it.name).field("whole", it.whole).field("wholeName", it.whole_name);
+    json.field("bases", bases);
   });
   json.key("styles").objects(graph.styles, [&](const PageGraph::Style& it) {
-    json.field("key", it.key).field("phrase", it.phrase);
+    json.field("key", it.key).field("phrase", it.phrase).field("sign", it.sign);
   });
+  std::string own_measures;
   json.key("frames").array(ids, [&](PageGraph::Id id) {
-    if (ranks[id] >= kMostFrames) return static_cast<void>(json.null());
     const PageGraph::Frame frame = graph.frame(id);
+    own_measures += std::to_string(frame.measure);
+    if (ranks[id] >= kMostFrames) return static_cast<void>(json.null());
     json.tuple([&] {
       json.value(frame.parent).value(frame.style);
       json.value(ranks[id] < kMostDetailed ? printable(frame.name)
                                            : shortened(frame.name, kNameWidth));
       for (const PageGraph::Measure& measure : graph.measures) {
-        json.brief(measure.extent(id));
+        json.brief(measure.extent(id).value);
         json.value(measure.text(id));
       }
     });
   });
+  json.field("ownMeasures", own_measures);
   json.key("details").object([&] {
     for (const PageGraph::Id id : ids) {
       if (ranks[id] < kMostDetailed)

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "figures/amount.hpp"
 #include "formats/json/writer.hpp"
 
 namespace kp {
@@ -18,18 +19,22 @@ struct PageGraph {
   using Id = std::uint32_t;
   struct Measure {
     std::string name;
-    double whole;  ///< What a search's share is of.
-    std::function<double(Id)> extent;
+    double whole;            ///< What a search's share is of.
+    std::string whole_name;  ///< Such as `the run`.
+    std::function<Amount(Id)> extent;
     std::function<std::string(Id)> text;
   };
   struct Style {
     const char* key;
-    const char* phrase;
+    std::string phrase;
+    const char* sign = "";  ///< Comes before a frame's name, for those who cannot tell colours.
   };
   struct Frame {
     Id parent;
     std::size_t style;
     std::string name;
+    /// The measure on whose clock its work was done.
+    std::size_t measure;
   };
 
   std::string title;
@@ -38,6 +43,7 @@ struct PageGraph {
   std::vector<Style> styles;
   /// For each frame, what makes it worth its room. A parent's is no less than its children's.
   std::vector<double> weights;
+  /// The graph opens on the root's measure.
   std::function<Frame(Id)> frame;
   /// Called for the heaviest frames, and for `always_detailed`.
   std::function<void(Id)> write_details;

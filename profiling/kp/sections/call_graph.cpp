@@ -13,42 +13,57 @@
 namespace kp {
 namespace {
 
+/// Empty in a run that has only one.
+std::string on_clock(const ProgramReport& report, Clock clock) {
+  return report.has_device_times() ? formatted(" on the {}", name_of(clock)) : "";
+}
+
+std::string time_and_share(const Amount& time, const Amount& share, const Amount& margin) {
+  std::string text =
+      formatted("{} ({} of the run)", text_of(time, Unit::time), text_of(share, Unit::share));
+  if (time.basis == Basis::estimated) append(text, ", +/- {}", text_of(margin, Unit::time));
+  return text;
+}
+
 void add_time_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
   const Node& node = report.tree[id];
   const PathFigures& path = report.paths[id];
-  std::string time = formatted("{} ({} of the run)", text_of(path.time, Unit::time),
-                               text_of(path.share, Unit::share));
-  if (path.time.is_estimate()) append(time, ", +/- {}", text_of(path.margin, Unit::time));
-  facts.emplace_back(report.has_device_times() ? "on the host" : "time", time);
-  if (path.self.value != path.time.value)
-    facts.emplace_back("self", text_of(path.self, Unit::time));
-  if (path.device_time.value > 0) {
+  const auto add_device_time = [&] {
     facts.emplace_back("on the device",
-                       formatted("{} ({} of the run)", text_of(path.device_time, Unit::time),
-                                 text_of(path.device_share, Unit::share)));
-  }
+                       time_and_share(path.device_time, path.device_share, path.device_margin));
+  };
+  if (path.clock == Clock::device) add_device_time();
+  facts.emplace_back(report.has_device_times() ? "on the host" : "time",
+                     time_and_share(path.time, path.share, path.margin));
+  if (path.self.value != path.time.value)
+    facts.emplace_back("self", text_of(path.self, Unit::time) + on_clock(report, Clock::host));
+  if (path.clock == Clock::host && path.device_time.value > 0) add_device_time();
   if (id == kRoot) return;
   facts.emplace_back("calls", count_text(path.calls));
   if (path.calls <= 1) return;
-  std::string each = text_of(path.each, Unit::time);
-  if (path.clock == Clock::device) {
-    each += " on the device";
-  } else if (node.timed.count > 1) {
+  std::string each = text_of(path.each, Unit::time) + on_clock(report, path.clock);
+  if (path.clock == Clock::host && node.timed.count > 1)
     append(each, ", from {} to {}", time_text(node.timed.min), time_text(node.timed.max));
-  }
   facts.emplace_back("each", each);
 }
 
 void add_rank_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
   if (!report.has_ranks()) return;
+  const Node& node = report.tree[id];
   const PathFigures& path = report.paths[id];
+  const std::size_t ranks = report.profile.ranks.size();
+  // The ranks' device times leave out the children's, which a copy may have.
+  const bool is_of_device = path.clock == Clock::device && path.device_self == path.work.value;
+  const Spread& spread = is_of_device ? node.rank_device : node.rank_time;
+  const Basis basis = (is_of_device ? path.device_time : path.time).basis;
   facts.emplace_back(
-      "by rank",
-      formatted("least {}; greatest {}, on rank {}", text_of(path.least_on_a_rank, Unit::time),
-                text_of(path.most_on_a_rank, Unit::time), *Cell::index(path.slowest_rank).text));
-  if (const std::size_t ranks = report.tree[id].rank_time.ranks;
-      ranks < report.profile.ranks.size())
-    facts.emplace_back("ranks", formatted("{} of {} have it", ranks, report.profile.ranks.size()));
+      "by rank" + on_clock(report, is_of_device ? Clock::device : Clock::host),
+      formatted("least {}; greatest {}, on rank {}",
+                text_of({spread.min_over(ranks), basis}, Unit::time),
+                text_of({spread.max, basis}, Unit::time),
+                *Cell::index(known_if(basis != Basis::unknown, spread.max_rank)).text));
+  if (node.rank_time.ranks < ranks)
+    facts.emplace_back("ranks", formatted("{} of {} have it", node.rank_time.ranks, ranks));
 }
 
 void add_tools_facts(PathFacts& facts, const ProgramReport& report, NodeId id) {
@@ -125,18 +140,52 @@ std::vector<NodeId> telling_trends(const Analysis& report) {
   return chosen;
 }
 
+/// A kernel's or copy's own clock. For what holds them, that on which most of their time was.
+std::vector<Clock> working_clocks(const ProgramReport& report) {
+  std::vector<Clock> clocks(report.tree.size(), Clock::host);
+  std::vector<double> in_host_kernels(report.tree.size());
+  for (NodeId id = report.tree.size(); id-- > 0;) {
+    const Node& node = report.tree[id];
+    const PathFigures& path = report.paths[id];
+    if (is_kernel(node.kind) && path.clock == Clock::host) in_host_kernels[id] = path.time.value;
+    if (path.clock == Clock::device || path.device_time.value > in_host_kernels[id])
+      clocks[id] = Clock::device;
+    if (id != kRoot) in_host_kernels[node.parent] += in_host_kernels[id];
+  }
+  return clocks;
+}
+
+/// In the order of `Clock`.
+std::vector<PageGraph::Measure> measures_of(const ProgramReport& report) {
+  const auto text_on = [&report](Clock clock, Amount Figures::*time, Amount Figures::*share) {
+    return [&report, time, share, on = on_clock(report, clock)](NodeId id) {
+      const PathFigures& path = report.paths[id];
+      return formatted("{} ({}){}, calls: {}", text_of(path.*time, Unit::time),
+                       text_of(path.*share, Unit::share), on, count_text(path.calls));
+    };
+  };
+  const auto host_extent = [&report](NodeId id) {
+    const PathFigures& path = report.paths[id];
+    const double tools = report.leaves_out_tools ? path.account[Part::tools].value : 0;
+    return Amount{std::max(path.host_extent - tools, 0.0), path.share.basis};
+  };
+  if (!report.has_device_times()) {
+    return {{"time", report.whole_time, "the run", host_extent,
+             text_on(Clock::host, &Figures::time, &Figures::share)}};
+  }
+  return {{"host", report.whole_time, "the run, on the host", host_extent,
+           text_on(Clock::host, &Figures::time, &Figures::share)},
+          {"device", report.whole_time, "the run, on the device",
+           [&report](NodeId id) { return report.paths[id].device_time; },
+           text_on(Clock::device, &Figures::device_time, &Figures::device_share)}};
+}
+
 void write_graph(JsonWriter& json, const Analysis& report, bool with_source) {
   const KernelsByLabel kernels = details_of_kernels(report, with_source);
-  const std::vector<PathFigures>& paths = report.paths;
-  const auto with_calls = [&](NodeId id, const Amount& time, const Amount& share) {
-    return formatted("{} ({}), calls: {}", text_of(time, Unit::time), text_of(share, Unit::share),
-                     count_text(paths[id].calls));
-  };
+  const std::vector<Clock> clocks = working_clocks(report);
   PageGraph page{"Where the time goes",
                  "Time on the",
-                 {{report.has_device_times() ? "host" : "time", report.whole_time,
-                   [&](NodeId id) { return paths[id].host_extent; },
-                   [&](NodeId id) { return with_calls(id, paths[id].time, paths[id].share); }}},
+                 measures_of(report),
                  {{"other", "region"},
                   {"kernels", "kernel"},
                   {"copies", "copy"},
@@ -151,15 +200,11 @@ void write_graph(JsonWriter& json, const Analysis& report, bool with_source) {
                                              : kind == Kind::call             ? 3
                                                                               : 4;
                    return PageGraph::Frame{report.tree[id].parent, style,
-                                           id == kRoot ? "whole run" : report.name_of(id)};
+                                           id == kRoot ? "whole run" : report.name_of(id),
+                                           static_cast<std::size_t>(clocks[id])};
                  },
                  [&](NodeId id) { write_details(json, report, id, kernels); }};
-  if (report.has_device_times()) {
-    page.measures.push_back(
-        {"device", report.whole_time, [&](NodeId id) { return paths[id].device_time.value; },
-         [&](NodeId id) { return with_calls(id, paths[id].device_time, paths[id].device_share); }});
-  }
-  for (const PathFigures& path : paths) page.weights.push_back(path.weight);
+  for (const PathFigures& path : report.paths) page.weights.push_back(path.weight);
   for (const std::vector<Finding>* all : {&report.found.findings, &report.found.remarks}) {
     for (const Finding& finding : *all) {
       for (const NodeId id : finding.first_nodes()) page.always_detailed.push_back(id);

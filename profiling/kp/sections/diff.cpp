@@ -211,7 +211,8 @@ void add_program(Document& document, const ProgramDiff& program, const Diff& dif
   for (const std::string& note : comparison.notes) document.add(Text::alert, note);
   document.section("study", "");
   document.figure([&](JsonWriter& json) {
-    json.key("graph").object([&] { write_differential_graph(json, comparison); });
+    json.key("graph").object(
+        [&] { write_differential_graph(json, comparison, rules.judges_times); });
   });
   if (!program.counts.empty()) add_counts(document, program, diff.is_incomplete());
   if (rules.judges_times) add_times(document, comparison, diff.is_incomplete());

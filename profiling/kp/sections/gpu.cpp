@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "figures/gpu_kernels.hpp"
-#include "render/names.hpp"
 #include "sections/json_parts.hpp"
+#include "sections/roofline.hpp"
 #include "sections/sections.hpp"
 
 namespace kp {
@@ -87,24 +87,6 @@ Table migration_table(const ProgramReport& report, const std::string& by,
 
 }  // namespace
 
-void write_roofline(JsonWriter& json, const std::vector<RooflinePoint>& points) {
-  constexpr std::size_t kMostPoints = 30;
-  std::size_t count = 0;
-  json.key("roofline").array(points, [&](const RooflinePoint& it) {
-    if (!it.memory.is_known() || !it.arithmetic.is_known() || count++ >= kMostPoints) return;
-    json.object([&] {
-      json.field("name", shortened(printable(it.label->shown_name), 24));
-      json.field("memory", it.memory.value).field("arithmetic", it.arithmetic.value);
-      json.field("weight", it.label->work_share.value);
-      json.field("text",
-                 formatted("{} [{}]: {}, with {} of the peak in memory and {} in arithmetic",
-                           printable(it.label->shown_name), it.verdict,
-                           text_of(it.label->work, Unit::time), text_of(it.memory, Unit::share),
-                           text_of(it.arithmetic, Unit::share)));
-    });
-  });
-}
-
 void show_gpu_kernel(Document& out, const ProgramReport& report, const Label& kernel,
                      const std::vector<NodeId>& nodes) {
   for (const GpuKernel& it : gpu_kernels_of(report)) {
@@ -131,7 +113,7 @@ void show_gpu(Document& out, const Analysis& report) {
     if (it.has_counters())
       points.push_back({it.label, name_of(it.bound()), it.memory_share(), it.arithmetic_share()});
   }
-  if (!points.empty()) out.figure([&](JsonWriter& json) { write_roofline(json, points); });
+  show_roofline(out, points);
   out.add(verdict_table(kernels), 5);
   out.add(resource_table(kernels));
   out.add(migration_table(report, "View", migrations_by_view(report)));

@@ -5,6 +5,7 @@
 #include "figures/ranking.hpp"
 #include "render/names.hpp"
 #include "sections/json_parts.hpp"
+#include "sections/roofline.hpp"
 #include "sections/sections.hpp"
 
 namespace kp {
@@ -198,7 +199,7 @@ void show_host_kernels(Document& out, const Analysis& report) {
   points.reserve(kernels.size());
   for (const HostKernelFigures& it : kernels)
     points.push_back({it.label, name_of(it.verdict), it.bandwidth_share(), it.arithmetic_share()});
-  out.figure([&](JsonWriter& json) { write_roofline(json, points); });
+  show_roofline(out, points);
   out.add(host_verdict_table(kernels), 5);
   for (const char* needed : {key::kTouchedBytes, key::kInstructions, key::kMachineLimits}) {
     if (report.profile.knows(needed)) continue;

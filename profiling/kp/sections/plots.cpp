@@ -128,7 +128,7 @@ std::vector<Plot> scaling_plots(const Scaling& scaling) {
   const auto last = static_cast<int>(std::ceil(std::log2(gains.most) - 1e-9));
   gains = {std::ldexp(1, first), std::ldexp(1, last), true};
   for (int power = first; power <= last; power += 1 + (last - first) / 8)
-    gains.ticks.emplace_back(std::ldexp(1, power), tick_text(std::ldexp(1, power), Unit::number));
+    gains.ticks.emplace_back(std::ldexp(1, power), formatted("{:g}", std::ldexp(1, power)));
   double highest = 1;
   for (const Plot::Line& line : efficiency.lines) {
     for (const Plot::Point& it : line.points) highest = std::max(highest, std::min(it.y, 3.0));

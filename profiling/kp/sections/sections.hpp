@@ -70,14 +70,6 @@ std::string note_on_cores(const ProgramReport& report);
 /// `nodes` are the label's paths.
 void show_gpu_kernel(Document& out, const ProgramReport& report, const Label& kernel,
                      const std::vector<NodeId>& nodes);
-/// Both shares are of a peak.
-struct RooflinePoint {
-  const Label* label;
-  std::string_view verdict;
-  Amount memory;
-  Amount arithmetic;
-};
-void write_roofline(JsonWriter& json, const std::vector<RooflinePoint>& points);
 void write_call(JsonWriter& json, const ProgramReport& report, const CallPlace& call);
 /// The parts that have any of `whole`, for a bar on the page.
 void write_parts(JsonWriter& json, std::string_view key, const Account& account, double whole);

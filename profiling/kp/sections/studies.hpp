@@ -12,7 +12,7 @@ std::vector<Document> documents_of(const Diff& diff, const Document& blank);
 std::string json_of(const Diff& diff);
 /// How it ended, with the rank and the region.
 std::string cause_of(const Unfinished& run);
-void write_differential_graph(JsonWriter& json, const Comparison& comparison);
+void write_differential_graph(JsonWriter& json, const Comparison& comparison, bool judges_times);
 
 void show_scaling(Document& out, const Scaling& scaling);
 std::string json_of(const Scaling& scaling);

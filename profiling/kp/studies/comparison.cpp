@@ -59,17 +59,27 @@ class Changes {
     std::vector<PathPair> all;
     all.reserve(joint_.size());
     const auto times_of = [](const NodeReadings& it) {
-      return PathPair::Times{!it.calls.empty(), it.time.median(), it.device_time.median()};
+      return PathPair::Times{!it.calls.empty(),
+                             it.time.median(),
+                             it.device_time.median(),
+                             it.basis,
+                             it.device_basis,
+                             it.time.most() - it.time.least(),
+                             it.device_time.most() - it.device_time.least()};
     };
     for (NodeId id = kRoot; id < joint_.size(); ++id) {
       const Node& node = joint_[id];
       all.push_back({node.parent, node.kind,
-                     is_kernel(node.kind) ? functor_name(node.name) : node.name, node.estimated,
+                     is_kernel(node.kind) ? functor_name(node.name) : node.name,
                      times_of(before_.nodes[id]), times_of(after_.nodes[id])});
     }
     for (NodeId id = joint_.size(); --id > kRoot;) {
-      all[all[id].parent].before.device += all[id].before.device;
-      all[all[id].parent].after.device += all[id].after.device;
+      for (const auto side : {&PathPair::before, &PathPair::after}) {
+        PathPair::Times& outer = all[all[id].parent].*side;
+        outer.device += (all[id].*side).device;
+        if ((all[id].*side).device_basis != Basis::measured)
+          outer.device_basis = std::max(outer.device_basis, Basis::estimated);
+      }
     }
     return all;
   }

@@ -57,12 +57,15 @@ struct PathPair {
     bool is_there = false;
     double host = 0;  ///< Children included, like `device`.
     double device = 0;
+    Basis host_basis = Basis::measured;
+    Basis device_basis = Basis::measured;
+    double host_spread = 0;    ///< From the least run to the greatest.
+    double device_spread = 0;  ///< Of its own work, without its children's.
   };
 
   NodeId parent;
   Kind kind;
   std::string name;
-  bool is_estimate;
   Times before;
   Times after;
 };

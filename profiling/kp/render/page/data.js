@@ -12,11 +12,13 @@
  * @typedef {{key: string, phrase: string, share: number}} Part
  *
  * A frame has its parent, its place among the styles and its name; then its extent and its text for
- * each measure. One that a very large graph leaves out is null.
+ * each measure. One that a very large graph leaves out is null. `bases` and `ownMeasures` have a
+ * character for each frame: `=`, `~` or `?`, and the measure on whose clock its work was done.
  * @typedef {[number, number, string, ...(number | string)[]]} Frame
  * @typedef {{facts: [string, string][], account?: Part[], plot?: Plot, listing?: string}} Details
- * @typedef {{title: string, measureTitle: string, measures: {name: string, whole: number}[],
- *   styles: {key: string, phrase: string}[], frames: (Frame | null)[], note: string,
+ * @typedef {{name: string, whole: number, wholeName: string, bases: string}} Measure
+ * @typedef {{title: string, measureTitle: string, measures: Measure[], ownMeasures: string,
+ *   styles: {key: string, phrase: string, sign: string}[], frames: (Frame | null)[], note: string,
  *   details: Record<number, Details | undefined>}} Graph
  *
  * @typedef {{title: string, stake: string, evidence: string, source: string, cure: string,
@@ -24,6 +26,7 @@
  * @typedef {{name: string, width: number, parts: Part[]}} Bar
  * @typedef {{scale: string, names: string[], cells: {from: number, to: number, strength: number, text: string}[]}} Exchanges
  * @typedef {{from: string, to: string, bytes: string}} Transfer
+ * @typedef {{name: string, node: number, memory: number, arithmetic: number, area: number, text: string}} RooflinePoint
  *
  * A figure has one of its keys. A report, a diff and a scaling study are each a list of blocks.
  * @typedef {{graph?: Graph, card?: Finding, account?: Part[], trends?: number[], plot?: Plot, plots?: Plot[],

@@ -24,7 +24,7 @@ function rankAccounts(groups) {
 
 /** @param {Exchanges} exchanges */
 function exchangeMap({ names: groups, cells: exchanges }) {
-  const [margin, size] = [110, 440];
+  const [margin, size] = [110, Math.min(55 * groups.length, 440)];
   const cell = size / groups.length;
   const every = groups.length > 16 ? 8 : 1;
   const cells = exchanges.map(({ from, to, strength, text }) =>
@@ -37,7 +37,7 @@ function exchangeMap({ names: groups, cells: exchanges }) {
   });
   return shape(
     "svg",
-    { class: "exchanges", viewBox: `0 0 ${margin + size + 1} ${margin + size + 1}`, role: "img", "aria-label": "Bytes from each row's ranks to each column's" },
+    { style: `max-width: ${margin + size}px`, viewBox: `0 0 ${margin + size + 1} ${margin + size + 1}`, role: "img", "aria-label": "Bytes from each row's ranks to each column's" },
     shape("path", { class: "axis", fill: "none", d: `M${margin},${margin}h${size}v${size}h${-size}z` }),
     ...cells,
     ...names,

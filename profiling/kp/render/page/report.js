@@ -8,7 +8,7 @@ function findingCard({ title, stake, evidence, source, cure, nodes }, paths) {
     "finding",
     element("h3", "", title, element("span", "", stake)),
     element("p", "", evidence, ...sourceTag(source)),
-    element("p", "cure", cure),
+    element("p", "cure", ...withCommands(cure)),
     element("p", "places", ...links),
   );
   paths.follow((id) => card.classList.toggle("selected", nodes.includes(id)));
@@ -23,7 +23,11 @@ function trendPlots(trends, paths) {
   const figures = trends.flatMap((id) => {
     const plot = paths.graph.details[id]?.plot;
     if (!plot) return [];
-    const figure = plotFigure(plot, button("link", paths.briefName(id, true), () => paths.select(id)));
+    const parent = paths.frame(id)[0];
+    const name = (parent === 0 ? "" : `${paths.briefName(parent)} / `) + paths.name(id);
+    const link = button("link", "", () => paths.select(id));
+    link.append(...wrappable(name));
+    const figure = plotFigure(plot, link);
     paths.follow((selected) => figure.classList.toggle("selected", selected === id));
     return [figure];
   });
@@ -49,7 +53,7 @@ function figureElements({ graph, card, account, trends, plot, plots, roofline: p
   if (trends && paths) return trendPlots(trends, paths);
   if (plot) return [plotFigure(plot)];
   if (plots) return [element("div", "plots large", ...plots.map((it) => plotFigure(it)))];
-  if (points) return roofline(points);
+  if (points && paths) return [element("h3", "", "Roofline"), roofline(points, paths)];
   if (transfers?.length) return [transferMatrix(transfers)];
   if (bars) return [rankAccounts(bars)];
   return exchanges?.cells.length ? [element("div", "", element("p", "hint", exchanges.scale), exchangeMap(exchanges))] : [];
@@ -59,7 +63,7 @@ function figureElements({ graph, card, account, trends, plot, plots, roofline: p
 function blockElements({ type, text, table, figure }, paths) {
   if (type === "listing") return [sourceListing(text)];
   const figures = figure ? figureElements(figure, paths) : [];
-  if (!table) return figure ? figures : [type === "heading" ? element("h2", "", text) : element("p", type, text)];
+  if (!table) return figure ? figures : [type === "heading" ? element("h2", "", text) : element("p", type, ...withCommands(text))];
   const rows = sortableTable(table, paths);
   return [...(table.title ? [element("h3", "", table.title)] : []), figures.length > 0 ? element("div", "pair", ...figures, rows) : rows];
 }

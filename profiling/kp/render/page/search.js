@@ -27,6 +27,18 @@ function matchesOf(paths, sought) {
   });
 }
 
+/**
+ * What `ids` amount to, marked as the figures that it is the sum of are.
+ * @type {(paths: Paths, ids: number[], measure: number) => string}
+ */
+function shareText(paths, ids, measure) {
+  const { whole, wholeName, bases } = paths.graph.measures[measure];
+  if (ids.every((id) => bases[id] === "?")) return `? of ${wholeName}`;
+  const share = Math.min(ids.reduce((sum, id) => sum + paths.extent(id, measure), 0) / whole || 0, 1);
+  const mark = ids.every((id) => bases[id] === "=") ? "" : "~";
+  return `${mark}${share.toLocaleString("en-US", { style: "percent", minimumFractionDigits: 1 })} of ${wholeName}`;
+}
+
 class Search {
   /** @param {FlameGraph} graph */
   constructor(graph) {
@@ -38,15 +50,26 @@ class Search {
     this.summary = "";
 
     this.box.oninput = () => this.update();
-    this.box.onkeydown = ({ key, shiftKey }) => void (key === "Enter" && this.step(shiftKey ? -1 : 1));
+    this.box.onkeydown = ({ key, shiftKey }) => {
+      if (key === "Enter") this.step(shiftKey ? -1 : 1);
+      if (key !== "Escape") return;
+      this.seek("");
+      graph.focus();
+    };
     byId("previous").onclick = () => this.step(-1);
     byId("next").onclick = () => this.step(1);
-    graph.afterWeighing = () => this.update();
+    graph.afterChoice = () => this.update();
+    this.update();
+  }
+
+  /** @param {string} text */
+  seek(text) {
+    this.box.value = text;
     this.update();
   }
 
   update() {
-    const { paths, measure } = this.graph;
+    const { paths, chosen } = this.graph;
     const sought = this.box.value.trim().toLowerCase();
     const matches = sought ? matchesOf(paths, sought) : [];
     const holdsMatch = matches.map(() => false);
@@ -55,17 +78,19 @@ class Search {
     }
     // A match inside another counts once.
     const inMatch = [false];
-    let extent = 0;
+    /** @type {number[]} */
+    const outermost = [];
     for (let id = 1; id < matches.length; id++) {
       const inherited = paths.has(id) && inMatch[paths.frame(id)[0]];
       inMatch[id] = inherited || matches[id];
-      if (matches[id] && !inherited) extent += paths.extent(id, measure);
+      if (matches[id] && !inherited) outermost.push(id);
     }
+    const choices = [chosen ?? paths.ownMeasure(0), ...new Set(outermost.map((id) => paths.ownMeasure(id)))];
+    const measure = choices.find((it) => outermost.some((id) => this.graph.hasWidth(id, it))) ?? choices[0];
     this.hits = matches.flatMap((isMatch, id) => (isMatch ? [id] : [])).sort((a, b) => paths.extent(b, measure) - paths.extent(a, measure));
     this.place = -1;
-    const share = Math.min(extent / paths.graph.measures[measure].whole || 0, 1).toLocaleString("en-US", { style: "percent", minimumFractionDigits: 1 });
     const count = `${this.hits.length.toLocaleString("en-US")} ${this.hits.length === 1 ? "match" : "matches"}`;
-    this.summary = !sought ? "" : this.hits.length === 0 ? "No match" : `${count}, ${share} of the time`;
+    this.summary = !sought ? "" : this.hits.length === 0 ? "No match" : `${count}, ${shareText(paths, outermost, measure)}`;
     byId("matches").textContent = this.summary;
     byId("previous").hidden = byId("next").hidden = this.hits.length === 0;
     this.graph.lightBy((id) => (!sought ? "" : matches[id] ? "match" : holdsMatch[id] ? "holds" : "dim"));

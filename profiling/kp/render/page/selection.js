@@ -5,6 +5,8 @@ class Paths {
   constructor(graph) {
     this.graph = graph;
     this.selected = 0;
+    /** Until then the panel is of the whole run, but nothing is marked. */
+    this.hasSelection = false;
     /** @type {((id: number) => void)[]} */
     this.followers = [];
     /** @type {(id: number) => void} Selects a path, and takes the reader to its frame. */
@@ -41,6 +43,11 @@ class Paths {
     return String(this.frame(id)[4 + 2 * measure]);
   }
 
+  /** @param {number} id */
+  ownMeasure(id) {
+    return Number(this.graph.ownMeasures[id]);
+  }
+
   /**
    * The nearest `most`, outermost first.
    * @type {(id: number, most: number) => number[]}
@@ -64,6 +71,7 @@ class Paths {
   /** @param {number} id */
   select(id) {
     this.selected = id;
+    this.hasSelection = true;
     for (const follower of this.followers) follower(id);
   }
 

@@ -35,22 +35,23 @@ function showContents() {
   byId("contents").replaceChildren(...(links.length > 1 ? links : []));
 }
 
-/** @param {number} index */
-function show(index) {
-  const blocks = documents[index];
+/** @type {(program: number) => View} */
+function show(program) {
+  const blocks = documents[program];
+  /** @type {HTMLSelectElement} */ (byId("program")).selectedIndex = program;
   document.title = `${titleOf(blocks)} - Kokkos Tools`;
   byId("command").textContent = titleOf(blocks);
-  const graph = blocks.find(({ figure }) => figure?.graph)?.figure?.graph;
-  const paths = graph && new Paths(graph);
-  byId("flame").hidden = byId("panel").hidden = !paths;
-  if (paths) new Search(new FlameGraph(paths));
+  const tree = blocks.find(({ figure }) => figure?.graph)?.figure?.graph;
+  const paths = tree && new Paths(tree);
+  byId("flame").hidden = byId("panel").hidden = byId("to-panel").hidden = !paths;
+  const graph = paths && new FlameGraph(paths);
+  const search = graph && new Search(graph);
   showBlocks(blocks, paths);
   const tables = blocks.flatMap(({ table }) => (table?.isInPanel ? [table] : []));
   const cards = blocks.flatMap(({ figure }) => (figure?.card ? [figure.card] : []));
   if (paths) offerPanel(paths, tables, cards);
   showContents();
-  paths?.follow((id) => history.replaceState(null, "", `#${index + 1}.${id}`));
-  return paths;
+  return { program, graph, search };
 }
 
 function offerChoices() {
@@ -60,14 +61,10 @@ function offerChoices() {
 
   const choice = /** @type {HTMLSelectElement} */ (byId("program"));
   choice.append(...documents.map((blocks, index) => element("option", "", `${index + 1}. ${titleOf(blocks).slice(0, 80)}`)));
-  choice.onchange = () => show(choice.selectedIndex);
   byId("program-choice").hidden = documents.length === 1;
-
-  // The address keeps the selection, so that it can be passed on.
-  const [number, id] = location.hash.slice(1).split(".").map(Number);
-  choice.selectedIndex = documents[number - 1] ? number - 1 : 0;
-  const paths = show(choice.selectedIndex);
-  if (paths?.has(id)) paths.select(id);
+  const showProgram = followAddress(show);
+  choice.onchange = () => showProgram(choice.selectedIndex);
 }
 
+offerShortWays();
 offerChoices();

@@ -13,7 +13,7 @@ function isOfSelection({ isByLabel }, { node }, paths) {
  */
 function nameCell({ name, fullName, source, node }, paths) {
   const label = paths && node !== undefined && paths.has(node) ? button("link", "", () => paths.select(node)) : element("span", "");
-  label.append(element("span", fullName ? "cut" : "", name));
+  label.append(element("span", fullName ? "cut" : "", ...wrappable(name)));
   if (fullName) {
     label.append(element("span", "whole", fullName));
     label.title = fullName;
@@ -29,7 +29,7 @@ function nameCell({ name, fullName, source, node }, paths) {
 function sortableTable(table, paths, firstRows = 12) {
   const { nameHeading, headings, rows } = table;
   const firsts = rows.filter((row) => !row.isRest).map((row) => row.values[0] ?? 0);
-  let descending = firsts.length > 1 && firsts.every((value, index) => index === 0 || value <= firsts[index - 1]);
+  let descending = firsts[0] > firsts[firsts.length - 1] && firsts.every((value, index) => index === 0 || value <= firsts[index - 1]);
   let sortedBy = descending ? 1 : -1;
   let sorted = rows;
   let shown = rows.length > firstRows + 2 ? firstRows : rows.length;
@@ -37,8 +37,11 @@ function sortableTable(table, paths, firstRows = 12) {
   let lines = new Map();
   const body = element("tbody", "");
   const more = button("more", "", () => {
+    const firstNew = shown;
     shown += 200;
     fill();
+    // The button has gone or moved far down, so the keyboard goes on from the new rows.
+    Object.assign(/** @type {HTMLElement} */ (body.children[firstNew]), { tabIndex: -1 }).focus({ preventScroll: true });
   });
   const titles = [nameHeading, ...headings].map((title, index) => element("th", index > 0 ? "" : "text", button("", title, () => sortBy(index))));
 
@@ -53,7 +56,7 @@ function sortableTable(table, paths, firstRows = 12) {
   }
 
   /** @param {Row} row */
-  const isSelected = (row) => paths !== undefined && isOfSelection(table, row, paths);
+  const isSelected = (row) => paths !== undefined && paths.hasSelection && isOfSelection(table, row, paths);
 
   function mark() {
     for (const [row, line] of lines) line.classList.toggle("selected", isSelected(row));
@@ -73,5 +76,8 @@ function sortableTable(table, paths, firstRows = 12) {
 
   paths?.follow(() => ([...lines.keys()].some(isSelected) || !rows.some(isSelected) ? mark() : fill()));
   fill();
+  // Short names leave their room to the figures.
+  const longest = rows.reduce((most, { name, source }) => Math.max(most, name.length + (source?.length ?? 0)), 0);
+  body.style.setProperty("--name", `${Math.min(longest + 3, 26)}ch`);
   return element("div", "table", element("div", "scrolls", element("table", "", element("thead", "", element("tr", "", ...titles)), body)), more);
 }

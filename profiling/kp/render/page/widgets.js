@@ -31,8 +31,22 @@ function shape(tag, attributes, ...content) {
   return made;
 }
 
+/**
+ * For a narrow column, which breaks a long name between its parts if it can, and never a number.
+ * @param {string} text
+ */
+function wrappable(text) {
+  return text.split(/((?:\+\/- )?[:~]?\d[\d.,]{0,14}%?)/).flatMap((part, index) => {
+    if (index % 2 === 1) return [element("span", "number", part)];
+    return (part.match(/.*?(?:::|\w[/(])|.+/gs) ?? []).flatMap((piece, at) => (at > 0 ? [element("wbr", ""), piece] : [piece]));
+  });
+}
+
+/** Our sentences put commands between backticks. @param {string} text */
+const withCommands = (text) => text.split(/`(kp [^`]*)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
+
 /** @param {string | undefined} source */
-const sourceTag = (source) => (source ? [" ", element("code", "source", source)] : []);
+const sourceTag = (source) => (source ? [" ", element("code", "source", ...wrappable(source))] : []);
 
 /** It scrolls sideways, so the keyboard must reach it. @param {string} text */
 const sourceListing = (text) => Object.assign(element("pre", "listing", text), { tabIndex: 0 });
@@ -45,7 +59,7 @@ function button(className, text, act) {
   return made;
 }
 
-/** @param {{key: string, phrase: string}[]} entries */
+/** @param {{key: string, phrase: string, sign?: string}[]} entries */
 function legend(entries) {
-  return element("ul", "legend", ...entries.map(({ key, phrase }) => element("li", "", element("i", key), phrase)));
+  return element("ul", "legend", ...entries.map(({ key, phrase, sign }) => element("li", "", element("i", key), sign ? `${sign} ${phrase}` : phrase)));
 }
