@@ -16,7 +16,9 @@ class NvtxFocusedConnector final : public DomainConnector<nvtxDomainHandle_t> {
   explicit NvtxFocusedConnector(const Context& context) : DomainConnector(context, kTitle, kTitle) {
     name_main_thread_in_nvtx();
     nvtxMarkA("Kokkos::Initialization Complete");
-    if (nvtxDomainCreateA("Kokkos") != nullptr) connect();  // Only a profiler hands out domains.
+    // Only a profiler hands out domains. But Nsight Compute does so only with --nvtx, and waits to
+    // be started all the same.
+    if (nvtxDomainCreateA("Kokkos") != nullptr || cuda_.start_profiler != nullptr) connect();
   }
 
  private:

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <filesystem>
 
 #include "support/testing.hpp"
@@ -131,6 +133,14 @@ INSTANTIATE_TEST_SUITE_P(, Connectors,
                          ::testing::Values("nvtx", "nvtx_focused", "roctx", "vtune",
                                            "vtune_focused"),
                          [](const auto& test) { return test.param; });
+
+TEST(NvtxFocused, StartsAProfilerThatDoesNotListenToNvtx) {
+  const std::string file = "kp_nvtx_focused_connector.so";
+  if (!exists(library(file))) GTEST_SKIP() << file << " was not built";
+  const auto load_driver = [] { dlopen(test_file("libmock_driver.so").c_str(), RTLD_NOW); };
+  const Outcome run = Job(file).prepared_by(load_driver).play(for_a_profiler);
+  EXPECT_EQ(received(run, "resume pause"), "resume, pause, resume, pause");
+}
 
 TEST(Roctx, TheOlderLibraryWorksToo) {
   EXPECT_THAT(
