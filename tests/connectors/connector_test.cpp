@@ -137,7 +137,7 @@ INSTANTIATE_TEST_SUITE_P(, Connectors,
 TEST(NvtxFocused, StartsAProfilerThatDoesNotListenToNvtx) {
   const std::string file = "kp_nvtx_focused_connector.so";
   if (!exists(library(file))) GTEST_SKIP() << file << " was not built";
-  const auto load_driver = [] { dlopen(test_file("libmock_driver.so").c_str(), RTLD_NOW); };
+  const auto load_driver = [] { dlopen(test_file("libwaiting_profiler.so").c_str(), RTLD_NOW); };
   const Outcome run = Job(file).prepared_by(load_driver).play(for_a_profiler);
   EXPECT_EQ(received(run, "resume pause"), "resume, pause, resume, pause");
 }

@@ -41,5 +41,6 @@ target_link_libraries(mock_profiler PRIVATE $<TARGET_NAME_IF_EXISTS:kp::NVTX>)
 if(KP_SANITIZER MATCHES undefined)
   target_compile_options(mock_profiler PRIVATE -fno-sanitize=function) # It stands for C libraries.
 endif()
-kp_add_test_library(mock_driver ../connectors/mock_driver.cpp)
-target_link_options(mock_driver PRIVATE LINKER:-soname,libcuda.so.1)
+kp_add_test_library(waiting_profiler ../connectors/waiting_profiler.cpp)
+target_link_options(waiting_profiler PRIVATE LINKER:-soname,libcuda.so.1)
+target_compile_options(waiting_profiler PRIVATE -fno-sanitize=all) # It stands for a C library.

@@ -105,7 +105,7 @@ void write_details(JsonWriter& json, const ProgramReport& report, NodeId id,
   }
   write_page_facts(json, facts);
   if (holds_host_work(report.tree[id]))
-    write_parts(json, "account", report.paths[id].account, report.paths[id].time.value);
+    write_parts(json, report, "account", report.paths[id].account, report.paths[id].time.value);
   if (report.trends.count(id) != 0)
     json.key("plot").object([&] { write_page_plot(json, trend_plot(report, id)); });
 }

@@ -60,6 +60,12 @@ std::string budget_line_of(const ProgramReport& report) {
   return text + ". Short calls were timed by sample (~); `kp run --exact` times all.";
 }
 
+const char* phrase_of(const ProgramReport& report, const PartName& name) {
+  const bool only_launches =
+      name.part == Part::kernels && report.is_on_device && report.profile.timing != Timing::fenced;
+  return only_launches ? "launching or running kernels on the host" : name.phrase;
+}
+
 std::vector<std::string> headline_of(const ProgramReport& report) {
   std::vector<std::string> parts;
   std::vector<std::string> lines{size_of(report), ""};
@@ -77,12 +83,9 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
     if (const Coverage io = report.profile.coverage_of(key::kIo);
         name.part == Part::io && !io.is_exact())
       lines.push_back(formatted("The time in I/O may be too low, since {}.", io.why));
-    const bool only_launches = name.part == Part::kernels && report.is_on_device &&
-                               report.profile.timing != Timing::fenced;
-    parts.push_back(
-        formatted("{} ({}) {}", text_of(time, Unit::time),
-                  text_of(report.account_shares[name.part], Unit::share),
-                  only_launches ? "launching or running kernels on the host" : name.phrase));
+    parts.push_back(formatted("{} ({}) {}", text_of(time, Unit::time),
+                              text_of(report.account_shares[name.part], Unit::share),
+                              phrase_of(report, name)));
   }
   lines[1] = joined(parts, ", ");
   if (report.account_shares[Part::mpi_wait].value >= 0.01 && report.certain_mpi_wait.is_known()) {
@@ -104,13 +107,14 @@ std::vector<std::string> headline_of(const ProgramReport& report) {
 
 }  // namespace
 
-void write_parts(JsonWriter& json, std::string_view key, const Account& account, double whole) {
+void write_parts(JsonWriter& json, const ProgramReport& report, std::string_view key,
+                 const Account& account, double whole) {
   json.key(key).array(kParts, [&](const PartName& name) {
     const Amount& time = account[name.part];
     if (time.value <= 0) return;
     json.object([&] {
       json.field("key", name.key).field("share", time.over(whole).value);
-      json.field("phrase", formatted("{} {}", text_of(time, Unit::time), name.phrase));
+      json.field("phrase", formatted("{} {}", text_of(time, Unit::time), phrase_of(report, name)));
     });
   });
 }
@@ -120,8 +124,9 @@ void show_headline(Document& out, const Analysis& report) {
   for (const std::string& line : lines)
     out.add(Text::paragraph, line, &line == lines.data() ? 0 : 2);
   out.section("account", "");
-  out.figure(
-      [&](JsonWriter& json) { write_parts(json, "account", report.account(), report.time); });
+  out.figure([&](JsonWriter& json) {
+    write_parts(json, report, "account", report.account(), report.time);
+  });
   out.section("notes", "");
   const std::size_t most = std::min(report.notes.size(), out.is_summary() ? 3 : SIZE_MAX);
   for (std::size_t i = 0; i < most; ++i) out.add(Text::alert, report.notes[i]);

@@ -106,12 +106,12 @@ Table peer_table(const ProgramReport& report, std::size_t most_pairs) {
   return table;
 }
 
-void write_bars(JsonWriter& json, const RankMaps& maps) {
+void write_bars(JsonWriter& json, const ProgramReport& report, const RankMaps& maps) {
   double longest = 0;
   for (const RankGroup& group : maps.groups) longest = std::max(longest, group.time);
   json.key("bars").objects(maps.groups, [&](const RankGroup& group) {
     json.field("name", group.name).field("width", Amount{group.time}.over(longest).value);
-    write_parts(json, "parts", group.account, group.time);
+    write_parts(json, report, "parts", group.account, group.time);
   });
 }
 
@@ -153,7 +153,7 @@ void show_ranks(Document& out, const Analysis& report) {
                 "elsewhere, "
                 "which here includes copies and other I/O."
               : "Each bar is in kernels and elsewhere, which here includes copies, I/O and MPI.");
-  out.figure([&](JsonWriter& json) { write_bars(json, maps); });
+  out.figure([&](JsonWriter& json) { write_bars(json, report, maps); });
   out.add(peer_table(report, 1000), 0, [&](JsonWriter& json) { write_exchanges(json, maps); });
   out.add(rank_table(report));
 }

@@ -72,6 +72,7 @@ void show_gpu_kernel(Document& out, const ProgramReport& report, const Label& ke
                      const std::vector<NodeId>& nodes);
 void write_call(JsonWriter& json, const ProgramReport& report, const CallPlace& call);
 /// The parts that have any of `whole`, for a bar on the page.
-void write_parts(JsonWriter& json, std::string_view key, const Account& account, double whole);
+void write_parts(JsonWriter& json, const ProgramReport& report, std::string_view key,
+                 const Account& account, double whole);
 
 }  // namespace kp
