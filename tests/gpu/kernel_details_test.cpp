@@ -142,7 +142,7 @@ TEST_F(KernelDetails, CountersGiveVerdictsAndStayOutOfTheTimes) {
   EXPECT_THAT(text_report(run),
               ContainsRegex("90.0% +5.0% +10.0% .* 858 MiB +838 GiB/s +streaming \\[memory\\]"));
   kp(run, {"report", ".", "--html", "page.html"});
-  EXPECT_THAT(run.file("page.html"), HasSubstr(R"("roofline":[{"name":)"));
+  EXPECT_THAT(run.file("page.html"), HasSubstr("\"roofline\":[\n{\"name\":"));
   EXPECT_EQ(Job()
                 .run({KP_JSONSCHEMA, "-i", run.files(".kp.json")[0],
                       source_file("docs/kp-profile.schema.json")})

@@ -263,7 +263,7 @@ TEST_F(HostKernels, OneKernelsReportHasItsEvidenceViewsCallersAndSource) {
 
   kp(run, {"report", ".", "--html", "plain.html"});
   EXPECT_THAT(run.file("plain.html"),
-              AllOf(HasSubstr(R"("roofline":[{"name":"planted")"), HasSubstr("its data"),
+              AllOf(HasSubstr("\"roofline\":[\n{\"name\":\"planted\""), HasSubstr("its data"),
                     Not(HasSubstr("std::pow(base"))));
   kp(run, {"report", ".", "--kernel", "planted", "--html", "one.html"});
   EXPECT_THAT(run.file("one.html"), Not(HasSubstr("std::pow(base")));
