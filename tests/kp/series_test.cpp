@@ -107,6 +107,20 @@ TEST(Drift, OnAGpuGoesByTheDevicesClock) {
   EXPECT_NEAR(found["seconds"], 0.796, 0.16);
 }
 
+TEST(Drift, AQueueOfLaunchesThatFillsIsNone) {
+  const auto launching = [](double late_launch_ms) {
+    return PretendGpu::job(Folder()).play([=](StandIn& kokkos) {
+      PretendGpu gpu(kokkos);
+      steps_of(2000, [&](StandIn&, int step) {
+        gpu.kernel("steady", step < 1500 ? 1 : late_launch_ms, 3);
+      })(kokkos);
+      gpu.fence();
+    });
+  };
+  EXPECT_EQ(finding(report_under_load(launching(3)), "drift"), nullptr);
+  EXPECT_NE(finding(report_under_load(launching(6)), "drift"), nullptr);
+}
+
 TEST(Drift, ALeapCountsOnlyWhereLoadCannotExplainIt) {
   const Scenario leap =
       steps_of(400, [](StandIn& kokkos, int step) { kokkos.kernel("k", step < 300 ? 5 : 12); });

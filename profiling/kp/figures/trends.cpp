@@ -9,7 +9,6 @@ namespace kp {
 namespace {
 
 constexpr std::size_t kWindows = 6;
-constexpr double kLeastGradualGrowth = 1.3;
 constexpr double kLeastSuddenGrowth = 2;
 constexpr double kTurnOnACore = 0.003;
 

@@ -24,6 +24,8 @@ std::map<NodeId, Trend> trends_of(const Profile& profile);
 /// Of the ranks' seconds without a core, the most; nothing if none knows.
 std::optional<double> time_without_core(const Profile& profile);
 
+inline constexpr double kLeastGradualGrowth = 1.3;
+
 /// Time per call that grows over the run.
 struct Drift {
   /// Slices, from `first` to before `end`.

@@ -116,6 +116,13 @@ bool has_the_problem_grown(const ProgramReport& report, const Series& series, co
   return late > 2 * early && growing_memory(report).places.empty();
 }
 
+/// A loop that never waits for its GPU runs ahead until the queue of launches is full, and from
+/// then on keeps the GPU's pace. That is no growth, unless it ends well above the GPU's mean.
+bool only_fills_the_queue(const PathFigures& path, const Drift& drift) {
+  const bool waits = path.account[Part::device_wait].value > 0.1 * path.time.value;
+  return !waits && drift.at_last < kLeastGradualGrowth * path.device_time.over(path.calls).value;
+}
+
 }  // namespace
 
 Finding drift(const ProgramReport& report, Savings& savings) {
@@ -139,6 +146,7 @@ Finding drift(const ProgramReport& report, Savings& savings) {
     const std::optional<Drift> found =
         drift_in(trend->second.series, by_quickest, report.contention.share);
     if (!found || report.share_of_run(found->share * path.work.value) < 0.01) continue;
+    if (trend->second.clock == Clock::host && only_fills_the_queue(path, *found)) continue;
     is_explained[id] = true;
     if (!has_the_problem_grown(report, trend->second.series, *found))
       add_drift(finding, report, savings, id, *found);
