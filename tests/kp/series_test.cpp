@@ -228,16 +228,16 @@ TEST(Pace, IsTheTimePerCallAtFirstAndNowAndEndsWithItsLoop) {
     PaceMeter meter;
     int second = 0;
     double calls = 0;
+    const auto whole_calls = [&] { return static_cast<std::uint64_t>(calls); };
     for (; second < 2000; ++second) {
       calls += 1 / (second < 1000 ? first : 2 * first);
-      meter.look(static_cast<double>(second), static_cast<std::uint64_t>(calls));
+      meter.look(second, whole_calls());
       ASSERT_TRUE(second >= 20 || !meter.at_first_and_now());
     }
     ASSERT_TRUE(meter.at_first_and_now() && !meter.has_ended());
     EXPECT_NEAR(meter.at_first_and_now()->first, first, first / 50);
     EXPECT_NEAR(meter.at_first_and_now()->second, 2 * first, first / 50);
-    for (; second < 4000; ++second)
-      meter.look(static_cast<double>(second), static_cast<std::uint64_t>(calls));
+    for (; second < 4000; ++second) meter.look(second, whole_calls());
     EXPECT_TRUE(meter.has_ended());
   }
 }

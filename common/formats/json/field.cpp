@@ -190,8 +190,8 @@ Field Field::item(std::size_t index) const { return {value_->Begin()[index], nam
 
 std::vector<Field> Field::items() const {
   std::vector<Field> all;
+  all.reserve(size());
   for (std::size_t i = 0; i < size(); ++i) all.push_back(item(i));
-
   return all;
 }
 

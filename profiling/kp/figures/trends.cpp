@@ -96,6 +96,7 @@ std::optional<Drift> drift_in(const Series& series, bool by_quickest_calls, doub
     return series.sum(places[border(window)], places[border(window + 1) - 1] + 1).least;
   };
   std::vector<double> levels;
+  levels.reserve(kWindows);
   for (std::size_t window = 0; window < kWindows; ++window) {
     levels.push_back(by_quickest_calls ? quickest_in(window)
                                        : median_of(border(window), border(window + 1)));
