@@ -33,3 +33,6 @@ if(KP_SANITIZER)
   add_compile_options(-fsanitize=${KP_SANITIZER} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${KP_SANITIZER})
 endif()
+if(KP_SANITIZER MATCHES undefined)
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie") # Relocating UBSan's tables doubles the time to start.
+endif()
