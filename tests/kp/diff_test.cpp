@@ -52,6 +52,25 @@ TEST(KpDiff, FlagsAKernelMadeAFifthSlower) {
   EXPECT_EQ(kp_diff(slower, baseline()).status, 0);
 }
 
+TEST(KpDiff, HoldsNoLaunchAgainstAKernelsWork) {
+  const Folder launched = PretendGpu::job(Folder()).play([](StandIn& kokkos) {
+    PretendGpu gpu(kokkos);
+    for (int step = 0; step < 100; ++step) gpu.kernel("stage", 0.1, 10);
+    gpu.fence();
+  });
+  const auto worked = [](double milliseconds) {
+    return profiler(Folder()).play([=](StandIn& kokkos) {
+      for (int step = 0; step < 100; ++step) kokkos.kernel("stage", milliseconds);
+    });
+  };
+  const Outcome as_quick = kp_diff(launched, worked(10));
+  EXPECT_EQ(as_quick.status, 0) << as_quick.out;
+  EXPECT_THAT(as_quick.out, HasSubstr("Only the whole run's time is judged"));
+  const Outcome slower = kp_diff(launched, worked(13));
+  EXPECT_EQ(slower.status, 1);
+  EXPECT_THAT(slower.out, ContainsRegex("Regressions[^(]*\\(whole run\\)"));
+}
+
 TEST(KpDiff, NoiseAndTinyNodesDoNotTripIt) {
   EXPECT_EQ(kp_diff(baseline(), run_variant([](Variant& it) {
                       it.noise_ms = 2;

@@ -46,6 +46,9 @@ TEST(TaggedRuns, ADiffNamesBothSidesTags) {
   const Folder after = tagged("commit=def");
   EXPECT_THAT(kp(tagged("commit=abc"), {"diff", ".", after.path()}).out,
               HasSubstr("their tags: commit=abc before, commit=def after."));
+  const Folder untagged = profiler(Folder()).play([](StandIn& kokkos) { kokkos.kernel("k"); });
+  EXPECT_THAT(kp(untagged, {"diff", ".", after.path()}).out,
+              HasSubstr("their tags: none before, commit=def after."));
 }
 
 TEST(TaggedRuns, ABadTagIsRefusedBeforeTheProgramStarts) {

@@ -114,8 +114,8 @@ Finding growing_process(const ProgramReport& report) {
       "The process grows with every step, outside Kokkos's Views",
       "Look in the main loop for malloc or new without a free, containers that are never "
       "cleared, and a library's handles that are never destroyed; a heap profiler names "
-      "the line. Views that a loop allocates can also fragment the heap. A longer run will need "
-      "more memory in proportion."};
+      "the line. A leak grows for as long as the run lasts. Large blocks that a loop allocates and "
+      "frees can also fragment the heap, which may level off; a longer run tells the two apart."};
   const std::pair<double, double> span = span_of_loop(report);
   if (span.second - span.first < report.time / 2) return finding;
   const RankProfile* worst = nullptr;

@@ -74,8 +74,9 @@ Finding fences(const ProgramReport& report, Savings& savings) {
     if (seconds == 0) continue;
     finding.add({id, seconds}, "{} comes {} times {}, {}", named(node.name),
                 count_text(report.paths[id].calls), within(report, node.parent),
-                report.has_device_times() ? "which leaves the GPU idle for " + time_text(seconds)
-                                          : time_text(seconds) + " in all");
+                report.has_device_times()
+                    ? formatted("and the GPU idles for {} in and round it", time_text(seconds))
+                    : time_text(seconds) + " in all");
   }
   return finding;
 }

@@ -99,6 +99,8 @@ std::string shell_line(const std::vector<std::string>& words) {
   return text;
 }
 
+std::string label_text(const std::string& label) { return label.empty() ? "(no label)" : label; }
+
 std::string text_of(const Tags& tags) {
   std::string text;
   for (const auto& [name, value] : tags)

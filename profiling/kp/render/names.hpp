@@ -17,6 +17,9 @@ std::string shell_line(const std::vector<std::string>& words);
 /// Such as `commit=abc123, compiler=gcc`.
 std::string text_of(const Tags& tags);
 
+/// A View's label, or words for an empty one.
+std::string label_text(const std::string& label);
+
 /// The columns that UTF-8 text takes, counting one for each character.
 std::size_t width_of(std::string_view text);
 

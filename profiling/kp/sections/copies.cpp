@@ -1,3 +1,4 @@
+#include "render/names.hpp"
 #include "sections/sections.hpp"
 
 namespace kp {
@@ -50,9 +51,10 @@ void show_copies(Document& out, const Analysis& report) {
   for (const NodeId id : report.copies) {
     const CopyRoute& route = *report.tree[id].copy;
     const PathFigures& copy = report.paths[id];
-    Table::Row& row = by_caller.rows.emplace_back(row_of(
-        {"", "", route.type, copy.calls, copy.bytes, copy.work, copy.clock}, route.from_label,
-        route.to_label + ", in " + report.path_of(report.tree[id].parent)));
+    Table::Row& row = by_caller.rows.emplace_back(
+        row_of({"", "", route.type, copy.calls, copy.bytes, copy.work, copy.clock},
+               label_text(route.from_label),
+               label_text(route.to_label) + ", in " + report.path_of(report.tree[id].parent)));
     row.source = brief_text(report.sources.of(id));
     row.node = id;
   }

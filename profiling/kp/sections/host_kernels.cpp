@@ -181,9 +181,7 @@ Table touched_view_table(const std::vector<HostKernelFigures>& kernels, bool nam
     for (const ViewTouch& it : kernel.traffic ? kernel.traffic->views : std::vector<ViewTouch>()) {
       table.rows.push_back(
           {{{it.bytes, basis_of(false, it.is_upper_bound)}, it.label ? Amount{it.size} : kNoFigure},
-           !it.label           ? "(in no View)"
-           : it.label->empty() ? "(no label)"
-                               : *it.label,
+           it.label ? label_text(*it.label) : "(in no View)",
            "",
            kernel.label->node,
            names_kernels ? ", in " + shortened(kernel.label->shown_name, 32) : ""});

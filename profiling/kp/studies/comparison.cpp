@@ -95,6 +95,11 @@ class Changes {
     for (NodeId id = kRoot; id < joint_.size(); ++id) {
       if (!is_internal_fence(joint_, id)) compare_node(id);
     }
+    if (!has_one_clock()) {
+      notes.emplace_back(
+          "Only the whole run's time is judged, since some runs timed kernels' launches, and "
+          "others their work.");
+    }
     compare_peaks(notes);
     compare_measures(notes);
     std::stable_sort(changes_.begin(), changes_.end(), [](const Change& a, const Change& b) {
@@ -108,6 +113,12 @@ class Changes {
 
  private:
   double run_time() const { return before_.nodes[kRoot].time.median(); }
+
+  /// Otherwise the same wait for a device is in other paths on each side.
+  bool has_one_clock() const {
+    return !(before_.has_launch_times || after_.has_launch_times) ||
+           !(before_.has_work_times || after_.has_work_times);
+  }
 
   // A kernel's change is steady as far as its calls and its fastest call bear it out; a region's is
   // that of its parts.
@@ -185,9 +196,12 @@ class Changes {
       return a.size() > 1 && b.size() > 1 ? tiny_
                                           : std::max(tiny_, std::hypot(a.least(), b.least()));
     };
-    add_time(What::time, "time", id, std::max(old.basis, now.basis),
-             {old.time, now.time, before_.displaced, after_.displaced, was_busy(), run_time(),
-              least_change(old.margin, now.margin), steady_[id]});
+    if (has_one_clock() || id == kRoot) {
+      add_time(What::time, "time", id, std::max(old.basis, now.basis),
+               {old.time, now.time, before_.displaced, after_.displaced, was_busy(), run_time(),
+                least_change(old.margin, now.margin),
+                has_one_clock() ? std::optional(steady_[id]) : std::nullopt});
+    }
     if (old.device_time.least() > 0) {
       add_time(What::device_time, "device time", id, std::max(old.device_basis, now.device_basis),
                {old.device_time,

@@ -53,6 +53,8 @@ void read_run(const Profile& run, CallTree& joint, Side& side) {
                  basis_of(node.device.is_unknown() || !has_device_times, node.device.estimated));
   }
   read_measures(run, moved, side);
+  const bool times_launches = run.timing == Timing::unfenced || run.timing == Timing::device;
+  (times_launches ? side.has_launch_times : side.has_work_times) = true;
   side.has_all_allocations = side.has_all_allocations &&
                              run.coverage_of(key::kAllocations).is_exact() &&
                              run.knows(key::kFrees);
@@ -96,7 +98,7 @@ std::vector<std::string> other_differences(const std::vector<Program>& before,
        [](const Profile& it) {
          return std::string(it.coverage_of(key::kKernels).is_exact() ? "all" : "some");
        }},
-      {"their tags", [](const Profile& it) { return text_of(it.tags); }},
+      {"their tags", [](const Profile& it) { return it.tags.empty() ? "none" : text_of(it.tags); }},
       {"their commands", [](const Profile& it) { return in_quotes(joined(it.command, " ")); }}};
   const auto values = [](const std::vector<Program>& runs, Trait trait) {
     std::set<std::string> distinct;

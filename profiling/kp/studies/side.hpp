@@ -27,6 +27,9 @@ struct Side {
   std::map<std::string, Readings> peaks;
   std::map<std::string, MeasureReadings> measures;
   bool has_all_allocations = true;
+  // Whether, in some run, the host's time of a kernel is only that of its launch; or of its work.
+  bool has_launch_times = false;
+  bool has_work_times = false;
   Readings displaced;        ///< The seconds in which other programs had the cores.
   Readings displaced_share;  ///< Each of its own run.
   ByPart<Readings> account;
