@@ -158,7 +158,8 @@ class In {
   }
   template <class Items, class Describe>
   void objects(std::string_view key, Items& items, Describe&& describe) {
-    objects(key, items, describe, [&](auto&& item) { add_to(items, std::forward<decltype(item)>(item)); });
+    objects(key, items, describe,
+            [&](auto&& item) { add_to(items, std::forward<decltype(item)>(item)); });
   }
 
  private:
