@@ -15,7 +15,7 @@ fi
 
 packages=("${tool_packages[@]}" binutils groff-base jq libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
   python3-jsonschema protobuf-compiler libpapi-dev papi-tools systemtap-sdt-dev libopenmpi-dev openmpi-bin
-  libomp-dev libzydis-dev libmpich-dev mpich python3-mpi4py gfortran pkg-config libtrilinos-{tpetra,belos,teuchos,kokkos-kernels}-dev)
+  libomp-dev libzydis-dev libmpich-dev mpich python3-mpi4py gfortran pkg-config libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels}-dev)
 [[ $preset == tests ]] || packages+=(clang libclang-rt-dev lld)
 need_packages "${packages[@]}"
 
