@@ -189,7 +189,10 @@ TEST(TimeSample, EachThreadHasItsOwn) {
 TEST(TimeSample, TheSummarySaysWhyTheBudgetCannotHold) {
   const Scenario empty_kernels = [](StandIn& kokkos) {
     const Nanoseconds began = now();
-    for (int i = 0; i < 50'000 || seconds(now() - began) < 0.1; ++i) kokkos.kernel("k", 0);
+    // In batches, since reading the clock after each kernel would outweigh counting it.
+    while (seconds(now() - began) < 0.1) {
+      for (int i = 0; i < 50'000; ++i) kokkos.kernel("k", 0);
+    }
   };
   EXPECT_THAT(text_report(under_budget().with_real_clock().play(empty_kernels)),
               AllOf(HasSubstr("budget is 2%, but counting alone takes"),
