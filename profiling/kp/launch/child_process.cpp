@@ -65,10 +65,13 @@ class SignalWitness : NotCopyable {
   }
 
   ~SignalWitness() {
+    if (pid_ > 0 && waitpid(pid_, nullptr, WNOHANG) == 0) {
+      kill(pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+    }
+    // Not before, or it would begin to exit. What its exit handlers start, as a sanitizer's do,
+    // would then be orphaned by the kill, and pass for something that the program left running.
     if (socket_ >= 0) close(socket_);
-    if (pid_ <= 0 || waitpid(pid_, nullptr, WNOHANG) != 0) return;
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
   }
 
   /// Whether the witness has got `signal` too since it was last asked.
