@@ -23,6 +23,7 @@ class OnMockGpu : public ::testing::Test {
   static Job job(const std::string& tools = "kp_cuda_activity.so;kp_space_time_stack.so") {
     return profiler(Folder(), tools)
         .with_options({{}, 20240906, "Cuda"})
+        .started_at(1'800'000'000'000'000'000)  // The date seeds the times of the windows.
         .set("KOKKOS_TOOLS_CUPTI_LIBRARY", test_file("mock_libcuda.so"))
         .prepared_by([] { mock().pass = pass; });
   }

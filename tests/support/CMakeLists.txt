@@ -22,7 +22,7 @@ function(kp_add_test_suite suite)
   target_precompile_headers(${suite} REUSE_FROM test_headers)
 endfunction()
 
-add_library(test_clock OBJECT replace_steady_clock.cpp)
+add_library(test_clock OBJECT replace_clocks.cpp)
 target_include_directories(test_clock PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 
 kp_add_kokkos_program(kokkos_scenarios kokkos_scenarios.cpp)

@@ -117,6 +117,11 @@ Job& Job::with_real_clock() {
   return *this;
 }
 
+Job& Job::started_at(std::int64_t date) {
+  start_date_ = date;
+  return *this;
+}
+
 Job& Job::prepared_by(std::function<void()> prepare) {
   prepare_ = std::move(prepare);
   return *this;
@@ -146,7 +151,9 @@ RunningJob Job::start(const Scenario& scenario) const {
       setenv("KOKKOS_TOOLS_CYCLE_COUNTER", "off", 1);
       stop_the_clock();
     }
+    pretend_date(start_date_);
     StandIn kokkos(list_, options_);
+    pretend_date(0);  // The kernel measures timed waits by the real one.
     scenario(kokkos);
     if (!kokkos.finalized) kokkos.finalize();
   });

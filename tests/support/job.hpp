@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -54,6 +55,8 @@ class Job {
   Job& with_arguments(std::vector<std::string> words);
   Job& with_options(StandIn::Options options);
   Job& with_real_clock();
+  /// The date, in nanoseconds since 1970, that the tools read when a scenario starts them.
+  Job& started_at(std::int64_t date);
   /// Runs in the new process before the tools are loaded.
   Job& prepared_by(std::function<void()> prepare);
   Job& in(const Folder& folder);
@@ -75,6 +78,7 @@ class Job {
   std::function<void()> prepare_;
   std::shared_ptr<Folder> folder_;
   bool real_clock_ = false;
+  std::int64_t start_date_ = 0;
 };
 
 /// `mpirun` for `ranks` on this machine's shared memory, followed by `command`.

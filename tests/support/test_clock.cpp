@@ -7,6 +7,7 @@ namespace kp::test {
 namespace {
 
 std::atomic<std::int64_t> g_stopped_at{0};
+std::atomic<std::int64_t> g_date{0};
 
 }  // namespace
 
@@ -18,5 +19,9 @@ void pass(double milliseconds) {
 }
 
 std::int64_t stopped_time() { return g_stopped_at; }
+
+void pretend_date(std::int64_t date) { g_date = date; }
+
+std::int64_t pretended_date() { return g_date; }
 
 }  // namespace kp::test
