@@ -2,6 +2,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <system_error>
 
 #include "openmp_team.hpp"
 #include "path_log.hpp"
@@ -26,6 +27,13 @@ std::set<pid_t> other_threads() {
   std::set<pid_t> ids = threads_of_process();
   ids.erase(this_thread());
   return ids;
+}
+
+/// A thread is still listed for a while after perf has begun to refuse it.
+bool is_ending(pid_t thread, const std::runtime_error& refusal) {
+  const auto* of_system = dynamic_cast<const std::system_error*>(&refusal);
+  return (of_system != nullptr && of_system->code() == std::errc::no_such_process) ||
+         other_threads().count(thread) == 0;
 }
 
 /// Keeps a sampler on each thread of the process, and charges what they find to the open paths.
@@ -170,7 +178,7 @@ class Collector final : public CodeSource {
           start_sampler_({id, period_, is_launcher ? kDeepStackBytes : kShallowStackBytes});
     } catch (const std::runtime_error& error) {
       thread.has_failed = true;
-      if (other_threads().count(id) == 0) return;  // It has just ended.
+      if (is_ending(id, error)) return;
       run_.warnings.warn("thread not sampled", "some threads are not sampled ({}).", error.what());
     }
   }

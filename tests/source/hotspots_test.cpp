@@ -4,6 +4,9 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
+
+#include <thread>
 
 #include "source/support.hpp"
 
@@ -12,16 +15,29 @@ namespace {
 
 using ::testing::DoubleNear;
 
-/// As a container does.
-void forbid(std::uint32_t call) {
-  std::array<sock_filter, 4> steps{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-  const sock_fprog filter{steps.size(), steps.data()};
+void filter_system_calls(std::vector<sock_filter> steps) {
+  const sock_fprog filter{static_cast<std::uint16_t>(steps.size()), steps.data()};
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
               prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
           "a filter is set");
+}
+
+/// As a container does.
+void forbid(std::uint32_t call) {
+  filter_system_calls({BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+                       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)});
+}
+
+void refuse_events_of_other_threads(std::uint32_t error) {
+  filter_system_calls(
+      {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 3),
+       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(getpid()), 1, 0),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)});
 }
 
 /// Root then sees no more of the system than a user does.
@@ -125,6 +141,23 @@ TEST(Sampling, WarnsOnceWhereItCannotBeHad) {
   const Json report = json_report(as_if_quiet(run));
   EXPECT_TRUE(report.at("hotspots").is_null());
   EXPECT_THAT(finding(report, "outside-kokkos").at("cure"), HasSubstr("--hotspots"));
+}
+
+TEST(Sampling, WarnsOfAThreadThatItMissesButNotOfOneThatIsEnding) {
+  if (syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0) < 0 && errno != EFAULT)
+    GTEST_SKIP() << "this machine has no perf events";
+  const auto warnings_after = [](std::uint32_t error) {
+    return Job("kp_hotspots.so")
+        .with_real_clock()
+        .prepared_by([&] {
+          refuse_events_of_other_threads(error);
+          std::thread(pause).detach();
+        })
+        .play([](StandIn&) {})
+        .warnings();
+  };
+  EXPECT_THAT(warnings_after(EMFILE), ElementsAre(HasSubstr("some threads are not sampled")));
+  EXPECT_THAT(warnings_after(ESRCH), IsEmpty());
 }
 
 TEST(Sampling, GivesWayToAProgramThatTakesItsSignal) {
