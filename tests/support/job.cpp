@@ -62,6 +62,8 @@ RunningJob::RunningJob(const Folder& folder, const std::function<void()>& child)
   dup2(open(streams_.path("out").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), STDOUT_FILENO);
   dup2(open(streams_.path("err").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), STDERR_FILENO);
   std::filesystem::current_path(folder.path());
+  // ThreadSanitizer sets up a thread's signals in its first sleep, and loses one that comes then.
+  usleep(1);
   try {
     child();
   } catch (const std::exception& error) {

@@ -105,6 +105,7 @@ void printing() {
 
 void waiting() {
   launch("before the wait");
+  usleep(1);  // ThreadSanitizer loses a signal that comes as a thread's first sleep begins.
   std::cout << "waiting" << std::endl;
   while (true) pause();
 }

@@ -36,8 +36,6 @@ void require(bool holds, const std::string& what) {
 }
 
 void wait_to_be_killed() {
-  // ThreadSanitizer sets up a thread's signals in its first sleep, and loses one that comes then.
-  usleep(1);
   std::cout << "waiting" << std::endl;
   // ThreadSanitizer may put a signal off until the next call, which `pause` would never make.
   while (true) usleep(10'000);
