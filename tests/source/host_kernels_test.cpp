@@ -177,7 +177,7 @@ TEST_F(HostKernels, CountingHasTheTimeOfItsStubAndOfTheAccessesThatHideIt) {
 }
 
 TEST_F(HostKernels, TinyTilesAreOverhead) {
-  const Folder run = at_share(counted("small-tiles"), 0.05);
+  const Folder run = at_share(counted("many-small-tiles"), 0.05);
   EXPECT_EQ(planted_in(run).at("verdict"), "overhead");
   EXPECT_GT(share_at_stake(run, "small-tiles"), 0.3);
   const auto findings_if_named = [&](const std::string& label) {

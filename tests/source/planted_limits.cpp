@@ -130,13 +130,18 @@ void subviews() {
   g_is_mended ? add(Unmanaged(rows)) : add(rows);
 }
 
-void tiles() {
-  constexpr int kSide = 128;
-  const Array<double**> field("field", kSide, kSide);
+void tiles(int side, int launches) {
+  const Array<double**> field("field", side, side);
   using Grid = Kokkos::MDRangePolicy<Host, Kokkos::Rank<2>>;
-  const int tile = g_is_mended ? kSide / 2 : 1;
-  repeat(2000, Grid({0, 0}, {kSide, kSide}, {tile, tile}), [=](int i, int j) { field(i, j) += 1; });
+  const int tile = g_is_mended ? side / 2 : 1;
+  repeat(launches, Grid({0, 0}, {side, side}, {tile, tile}),
+         [=](int i, int j) { field(i, j) += 1; });
 }
+
+void small_grid() { tiles(128, 2000); }
+
+/// Its launches are so long that even sanitized tools take no share of them.
+void large_grid() { tiles(512, 400); }
 
 void teams() {
   constexpr int kCount = 1 << 14;
@@ -195,12 +200,22 @@ void powers() {
 
 int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  const std::map<std::string, void (*)()> scenarios{
-      {"triad", triad},           {"parts", parts},         {"small", small},
-      {"huge-pages", huge_pages}, {"column", column},       {"chase", chase},
-      {"atomics", histogram},     {"divisions", divisions}, {"reference-counts", subviews},
-      {"small-tiles", tiles},     {"small-teams", teams},   {"scalar-loop", scalar},
-      {"powers", powers},         {"pinned", pinned},       {"many-callers", many_callers}};
+  const std::map<std::string, void (*)()> scenarios{{"triad", triad},
+                                                    {"parts", parts},
+                                                    {"small", small},
+                                                    {"huge-pages", huge_pages},
+                                                    {"column", column},
+                                                    {"chase", chase},
+                                                    {"atomics", histogram},
+                                                    {"divisions", divisions},
+                                                    {"reference-counts", subviews},
+                                                    {"small-tiles", small_grid},
+                                                    {"many-small-tiles", large_grid},
+                                                    {"small-teams", teams},
+                                                    {"scalar-loop", scalar},
+                                                    {"powers", powers},
+                                                    {"pinned", pinned},
+                                                    {"many-callers", many_callers}};
   g_is_mended = argc > 2;
   scenarios.at(argv[1])();
 } catch (const std::exception& error) {
