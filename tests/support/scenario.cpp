@@ -36,6 +36,7 @@ void require(bool holds, const std::string& what) {
 }
 
 void wait_to_be_killed() {
+  usleep(1);  // As `RunningJob` does for ThreadSanitizer, since the caller may be another thread.
   std::cout << "waiting" << std::endl;
   // ThreadSanitizer may put a signal off until the next call, which `pause` would never make.
   while (true) usleep(10'000);
