@@ -23,7 +23,7 @@ function(kp_add_test_suite suite)
 endfunction()
 
 add_library(test_clock OBJECT replace_clocks.cpp)
-target_include_directories(test_clock PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_include_directories(test_clock PRIVATE "${PROJECT_SOURCE_DIR}/common" "${PROJECT_SOURCE_DIR}/tests")
 
 kp_add_kokkos_program(kokkos_scenarios kokkos_scenarios.cpp)
 
